@@ -1,0 +1,25 @@
+//! The two ways in which a command fails.
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The user can mend it: a wrong key, value or file.
+    #[error("{0}")]
+    Input(String),
+    /// The machine failed: no driver, no display, a lost device.
+    #[error("{0}")]
+    Machine(String),
+    /// A machine failure that a running lab can survive, by refusing the change that caused it.
+    #[error("out of memory while {0}; try fewer particles or a smaller size")]
+    OutOfMemory(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub fn exit_status(&self) -> u8 {
+        match self {
+            Self::Input(_) => 2,
+            Self::Machine(_) | Self::OutOfMemory(_) => 3,
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Messages for names that are not known.
+
+/// Says that `given` is not a known `what`, and offers the nearest of `known`.
+pub fn unknown<S: AsRef<str>>(what: &str, given: &str, known: impl IntoIterator<Item = S>) -> String {
+    let lowered = given.to_lowercase();
+    let distance = |name: &S| strsim::damerau_levenshtein(&lowered, &name.as_ref().to_lowercase());
+    match known.into_iter().min_by_key(distance) {
+        Some(nearest) => format!("unknown {what} `{given}`; did you mean `{}`?", nearest.as_ref()),
+        None => format!("unknown {what} `{given}`; none is defined"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn offers_the_nearest_name_whatever_its_case() {
+        let message = super::unknown("setting", "BARIERS", ["batching", "barriers", "bloom"]);
+        assert_eq!(message, "unknown setting `BARIERS`; did you mean `barriers`?");
+    }
+}

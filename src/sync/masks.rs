@@ -1,0 +1,50 @@
+//! The vocabulary that the planner and the checker share: Vulkan's stages, accesses and layouts.
+
+use ash::vk;
+use std::{fmt, ops};
+
+pub type Stages = vk::PipelineStageFlags2;
+pub type Accesses = vk::AccessFlags2;
+pub type Layout = vk::ImageLayout;
+pub type Aspects = vk::ImageAspectFlags;
+
+/// One side of a dependency, or one use of a resource.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Scope {
+    pub stages: Stages,
+    pub accesses: Accesses,
+}
+
+impl Scope {
+    pub const NONE: Self = Self::execution(Stages::NONE);
+
+    pub const fn new(stages: Stages, accesses: Accesses) -> Self {
+        Self { stages, accesses }
+    }
+
+    pub const fn execution(stages: Stages) -> Self {
+        Self::new(stages, Accesses::NONE)
+    }
+}
+
+impl ops::BitOr for Scope {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self::new(self.stages | other.stages, self.accesses | other.accesses)
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} / {}", mask_names(self.stages), mask_names(self.accesses))
+    }
+}
+
+/// A mask as `A|B`, without Vulkan's prefixes; an empty one is `NONE`.
+pub fn mask_names(mask: impl fmt::Debug) -> String {
+    match format!("{mask:?}") {
+        names if names.is_empty() => "NONE".into(),
+        names => names.replace(" | ", "|"),
+    }
+}
