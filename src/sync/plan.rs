@@ -202,6 +202,10 @@ impl Plan {
         self.submits.iter().flat_map(|submit| &submit.commands)
     }
 
+    pub fn passes(&self) -> impl Iterator<Item = &Pass> {
+        self.commands().filter_map(|command| if let Command::Pass(pass) = command { Some(pass) } else { None })
+    }
+
     pub fn barriers(&self) -> impl Iterator<Item = &Barrier> {
         self.commands().flat_map(Command::barriers)
     }

@@ -1,0 +1,239 @@
+//! Breaks or widens dependencies of a Plan, without ever making a call invalid.
+//!
+//! Masks are emptied but layout changes stay; events and transfers go in pairs; the swapchain and the host are spared.
+
+use super::masks::{Layout, Scope, Stages};
+use super::plan::{Barrier, Command, Hazard, Name, Plan, Range, Reason, ResourceKind, Submit, Wait};
+use super::planner::{lower_to_api, widen_fully};
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub target: Target,
+    pub change: Change,
+}
+
+/// Picks dependencies by their reasons, which outlast a change of strategy where positions do not.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub resource: Name,
+    pub after: Name,
+    pub before: Name,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change {
+    /// Drops a barrier entry, an event's entry, or both halves of a transfer.
+    DropBarrier,
+    /// Drops a semaphore wait, with the transfers that depend on it.
+    DropWait,
+    DropRelease,
+    /// For buffers: an image would be left in the wrong layout.
+    DropAcquire,
+    Widen,
+    Source(Scope),
+    Destination(Scope),
+    ExecutionOnly,
+    WaitAt(Stages),
+    DiscardContents,
+    SetEventEarly,
+}
+
+/// Applies edits frame after frame. A transfer can span frames, so it remembers the releases that it withheld.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Editor {
+    withheld: Vec<Withheld>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Withheld {
+    identity: u64,
+    frames_ago: u32,
+    range: Range,
+}
+
+pub struct Edited {
+    /// What the GPU gets.
+    pub submitted: Plan,
+    /// What the edits describe, where that holds an acquire alone, which may not be submitted.
+    pub described: Option<Plan>,
+}
+
+impl Target {
+    pub fn of(reason: &Reason) -> Self {
+        Self { resource: reason.resource.clone(), after: reason.after.clone(), before: reason.before.clone() }
+    }
+
+    fn is_among(&self, reasons: &[Reason]) -> bool {
+        reasons.iter().any(|reason| *self == Self::of(reason))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {} -> {}", self.resource, self.after, self.before)
+    }
+}
+
+/// Whether breaking this entry leaves the lab able to present and to read its instruments.
+pub fn may_break_barrier(plan: &Plan, barrier: &Barrier) -> bool {
+    barrier.region.is_some_and(|region| !matches!(plan.resources[region.resource].kind, ResourceKind::Swapchain { .. }))
+}
+
+pub fn may_break_wait(plan: &Plan, wait: &Wait) -> bool {
+    let acquires = |kind: &_| matches!(kind, ResourceKind::Swapchain { acquired, .. } if *acquired == wait.semaphore);
+    !plan.resources.iter().any(|resource| acquires(&resource.kind))
+}
+
+impl Edit {
+    /// Whether the plan has the dependency that this edit changes.
+    pub fn applies_to(&self, plan: &Plan) -> bool {
+        let targeted = |barrier: &Barrier| self.target.is_among(&barrier.reasons);
+        match self.change {
+            Change::DropWait | Change::WaitAt(_) => {
+                plan.submits.iter().flat_map(|submit| &submit.waits).any(|wait| self.target.is_among(&wait.reasons))
+            }
+            Change::DropRelease | Change::DropAcquire => {
+                plan.barriers().any(|barrier| barrier.transfer.is_some() && targeted(barrier))
+            }
+            Change::SetEventEarly => plan
+                .commands()
+                .any(|command| matches!(command, Command::SetEvent { .. }) && command.barriers().any(targeted)),
+            _ => plan.barriers().any(targeted),
+        }
+    }
+}
+
+impl Editor {
+    pub fn apply(&mut self, planned: &Plan, edits: &[Edit]) -> Edited {
+        let lone_acquires = edits.iter().any(|edit| edit.change == Change::DropRelease);
+        let described = lone_acquires.then(|| self.clone().edit(planned, edits, true));
+        Edited { submitted: self.edit(planned, edits, false), described }
+    }
+
+    fn edit(&mut self, planned: &Plan, edits: &[Edit], keep_lone_acquires: bool) -> Plan {
+        let mut plan = planned.clone();
+        let doomed_waits: Vec<_> = (planned.submits.iter().flat_map(|submit| &submit.waits))
+            .filter(|wait| {
+                may_break_wait(planned, wait) && changes(edits, &wait.reasons).any(|c| c == Change::DropWait)
+            })
+            .collect();
+        for submit in &mut plan.submits {
+            let family = planned.queues[submit.queue].family;
+            for call in submit.commands.iter_mut().flat_map(Command::barrier_lists_mut) {
+                call.retain_mut(|barrier| {
+                    let loses_wait =
+                        doomed_waits.iter().any(|wait| wait.reasons.iter().any(|r| barrier.reasons.contains(r)));
+                    let dropped = |change| matches!(change, Change::DropBarrier | Change::DropRelease);
+                    let withhold = loses_wait || changes(edits, &barrier.reasons).any(dropped);
+                    if barrier.is_release_on(family) && !self.submit_release(planned, barrier, withhold) {
+                        return false;
+                    }
+                    if barrier.is_acquire_on(family) && self.take_withheld(planned, barrier) && !keep_lone_acquires {
+                        (barrier.transfer, barrier.src) = (None, Scope::NONE);
+                        return barrier.changes_layout();
+                    }
+                    let due: Vec<_> = changes(edits, &barrier.reasons).collect();
+                    let breakable = may_break_barrier(planned, barrier);
+                    due.into_iter()
+                        .filter(|&change| breakable || change == Change::Widen)
+                        .all(|change| change_barrier(barrier, change, family))
+                });
+            }
+            submit
+                .commands
+                .retain(|command| matches!(command, Command::Pass(_)) || command.barriers().next().is_some());
+            edit_waits(submit, edits, &doomed_waits, family);
+            for edit in edits.iter().filter(|edit| edit.change == Change::SetEventEarly) {
+                set_event_early(submit, &edit.target);
+            }
+        }
+        lower_to_api(&mut plan);
+        self.age(planned);
+        plan
+    }
+
+    fn submit_release(&mut self, plan: &Plan, release: &Barrier, withhold: bool) -> bool {
+        self.take_withheld(plan, release);
+        self.withheld.extend(Withheld::of(plan, release).filter(|_| withhold));
+        !withhold
+    }
+
+    fn take_withheld(&mut self, plan: &Plan, half: &Barrier) -> bool {
+        let wanted = Withheld::of(plan, half);
+        self.withheld.extract_if(.., |withheld| Some(&*withheld) == wanted.as_ref()).count() > 0
+    }
+
+    fn age(&mut self, plan: &Plan) {
+        self.withheld.retain_mut(|withheld| {
+            let resource = plan.resources.iter().find(|resource| resource.identity == withheld.identity);
+            resource.inspect(|resource| withheld.frames_ago = (withheld.frames_ago + 1) % resource.copies).is_some()
+        });
+    }
+}
+
+impl Withheld {
+    fn of(plan: &Plan, half: &Barrier) -> Option<Self> {
+        let region = half.region?;
+        Some(Self {
+            identity: plan.resources[region.resource].identity,
+            frames_ago: region.frames_ago,
+            range: region.range,
+        })
+    }
+}
+
+fn changes<'a>(edits: &'a [Edit], reasons: &'a [Reason]) -> impl Iterator<Item = Change> + 'a {
+    edits.iter().filter(|edit| edit.target.is_among(reasons)).map(|edit| edit.change)
+}
+
+/// Returns whether the entry stays.
+fn change_barrier(barrier: &mut Barrier, change: Change, family: u32) -> bool {
+    match change {
+        Change::DropBarrier if barrier.transfer.is_none() => {
+            (barrier.src, barrier.dst) = (Scope::NONE, Scope::NONE);
+            return barrier.changes_layout();
+        }
+        Change::DropAcquire => return !barrier.is_acquire_on(family) || barrier.new_layout != Layout::UNDEFINED,
+        Change::Widen => widen_fully(barrier, family),
+        Change::Source(scope) if barrier.transfer.is_none() => barrier.src = scope,
+        Change::Destination(scope) if barrier.transfer.is_none() => barrier.dst = scope,
+        Change::ExecutionOnly => {
+            (barrier.src, barrier.dst) = (Scope::execution(barrier.src.stages), Scope::execution(barrier.dst.stages));
+        }
+        Change::DiscardContents if barrier.transfer.is_none() && barrier.changes_layout() => {
+            barrier.old_layout = Layout::UNDEFINED;
+        }
+        _ => {}
+    }
+    true
+}
+
+fn edit_waits(submit: &mut Submit, edits: &[Edit], doomed: &[&Wait], family: u32) {
+    // An acquire whose release went out before the edit began still needs its wait.
+    let acquires: Vec<_> = (submit.commands.iter().flat_map(Command::barriers))
+        .filter(|barrier| barrier.is_acquire_on(family))
+        .flat_map(|barrier| &barrier.reasons)
+        .filter(|reason| reason.hazard == Hazard::Ownership)
+        .collect();
+    submit.waits.retain(|wait| !doomed.contains(&wait) || wait.reasons.iter().any(|reason| acquires.contains(&reason)));
+    for wait in &mut submit.waits {
+        for change in changes(edits, &wait.reasons) {
+            match change {
+                Change::WaitAt(stages) => wait.stages = stages,
+                Change::Widen => wait.stages = Stages::ALL_COMMANDS,
+                _ => {}
+            }
+        }
+    }
+}
+
+fn set_event_early(submit: &mut Submit, target: &Target) {
+    let is_producer = |command: &Command| matches!(command, Command::Pass(pass) if pass.name == target.after);
+    let is_set = |command: &Command| matches!(command, Command::SetEvent { barriers, .. } if barriers.iter().any(|entry| target.is_among(&entry.reasons)));
+    if let (Some(producer), Some(set)) =
+        (submit.commands.iter().position(is_producer), submit.commands.iter().position(is_set))
+    {
+        submit.commands[producer.min(set)..=set].rotate_right(1);
+    }
+}

@@ -1,0 +1,65 @@
+//! What the planner is told about a frame: its resources, and each pass's queue and usages.
+
+use super::masks::Scope;
+use super::plan::{Name, Range, Region, Resource, ResourceKind};
+use super::usage::Usage;
+
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    pub resources: Vec<Tracked>,
+    /// In the order of declaration, which defines what each pass must see.
+    pub tasks: Vec<Task>,
+}
+
+/// A resource, with the grain at which it is tracked.
+#[derive(Clone, Debug)]
+pub struct Tracked {
+    pub resource: Resource,
+    /// A buffer is made of this many equal parts, and a use covers whole parts. Images go by mip and layer.
+    pub buffer_parts: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Task {
+    pub name: Name,
+    pub queue: usize,
+    pub uses: Vec<(Region, Usage)>,
+    /// Writes to memory outside the graph, which the host reads once the frame is complete.
+    pub writes_for_host: Scope,
+    /// The next frame will not have this pass, so nothing is prepared for it.
+    pub once: bool,
+    /// The pass's pipeline cannot be used in a render pass object.
+    pub needs_dynamic_rendering: bool,
+}
+
+impl Tracked {
+    pub fn cell_count(&self) -> usize {
+        match self.resource.kind {
+            ResourceKind::Buffer { .. } => self.buffer_parts as usize,
+            ResourceKind::Image { mips, layers, .. } => (mips * layers) as usize,
+            ResourceKind::Swapchain { .. } => 1,
+        }
+    }
+
+    /// The smallest tracked pieces that `range` covers, each with its index.
+    pub fn cells(&self, range: Range) -> Vec<(usize, Range)> {
+        match (range, self.resource.kind.whole()) {
+            (Range::Bytes { offset, size }, Range::Bytes { size: whole, .. }) => {
+                let part = whole / u64::from(self.buffer_parts);
+                let cell = |index: u64| (index as usize, Range::Bytes { offset: index * part, size: part });
+                (offset / part..(offset + size).div_ceil(part)).map(cell).collect()
+            }
+            (
+                Range::Image { base_mip, mip_count, base_layer, layer_count, aspects },
+                Range::Image { layer_count: layers, .. },
+            ) => (base_mip..base_mip + mip_count)
+                .flat_map(|mip| (base_layer..base_layer + layer_count).map(move |layer| (mip, layer)))
+                .map(|(base_mip, base_layer)| {
+                    let range = Range::Image { base_mip, mip_count: 1, base_layer, layer_count: 1, aspects };
+                    ((base_mip * layers + base_layer) as usize, range)
+                })
+                .collect(),
+            _ => unreachable!("a range of the wrong kind for {}", self.resource.name),
+        }
+    }
+}

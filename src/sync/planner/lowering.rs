@@ -1,0 +1,101 @@
+//! Rewrites exact synchronization2 masks in a coarser style, or for the legacy API.
+
+use crate::sync::masks::{Accesses, Scope, Stages};
+use crate::sync::plan::{Barrier, Plan};
+use crate::sync::strategy::Precision;
+
+pub(super) fn set_precision(plan: &mut Plan, precision: Precision) {
+    let widen = match precision {
+        Precision::Precise => return,
+        Precision::Coarse => coarse,
+        Precision::Full => full,
+    };
+    for submit in &mut plan.submits {
+        let family = plan.queues[submit.queue].family;
+        for barrier in submit.commands.iter_mut().flat_map(|command| command.barrier_lists_mut()).flatten() {
+            widen_near_sides(barrier, family, widen);
+        }
+    }
+}
+
+/// Makes one entry, recorded in `family`, a full barrier.
+pub(in crate::sync) fn widen_fully(barrier: &mut Barrier, family: u32) {
+    widen_near_sides(barrier, family, full);
+}
+
+/// The far side of a transfer is ignored, and ALL_COMMANDS does not include the host, so those stay.
+fn widen_near_sides(barrier: &mut Barrier, family: u32, widen: fn(Scope) -> Scope) {
+    if !barrier.is_acquire_on(family) {
+        barrier.src = widen(barrier.src);
+    }
+    if !barrier.is_release_on(family) && barrier.dst.stages != Stages::HOST {
+        barrier.dst = widen(barrier.dst);
+    }
+}
+
+fn full(_: Scope) -> Scope {
+    Scope::new(Stages::ALL_COMMANDS, Accesses::MEMORY_READ | Accesses::MEMORY_WRITE)
+}
+
+fn coarse(scope: Scope) -> Scope {
+    let graphics = Stages::VERTEX_ATTRIBUTE_INPUT
+        | Stages::VERTEX_SHADER
+        | Stages::EARLY_FRAGMENT_TESTS
+        | Stages::FRAGMENT_SHADER
+        | Stages::LATE_FRAGMENT_TESTS
+        | Stages::COLOR_ATTACHMENT_OUTPUT;
+    let stages = if scope.stages.intersects(graphics) {
+        scope.stages & !(graphics | Stages::DRAW_INDIRECT) | Stages::ALL_GRAPHICS
+    } else {
+        scope.stages
+    };
+    without_sync2_bits(Scope { stages, ..scope })
+}
+
+/// Replaces the bits that synchronization2 added by the older ones that include them.
+fn without_sync2_bits(Scope { mut stages, mut accesses }: Scope) -> Scope {
+    for (new, old) in [
+        (Stages::COPY | Stages::BLIT | Stages::RESOLVE | Stages::CLEAR, Stages::ALL_TRANSFER),
+        (Stages::INDEX_INPUT | Stages::VERTEX_ATTRIBUTE_INPUT, Stages::VERTEX_INPUT),
+    ] {
+        if stages.intersects(new) {
+            stages = stages & !new | old;
+        }
+    }
+    for (new, old) in [
+        (Accesses::SHADER_SAMPLED_READ | Accesses::SHADER_STORAGE_READ, Accesses::SHADER_READ),
+        (Accesses::SHADER_STORAGE_WRITE, Accesses::SHADER_WRITE),
+    ] {
+        if accesses.intersects(new) {
+            accesses = accesses & !new | old;
+        }
+    }
+    Scope { stages, accesses }
+}
+
+/// For a legacy plan: 32-bit masks, and one pair of stage masks a call. The plan then shows what the GPU gets.
+pub(in crate::sync) fn lower_to_api(plan: &mut Plan) {
+    if !plan.legacy {
+        return;
+    }
+    for submit in &mut plan.submits {
+        for wait in &mut submit.waits {
+            wait.stages = without_sync2_bits(Scope::execution(wait.stages)).stages;
+        }
+        for call in submit.commands.iter_mut().flat_map(|command| command.barrier_lists_mut()) {
+            merge_side(call, |barrier| &mut barrier.src, Stages::TOP_OF_PIPE);
+            merge_side(call, |barrier| &mut barrier.dst, Stages::BOTTOM_OF_PIPE);
+        }
+    }
+}
+
+fn merge_side(call: &mut [Barrier], side: fn(&mut Barrier) -> &mut Scope, nothing: Stages) {
+    let mut merged = Stages::NONE;
+    for scope in call.iter_mut().map(side) {
+        *scope = without_sync2_bits(*scope);
+        merged |= scope.stages;
+    }
+    for scope in call.iter_mut().map(side) {
+        scope.stages = if merged.is_empty() { nothing } else { merged };
+    }
+}

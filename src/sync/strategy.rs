@@ -1,0 +1,70 @@
+//! The choices that the planner is given, and the queues that it plans for.
+
+use super::plan::{Queue, QueueKind};
+
+/// Declares an enum whose variants are spelled in settings and on the command line. The first is the default.
+macro_rules! choice {
+    ($(#[$about:meta])* $name:ident { $first:ident $(= $spelled:literal)? $(, $rest:ident $(= $spelling:literal)?)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+        #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+        pub enum $name {
+            #[default]
+            $(#[strum(serialize = $spelled)])?
+            $first
+            $(, $(#[strum(serialize = $spelling)])? $rest)*
+        }
+    };
+}
+pub(crate) use choice;
+
+choice!(Precision { Precise, Coarse, Full });
+choice!(Schedule { Overlap, Declared });
+choice!(ReleaseTime { Eager, Lazy });
+choice!(TransferMode { Explicit, Maintenance8, Maintenance9 });
+choice!(WaitStage { Consumer, AllCommands });
+choice!(Api { Sync2, Legacy });
+choice!(Rendering { Dynamic, RenderPass });
+choice!(
+    /// The queues of an imagined device: a compute-only family, two queues of one family, or one queue.
+    QueueLayout { Split, Same, One }
+);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Strategy {
+    pub precision: Precision,
+    pub events: bool,
+    pub batching: bool,
+    pub schedule: Schedule,
+    pub release: ReleaseTime,
+    pub transfer: TransferMode,
+    pub wait_stage: WaitStage,
+    pub api: Api,
+    pub rendering: Rendering,
+    pub serialize: bool,
+    pub frames_in_flight: u32,
+}
+
+pub const MAX_FRAMES_IN_FLIGHT: u32 = 3;
+
+/// The lab's queues, as indices into a plan's.
+pub const GRAPHICS: usize = 0;
+pub const COMPUTE: usize = 1;
+
+/// The graphics queue in `family`, and a second one if there is one.
+pub fn lab_queues(family: u32, second: Option<(QueueKind, u32)>) -> Vec<Queue> {
+    let graphics = Queue { name: "graphics".into(), kind: QueueKind::Graphics, family };
+    let compute = second.map(|(kind, family)| Queue { name: "compute".into(), kind, family });
+    [graphics].into_iter().chain(compute).collect()
+}
+
+impl QueueLayout {
+    pub fn queues(self) -> Vec<Queue> {
+        let second = match self {
+            Self::Split => Some((QueueKind::Compute, 1)),
+            Self::Same => Some((QueueKind::Graphics, 0)),
+            Self::One => None,
+        };
+        lab_queues(0, second)
+    }
+}

@@ -1,0 +1,107 @@
+//! The one table from a named usage to its stages, accesses and layout.
+
+use super::masks::{Accesses, Layout, Scope, Stages};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ShaderStage {
+    Vertex,
+    Fragment,
+    Compute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Usage {
+    IndirectArguments,
+    VertexBuffer,
+    Sampled(ShaderStage),
+    StorageRead(ShaderStage),
+    /// Overwrites the whole range.
+    StorageWrite(ShaderStage),
+    StorageReadWrite(ShaderStage),
+    Color(Load),
+    Depth(Load),
+    CopySource,
+    CopyDestination,
+    /// A clear or fill command.
+    Clear,
+}
+
+/// What an attachment holds when its pass begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Load {
+    /// The pass covers every pixel, without blending.
+    Overwrite,
+    Clear,
+    Keep,
+}
+
+impl ShaderStage {
+    pub fn stages(self) -> Stages {
+        match self {
+            Self::Vertex => Stages::VERTEX_SHADER,
+            Self::Fragment => Stages::FRAGMENT_SHADER,
+            Self::Compute => Stages::COMPUTE_SHADER,
+        }
+    }
+}
+
+impl Usage {
+    pub fn scope(self) -> Scope {
+        use Accesses as A;
+        let (stages, accesses) = match self {
+            Self::IndirectArguments => (Stages::DRAW_INDIRECT, A::INDIRECT_COMMAND_READ),
+            Self::VertexBuffer => (Stages::VERTEX_ATTRIBUTE_INPUT, A::VERTEX_ATTRIBUTE_READ),
+            Self::Sampled(shader) => (shader.stages(), A::SHADER_SAMPLED_READ),
+            Self::StorageRead(shader) => (shader.stages(), A::SHADER_STORAGE_READ),
+            Self::StorageWrite(shader) => (shader.stages(), A::SHADER_STORAGE_WRITE),
+            Self::StorageReadWrite(shader) => (shader.stages(), A::SHADER_STORAGE_READ | A::SHADER_STORAGE_WRITE),
+            Self::Color(Load::Overwrite) => (Stages::COLOR_ATTACHMENT_OUTPUT, A::COLOR_ATTACHMENT_WRITE),
+            Self::Color(_) => (Stages::COLOR_ATTACHMENT_OUTPUT, A::COLOR_ATTACHMENT_READ | A::COLOR_ATTACHMENT_WRITE),
+            Self::Depth(_) => (
+                Stages::EARLY_FRAGMENT_TESTS | Stages::LATE_FRAGMENT_TESTS,
+                A::DEPTH_STENCIL_ATTACHMENT_READ | A::DEPTH_STENCIL_ATTACHMENT_WRITE,
+            ),
+            Self::CopySource => (Stages::COPY, A::TRANSFER_READ),
+            Self::CopyDestination => (Stages::COPY, A::TRANSFER_WRITE),
+            Self::Clear => (Stages::CLEAR, A::TRANSFER_WRITE),
+        };
+        Scope::new(stages, accesses)
+    }
+
+    /// The layout that an image needs for this usage.
+    pub fn layout(self) -> Layout {
+        match self {
+            Self::IndirectArguments | Self::VertexBuffer => Layout::UNDEFINED,
+            Self::Sampled(_) => Layout::SHADER_READ_ONLY_OPTIMAL,
+            Self::StorageRead(_) | Self::StorageWrite(_) | Self::StorageReadWrite(_) => Layout::GENERAL,
+            Self::Color(_) => Layout::COLOR_ATTACHMENT_OPTIMAL,
+            Self::Depth(_) => Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+            Self::CopySource => Layout::TRANSFER_SRC_OPTIMAL,
+            Self::CopyDestination | Self::Clear => Layout::TRANSFER_DST_OPTIMAL,
+        }
+    }
+
+    /// Whether what the resource held before matters.
+    pub fn needs_contents(self) -> bool {
+        match self {
+            Self::StorageWrite(_) | Self::CopyDestination | Self::Clear => false,
+            Self::Color(load) | Self::Depth(load) => load == Load::Keep,
+            _ => true,
+        }
+    }
+
+    pub fn writes(self) -> bool {
+        !matches!(
+            self,
+            Self::IndirectArguments | Self::VertexBuffer | Self::Sampled(_) | Self::StorageRead(_) | Self::CopySource
+        )
+    }
+
+    /// The load operation, if this is an attachment.
+    pub fn load(self) -> Option<Load> {
+        match self {
+            Self::Color(load) | Self::Depth(load) => Some(load),
+            _ => None,
+        }
+    }
+}
