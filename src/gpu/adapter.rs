@@ -1,0 +1,348 @@
+//! Lists the physical devices, with what each can do and the queues that the lab would use on it.
+
+use super::failure::During;
+use super::instance::{DRIVER_ADVICE, Instance, lists, version_text};
+use super::maintenance::{self, Maintenance8Features, Maintenance9Features, OwnershipTransferProperties};
+use crate::error::{Error, Result};
+use crate::spelling;
+use crate::sync::masks::mask_names;
+use crate::sync::plan::{Queue, QueueKind};
+use crate::sync::strategy::{QueueLayout, lab_queues};
+use ash::{ext, khr, vk};
+use serde::{Deserialize, Serialize};
+use std::ffi::CStr;
+
+#[derive(Clone)]
+pub struct Adapter {
+    pub(super) raw: vk::PhysicalDevice,
+    pub(super) limits: vk::PhysicalDeviceLimits,
+    /// The optional extensions that it offers and the lab uses.
+    pub(super) extensions: Vec<&'static CStr>,
+    pub info: DeviceInfo,
+    pub abilities: Abilities,
+}
+
+/// What output says about a device.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DeviceInfo {
+    pub index: usize,
+    pub name: String,
+    pub kind: DeviceKind,
+    pub driver: String,
+    pub vulkan: String,
+    pub memory_bytes: u64,
+    pub queue_families: Vec<Family>,
+    pub graphics_queue: Option<QueueChoice>,
+    pub compute_queue: Option<QueueChoice>,
+    /// Why the lab cannot run on it.
+    pub unusable: Option<String>,
+}
+
+/// In order of preference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum DeviceKind {
+    #[default]
+    Discrete,
+    Integrated,
+    Other,
+    Software,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Family {
+    pub flags: String,
+    pub queues: u32,
+    pub timestamp_bits: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct QueueChoice {
+    pub family: u32,
+    pub index: u32,
+}
+
+/// What a frame's declaration and plan depend on. A device can be imagined, so that planning needs no GPU.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Abilities {
+    pub kind: DeviceKind,
+    pub queues: Vec<Queue>,
+    pub events: bool,
+    pub maintenance8: bool,
+    pub maintenance9: bool,
+    /// Under maintenance9, images that are never attachments cross between the lab's families without transfers.
+    pub implicit_image_transfers: bool,
+    pub first_instance: bool,
+    pub max_point_size: u32,
+    /// Vertex and fragment shaders can write counters.
+    pub raster_stores: bool,
+    pub shader_clock: bool,
+    /// The fewer of the two queues'; 0 if either has no timestamps.
+    pub timestamp_bits: u32,
+    pub timestamp_period_ns: f64,
+    pub calibrated_timestamps: bool,
+    pub frame_boundaries: bool,
+    pub max_storage_bytes: u64,
+    pub max_groups: u32,
+    pub max_image_side: u32,
+}
+
+impl Abilities {
+    /// A discrete GPU with every optional feature.
+    pub fn imagined(layout: QueueLayout) -> Self {
+        Self {
+            kind: DeviceKind::Discrete,
+            queues: layout.queues(),
+            events: true,
+            maintenance8: true,
+            maintenance9: true,
+            implicit_image_transfers: true,
+            first_instance: true,
+            max_point_size: 64,
+            raster_stores: true,
+            shader_clock: true,
+            timestamp_bits: 64,
+            timestamp_period_ns: 1.0,
+            calibrated_timestamps: true,
+            frame_boundaries: true,
+            max_storage_bytes: u32::MAX.into(),
+            max_groups: i32::MAX as u32,
+            max_image_side: 16384,
+        }
+    }
+
+    pub fn has_two_families(&self) -> bool {
+        self.queues.iter().any(|queue| queue.family != self.queues[0].family)
+    }
+}
+
+impl Instance {
+    pub fn adapters(&self) -> Result<Vec<Adapter>> {
+        // SAFETY: a query on a live instance.
+        let devices = unsafe { self.raw.enumerate_physical_devices() }.unwrap_or_default();
+        if devices.is_empty() {
+            return Err(Error::Machine(format!("Vulkan found no device. {DRIVER_ADVICE}")));
+        }
+        devices.into_iter().enumerate().map(|(index, raw)| self.describe(index, raw)).collect()
+    }
+
+    /// The usable devices, best first: all of them, or those that `wanted` picks by index or by part of the name.
+    pub fn candidates(&self, wanted: Option<&str>) -> Result<Vec<Adapter>> {
+        let all = self.adapters()?;
+        let is_wanted = |info: &DeviceInfo| match wanted.map(|wanted| (wanted.parse::<usize>(), wanted)) {
+            None => true,
+            Some((Ok(index), _)) if index < all.len() => index == info.index,
+            Some((Ok(..10), _)) => false,
+            Some((_, name)) => info.name.to_lowercase().contains(&name.to_lowercase()),
+        };
+        let (mut usable, unusable): (Vec<_>, Vec<_>) = (all.iter().filter(|adapter| is_wanted(&adapter.info)).cloned())
+            .partition(|adapter| adapter.info.unusable.is_none());
+        usable.sort_by_key(|adapter| adapter.info.kind);
+        match (usable.is_empty(), unusable.first()) {
+            (false, _) => Ok(usable),
+            (true, Some(Adapter { info, .. })) => {
+                let why = info.unusable.as_deref().unwrap_or_default();
+                Err(Error::Machine(format!("cannot use {}: {why}. {DRIVER_ADVICE}", info.name)))
+            }
+            (true, None) => {
+                let names = all.iter().map(|adapter| &adapter.info.name);
+                let unknown = spelling::unknown("device", wanted.unwrap_or_default(), names);
+                Err(Error::Input(format!("--device: {unknown} `synclab devices` lists them")))
+            }
+        }
+    }
+
+    fn describe(&self, index: usize, raw: vk::PhysicalDevice) -> Result<Adapter> {
+        // SAFETY: queries about a device of this instance.
+        let (properties, families, offered, memory) = unsafe {
+            (
+                self.raw.get_physical_device_properties(raw),
+                self.raw.get_physical_device_queue_family_properties(raw),
+                self.raw.enumerate_device_extension_properties(raw).during("listing device extensions")?,
+                self.raw.get_physical_device_memory_properties(raw),
+            )
+        };
+        let (graphics_queue, compute_queue) = pick_queues(&families).unzip();
+        let local_heaps = (memory.memory_heaps_as_slice().iter())
+            .filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let family = |family: &vk::QueueFamilyProperties| Family {
+            flags: mask_names(family.queue_flags),
+            queues: family.queue_count,
+            timestamp_bits: family.timestamp_valid_bits,
+        };
+        let vulkan = version_text(properties.api_version);
+        let info = DeviceInfo {
+            index,
+            name: properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
+            kind: match properties.device_type {
+                vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::Discrete,
+                vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceKind::Integrated,
+                vk::PhysicalDeviceType::CPU => DeviceKind::Software,
+                _ => DeviceKind::Other,
+            },
+            driver: self.driver_name(raw, properties.api_version),
+            memory_bytes: local_heaps.map(|heap| heap.size).max().unwrap_or(0),
+            queue_families: families.iter().map(family).collect(),
+            graphics_queue,
+            compute_queue: compute_queue.flatten(),
+            unusable: if properties.api_version < vk::API_VERSION_1_3 {
+                Some(format!("it has Vulkan {vulkan}, and synclab needs 1.3"))
+            } else {
+                graphics_queue.is_none().then(|| "it has no queue for both graphics and compute".into())
+            },
+            vulkan,
+        };
+        let calibrated = [khr::calibrated_timestamps::NAME, ext::calibrated_timestamps::NAME];
+        let extensions = [
+            maintenance::MAINTENANCE_8,
+            maintenance::MAINTENANCE_9,
+            khr::shader_clock::NAME,
+            khr::portability_subset::NAME,
+            ext::frame_boundary::NAME,
+        ];
+        let is_offered = |name: &&CStr| lists(&offered, name);
+        let extensions = extensions.into_iter().filter(is_offered).chain(calibrated.into_iter().find(is_offered));
+        let abilities = Abilities::imagined(QueueLayout::One);
+        let mut adapter = Adapter { raw, limits: properties.limits, extensions: extensions.collect(), info, abilities };
+        if adapter.info.unusable.is_none() {
+            adapter.abilities = self.abilities(&adapter, &families);
+        }
+        Ok(adapter)
+    }
+
+    fn driver_name(&self, raw: vk::PhysicalDevice, api_version: u32) -> String {
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        if api_version >= vk::API_VERSION_1_2 {
+            let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+            // SAFETY: a query about a device of this instance, whose version has the chained structure.
+            unsafe { self.raw.get_physical_device_properties2(raw, &mut properties) };
+        }
+        let parts = [driver.driver_name_as_c_str(), driver.driver_info_as_c_str()];
+        parts.map(|part| part.unwrap_or_default().to_string_lossy()).join(" ")
+    }
+
+    fn abilities(&self, adapter: &Adapter, families: &[vk::QueueFamilyProperties]) -> Abilities {
+        let mut optional = OptionalFeatures::default();
+        let mut features = optional.chain(&adapter.extensions);
+        // SAFETY: a query about a device of this instance, with structures of extensions that it offers.
+        unsafe { self.raw.get_physical_device_features2(adapter.raw, &mut features) };
+        let core = features.features;
+        let chosen: Vec<_> = adapter.queue_choices().map(|choice| choice.family).collect();
+        let kind = |family: u32| match families[family as usize].queue_flags.contains(vk::QueueFlags::GRAPHICS) {
+            true => QueueKind::Graphics,
+            false => QueueKind::Compute,
+        };
+        let has = |name| adapter.extensions.contains(&name);
+        let maintenance9 = optional.maintenance9.value == vk::TRUE;
+        let limits = &adapter.limits;
+        Abilities {
+            kind: adapter.info.kind,
+            queues: lab_queues(chosen[0], chosen.get(1).map(|&family| (kind(family), family))),
+            events: !has(khr::portability_subset::NAME) || optional.portability.events == vk::TRUE,
+            maintenance8: optional.maintenance8.value == vk::TRUE,
+            maintenance9,
+            implicit_image_transfers: maintenance9 && self.images_cross_freely(adapter, &chosen),
+            first_instance: core.draw_indirect_first_instance == vk::TRUE,
+            max_point_size: if core.large_points == vk::TRUE { limits.point_size_range[1] as u32 } else { 1 },
+            raster_stores: core.vertex_pipeline_stores_and_atomics & core.fragment_stores_and_atomics == vk::TRUE,
+            shader_clock: optional.clock.shader_device_clock == vk::TRUE,
+            timestamp_bits: chosen.iter().map(|&at| families[at as usize].timestamp_valid_bits).min().unwrap_or(0),
+            timestamp_period_ns: limits.timestamp_period.into(),
+            calibrated_timestamps: has(khr::calibrated_timestamps::NAME) || has(ext::calibrated_timestamps::NAME),
+            frame_boundaries: optional.boundary.frame_boundary == vk::TRUE,
+            max_storage_bytes: limits.max_storage_buffer_range.into(),
+            max_groups: limits.max_compute_work_group_count[0],
+            max_image_side: limits.max_image_dimension2_d,
+        }
+    }
+
+    fn images_cross_freely(&self, adapter: &Adapter, chosen: &[u32]) -> bool {
+        let mut masks: Vec<_> =
+            adapter.info.queue_families.iter().map(|_| OwnershipTransferProperties::new(0)).collect();
+        let mut families: Vec<_> =
+            masks.iter_mut().map(|mask| vk::QueueFamilyProperties2::default().push_next(mask)).collect();
+        // SAFETY: a query about a device of this instance that has maintenance9, with one structure a family.
+        unsafe { self.raw.get_physical_device_queue_family_properties2(adapter.raw, &mut families) };
+        let crosses = |from: u32, to: u32| from == to || masks[from as usize].value >> to & 1 == 1;
+        chosen.iter().all(|&from| chosen.iter().all(|&to| crosses(from, to)))
+    }
+}
+
+impl Adapter {
+    pub(super) fn queue_choices(&self) -> impl Iterator<Item = QueueChoice> {
+        self.info.graphics_queue.into_iter().chain(self.info.compute_queue)
+    }
+}
+
+/// The features of the optional extensions: queried, and then enabled as they were found.
+pub(super) struct OptionalFeatures {
+    maintenance8: Maintenance8Features,
+    maintenance9: Maintenance9Features,
+    clock: vk::PhysicalDeviceShaderClockFeaturesKHR<'static>,
+    portability: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
+    boundary: vk::PhysicalDeviceFrameBoundaryFeaturesEXT<'static>,
+}
+
+impl Default for OptionalFeatures {
+    fn default() -> Self {
+        Self {
+            maintenance8: Maintenance8Features::new(vk::FALSE),
+            maintenance9: Maintenance9Features::new(vk::FALSE),
+            clock: Default::default(),
+            portability: Default::default(),
+            boundary: Default::default(),
+        }
+    }
+}
+
+impl OptionalFeatures {
+    pub fn chain(&mut self, extensions: &[&CStr]) -> vk::PhysicalDeviceFeatures2<'_> {
+        let structures: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 5] = [
+            (maintenance::MAINTENANCE_8, &mut self.maintenance8),
+            (maintenance::MAINTENANCE_9, &mut self.maintenance9),
+            (khr::shader_clock::NAME, &mut self.clock),
+            (khr::portability_subset::NAME, &mut self.portability),
+            (ext::frame_boundary::NAME, &mut self.boundary),
+        ];
+        let offered = structures.into_iter().filter(|(name, _)| extensions.contains(name));
+        offered.fold(vk::PhysicalDeviceFeatures2::default(), |chain, (_, structure)| chain.push_next(structure))
+    }
+}
+
+/// The graphics queue, and the best second one: in a compute-only family, in any other family, or in the same one.
+fn pick_queues(families: &[vk::QueueFamilyProperties]) -> Option<(QueueChoice, Option<QueueChoice>)> {
+    use vk::QueueFlags as Flags;
+    let able =
+        || (0u32..).zip(families).filter(|(_, it)| it.queue_count > 0 && it.queue_flags.contains(Flags::COMPUTE));
+    let (graphics, properties) = able().find(|(_, family)| family.queue_flags.contains(Flags::GRAPHICS))?;
+    let other = (able().filter(|(index, _)| *index != graphics))
+        .min_by_key(|(_, family)| family.queue_flags.contains(Flags::GRAPHICS))
+        .map(|(family, _)| QueueChoice { family, index: 0 });
+    let sibling = (properties.queue_count > 1).then_some(QueueChoice { family: graphics, index: 1 });
+    Some((QueueChoice { family: graphics, index: 0 }, other.or(sibling)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn second_queue(layout: &[(&str, u32)]) -> Option<(u32, u32)> {
+        let family = |&(letters, queue_count): &(&str, u32)| {
+            let flag = |letter, flag| if letters.contains(letter) { flag } else { vk::QueueFlags::TRANSFER };
+            let queue_flags = flag('G', vk::QueueFlags::GRAPHICS) | flag('C', vk::QueueFlags::COMPUTE);
+            vk::QueueFamilyProperties { queue_flags, queue_count, ..Default::default() }
+        };
+        let (_, second) = pick_queues(&layout.iter().map(family).collect::<Vec<_>>()).unwrap();
+        second.map(|choice| (choice.family, choice.index))
+    }
+
+    #[test]
+    fn queues_are_picked_as_each_vendor_needs() {
+        assert_eq!(second_queue(&[("GC", 16), ("T", 2), ("C", 8)]), Some((2, 0)), "NVIDIA");
+        assert_eq!(second_queue(&[("GC", 1), ("GC", 1), ("C", 1)]), Some((2, 0)), "compute-only comes first");
+        assert_eq!(second_queue(&[("GC", 2), ("GC", 1)]), Some((1, 0)), "another family before a second queue");
+        assert_eq!(second_queue(&[("GC", 2), ("T", 1)]), Some((0, 1)), "Mali");
+        assert_eq!(second_queue(&[("GC", 1)]), None, "lavapipe");
+    }
+}

@@ -1,0 +1,171 @@
+//! The logical device, its queues and its allocator.
+
+use super::adapter::{Abilities, Adapter, DeviceInfo, OptionalFeatures};
+use super::failure::During;
+use super::instance::Instance;
+use crate::error::{Error, Result};
+use ash::{ext, khr, vk};
+use gpu_allocator::AllocationSizes;
+use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+const MIB: u64 = 1 << 20;
+
+pub struct Device {
+    // The fields drop in this order: memory is freed, then the device is destroyed, then the instance.
+    pub(super) allocator: Arc<Mutex<Allocator>>,
+    pub(super) raw: RawDevice,
+    pub instance: Arc<Instance>,
+    pub(super) adapter: Adapter,
+    pub(super) swapchains: khr::swapchain::Device,
+    pub(super) debug: Option<ext::debug_utils::Device>,
+    /// In the order of the plan's queues. Vulkan wants access to each one synchronized.
+    queues: Mutex<Vec<vk::Queue>>,
+}
+
+pub(super) struct RawDevice(ash::Device);
+
+impl Device {
+    pub fn new(instance: &Arc<Instance>, adapter: &Adapter) -> Result<Arc<Self>> {
+        let raw = RawDevice(create(instance, adapter)?);
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: instance.raw.clone(),
+            device: raw.clone(),
+            physical_device: adapter.raw,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes: AllocationSizes::new(128 * MIB, 8 * MIB),
+        });
+        // SAFETY: these queues were asked for when the device was made.
+        let queue = |choice: super::adapter::QueueChoice| unsafe { raw.get_device_queue(choice.family, choice.index) };
+        let device = Self {
+            allocator: Arc::new(Mutex::new(allocator.map_err(|cause| Error::Machine(cause.to_string()))?)),
+            queues: Mutex::new(adapter.queue_choices().map(queue).collect()),
+            swapchains: khr::swapchain::Device::new(&instance.raw, &raw),
+            debug: instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
+            raw,
+            instance: instance.clone(),
+            adapter: adapter.clone(),
+        };
+        device.name(device.raw.handle(), "synclab");
+        for (&raw, queue) in device.queues().iter().zip(&adapter.abilities.queues) {
+            device.name(raw, &format!("{} queue", queue.name));
+        }
+        Ok(Arc::new(device))
+    }
+
+    pub fn info(&self) -> &DeviceInfo {
+        &self.adapter.info
+    }
+
+    pub fn abilities(&self) -> &Abilities {
+        &self.adapter.abilities
+    }
+
+    /// The device memory that the allocator holds, in use or not.
+    pub fn reserved_bytes(&self) -> u64 {
+        self.allocator().capacity()
+    }
+
+    /// The device's timestamp counter, if it can be read from the host.
+    pub fn timestamp_now(&self) -> Option<u64> {
+        let domain = [vk::CalibratedTimestampInfoKHR::default().time_domain(vk::TimeDomainKHR::DEVICE)];
+        let (instance, enabled) = (&self.instance.raw, |name| self.adapter.extensions.contains(&name));
+        // SAFETY: each branch's extension is enabled, and the device domain is always among those that it offers.
+        let read = unsafe {
+            if enabled(khr::calibrated_timestamps::NAME) {
+                khr::calibrated_timestamps::Device::new(instance, &self.raw).get_calibrated_timestamps(&domain)
+            } else if enabled(ext::calibrated_timestamps::NAME) {
+                ext::calibrated_timestamps::Device::new(instance, &self.raw).get_calibrated_timestamps(&domain)
+            } else {
+                return None;
+            }
+        };
+        read.ok().map(|(stamps, _)| stamps[0])
+    }
+
+    pub(super) fn name(&self, handle: impl vk::Handle, name: &str) {
+        self.name_with(handle, &label_text(name));
+    }
+
+    pub(super) fn name_with(&self, handle: impl vk::Handle, name: &CStr) {
+        if let Some(debug) = &self.debug {
+            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(name);
+            // SAFETY: callers pass handles that they have just made on this device. A name is a nicety, so failure is too.
+            let _ = unsafe { debug.set_debug_utils_object_name(&info) };
+        }
+    }
+
+    pub(super) fn allocator(&self) -> MutexGuard<'_, Allocator> {
+        self.allocator.lock().expect("nothing panics while it holds the allocator")
+    }
+
+    pub(super) fn queues(&self) -> MutexGuard<'_, Vec<vk::Queue>> {
+        self.queues.lock().expect("nothing panics while it holds the queues")
+    }
+
+    pub(super) fn wait_idle(&self) -> Result<()> {
+        let _queues = self.queues();
+        // SAFETY: the queues are locked.
+        unsafe { self.raw.device_wait_idle() }.during("waiting for the GPU")
+    }
+}
+
+pub(super) fn label_text(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).expect("the zeros were replaced")
+}
+
+fn create(instance: &Instance, adapter: &Adapter) -> Result<ash::Device> {
+    // Two queues may share a family, which must be listed once.
+    let mut priorities: BTreeMap<u32, Vec<f32>> = BTreeMap::new();
+    for choice in adapter.queue_choices() {
+        priorities.entry(choice.family).or_default().push(1.0);
+    }
+    let queues: Vec<_> = (priorities.iter())
+        .map(|(&family, each)| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(each))
+        .collect();
+    let swapchain = instance.presents.then_some(khr::swapchain::NAME);
+    let extensions: Vec<_> = adapter.extensions.iter().chain(&swapchain).map(|name| name.as_ptr()).collect();
+
+    let mut optional = OptionalFeatures::default();
+    let mut features = optional.chain(&adapter.extensions);
+    // SAFETY: a query about a device of this instance, with structures of extensions that it offers.
+    unsafe { instance.raw.get_physical_device_features2(adapter.raw, &mut features) };
+    let offered = features.features;
+    features.features = vk::PhysicalDeviceFeatures {
+        draw_indirect_first_instance: offered.draw_indirect_first_instance,
+        large_points: offered.large_points,
+        vertex_pipeline_stores_and_atomics: offered.vertex_pipeline_stores_and_atomics,
+        fragment_stores_and_atomics: offered.fragment_stores_and_atomics,
+        ..Default::default()
+    };
+    let mut vulkan12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).host_query_reset(true);
+    let mut vulkan13 =
+        vk::PhysicalDeviceVulkan13Features::default().synchronization2(true).dynamic_rendering(true).maintenance4(true);
+    let info = vk::DeviceCreateInfo::default()
+        .queue_create_infos(&queues)
+        .enabled_extension_names(&extensions)
+        .push_next(&mut features)
+        .push_next(&mut vulkan12)
+        .push_next(&mut vulkan13);
+    // SAFETY: every feature is either mandatory in Vulkan 1.3 or was just found, and `info` outlives the call.
+    unsafe { instance.raw.create_device(adapter.raw, &info, None) }
+        .during(format_args!("opening {}", adapter.info.name))
+}
+
+impl std::ops::Deref for RawDevice {
+    type Target = ash::Device;
+
+    fn deref(&self) -> &ash::Device {
+        &self.0
+    }
+}
+
+impl Drop for RawDevice {
+    fn drop(&mut self) {
+        // SAFETY: every object of the device holds the device, so none is left, and the executor has waited for its work.
+        unsafe { self.0.destroy_device(None) }
+    }
+}

@@ -1,0 +1,112 @@
+//! Binds what each pass declared: ordinary descriptors over exact ranges, which validation can follow.
+
+use super::recorder::Recorder;
+use crate::error::Result;
+use crate::gpu::device::Device;
+use crate::gpu::failure::During;
+use crate::gpu::owned::Owned;
+use crate::gpu::work::{Readings, Work};
+use crate::sync::plan::{Range, Region};
+use crate::sync::usage::Usage;
+use ash::vk;
+use std::slice;
+use std::sync::Arc;
+
+pub(super) struct Samplers {
+    linear: Owned<vk::Sampler>,
+    /// Not every device can filter depth.
+    nearest: Owned<vk::Sampler>,
+}
+
+impl Samplers {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let sampler = |name, filter| {
+            let edge = vk::SamplerAddressMode::CLAMP_TO_EDGE;
+            let info = vk::SamplerCreateInfo::default().mag_filter(filter).min_filter(filter);
+            // SAFETY: a plain sampler needs no feature.
+            device
+                .own(name, unsafe { device.raw.create_sampler(&info.address_mode_u(edge).address_mode_v(edge), None) })
+        };
+        Ok(Self { linear: sampler("linear", vk::Filter::LINEAR)?, nearest: sampler("nearest", vk::Filter::NEAREST)? })
+    }
+}
+
+enum Descriptor {
+    Buffer(vk::DescriptorBufferInfo),
+    Image(vk::DescriptorType, vk::DescriptorImageInfo),
+}
+
+impl Recorder<'_, '_> {
+    /// One allocation and one update serve the whole frame.
+    pub fn write_descriptor_sets(&self, samplers: &Samplers) -> Result<Vec<vk::DescriptorSet>> {
+        let (mut binders, mut layouts, mut descriptors) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, pass) in self.program.passes.iter().enumerate() {
+            let first_binding = match (&pass.pipeline, &self.input.overlay) {
+                (Some(pipeline), _) => {
+                    layouts.push(*pipeline.set_layout);
+                    descriptors.push((binders.len(), 0, self.instruments(index)));
+                    1
+                }
+                (None, Some(overlay)) if pass.job.work == Work::Overlay => {
+                    layouts.push(overlay.atlas_layout());
+                    0
+                }
+                _ => continue,
+            };
+            for (binding, (region, usage)) in (first_binding..).zip(pass.job.bound_uses()) {
+                descriptors.push((binders.len(), binding, self.descriptor(region, usage, samplers)?));
+            }
+            binders.push(index);
+        }
+
+        let pool = *self.slot.room.descriptors;
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+        // SAFETY: the slot has sole use of its pool, which has room for every pass.
+        let sets = unsafe { self.device.raw.allocate_descriptor_sets(&info) }.during("allocating descriptor sets")?;
+        let writes: Vec<_> = (descriptors.iter())
+            .map(|(set, binding, descriptor)| {
+                let write = vk::WriteDescriptorSet::default().dst_set(sets[*set]).dst_binding(*binding);
+                match descriptor {
+                    Descriptor::Buffer(buffer) => {
+                        write.descriptor_type(vk::DescriptorType::STORAGE_BUFFER).buffer_info(slice::from_ref(buffer))
+                    }
+                    Descriptor::Image(kind, image) => write.descriptor_type(*kind).image_info(slice::from_ref(image)),
+                }
+            })
+            .collect();
+        // SAFETY: the sets are new, and their layouts were made from the same declarations as the writes.
+        unsafe { self.device.raw.update_descriptor_sets(&writes, &[]) };
+
+        let mut by_pass = vec![vk::DescriptorSet::null(); self.program.passes.len()];
+        for (pass, set) in binders.into_iter().zip(sets) {
+            self.device.name_with(set, &self.program.passes[pass].label);
+            by_pass[pass] = set;
+        }
+        Ok(by_pass)
+    }
+
+    fn instruments(&self, pass: usize) -> Descriptor {
+        let room = &self.slot.room;
+        let (offset, range) = (pass as u64 * room.instrument_stride, size_of::<Readings>() as u64);
+        Descriptor::Buffer(vk::DescriptorBufferInfo { buffer: room.instruments.buffer(0), offset, range })
+    }
+
+    fn descriptor(&self, region: Region, usage: Usage, samplers: &Samplers) -> Result<Descriptor> {
+        if let Range::Bytes { offset, size } = region.range {
+            return Ok(Descriptor::Buffer(vk::DescriptorBufferInfo {
+                buffer: self.buffer(region),
+                offset,
+                range: size,
+            }));
+        }
+        let (kind, sampler) = match usage {
+            Usage::Sampled(_) if self.is_depth(region) => {
+                (vk::DescriptorType::COMBINED_IMAGE_SAMPLER, *samplers.nearest)
+            }
+            Usage::Sampled(_) => (vk::DescriptorType::COMBINED_IMAGE_SAMPLER, *samplers.linear),
+            _ => (vk::DescriptorType::STORAGE_IMAGE, vk::Sampler::null()),
+        };
+        let image = vk::DescriptorImageInfo { sampler, image_view: self.view(region)?, image_layout: usage.layout() };
+        Ok(Descriptor::Image(kind, image))
+    }
+}

@@ -1,0 +1,169 @@
+//! Runs Plans: the only place that records barriers and events, or submits.
+
+mod barriers;
+mod descriptors;
+mod passes;
+mod program;
+mod recorder;
+mod slot;
+mod submit;
+
+pub use program::{Program, pipeline_keys};
+
+use super::device::Device;
+use super::failure::During;
+use super::memory::Memory;
+use super::overlay::Overlay;
+use super::owned::Owned;
+use super::swapchain::SwapchainImage;
+use super::work::{Constants, Readings};
+use crate::error::Result;
+use crate::sync::plan::{Name, Queue};
+use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
+use ash::vk;
+use descriptors::Samplers;
+use recorder::Recorder;
+use slot::Slot;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// All that differs from one frame of a program to the next.
+pub struct FrameInput<'a> {
+    /// Counts every frame that the executor has run, and picks the resources' copies.
+    pub tick: u64,
+    /// The number that labels give the frame.
+    pub number: u64,
+    pub constants: Constants,
+    /// The passes that get `Constants::FRESH`.
+    pub fresh: &'a [Name],
+    pub timestamps: Timestamps,
+    pub swapchain_image: Option<&'a SwapchainImage>,
+    pub overlay: Option<&'a mut Overlay>,
+    /// Tell capture tools where the frame ends, which otherwise they learn from its present.
+    pub delimit: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Timestamps {
+    None,
+    Submits,
+    SubmitsAndPasses,
+}
+
+/// What the GPU reported about a frame. Lists follow the plan's order; stamps that were not taken are absent.
+pub struct Completed {
+    pub program: Arc<Program>,
+    /// When the host's wait for it ended.
+    pub seen_at: Instant,
+    pub submit_stamps: Vec<[u64; 2]>,
+    pub pass_stamps: Vec<[u64; 2]>,
+    pub readings: Vec<Readings>,
+}
+
+struct InFlight {
+    slot: Slot,
+    program: Arc<Program>,
+    timestamps: Timestamps,
+    /// The value of each queue's timeline that completes the frame.
+    done: [u64; 2],
+    _swapchain_image: Option<SwapchainImage>,
+}
+
+struct Signalled {
+    name: Name,
+    queue: usize,
+    value: u64,
+}
+
+pub struct Executor {
+    device: Arc<Device>,
+    timelines: Vec<Owned<vk::Semaphore>>,
+    /// The last value that each queue was asked to signal.
+    values: [u64; 2],
+    /// The signals of this frame, then of the last one, and so on.
+    signals: VecDeque<Vec<Signalled>>,
+    samplers: Samplers,
+    in_flight: VecDeque<InFlight>,
+    idle: Vec<Slot>,
+}
+
+impl Executor {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let timeline = |queue: &Queue| {
+            let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+            // SAFETY: timeline semaphores are enabled.
+            device.own(&format!("{} timeline", queue.name), unsafe { device.raw.create_semaphore(&info, None) })
+        };
+        Ok(Self {
+            device: device.clone(),
+            timelines: device.abilities().queues.iter().map(timeline).collect::<Result<_>>()?,
+            values: [0; 2],
+            signals: VecDeque::new(),
+            samplers: Samplers::new(device)?,
+            in_flight: VecDeque::new(),
+            idle: (0..MAX_FRAMES_IN_FLIGHT).map(|number| Slot::new(device, number)).collect::<Result<_>>()?,
+        })
+    }
+
+    /// If more than `at_most` frames are in flight, waits for the oldest and takes its results.
+    pub fn retire(&mut self, at_most: u32) -> Result<Option<Completed>> {
+        let Some(oldest) = self.in_flight.front().filter(|_| self.in_flight.len() > at_most as usize) else {
+            return Ok(None);
+        };
+        self.wait_for(oldest.done)?;
+        let seen_at = Instant::now();
+        let InFlight { slot, program, timestamps, .. } = self.in_flight.pop_front().expect("just seen");
+        let (submits, passes) = (program.plan.submits.len(), program.passes.len());
+        let mut submit_stamps = slot.timestamps(match timestamps {
+            Timestamps::None => 0,
+            Timestamps::Submits => submits,
+            Timestamps::SubmitsAndPasses => submits + passes,
+        })?;
+        let pass_stamps = submit_stamps.split_off(submits.min(submit_stamps.len()));
+        let readings = slot.readings(&program);
+        self.idle.push(slot);
+        Ok(Some(Completed { program, seen_at, submit_stamps, pass_stamps, readings }))
+    }
+
+    /// Records and submits a frame. The frames that its plan expects to be complete must have been retired.
+    pub fn run(&mut self, program: &Arc<Program>, mut input: FrameInput) -> Result<()> {
+        let allowed = program.plan.frames_in_flight.unwrap_or(MAX_FRAMES_IN_FLIGHT) as usize;
+        assert!(self.in_flight.len() < allowed, "the plan relies on a host wait that was not made");
+        let mut slot = self.idle.pop().expect("there is a slot for each frame in flight");
+        slot.prepare(program)?;
+        let commands = Recorder::new(&self.device, &self.samplers, program, &mut slot, &mut input)?.record()?;
+        self.in_flight.push_back(InFlight {
+            slot,
+            program: program.clone(),
+            timestamps: input.timestamps,
+            done: self.values,
+            _swapchain_image: input.swapchain_image.cloned(),
+        });
+        self.submit_frame(program, &commands, &input)?;
+        self.in_flight.back_mut().expect("just pushed").done = self.values;
+        Ok(())
+    }
+
+    /// The contents of a host buffer, once all frames are complete.
+    pub fn read(&self, memory: &Memory) -> Result<Vec<u8>> {
+        self.wait_for(self.values)?;
+        Ok(memory.mapped().to_vec())
+    }
+
+    fn wait_for(&self, values: [u64; 2]) -> Result<()> {
+        let semaphores = [*self.timelines[0], *self.timelines[self.timelines.len() - 1]];
+        let queues = self.timelines.len();
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores[..queues]).values(&values[..queues]);
+        // SAFETY: the semaphores are alive, and signals of these values have been submitted.
+        unsafe { self.device.raw.wait_semaphores(&info, u64::MAX) }.during("waiting for a frame")
+    }
+}
+
+impl Drop for Executor {
+    fn drop(&mut self) {
+        // A lost device counts as idle, so the frames in flight can go either way.
+        let _ = self.device.wait_idle();
+    }
+}

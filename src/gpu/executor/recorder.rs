@@ -1,0 +1,156 @@
+//! Walks a program and records a command buffer for each submit, with its labels and timestamps.
+//!
+//! Every recording call in this folder is sound for the same reasons: `commands` is in the recording state and used by
+//! this thread alone, and the frame keeps every handle that it names alive until it is complete.
+
+use super::descriptors::Samplers;
+use super::program::Program;
+use super::slot::Slot;
+use super::{FrameInput, Timestamps};
+use crate::error::Result;
+use crate::gpu::device::{Device, label_text};
+use crate::gpu::failure::During;
+use crate::gpu::memory::{ImageShape, Memory, Shape};
+use crate::gpu::render_pass::narrow;
+use crate::sync::masks::{Scope, Stages};
+use crate::sync::plan::{Command, Region, Submit};
+use ash::vk;
+use std::ffi::CStr;
+use std::sync::Arc;
+
+const QUEUE_COLORS: [[f32; 4]; 2] = [[0.31, 0.63, 1.0, 1.0], [1.0, 0.62, 0.26, 1.0]];
+
+pub(super) struct Recorder<'a, 'b> {
+    pub device: &'a Arc<Device>,
+    pub program: &'a Program,
+    pub slot: &'a mut Slot,
+    pub input: &'a mut FrameInput<'b>,
+    pub commands: vk::CommandBuffer,
+    /// For each pass; null where it binds nothing.
+    pub sets: Vec<vk::DescriptorSet>,
+}
+
+impl<'a, 'b> Recorder<'a, 'b> {
+    pub fn new(
+        device: &'a Arc<Device>,
+        samplers: &Samplers,
+        program: &'a Program,
+        slot: &'a mut Slot,
+        input: &'a mut FrameInput<'b>,
+    ) -> Result<Self> {
+        let mut recorder = Self { device, program, slot, input, commands: vk::CommandBuffer::null(), sets: Vec::new() };
+        recorder.sets = recorder.write_descriptor_sets(samplers)?;
+        Ok(recorder)
+    }
+
+    pub fn record(mut self) -> Result<Vec<vk::CommandBuffer>> {
+        let (program, plan) = (self.program, &self.program.plan);
+        let frame_label = label_text(&format!("frame {}", self.input.number));
+        let (mut labels, mut passes) = (program.labels.iter(), 0..);
+        let mut recorded = Vec::new();
+        for (index, submit) in plan.submits.iter().enumerate() {
+            self.commands = self.slot.next_command_buffer(submit.queue)?;
+            let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            // SAFETY: the buffer's pool has just been reset.
+            unsafe { self.device.raw.begin_command_buffer(self.commands, &once) }.during("recording")?;
+            self.begin_label(&frame_label, submit.queue);
+            self.begin_label(&program.strategy_label, submit.queue);
+            self.timestamp(Timestamps::Submits, 2 * index, first_blocked_stage(submit));
+            for (command, label) in submit.commands.iter().zip(&mut labels) {
+                self.begin_label(label, submit.queue);
+                match command {
+                    Command::Pass(_) => self.timed_pass(passes.next().expect("the range has no end"))?,
+                    _ => self.dependency(command),
+                }
+                self.end_label();
+            }
+            self.timestamp(Timestamps::Submits, 2 * index + 1, Stages::BOTTOM_OF_PIPE);
+            self.end_label();
+            self.end_label();
+            // SAFETY: see the module's note.
+            unsafe { self.device.raw.end_command_buffer(self.commands) }.during("recording")?;
+            recorded.push(self.commands);
+        }
+        Ok(recorded)
+    }
+
+    fn timed_pass(&mut self, pass: usize) -> Result<()> {
+        let first_query = 2 * (self.program.plan.submits.len() + pass);
+        self.timestamp(Timestamps::SubmitsAndPasses, first_query, Stages::TOP_OF_PIPE);
+        self.pass(pass)?;
+        self.timestamp(Timestamps::SubmitsAndPasses, first_query + 1, Stages::BOTTOM_OF_PIPE);
+        Ok(())
+    }
+
+    fn timestamp(&self, level: Timestamps, query: usize, stage: Stages) {
+        if self.input.timestamps < level {
+            return;
+        }
+        let (pool, query) = (*self.slot.room.queries, query as u32);
+        // SAFETY: see the module's note; the slot has reset the query.
+        unsafe {
+            if self.program.plan.legacy {
+                self.device.raw.cmd_write_timestamp(self.commands, narrow(Scope::execution(stage)).0, pool, query);
+            } else {
+                self.device.raw.cmd_write_timestamp2(self.commands, stage, pool, query);
+            }
+        }
+    }
+
+    fn begin_label(&self, text: &CStr, queue: usize) {
+        if let Some(debug) = &self.device.debug {
+            let label = vk::DebugUtilsLabelEXT::default().label_name(text).color(QUEUE_COLORS[queue]);
+            // SAFETY: see the module's note.
+            unsafe { debug.cmd_begin_debug_utils_label(self.commands, &label) };
+        }
+    }
+
+    fn end_label(&self) {
+        if let Some(debug) = &self.device.debug {
+            // SAFETY: see the module's note; a label is open.
+            unsafe { debug.cmd_end_debug_utils_label(self.commands) };
+        }
+    }
+
+    /// The memory and the copy that a region means in this frame, unless it is the swapchain's.
+    fn locate(&self, region: Region) -> Option<(&'a Memory, usize)> {
+        let memory = self.program.memory[region.resource].as_deref()?;
+        let copies = i64::from(memory.description.copies);
+        Some((memory, (self.input.tick as i64 - i64::from(region.frames_ago)).rem_euclid(copies) as usize))
+    }
+
+    pub fn buffer(&self, region: Region) -> vk::Buffer {
+        let (memory, copy) = self.locate(region).expect("the swapchain is no buffer");
+        memory.buffer(copy)
+    }
+
+    pub fn image(&self, region: Region) -> vk::Image {
+        self.locate(region).map_or_else(|| self.swapchain_image().image(), |(memory, copy)| memory.image(copy))
+    }
+
+    pub fn view(&self, region: Region) -> Result<vk::ImageView> {
+        match self.locate(region) {
+            Some((memory, copy)) => memory.view(copy, region.range),
+            None => Ok(self.swapchain_image().view()),
+        }
+    }
+
+    /// Absent for a buffer.
+    pub fn image_shape(&self, region: Region) -> Option<ImageShape> {
+        match self.locate(region).map(|(memory, _)| memory.description.shape) {
+            Some(Shape::Buffer { .. }) => None,
+            Some(Shape::Image(shape)) => Some(shape),
+            None => Some(self.swapchain_image().shape()),
+        }
+    }
+
+    fn swapchain_image(&self) -> &crate::gpu::swapchain::SwapchainImage {
+        self.input.swapchain_image.expect("a plan with a swapchain is run with one of its images")
+    }
+}
+
+/// A narrow wait lets the top of the pipe run on, so a stamp there would count the wait as work.
+fn first_blocked_stage(submit: &Submit) -> Stages {
+    let narrow_wait = submit.waits.iter().rev().find(|wait| wait.stages != Stages::ALL_COMMANDS);
+    narrow_wait.map_or(Stages::TOP_OF_PIPE, |wait| Stages::from_raw(1 << wait.stages.as_raw().trailing_zeros()))
+}

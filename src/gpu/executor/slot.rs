@@ -1,0 +1,163 @@
+//! The objects that one frame in flight has to itself. A slot is reused only after the host has waited for its frame.
+
+use super::program::Program;
+use crate::error::Result;
+use crate::gpu::device::Device;
+use crate::gpu::failure::During;
+use crate::gpu::memory::{Description, Home, Memory, Shape};
+use crate::gpu::owned::Owned;
+use crate::gpu::work::Readings;
+use crate::sync::plan::Sharing;
+use ash::vk;
+use std::sync::Arc;
+
+/// No pass binds more resources than this, besides its instruments.
+pub const MAX_BINDINGS: u32 = 16;
+
+pub(super) struct Slot {
+    device: Arc<Device>,
+    name: String,
+    pools: Vec<Commands>,
+    pub events: Vec<Owned<vk::Event>>,
+    events_set: usize,
+    pub framebuffers: Vec<Owned<vk::Framebuffer>>,
+    pub room: Room,
+}
+
+struct Commands {
+    pool: Owned<vk::CommandPool>,
+    buffers: Vec<vk::CommandBuffer>,
+    in_use: usize,
+}
+
+/// What grows with the length of the frame.
+pub(super) struct Room {
+    spans: u32,
+    pub descriptors: Owned<vk::DescriptorPool>,
+    /// A pair of timestamps for each submit, then for each pass.
+    pub queries: Owned<vk::QueryPool>,
+    pub instruments: Memory,
+    pub instrument_stride: u64,
+}
+
+impl Slot {
+    pub fn new(device: &Arc<Device>, number: u32) -> Result<Self> {
+        let name = format!("frame slot {number}");
+        let mut pools = Vec::new();
+        for queue in &device.abilities().queues {
+            let info = vk::CommandPoolCreateInfo::default().queue_family_index(queue.family);
+            // SAFETY: the family is one of the device's.
+            let pool = device
+                .own(&format!("{name} {}", queue.name), unsafe { device.raw.create_command_pool(&info, None) })?;
+            pools.push(Commands { pool, buffers: Vec::new(), in_use: 0 });
+        }
+        let room = Room::new(device, &name, 64)?;
+        Ok(Self {
+            device: device.clone(),
+            name,
+            pools,
+            events: Vec::new(),
+            events_set: 0,
+            framebuffers: Vec::new(),
+            room,
+        })
+    }
+
+    /// Resets everything, and makes enough of it for `program`.
+    pub fn prepare(&mut self, program: &Program) -> Result<()> {
+        let device = &self.device;
+        let spans = (program.plan.submits.len() + program.passes.len()) as u32;
+        if spans > self.room.spans {
+            self.room = Room::new(device, &self.name, spans.next_power_of_two())?;
+        }
+        self.framebuffers.clear();
+        // SAFETY: the slot's last frame is complete, so the GPU uses none of these.
+        unsafe {
+            for commands in self.pools.iter_mut().filter(|commands| commands.in_use > 0) {
+                device.raw.reset_command_pool(*commands.pool, Default::default()).during("resetting commands")?;
+                commands.in_use = 0;
+            }
+            for event in &self.events[..self.events_set] {
+                device.raw.reset_event(**event).during("resetting an event")?;
+            }
+            device.raw.reset_descriptor_pool(*self.room.descriptors, Default::default()).during("resetting sets")?;
+            device.raw.reset_query_pool(*self.room.queries, 0, 2 * spans);
+        }
+        while self.events.len() < program.events.len() {
+            // SAFETY: a call with no preconditions; a device without events gets no plan that has any.
+            let event = unsafe { device.raw.create_event(&Default::default(), None) };
+            self.events.push(device.own(&format!("{} event {}", self.name, self.events.len()), event)?);
+        }
+        self.events_set = program.events.len();
+        let stride = self.room.instrument_stride as usize;
+        for slot in self.room.instruments.mapped_mut().chunks_mut(stride).take(program.passes.len()) {
+            slot[..size_of::<Readings>()].fill(0);
+        }
+        Ok(())
+    }
+
+    pub fn next_command_buffer(&mut self, queue: usize) -> Result<vk::CommandBuffer> {
+        let commands = &mut self.pools[queue];
+        if commands.in_use == commands.buffers.len() {
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(*commands.pool).command_buffer_count(1);
+            // SAFETY: the slot has sole use of its pools.
+            let buffer = unsafe { self.device.raw.allocate_command_buffers(&info) }.during("allocating commands")?[0];
+            let queue = &self.device.abilities().queues[queue].name;
+            self.device.name(buffer, &format!("{} {queue} submit {}", self.name, commands.in_use + 1));
+            commands.buffers.push(buffer);
+        }
+        commands.in_use += 1;
+        Ok(commands.buffers[commands.in_use - 1])
+    }
+
+    pub fn timestamps(&self, pairs: usize) -> Result<Vec<[u64; 2]>> {
+        let mut stamps = vec![[0u64; 2]; pairs];
+        if pairs > 0 {
+            // The frame is complete, so the flag costs no wait; some drivers want it all the same.
+            let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+            // SAFETY: the frame wrote exactly these queries.
+            unsafe { self.device.raw.get_query_pool_results(*self.room.queries, 0, stamps.as_flattened_mut(), flags) }
+                .during("reading timestamps")?;
+        }
+        Ok(stamps)
+    }
+
+    pub fn readings(&self, program: &Program) -> Vec<Readings> {
+        let slots = self.room.instruments.mapped().chunks(self.room.instrument_stride as usize);
+        let read = |(pass, slot): (&super::program::ReadyPass, &[u8])| match pass.reports() {
+            true => bytemuck::pod_read_unaligned(&slot[..size_of::<Readings>()]),
+            false => Readings::default(),
+        };
+        program.passes.iter().zip(slots).map(read).collect()
+    }
+}
+
+impl Room {
+    fn new(device: &Arc<Device>, slot: &str, spans: u32) -> Result<Self> {
+        use vk::DescriptorType as Kind;
+        let sizes = [Kind::STORAGE_BUFFER, Kind::STORAGE_IMAGE, Kind::COMBINED_IMAGE_SAMPLER]
+            .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: spans * (MAX_BINDINGS + 1) });
+        let descriptors = vk::DescriptorPoolCreateInfo::default().max_sets(spans).pool_sizes(&sizes);
+        let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2 * spans);
+        let alignment = device.adapter.limits.min_storage_buffer_offset_alignment;
+        let instrument_stride = (size_of::<Readings>() as u64).next_power_of_two().max(alignment);
+        // Both queues write it, each pass its own range: sharing it spares the plan transfers that would be measured.
+        let instruments = Description {
+            name: format!("{slot} instruments").into(),
+            shape: Shape::Buffer { size: u64::from(spans) * instrument_stride, home: Home::Shared },
+            sharing: Sharing::Concurrent,
+            copies: 1,
+        };
+        // SAFETY: the structures outlive the calls.
+        unsafe {
+            Ok(Self {
+                spans,
+                descriptors: device
+                    .own(&format!("{slot} sets"), device.raw.create_descriptor_pool(&descriptors, None))?,
+                queries: device.own(&format!("{slot} timestamps"), device.raw.create_query_pool(&queries, None))?,
+                instruments: Memory::new(device, instruments)?,
+                instrument_stride,
+            })
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Submits a recorded frame, turning the Plan's named signals into timeline values.
+
+use super::{Executor, FrameInput, Program, Signalled};
+use crate::error::Result;
+use crate::gpu::failure::During;
+use crate::gpu::render_pass::narrow;
+use crate::sync::masks::Scope;
+use crate::sync::plan::{Name, Plan, ResourceKind, Submit};
+use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
+use ash::{prelude::VkResult, vk};
+use std::ffi::CStr;
+
+type Semaphores = Vec<vk::SemaphoreSubmitInfo<'static>>;
+
+impl Executor {
+    pub(super) fn submit_frame(
+        &mut self,
+        program: &Program,
+        recorded: &[vk::CommandBuffer],
+        input: &FrameInput,
+    ) -> Result<()> {
+        let (plan, device) = (&program.plan, self.device.clone());
+        let queues = device.queues();
+        self.signals.truncate(MAX_FRAMES_IN_FLIGHT as usize);
+        self.signals.push_front(Vec::new());
+        if input.delimit {
+            self.mark_queue(queues[GRAPHICS], c"AmdFrameBegin");
+        }
+        for (index, (submit, &commands)) in plan.submits.iter().zip(recorded).enumerate() {
+            let (waits, signals) = self.semaphores(plan, submit, input);
+            let ends_frame = index + 1 == recorded.len();
+            let mut boundary = (input.delimit && device.abilities().frame_boundaries).then(|| {
+                let flags = if ends_frame { vk::FrameBoundaryFlagsEXT::FRAME_END } else { Default::default() };
+                vk::FrameBoundaryEXT::default().flags(flags).frame_id(input.number)
+            });
+            let queue = queues[submit.queue];
+            let call = if plan.legacy { submit_legacy } else { submit2 };
+            // SAFETY: the queue is locked, the frame in flight keeps what the commands use alive, and every wait is
+            // for a signal that has been submitted.
+            unsafe {
+                call(&device.raw, queue, &waits, commands, &signals, boundary.as_mut()).during("submitting a frame")?;
+                if plan.serialize {
+                    device.raw.queue_wait_idle(queue).during("waiting for a queue")?;
+                }
+            }
+        }
+        if input.delimit {
+            self.mark_queue(queues[GRAPHICS], c"AmdFrameEnd");
+        }
+        Ok(())
+    }
+
+    fn semaphores(&mut self, plan: &Plan, submit: &Submit, input: &FrameInput) -> (Semaphores, Semaphores) {
+        let binary = |name: &Name| {
+            plan.resources.iter().find_map(|resource| match (&resource.kind, input.swapchain_image) {
+                (ResourceKind::Swapchain { acquired, .. }, Some(image)) if acquired == name => Some(image.acquired()),
+                (ResourceKind::Swapchain { presented, .. }, Some(image)) if presented == name => Some(image.drawn()),
+                _ => None,
+            })
+        };
+        let info = |(semaphore, value), stages| {
+            vk::SemaphoreSubmitInfo::default().semaphore(semaphore).value(value).stage_mask(stages)
+        };
+        let waits = submit.waits.iter().map(|wait| {
+            let timeline = || {
+                let signal = self.signals[wait.frames_ago as usize].iter().find(|signal| signal.name == wait.semaphore);
+                signal.map(|signal| (*self.timelines[signal.queue], signal.value)).expect("every wait has its signal")
+            };
+            info(binary(&wait.semaphore).map_or_else(timeline, |semaphore| (semaphore, 0)), wait.stages)
+        });
+        let waits = waits.collect();
+        let signals = submit.signals.iter().map(|signal| {
+            let timeline = || {
+                let queue = submit.queue;
+                self.values[queue] += 1;
+                self.signals[0].push(Signalled { name: signal.semaphore.clone(), queue, value: self.values[queue] });
+                (*self.timelines[queue], self.values[queue])
+            };
+            info(binary(&signal.semaphore).map_or_else(timeline, |semaphore| (semaphore, 0)), signal.stages)
+        });
+        (waits, signals.collect())
+    }
+
+    /// AMD's driver takes these labels as the bounds of a frame that is never presented.
+    fn mark_queue(&self, queue: vk::Queue, text: &CStr) {
+        if let Some(debug) = &self.device.debug {
+            // SAFETY: the caller has locked the queue.
+            unsafe { debug.queue_insert_debug_utils_label(queue, &vk::DebugUtilsLabelEXT::default().label_name(text)) };
+        }
+    }
+}
+
+/// # Safety
+/// As for `vkQueueSubmit2`.
+unsafe fn submit2(
+    device: &ash::Device,
+    queue: vk::Queue,
+    waits: &[vk::SemaphoreSubmitInfo],
+    commands: vk::CommandBuffer,
+    signals: &[vk::SemaphoreSubmitInfo],
+    boundary: Option<&mut vk::FrameBoundaryEXT>,
+) -> VkResult<()> {
+    let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(commands)];
+    let info = vk::SubmitInfo2::default().wait_semaphore_infos(waits).signal_semaphore_infos(signals);
+    let info = boundary.into_iter().fold(info.command_buffer_infos(&commands), |info, next| info.push_next(next));
+    // SAFETY: the caller's promise.
+    unsafe { device.queue_submit2(queue, &[info], vk::Fence::null()) }
+}
+
+/// # Safety
+/// As for `vkQueueSubmit`.
+unsafe fn submit_legacy(
+    device: &ash::Device,
+    queue: vk::Queue,
+    waits: &[vk::SemaphoreSubmitInfo],
+    commands: vk::CommandBuffer,
+    signals: &[vk::SemaphoreSubmitInfo],
+    boundary: Option<&mut vk::FrameBoundaryEXT>,
+) -> VkResult<()> {
+    let apart = |infos: &[vk::SemaphoreSubmitInfo]| -> (Vec<_>, Vec<_>) {
+        infos.iter().map(|info| (info.semaphore, info.value)).unzip()
+    };
+    let ((waited, wait_values), (signalled, signal_values)) = (apart(waits), apart(signals));
+    let stages: Vec<_> = waits.iter().map(|wait| narrow(Scope::execution(wait.stage_mask)).0).collect();
+    let mut values = vk::TimelineSemaphoreSubmitInfo::default()
+        .wait_semaphore_values(&wait_values)
+        .signal_semaphore_values(&signal_values);
+    let commands = [commands];
+    let info = vk::SubmitInfo::default().wait_semaphores(&waited).wait_dst_stage_mask(&stages);
+    let info = info.command_buffers(&commands).signal_semaphores(&signalled).push_next(&mut values);
+    let info = boundary.into_iter().fold(info, |info, next| info.push_next(next));
+    // SAFETY: the caller's promise.
+    unsafe { device.queue_submit(queue, &[info], vk::Fence::null()) }
+}

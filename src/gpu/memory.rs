@@ -1,0 +1,263 @@
+//! Buffers and images, in as many copies as a resource has.
+
+use super::device::Device;
+use super::failure::During;
+use super::owned::Owned;
+use crate::error::{Error, Result};
+use crate::sync::masks::Aspects;
+use crate::sync::plan::{Name, Range, Sharing};
+use ash::vk;
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
+use gpu_allocator::{AllocationError, MemoryLocation};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+pub use vk::Format;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Description {
+    pub name: Name,
+    pub shape: Shape,
+    pub sharing: Sharing,
+    pub copies: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Buffer { size: u64, home: Home },
+    Image(ImageShape),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Home {
+    Device,
+    /// Mapped, and on the device where it can be: quick for the GPU's atomics, slow for the host's reads.
+    Shared,
+    /// Mapped, and quick for the host to read.
+    Host,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ImageShape {
+    pub size: [u32; 2],
+    pub format: Format,
+    pub mips: u32,
+    pub layers: u32,
+    pub usage: vk::ImageUsageFlags,
+}
+
+impl ImageShape {
+    /// One mip and one layer, which can be cleared and copied.
+    pub fn plain(size: [u32; 2], format: Format) -> Self {
+        let usage = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
+        Self { size, format, mips: 1, layers: 1, usage }
+    }
+
+    pub fn aspects(&self) -> Aspects {
+        if self.format == Format::D32_SFLOAT { Aspects::DEPTH } else { Aspects::COLOR }
+    }
+
+    pub fn mip_size(&self, mip: u32) -> [u32; 2] {
+        self.size.map(|side| (side >> mip).max(1))
+    }
+}
+
+pub struct Memory {
+    pub description: Description,
+    // Views go before their images, and both before the memory under them.
+    views: Mutex<HashMap<(usize, Range), Owned<vk::ImageView>>>,
+    buffers: Vec<Owned<vk::Buffer>>,
+    images: Vec<Owned<vk::Image>>,
+    allocations: Vec<Block>,
+    device: Arc<Device>,
+}
+
+struct Block {
+    allocation: Allocation,
+    device: Arc<Device>,
+}
+
+impl Memory {
+    pub fn new(device: &Arc<Device>, description: Description) -> Result<Self> {
+        let mut memory = Self {
+            description: description.clone(),
+            views: Mutex::default(),
+            buffers: Vec::new(),
+            images: Vec::new(),
+            allocations: Vec::new(),
+            device: device.clone(),
+        };
+        let abilities = device.abilities();
+        let (mode, families) = if description.sharing == Sharing::Concurrent && abilities.has_two_families() {
+            (vk::SharingMode::CONCURRENT, abilities.queues.iter().map(|queue| queue.family).collect())
+        } else {
+            (vk::SharingMode::EXCLUSIVE, Vec::new())
+        };
+        for copy in 0..description.copies as usize {
+            let name = memory.copy_name(copy);
+            match description.shape {
+                Shape::Buffer { size, home } => {
+                    let info = vk::BufferCreateInfo::default().size(size).sharing_mode(mode);
+                    memory.add_buffer(&name, info.queue_family_indices(&families), home)?;
+                }
+                Shape::Image(shape) => {
+                    let info = vk::ImageCreateInfo::default().sharing_mode(mode).queue_family_indices(&families);
+                    memory.add_image(&name, info, shape)?;
+                }
+            }
+        }
+        Ok(memory)
+    }
+
+    /// A buffer that starts out with `contents`.
+    pub fn upload(device: &Arc<Device>, name: Name, contents: &[u8]) -> Result<Self> {
+        let shape = Shape::Buffer { size: contents.len() as u64, home: Home::Host };
+        let mut memory = Self::new(device, Description { name, shape, sharing: Sharing::Exclusive, copies: 1 })?;
+        memory.mapped_mut()[..contents.len()].copy_from_slice(contents);
+        Ok(memory)
+    }
+
+    /// The contents of a mapped buffer, which no frame in flight may be writing.
+    pub(super) fn mapped(&self) -> &[u8] {
+        self.allocations[0].allocation.mapped_slice().expect("only mapped buffers are read")
+    }
+
+    pub(super) fn mapped_mut(&mut self) -> &mut [u8] {
+        self.allocations[0].allocation.mapped_slice_mut().expect("only mapped buffers are written")
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.allocations.iter().map(|block| block.allocation.size()).sum()
+    }
+
+    pub(super) fn buffer(&self, copy: usize) -> vk::Buffer {
+        *self.buffers[copy]
+    }
+
+    pub(super) fn image(&self, copy: usize) -> vk::Image {
+        *self.images[copy]
+    }
+
+    /// A view of several layers is an array.
+    pub(super) fn view(&self, copy: usize, range: Range) -> Result<vk::ImageView> {
+        let Shape::Image(shape) = self.description.shape else { unreachable!("buffers have no views") };
+        let mut views = self.views.lock().expect("nothing panics while it holds the views");
+        if let Some(view) = views.get(&(copy, range)) {
+            return Ok(**view);
+        }
+        let view = create_view(&self.device, &self.copy_name(copy), self.image(copy), shape.format, range)?;
+        Ok(**views.entry((copy, range)).or_insert(view))
+    }
+
+    fn copy_name(&self, copy: usize) -> String {
+        match self.description.copies {
+            1 => self.description.name.to_string(),
+            _ => format!("{} #{copy}", self.description.name),
+        }
+    }
+
+    fn add_buffer(&mut self, name: &str, info: vk::BufferCreateInfo, home: Home) -> Result<()> {
+        use vk::BufferUsageFlags as Flags;
+        // Every usage, so that a switch of how a buffer is read keeps the buffer.
+        let usage = Flags::STORAGE_BUFFER | Flags::VERTEX_BUFFER | Flags::INDIRECT_BUFFER;
+        let info = info.usage(usage | Flags::TRANSFER_SRC | Flags::TRANSFER_DST);
+        let location = match home {
+            Home::Device => MemoryLocation::GpuOnly,
+            Home::Shared => MemoryLocation::CpuToGpu,
+            Home::Host => MemoryLocation::GpuToCpu,
+        };
+        let device = self.device.clone();
+        // SAFETY: the buffer is new, and is bound once, to memory that meets its requirements and outlives it.
+        unsafe {
+            let buffer = device.own(name, device.raw.create_buffer(&info, None))?;
+            let (memory, offset) =
+                self.allocate(name, device.raw.get_buffer_memory_requirements(*buffer), location, true)?;
+            device.raw.bind_buffer_memory(*buffer, memory, offset).during(format_args!("binding {name}"))?;
+            self.buffers.push(buffer);
+        }
+        Ok(())
+    }
+
+    fn add_image(&mut self, name: &str, info: vk::ImageCreateInfo, shape: ImageShape) -> Result<()> {
+        let info = info
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(shape.format)
+            .extent(vk::Extent3D { width: shape.size[0], height: shape.size[1], depth: 1 })
+            .mip_levels(shape.mips)
+            .array_layers(shape.layers)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .usage(shape.usage);
+        let device = self.device.clone();
+        // SAFETY: the image is new, and is bound once, to memory that meets its requirements and outlives it.
+        unsafe {
+            let image = device.own(name, device.raw.create_image(&info, None))?;
+            let requirements = device.raw.get_image_memory_requirements(*image);
+            let (memory, offset) = self.allocate(name, requirements, MemoryLocation::GpuOnly, false)?;
+            device.raw.bind_image_memory(*image, memory, offset).during(format_args!("binding {name}"))?;
+            self.images.push(image);
+        }
+        Ok(())
+    }
+
+    fn allocate(
+        &mut self,
+        name: &str,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+        linear: bool,
+    ) -> Result<(vk::DeviceMemory, u64)> {
+        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+        let request = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
+        let allocation = self.device.allocator().allocate(&request).map_err(|cause| match cause {
+            AllocationError::OutOfMemory => {
+                Error::OutOfMemory(format!("allocating {} MiB for {name}", requirements.size.div_ceil(1 << 20)))
+            }
+            other => Error::Machine(format!("cannot allocate {name}: {other}")),
+        })?;
+        // SAFETY: the handle is only named, and bound to at this allocation's own offset.
+        let place = (unsafe { allocation.memory() }, allocation.offset());
+        self.device.name(place.0, &format!("{location:?} block"));
+        self.allocations.push(Block { allocation, device: self.device.clone() });
+        Ok(place)
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // Freeing fails only for an allocation of another allocator.
+        let _ = self.device.allocator().free(std::mem::take(&mut self.allocation));
+    }
+}
+
+pub(super) fn subresources(range: Range) -> vk::ImageSubresourceRange {
+    let Range::Image { base_mip, mip_count, base_layer, layer_count, aspects } = range else {
+        unreachable!("buffers have no subresources")
+    };
+    vk::ImageSubresourceRange {
+        aspect_mask: aspects,
+        base_mip_level: base_mip,
+        level_count: mip_count,
+        base_array_layer: base_layer,
+        layer_count,
+    }
+}
+
+pub(super) fn create_view(
+    device: &Arc<Device>,
+    name: &str,
+    image: vk::Image,
+    format: Format,
+    range: Range,
+) -> Result<Owned<vk::ImageView>> {
+    let range = subresources(range);
+    let kind = if range.layer_count > 1 { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
+    let info = vk::ImageViewCreateInfo::default().image(image).view_type(kind).format(format).subresource_range(range);
+    let name = format!("{name} view (mip {}, layer {})", range.base_mip_level, range.base_array_layer);
+    // SAFETY: callers pass a live image of this device with its own format, and drop the view first.
+    device.own(&name, unsafe { device.raw.create_image_view(&info, None) })
+}
+
+/// Whether the hardware encodes what is written to this format.
+pub fn is_srgb(format: Format) -> bool {
+    matches!(format, Format::B8G8R8A8_SRGB | Format::R8G8B8A8_SRGB)
+}

@@ -1,0 +1,22 @@
+//! Everything that calls Vulkan, and the only home of `unsafe`.
+//!
+//! Two rules make the calls sound, and the `SAFETY` comments lean on them. Every handle is [`owned::Owned`], which keeps
+//! its device alive and destroys it once. And a submitted frame holds all that it uses until the host has waited for it.
+#![allow(unsafe_code)]
+
+pub mod adapter;
+pub mod capture;
+pub mod device;
+pub mod executor;
+mod failure;
+pub mod instance;
+mod maintenance;
+pub mod memory;
+pub mod overlay;
+mod owned;
+pub mod pipelines;
+mod render_pass;
+pub mod shaders;
+pub mod swapchain;
+pub mod validation;
+pub mod work;

@@ -1,0 +1,221 @@
+//! Makes each pipeline variant once, on whichever thread asks first.
+
+use super::device::Device;
+use super::memory::Format;
+use super::owned::Owned;
+use super::render_pass::{self, RenderPassKey};
+use super::shaders::ShaderSource;
+use super::work::{Constants, Raster};
+use crate::error::Result;
+use ash::vk;
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex};
+
+pub(super) const ALL_SHADERS: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PipelineKey {
+    pub(super) shaders: Shaders,
+    pub(super) defines: Vec<(String, String)>,
+    /// By binding number.
+    pub(super) descriptors: Vec<vk::DescriptorType>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Shaders {
+    Compute(&'static str),
+    /// A pipeline fits only render passes with the same dependencies, so those are part of the key.
+    Graphics {
+        raster: Raster,
+        formats: Vec<Format>,
+        render_pass: Option<RenderPassKey>,
+    },
+}
+
+pub(super) struct Pipeline {
+    pub raw: Owned<vk::Pipeline>,
+    pub layout: Owned<vk::PipelineLayout>,
+    pub set_layout: Owned<vk::DescriptorSetLayout>,
+    pub render_pass: Option<Owned<vk::RenderPass>>,
+}
+
+type ModuleKey = (&'static str, Vec<(String, String)>);
+
+pub struct Pipelines {
+    device: Arc<Device>,
+    pub source: ShaderSource,
+    modules: Cache<ModuleKey, Owned<vk::ShaderModule>>,
+    pipelines: Cache<PipelineKey, Pipeline>,
+}
+
+/// Values are made outside the map's lock, so that several can be made at once. Failures are not kept.
+struct Cache<K, V>(Mutex<HashMap<K, Arc<Mutex<Option<Arc<V>>>>>>);
+
+impl<K: Clone + Eq + Hash, V> Cache<K, V> {
+    fn get(&self, key: &K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+        let entry = self.0.lock().expect("no panic under the lock").entry(key.clone()).or_default().clone();
+        let mut entry = entry.lock().expect("no panic under the lock");
+        match &*entry {
+            Some(value) => Ok(value.clone()),
+            None => Ok(entry.insert(Arc::new(make()?)).clone()),
+        }
+    }
+
+    fn contains(&self, key: &K) -> bool {
+        let entries = self.0.lock().expect("no panic under the lock");
+        entries.get(key).is_some_and(|entry| entry.try_lock().is_ok_and(|value| value.is_some()))
+    }
+}
+
+impl Pipelines {
+    pub fn new(device: &Arc<Device>, source: ShaderSource) -> Self {
+        Self { device: device.clone(), source, modules: Cache(Mutex::default()), pipelines: Cache(Mutex::default()) }
+    }
+
+    /// Makes the pipelines that are missing, on all cores.
+    pub fn prepare<'a>(&self, keys: impl IntoIterator<Item = &'a PipelineKey>) -> Result<()> {
+        let missing: std::collections::HashSet<_> =
+            keys.into_iter().filter(|key| !self.pipelines.contains(key)).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(missing.len());
+        let queue = Mutex::new(missing.into_iter());
+        let next = || queue.lock().expect("no panic under the lock").next();
+        std::thread::scope(|scope| {
+            let work = || std::iter::from_fn(next).try_for_each(|key| self.get(key).map(drop));
+            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+            workers.into_iter().try_for_each(|worker| worker.join().expect("making a pipeline does not panic"))
+        })
+    }
+
+    pub(super) fn get(&self, key: &PipelineKey) -> Result<Arc<Pipeline>> {
+        self.pipelines.get(key, || self.create(key))
+    }
+
+    fn module(&self, file: &'static str, defines: &[(String, String)]) -> Result<Arc<Owned<vk::ShaderModule>>> {
+        self.modules.get(&(file, defines.to_vec()), || {
+            let code = self.source.compile(file, defines)?;
+            let info = vk::ShaderModuleCreateInfo::default().code(&code);
+            // SAFETY: the code is SPIR-V for Vulkan 1.3, fresh from the compiler.
+            self.device.own(file, unsafe { self.device.raw.create_shader_module(&info, None) })
+        })
+    }
+
+    fn create(&self, key: &PipelineKey) -> Result<Pipeline> {
+        let device = &self.device;
+        let name = match &key.shaders {
+            Shaders::Compute(file) => file,
+            Shaders::Graphics { raster, .. } => raster.fragment,
+        };
+        let set_layout = create_set_layout(device, name, &key.descriptors, ALL_SHADERS)?;
+        let constants = [vk::PushConstantRange::default().stage_flags(ALL_SHADERS).size(size_of::<Constants>() as u32)];
+        let sets = [*set_layout];
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&constants);
+        // SAFETY: the set layout is alive, and the constants fit the 128 bytes that every device has.
+        let layout =
+            device.own(&format!("{name} layout"), unsafe { device.raw.create_pipeline_layout(&info, None) })?;
+
+        let (created, render_pass) = match &key.shaders {
+            Shaders::Compute(file) => {
+                let module = self.module(file, &key.defines)?;
+                let info = vk::ComputePipelineCreateInfo::default()
+                    .stage(stage(vk::ShaderStageFlags::COMPUTE, **module))
+                    .layout(*layout);
+                // SAFETY: the module and the layout are alive.
+                (unsafe { device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }, None)
+            }
+            Shaders::Graphics { raster, formats, render_pass } => {
+                let render_pass = render_pass.as_ref().map(|key| render_pass::create(device, name, key)).transpose()?;
+                let modules = [self.module(raster.vertex, &key.defines)?, self.module(raster.fragment, &key.defines)?];
+                let stages = [
+                    stage(vk::ShaderStageFlags::VERTEX, **modules[0]),
+                    stage(vk::ShaderStageFlags::FRAGMENT, **modules[1]),
+                ];
+                let info = vk::GraphicsPipelineCreateInfo::default()
+                    .stages(&stages)
+                    .layout(*layout)
+                    .render_pass(render_pass.as_deref().copied().unwrap_or_default());
+                (create_graphics(device, info, raster, formats), render_pass)
+            }
+        };
+        let created = created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code);
+        Ok(Pipeline { raw: device.own(&format!("{name} pipeline"), created)?, layout, set_layout, render_pass })
+    }
+}
+
+pub(super) fn create_set_layout(
+    device: &Arc<Device>,
+    name: &str,
+    descriptors: &[vk::DescriptorType],
+    stages: vk::ShaderStageFlags,
+) -> Result<Owned<vk::DescriptorSetLayout>> {
+    let binding = |(number, &kind)| {
+        vk::DescriptorSetLayoutBinding::default()
+            .binding(number)
+            .descriptor_type(kind)
+            .descriptor_count(1)
+            .stage_flags(stages)
+    };
+    let bindings: Vec<_> = (0..).zip(descriptors).map(binding).collect();
+    let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+    // SAFETY: the bindings outlive the call.
+    device.own(&format!("{name} set layout"), unsafe { device.raw.create_descriptor_set_layout(&info, None) })
+}
+
+fn stage(stage: vk::ShaderStageFlags, module: vk::ShaderModule) -> vk::PipelineShaderStageCreateInfo<'static> {
+    vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main")
+}
+
+fn create_graphics(
+    device: &Device,
+    info: vk::GraphicsPipelineCreateInfo,
+    raster: &Raster,
+    formats: &[Format],
+) -> Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
+    let (depth, colors): (Vec<_>, Vec<_>) = formats.iter().partition(|&&format| format == Format::D32_SFLOAT);
+    let buffers = [vk::VertexInputBindingDescription::default().stride(4 * raster.attribute_words)];
+    let format = if raster.attribute_words == 2 { Format::R32G32_UINT } else { Format::R32G32B32A32_UINT };
+    let attributes = [vk::VertexInputAttributeDescription::default().format(format)];
+    let mut input = vk::PipelineVertexInputStateCreateInfo::default();
+    if raster.attribute_words > 0 {
+        input = input.vertex_binding_descriptions(&buffers).vertex_attribute_descriptions(&attributes);
+    }
+    let topology = if raster.points { vk::PrimitiveTopology::POINT_LIST } else { vk::PrimitiveTopology::TRIANGLE_LIST };
+    let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
+    let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+    let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+    let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+    let depth_test = vk::PipelineDepthStencilStateCreateInfo::default()
+        .depth_test_enable(!depth.is_empty())
+        .depth_write_enable(!depth.is_empty())
+        .depth_compare_op(vk::CompareOp::LESS);
+    let alpha = if raster.additive { vk::ColorComponentFlags::A } else { vk::ColorComponentFlags::empty() };
+    let blend = vk::PipelineColorBlendAttachmentState::default()
+        .blend_enable(raster.additive)
+        .src_color_blend_factor(vk::BlendFactor::ONE)
+        .dst_color_blend_factor(vk::BlendFactor::ONE)
+        .color_write_mask(vk::ColorComponentFlags::RGBA & !alpha);
+    let blends = vec![blend; colors.len()];
+    let blending = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+    let dynamic = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
+    let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
+    let mut rendering = vk::PipelineRenderingCreateInfo::default()
+        .color_attachment_formats(&colors)
+        .depth_attachment_format(depth.first().copied().unwrap_or_default());
+    let mut info = info
+        .vertex_input_state(&input)
+        .input_assembly_state(&assembly)
+        .viewport_state(&viewport)
+        .rasterization_state(&rasterization)
+        .multisample_state(&samples)
+        .depth_stencil_state(&depth_test)
+        .color_blend_state(&blending)
+        .dynamic_state(&dynamic);
+    if info.render_pass == vk::RenderPass::null() {
+        info = info.push_next(&mut rendering);
+    }
+    // SAFETY: every state outlives the call, and the caller keeps the modules, layout and render pass alive.
+    unsafe { device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
+}

@@ -1,0 +1,82 @@
+//! Collects what the Khronos validation layer says.
+
+use ash::vk;
+use serde::Serialize;
+use std::ffi::c_void;
+use std::io::Write;
+use std::sync::{Arc, Mutex};
+
+/// A fault repeats its messages every frame. All are counted; this many kinds are kept and printed.
+const KINDS_KEPT: usize = 20;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Verdict {
+    pub available: bool,
+    /// Why the layer is unavailable, or what it cannot see.
+    pub note: Option<String>,
+    pub version: Option<String>,
+    /// Absent while the layer is unavailable: that is not the same as none.
+    pub errors: Option<u64>,
+    pub warnings: Option<u64>,
+    /// The first message of each kind.
+    pub messages: Vec<Message>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Message {
+    pub id: String,
+    pub text: String,
+}
+
+/// It outlives the instance, so that objects leaked at exit are counted too.
+#[derive(Clone, Default)]
+pub struct ValidationLog(Arc<Mutex<Verdict>>);
+
+impl ValidationLog {
+    pub fn verdict(&self) -> Verdict {
+        self.update(|verdict| verdict.clone())
+    }
+
+    /// Starts counting anew, as after a fault is mended.
+    pub fn clear(&self) {
+        self.update(|verdict| {
+            let zero = verdict.available.then_some(0);
+            (verdict.errors, verdict.warnings, verdict.messages) = (zero, zero, Vec::new());
+        });
+    }
+
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut Verdict) -> T) -> T {
+        change(&mut self.0.lock().expect("nothing panics while it holds the log"))
+    }
+
+    /// The instance must keep a clone of this log for as long as the messenger lives.
+    pub(super) fn messenger(&self) -> vk::DebugUtilsMessengerCreateInfoEXT<'static> {
+        use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind};
+        vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(Severity::ERROR | Severity::WARNING)
+            .message_type(Kind::VALIDATION | Kind::PERFORMANCE)
+            .pfn_user_callback(Some(receive))
+            .user_data(Arc::as_ptr(&self.0).cast_mut().cast())
+    }
+}
+
+unsafe extern "system" fn receive(
+    severity: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    log: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes valid data, and `log` is the mutex that the instance keeps alive.
+    let (log, id, text) =
+        unsafe { (&*log.cast::<Mutex<Verdict>>(), (*data).message_id_name_as_c_str(), (*data).message_as_c_str()) };
+    let [id, text] = [id, text].map(|text| text.unwrap_or_default().to_string_lossy());
+    if let Ok(mut verdict) = log.lock() {
+        let is_error = severity.contains(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR);
+        *if is_error { &mut verdict.errors } else { &mut verdict.warnings }.get_or_insert(0) += 1;
+        if verdict.messages.len() < KINDS_KEPT && verdict.messages.iter().all(|known| known.id != id) {
+            let _ = writeln!(std::io::stderr(), "validation: {id}: {text}");
+            verdict.messages.push(Message { id: id.into(), text: text.into() });
+        }
+    }
+    vk::FALSE
+}

@@ -1,0 +1,123 @@
+//! What a pass does, as data. The executor turns it into pipelines and commands.
+
+use crate::sync::graph::Task;
+use crate::sync::plan::Region;
+use crate::sync::usage::Usage;
+use bytemuck::{Pod, Zeroable};
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub task: Task,
+    pub work: Work,
+    /// For each of the task's uses that takes a descriptor, the macro that holds its binding number in the shaders.
+    pub bindings: Vec<Binding>,
+    /// Further macros for the shaders.
+    pub defines: Vec<(String, String)>,
+    pub arguments: [u32; ARGUMENTS],
+}
+
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub macro_name: String,
+    /// An index into the task's uses.
+    pub used: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Work {
+    /// Without `groups`, the counts come from the pass's indirect arguments.
+    Dispatch { shader: &'static str, groups: Option<[u32; 3]> },
+    /// Without `vertices` (of one instance, and instances), the counts come from the pass's indirect arguments.
+    Draw { raster: Raster, vertices: Option<[u32; 2]> },
+    /// Clears the pass's one resource.
+    Clear(Fill),
+    /// Copies the first use to the second.
+    Copy,
+    /// Draws the panel, with the second use as its font atlas.
+    Overlay,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Raster {
+    pub vertex: &'static str,
+    pub fragment: &'static str,
+    pub points: bool,
+    /// Adds to the target's colour and leaves its alpha, which holds the frame tag.
+    pub additive: bool,
+    /// The size in 32-bit words of the one vertex attribute; 0 for none.
+    pub attribute_words: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fill {
+    /// What a frame starts from: zeros in a buffer, and in an image black or the far plane, with the frame's tag.
+    Blank,
+    /// What new memory holds, so that a read of it is told from a stale one. As a count or an index it is safe.
+    Poison,
+}
+
+/// An indirect buffer holds a draw's arguments, and from here on a dispatch's.
+pub const DISPATCH_ARGUMENTS_OFFSET: u64 = 16;
+pub const ARGUMENTS: usize = 8;
+
+/// The push constants of every shader: see shaders/frame.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub struct Constants {
+    /// The x, y and w rows of the projection.
+    pub view: [[f32; 4]; 3],
+    pub attractor: [f32; 4],
+    pub scene_size: [u32; 2],
+    /// Of the first image that the pass writes.
+    pub target_size: [u32; 2],
+    pub tag: u32,
+    pub step: u32,
+    pub flags: u32,
+    pub seed: u32,
+    pub arguments: [u32; ARGUMENTS],
+}
+
+impl Constants {
+    pub const CHECK_TAGS: u32 = 1;
+    pub const READ_CLOCK: u32 = 2;
+    pub const PAUSED: u32 = 4;
+    /// The pass carries something over from earlier frames, and there is nothing yet to carry.
+    pub const FRESH: u32 = 8;
+}
+
+/// What a pass's shaders report in its own slot of the instruments: see shaders/instruments.glsl.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub struct Readings {
+    pub checked: u32,
+    pub older: u32,
+    pub newer: u32,
+    pub unwritten: u32,
+    pub clock_start: u64,
+    pub clock_end: u64,
+    /// One wrong tag: its binding, the tag expected and the tag seen, a byte each.
+    pub example: u32,
+    pub padding: u32,
+    pub hash: [u32; 2],
+}
+
+impl Job {
+    pub fn attachments(&self) -> impl Iterator<Item = (Region, Usage)> {
+        self.task.uses.iter().copied().filter(|(_, usage)| usage.load().is_some())
+    }
+
+    /// The uses behind bindings 1, 2 and so on.
+    pub fn bound_uses(&self) -> impl Iterator<Item = (Region, Usage)> {
+        self.bindings.iter().map(|binding| self.task.uses[binding.used])
+    }
+
+    pub fn region_used_as(&self, wanted: Usage) -> Option<Region> {
+        self.task.uses.iter().find(|(_, usage)| *usage == wanted).map(|(region, _)| *region)
+    }
+}
+
+impl Raster {
+    pub const fn triangles(vertex: &'static str, fragment: &'static str) -> Self {
+        Self { vertex, fragment, points: false, additive: false, attribute_words: 0 }
+    }
+}
