@@ -2,5 +2,8 @@
 
 pub mod error;
 pub mod files;
+pub mod gpu;
+pub mod scene;
+pub mod settings;
 pub mod spelling;
 pub mod sync;

@@ -1,0 +1,28 @@
+#version 460
+// Hashes the particles' state. The particles' own hashes are added up, so the order of the work does not matter.
+#include "frame.glsl"
+#include "random.glsl"
+
+layout(local_size_x = 256) in;
+layout(binding = POSITIONS) readonly buffer Positions { uvec4 positions[]; };
+layout(binding = VELOCITIES) readonly buffer Velocities { uvec2 velocities[]; };
+shared uint sums[2];
+
+void main() {
+    BEGIN_PASS;
+    if (gl_LocalInvocationIndex < 2u) sums[gl_LocalInvocationIndex] = 0u;
+    barrier();
+    uvec2 sum = uvec2(0u);
+    for (uint slot = gl_GlobalInvocationID.x; slot < frame.arguments[1]; slot += gl_NumWorkGroups.x * 256u) {
+        // The look is left out: its tag depends on how many frames ran before the last reset.
+        uint words[5] = {positions[slot].x, positions[slot].y, positions[slot].z, velocities[slot].x, velocities[slot].y};
+        uvec2 own = uvec2(frame.arguments[0] + slot, ~slot - frame.arguments[0]);
+        for (int word = 0; word < 5; word++) own = uvec2(hash(own.x + words[word]), hash(own.y ^ words[word]));
+        sum += own;
+    }
+    atomicAdd(sums[0], sum.x);
+    atomicAdd(sums[1], sum.y);
+    barrier();
+    if (gl_LocalInvocationIndex < 2u) atomicAdd(readings.hash[gl_LocalInvocationIndex], sums[gl_LocalInvocationIndex]);
+    END_PASS;
+}

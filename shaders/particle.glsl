@@ -1,0 +1,67 @@
+// What the simulation hands to either renderer: 8 bytes a particle, with the position in 48 bits and a 16-bit look.
+
+const float WORLD_RADIUS = 4.0;
+const vec3 PALETTE[4] = {vec3(1.0, 0.56, 0.22), vec3(0.10, 0.30, 1.0), vec3(0.42, 0.80, 1.0), vec3(1.0, 0.09, 0.26)};
+const uint GOLD = 0u, BLUE = 1u, ICE = 2u, RED = 3u;
+
+struct Sprite {
+    vec3 position;
+    uint tag;
+    uint color;
+    uint weight;
+};
+
+uint pack_look(uint color, uint weight) {
+    return weight << 10 | color << 8 | frame.tag;
+}
+
+uvec2 pack_record(vec3 position, uint look) {
+    position /= WORLD_RADIUS;
+    return uvec2(packSnorm2x16(position.xy), packSnorm2x16(vec2(position.z, 0.0)) | look << 16);
+}
+
+Sprite unpack(uvec2 record) {
+    vec3 position = vec3(unpackSnorm2x16(record.x), unpackSnorm2x16(record.y).x) * WORLD_RADIUS;
+    return Sprite(position, record.y >> 16 & 255u, record.y >> 24 & 3u, record.y >> 26);
+}
+
+// Single buffering reads the state itself. It is rounded as the render copy is, so the picture is the same.
+Sprite unpack(uvec4 state) {
+    return unpack(pack_record(uintBitsToFloat(state.xyz), state.w));
+}
+
+#if RECORD_WORDS == 4
+#define Record uvec4
+#else
+#define Record uvec2
+#endif
+
+// Particles die and are born at the end of the buffer: up to one in 64, in a slow wave. Never zero.
+uint living(uint count) {
+    uint wave = uint(abs(int(frame.step & 255u) - 128));
+    return count - (count >> 6) * (128u - wave) / 128u;
+}
+
+void count_particles(uint index, uint total, uint reads_each) {
+    count_checked((index & 4095u) == 0u, min(total - min(index, total), 4096u) * reads_each);
+}
+
+void tint(inout Sprite sprite) {
+    sprite.color = RED;
+    sprite.weight = 7u;
+}
+
+// The pixel that a sprite belongs to. A sprite of even width is centred on that pixel's top left corner.
+bool place(Sprite sprite, uint width, out ivec2 pixel) {
+    vec3 clip = project(sprite.position);
+    vec2 size = vec2(frame.scene_size);
+    vec2 point = (clip.xy / clip.z * 0.5 + 0.5) * size + ((width & 1u) == 0u ? 0.5 : 0.0);
+    pixel = ivec2(point);
+    return sprite.weight > 0u && clip.z > 0.05 && all(greaterThanEqual(point, vec2(1.0))) && all(lessThan(point, size));
+}
+
+// Across a sprite, from -1 to 1. The two axes multiply, which lets the splat renderer take them one at a time.
+float kernel(float offset) {
+    float falloff = 1.0 - offset * offset;
+    return falloff * falloff;
+}

@@ -1,0 +1,169 @@
+#version 460
+// A spiral galaxy. Stars are born in clusters along two turning arms, orbit through turbulence, and are born anew.
+// All of it follows from the index, the step and the seed, so the state never depends on how the work was scheduled.
+#include "frame.glsl"
+#include "particle.glsl"
+#include "random.glsl"
+
+layout(local_size_x = 256) in;
+layout(binding = POSITIONS) restrict buffer Positions { uvec4 positions[]; };
+layout(binding = VELOCITIES) restrict buffer Velocities { uvec2 velocities[]; };
+layout(binding = ARGUMENTS) writeonly buffer Arguments { uvec4 draw, dispatch; };
+#ifdef RENDER_COPY
+layout(binding = RENDER_COPY) restrict writeonly buffer RenderCopy { uvec2 records[]; };
+#endif
+
+const float TIME_STEP = 1.0 / 60.0;
+const uint LIFETIME = 512u;
+const uint STEPS_A_TURN = 4096u;
+const float ORBIT_SPEED = 0.11;
+const float CORE_RADIUS = 0.16;
+const float TURBULENCE = 0.0065;
+const uint CLUSTERS = 2048u;
+const float VELOCITY_UNIT = 1.0 / 262144.0;
+
+struct Particle {
+    vec3 position;
+    vec3 velocity;
+};
+
+// Velocities are three signed 21-bit integers.
+uvec2 pack_velocity(vec3 velocity) {
+    uvec3 bits = uvec3(ivec3(floor(clamp(velocity, -3.9, 3.9) / VELOCITY_UNIT + 0.5))) & 0x1fffffu;
+    return uvec2(bits.x | bits.z << 21, bits.y | bits.z >> 11 << 21);
+}
+
+vec3 unpack_velocity(uvec2 words) {
+    uvec3 bits = uvec3(words, words.x >> 21 | words.y >> 21 << 11);
+    return vec3(ivec3(bits << 11) >> 11) * VELOCITY_UNIT;
+}
+
+float pattern_angle(uint step) {
+    return float(step % STEPS_A_TURN) * (TAU / float(STEPS_A_TURN));
+}
+
+// One star in four is old, and belongs to the bulge or the smooth disc.
+bool is_old(uint identity) {
+    return (identity >> 9 & 3u) == 0u;
+}
+
+Particle born(uint identity, uint step) {
+    uint own = identity ^ step * 0x85ebca6bu;
+    vec3 scatter = next_normals(own);
+    vec3 kick = next_normals(own);
+    float radius, angle;
+    if (is_old(identity)) {
+        float reach = next_unit(own);
+        radius = 0.04 + reach * (0.25 + reach * reach * 1.15);
+        angle = TAU * next_unit(own);
+        scatter *= vec3(0.035, 0.03, 0.035);
+        kick *= 0.012;
+    } else {
+        uint cluster = (identity >> 11) % CLUSTERS;
+        uint common_to_all = hash(cluster ^ frame.seed * 0x9e3779b1u);
+        radius = 0.17 + 1.3 * next_unit(common_to_all);
+        vec3 offset = next_normals(common_to_all);
+        // Two logarithmic arms, with a weaker pair between them.
+        float arm = float(cluster & 1u) * 0.5 + ((cluster & 6u) == 0u ? 0.25 : 0.0);
+        angle = TAU * arm - 2.5 * log(radius) + 0.17 * offset.x + pattern_angle(step);
+        float looseness = next_unit(common_to_all);
+        looseness = 0.0015 + 0.04 * looseness * looseness * looseness;
+        scatter = scatter * looseness * vec3(1.0, 0.5, 1.0) + vec3(0.0, 0.012 * offset.y, 0.0);
+        kick *= 0.0006 + 0.06 * looseness;
+    }
+    vec3 position = radius * vec3(cos(angle), 0.0, sin(angle)) + scatter;
+    float turn_rate = ORBIT_SPEED * inversesqrt(dot(position, position) + CORE_RADIUS * CORE_RADIUS);
+    return Particle(position, turn_rate * vec3(-position.z, 0.0, position.x) + kick);
+}
+
+// Each octave is a swirl with a frequency and a direction of its own. Together they are as strong as one.
+vec3 turbulence(vec3 position, uint step, uint octaves) {
+    vec3 sum = vec3(0.0);
+    vec3 point = position * 7.0;
+    float phase = 4.0 * pattern_angle(step);
+    for (uint octave = 0u; octave < octaves; octave++) {
+        sum += sin(point.zxy * (1.0 + 0.6 * float(octave & 3u)) + point.yzx + phase);
+        point = vec3(0.8 * point.z - 0.6 * point.x, point.y, -0.8 * point.x - 0.6 * point.z) + vec3(0.7, 0.01, 0.3);
+    }
+    return sum * vec3(1.0, 0.5, 1.0) * (TURBULENCE * inversesqrt(float(octaves)));
+}
+
+void advance(inout Particle particle, uint step, uint octaves, float seconds) {
+    vec3 position = particle.position;
+    vec3 force = position * (-ORBIT_SPEED * ORBIT_SPEED / (dot(position, position) + CORE_RADIUS * CORE_RADIUS));
+    force.y -= 0.08 * position.y;
+    vec3 toward = frame.attractor.xyz - position;
+    float nearness = inversesqrt(dot(toward, toward) + 0.01);
+    force += toward * (frame.attractor.w * nearness * nearness * nearness);
+    particle.velocity += (force + turbulence(position, step, octaves)) * seconds;
+    particle.position += particle.velocity * seconds;
+}
+
+// A first frame shows the galaxy as it always is: each star has lived its age, in a few long steps.
+Particle aged(uint identity, uint age) {
+    const uint LONG_STEPS = 16u;
+    uint birth = frame.step - age;
+    Particle particle = born(identity, birth);
+    for (uint taken = 0u; taken < LONG_STEPS; taken++) {
+        advance(particle, birth + age * taken / LONG_STEPS, 1u, float(age) * TIME_STEP / float(LONG_STEPS));
+    }
+    return particle;
+}
+
+// At most 7, or 63 for one index in 64: under 8 on average, so 512 million in one pixel still fit 32 bits.
+uint weight(uint index, uint identity, uint age) {
+    float life = float(age) / float(LIFETIME);
+    float fade = min(life * 24.0, 1.0) * (is_old(identity) ? min(4.0 - 4.0 * life, 1.0) * 0.6 : 1.0 - life);
+    float brightest = (index & 63u) == 0u ? 63.0 : 7.0;
+    return uint(fade * brightest + unit(identity * 0x2c1b3c6du) * 0.99);
+}
+
+// Young stars glow red in their clouds, then turn blue; the inner disc is golden.
+uint color(uint identity, uint age, vec3 position) {
+    float pick = unit(identity * 0x297a2d39u);
+    if (is_old(identity) || dot(position, position) < 0.42 * pick * pick) return GOLD;
+    bool in_cloud = (identity >> 14 & 3u) == 0u;
+    if (in_cloud && float(age) < 60.0 + 260.0 * pick) return RED;
+    return pick < 0.55 - float(age) / 600.0 ? ICE : BLUE;
+}
+
+void write_arguments(uint count) {
+#ifdef HAS_FIRST_INSTANCE
+    draw = uvec4(living(count), 1u, 0u, frame.tag);
+#else
+    draw = uvec4(living(count), 1u, 0u, 0u);
+#endif
+    dispatch = uvec4((living(count) + 255u) / 256u, 1u, 1u, frame.tag);
+}
+
+void main() {
+    BEGIN_PASS;
+    uint slot = gl_GlobalInvocationID.x, index = frame.arguments[0] + slot, count = frame.arguments[1];
+    if (slot >= count) return;
+    if (slot == 0u) write_arguments(count);
+
+    uint identity = hash(index + frame.seed * 0x9e3779b9u);
+    uint age = (frame.step + identity) % LIFETIME;
+    Particle particle;
+    if (flag(FRESH)) {
+        particle = aged(identity, age);
+    } else {
+        uvec4 state = positions[slot];
+        particle = Particle(uintBitsToFloat(state.xyz), unpack_velocity(velocities[slot]));
+        wrong_tag(state.w & 255u, Expected(POSITIONS_TAG.use, 1u));
+        count_particles(slot, count, 1u);
+        if (!flag(PAUSED)) {
+            if (age == 0u) particle = born(identity, frame.step);
+            advance(particle, frame.step, frame.arguments[2], TIME_STEP);
+        }
+    }
+
+    bool inside = dot(particle.position, particle.position) < WORLD_RADIUS * WORLD_RADIUS;
+    uint look = pack_look(color(identity, age, particle.position), inside ? weight(index, identity, age) : 0u);
+    positions[slot] = uvec4(floatBitsToUint(particle.position), look);
+    velocities[slot] = pack_velocity(particle.velocity);
+#ifdef RENDER_COPY
+    records[slot] = pack_record(particle.position, look);
+#endif
+    END_PASS;
+}

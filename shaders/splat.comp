@@ -1,0 +1,26 @@
+#version 460
+// Adds each particle's weight to one 32-bit counter: that of its colour, in its pixel.
+#include "frame.glsl"
+#include "particle.glsl"
+
+layout(local_size_x = 256) in;
+layout(binding = ARGUMENTS) readonly buffer Arguments { uvec4 draw, dispatch; };
+layout(binding = RECORDS) restrict readonly buffer Records { Record records[]; };
+layout(binding = SUMS) restrict buffer Sums { uint sums[]; };
+
+void main() {
+    BEGIN_PASS;
+    uint index = gl_GlobalInvocationID.x, total = min(draw.x, frame.arguments[0]);
+    if (index >= total) return;
+    Sprite sprite = unpack(records[index]);
+    bool wrong = wrong_tag(sprite.tag, RECORDS_TAG);
+    if (wrong_tag(dispatch.w, ARGUMENTS_TAG) || wrong) tint(sprite);
+    count_particles(index, total, 2u);
+
+    ivec2 pixel;
+    if (place(sprite, frame.arguments[1], pixel)) {
+        atomicAdd(sums[4u * (uint(pixel.y) * frame.scene_size.x + uint(pixel.x)) + sprite.color], sprite.weight);
+    }
+    if (index + 1u == total) sums[4u * frame.scene_size.x * frame.scene_size.y] = frame.tag;
+    END_PASS;
+}

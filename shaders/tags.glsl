@@ -1,0 +1,79 @@
+// Frame tags. A writer stamps its output with the frame's tag, 2 to 255, in the very memory that a dependency guards.
+// 0 and 1 are what new memory is poisoned with. Colour images keep the tag in alpha, and depth in its lowest byte.
+
+// Which of the pass's uses is read, and how many frames old it should be.
+struct Expected {
+    uint use;
+    uint frames_ago;
+};
+
+const uint TAG_CYCLE = 254u;
+const vec3 WRONG_TINT = vec3(1.0, 0.02, 0.08);
+
+uint expected_tag(Expected expected) {
+    uint tag = frame.tag - expected.frames_ago;
+    return tag < 2u ? tag + TAG_CYCLE : tag;
+}
+
+// The last frame's copy may not exist yet.
+bool exists(Expected expected) {
+    return expected.frames_ago == 0u || !flag(FRESH);
+}
+
+// Counts a wrong tag. Returns whether there was one, for the caller to tint.
+bool wrong_tag(uint seen, Expected expected) {
+#ifdef HAS_INSTRUMENTS
+    uint wanted = expected_tag(expected);
+    if (seen != wanted && flag(CHECK_TAGS) && exists(expected)) {
+        bool older = (wanted + TAG_CYCLE - seen) % TAG_CYCLE < TAG_CYCLE / 2u;
+        // Constant indices let the compiler merge a subgroup's additions into one.
+        if (seen < 2u) atomicAdd(readings.wrong[2], 1u);
+        else if (older) atomicAdd(readings.wrong[0], 1u);
+        else atomicAdd(readings.wrong[1], 1u);
+        readings.example = expected.use << 16 | wanted << 8 | seen;
+        return true;
+    }
+#endif
+    return false;
+}
+
+// Every invocation checks, but one reports for its whole row or run: an atomic each would cost more than the checks.
+void count_checked(bool reporter, uint reads) {
+#ifdef HAS_INSTRUMENTS
+    if (flag(CHECK_TAGS) && reporter) atomicAdd(readings.checked, reads);
+#endif
+}
+
+void count_row(ivec2 pixel, uint reads_each) {
+    count_checked(pixel.x == 0, frame.target_size.x * reads_each);
+}
+
+vec4 tagged(vec3 color) {
+    return vec4(color, float(frame.tag) / 255.0);
+}
+
+uint tag_in(vec4 texel) {
+    return uint(clamp(texel.a, 0.0, 1.0) * 255.0 + 0.5);
+}
+
+// Never nearer than `depth`, so that early depth tests stay valid.
+float tagged_depth(float depth) {
+    return uintBitsToFloat((floatBitsToUint(depth) | 255u) + 1u + frame.tag);
+}
+
+bool wrong_depth(float depth, Expected expected) {
+    return wrong_tag(floatBitsToUint(depth) & 255u, expected);
+}
+
+vec3 checked_texel(sampler2D image, ivec2 pixel, Expected expected) {
+    vec4 texel = texelFetch(image, pixel, 0);
+    return wrong_tag(tag_in(texel), expected) ? WRONG_TINT : texel.rgb;
+}
+
+// Texels of one tag filter to that tag. Any other result is looked up again, unfiltered.
+vec3 checked_sample(sampler2D image, vec2 uv, Expected expected) {
+    vec4 filtered = textureLod(image, uv, 0.0);
+    if (abs(filtered.a * 255.0 - float(expected_tag(expected))) < 0.5 || !flag(CHECK_TAGS)) return filtered.rgb;
+    ivec2 size = textureSize(image, 0);
+    return checked_texel(image, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), expected);
+}

@@ -1,0 +1,102 @@
+//! Derives from the declared passes all that no pass should have to say.
+
+use super::frame::Frame;
+use crate::error::{Error, Result};
+use crate::gpu::memory::{Home, Shape};
+use crate::gpu::work::{Fill, Work};
+use crate::settings::{ClearMethod, Timing};
+use crate::sync::masks::{Scope, Stages};
+use crate::sync::plan::Name;
+use crate::sync::usage::{Load, ShaderStage, Usage};
+use ash::vk::ImageUsageFlags;
+use std::collections::HashSet;
+
+pub fn finish(mut frame: Frame) -> Result<Frame> {
+    if frame.settings.clear == ClearMethod::Command {
+        clear_by_commands(&mut frame);
+    }
+    describe_resources(&mut frame);
+    if frame.settings.tags || frame.settings.timing == Timing::Passes {
+        connect_instruments(&mut frame);
+    }
+    verify(&frame).map_err(Error::Input)?;
+    Ok(frame)
+}
+
+fn clear_by_commands(frame: &mut Frame) {
+    for mut job in std::mem::take(&mut frame.jobs) {
+        for (region, usage) in &mut job.task.uses {
+            let declared = &frame.resources[region.resource];
+            // A swapchain's images are made for drawing only.
+            if let (Usage::Color(load @ Load::Clear) | Usage::Depth(load @ Load::Clear), false) =
+                (usage, declared.is_swapchain())
+            {
+                *load = Load::Keep;
+                let name = format!("clear {} for {}", declared.description.name, job.task.name);
+                frame.pass(name, Work::Clear(Fill::Blank)).uses(*region, Usage::Clear);
+            }
+        }
+        frame.jobs.push(job);
+    }
+}
+
+fn describe_resources(frame: &mut Frame) {
+    let movable: HashSet<_> = frame.movable.iter().collect();
+    for job in &frame.jobs {
+        for &(region, usage) in &job.task.uses {
+            let description = &mut frame.resources[region.resource].description;
+            description.copies = description.copies.max(region.frames_ago + 1);
+            let sharing = match &mut description.shape {
+                Shape::Buffer { .. } => frame.settings.sharing,
+                Shape::Image(image) => {
+                    // Only the usages that it needs: STORAGE, for one, can cost an image its compression.
+                    image.usage |= match usage {
+                        Usage::Sampled(_) => ImageUsageFlags::SAMPLED,
+                        Usage::Color(_) => ImageUsageFlags::COLOR_ATTACHMENT,
+                        Usage::Depth(_) => ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT,
+                        Usage::CopySource | Usage::CopyDestination | Usage::Clear => ImageUsageFlags::empty(),
+                        _ => ImageUsageFlags::STORAGE,
+                    };
+                    frame.settings.image_sharing
+                }
+            };
+            if movable.contains(&job.task.name) {
+                description.sharing = sharing;
+            }
+        }
+    }
+}
+
+fn connect_instruments(frame: &mut Frame) {
+    for job in &mut frame.jobs {
+        let stages = match job.work {
+            Work::Dispatch { .. } => Stages::COMPUTE_SHADER,
+            Work::Draw { .. } if frame.device.raster_stores => Stages::VERTEX_SHADER | Stages::FRAGMENT_SHADER,
+            _ => continue,
+        };
+        job.task.writes_for_host = Scope { stages, ..Usage::StorageWrite(ShaderStage::Compute).scope() };
+    }
+}
+
+fn verify(frame: &Frame) -> Result<(), String> {
+    let unique = |what: &str, mut names: Box<dyn Iterator<Item = &Name> + '_>| {
+        let mut seen = HashSet::new();
+        names.find(|&name| !seen.insert(name)).map_or(Ok(()), |name| {
+            Err(format!("the frame has two {what} named `{name}`; give the config file's another name"))
+        })
+    };
+    unique("passes", Box::new(frame.jobs.iter().map(|job| &job.task.name)))?;
+    unique("resources", Box::new(frame.resources.iter().map(|declared| &declared.description.name)))?;
+    let device = &frame.device;
+    let fits = |shape| match shape {
+        Shape::Image(image) => image.size.iter().all(|&side| side <= device.max_image_side),
+        Shape::Buffer { size, home } => home != Home::Device || size <= device.max_storage_bytes,
+    };
+    match frame.resources.iter().find(|declared| !fits(declared.description.shape)) {
+        Some(declared) => {
+            let ([width, height], name) = (frame.settings.size, &declared.description.name);
+            Err(format!("size={width}x{height} makes `{name}` larger than this device allows"))
+        }
+        None => Ok(()),
+    }
+}

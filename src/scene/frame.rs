@@ -1,0 +1,215 @@
+//! What a frame is made of, and the means for passes to declare it.
+
+use crate::gpu::adapter::Abilities;
+use crate::gpu::memory::{Description, Format, Home, ImageShape, Shape};
+use crate::gpu::work::{ARGUMENTS, Binding, Job, Raster, Work};
+use crate::settings::Settings;
+use crate::sync::graph::{Graph, Task, Tracked};
+use crate::sync::masks::Scope;
+use crate::sync::plan::{Name, Range, Region, Resource, ResourceKind, Sharing};
+use crate::sync::strategy::{COMPUTE, GRAPHICS};
+use crate::sync::usage::Usage;
+use ash::vk::ImageUsageFlags;
+use std::sync::Arc;
+
+pub const HDR: Format = Format::R16G16B16A16_SFLOAT;
+pub const LDR: Format = Format::R8G8B8A8_UNORM;
+
+#[derive(Clone)]
+pub struct Frame {
+    pub settings: Settings,
+    pub device: Abilities,
+    pub resources: Vec<Declared>,
+    pub jobs: Vec<Job>,
+    /// The passes that can go to the second queue, whether or not they do now.
+    pub movable: Vec<Name>,
+}
+
+#[derive(Clone)]
+pub struct Declared {
+    pub description: Description,
+    pub parts: u32,
+    pub origin: Origin,
+}
+
+#[derive(Clone)]
+pub enum Origin {
+    /// Passes give it its contents.
+    Passes,
+    Pixels(Arc<egui::ColorImage>),
+    Swapchain,
+}
+
+/// Narrows a handle to a resource, which is simply its whole region.
+impl Region {
+    pub fn ago(self, frames_ago: u32) -> Self {
+        Self { frames_ago, ..self }
+    }
+
+    pub fn mip(mut self, mip: u32) -> Self {
+        if let Range::Image { base_mip, mip_count, .. } = &mut self.range {
+            (*base_mip, *mip_count) = (mip, 1);
+        }
+        self
+    }
+
+    pub fn layer(mut self, layer: u32) -> Self {
+        if let Range::Image { base_layer, layer_count, .. } = &mut self.range {
+            (*base_layer, *layer_count) = (layer, 1);
+        }
+        self
+    }
+
+    pub fn part(self, index: u32, size: u64) -> Self {
+        Self { range: Range::Bytes { offset: u64::from(index) * size, size }, ..self }
+    }
+}
+
+impl Frame {
+    pub fn buffer(&mut self, name: impl Into<Name>, size: u64) -> Region {
+        self.resource(name, Shape::Buffer { size, home: Home::Device })
+    }
+
+    /// An image of the scene's size.
+    pub fn image(&mut self, name: impl Into<Name>, format: Format) -> Region {
+        self.resource(name, Shape::Image(ImageShape::plain(self.settings.size, format)))
+    }
+
+    pub fn resource(&mut self, name: impl Into<Name>, shape: Shape) -> Region {
+        let description = Description { name: name.into(), shape, sharing: Sharing::Exclusive, copies: 1 };
+        self.resources.push(Declared { description, parts: 1, origin: Origin::Passes });
+        self.whole(self.resources.len() - 1)
+    }
+
+    pub fn whole(&self, resource: usize) -> Region {
+        Region { resource, frames_ago: 0, range: self.resources[resource].kind(&self.device).whole() }
+    }
+
+    pub fn declared(&mut self, region: Region) -> &mut Declared {
+        &mut self.resources[region.resource]
+    }
+
+    pub fn pass(&mut self, name: impl Into<Name>, work: Work) -> PassBuilder<'_> {
+        let task = Task { name: name.into(), queue: GRAPHICS, ..Task::default() };
+        self.jobs.push(Job { task, work, bindings: Vec::new(), defines: Vec::new(), arguments: [0; ARGUMENTS] });
+        PassBuilder(self)
+    }
+
+    /// A dispatch of one 8x8 workgroup for each tile of `size`.
+    pub fn per_pixel(&mut self, name: impl Into<Name>, shader: &'static str, size: [u32; 2]) -> PassBuilder<'_> {
+        self.pass(name, Work::Dispatch { shader, groups: Some([size[0].div_ceil(8), size[1].div_ceil(8), 1]) })
+    }
+
+    pub fn full_screen(&mut self, name: impl Into<Name>, fragment: &'static str) -> PassBuilder<'_> {
+        self.pass(name, Work::Draw { raster: Raster::triangles("full_screen.vert", fragment), vertices: Some([3, 1]) })
+    }
+
+    /// What the planner needs to know. `identity` tells the memory behind each resource.
+    pub fn graph(&self, identity: impl Fn(usize) -> u64) -> Graph {
+        let tracked = |(index, declared): (usize, &Declared)| {
+            let Description { name, sharing, copies, .. } = declared.description.clone();
+            let resource =
+                Resource { name, identity: identity(index), kind: declared.kind(&self.device), sharing, copies };
+            Tracked { resource, buffer_parts: declared.parts }
+        };
+        let tasks = self.jobs.iter().map(|job| job.task.clone()).collect();
+        Graph { resources: self.resources.iter().enumerate().map(tracked).collect(), tasks }
+    }
+
+    /// By resource; `UNDEFINED` for buffers.
+    pub fn formats(&self) -> Vec<Format> {
+        let format = |declared: &Declared| match declared.description.shape {
+            Shape::Image(image) => image.format,
+            Shape::Buffer { .. } => Format::UNDEFINED,
+        };
+        self.resources.iter().map(format).collect()
+    }
+}
+
+impl Declared {
+    pub fn is_swapchain(&self) -> bool {
+        matches!(self.origin, Origin::Swapchain)
+    }
+
+    fn kind(&self, device: &Abilities) -> ResourceKind {
+        let attachment = ImageUsageFlags::COLOR_ATTACHMENT | ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT;
+        match (self.description.shape, &self.origin) {
+            (_, Origin::Swapchain) => {
+                ResourceKind::Swapchain { acquired: "image acquired".into(), presented: "image drawn".into() }
+            }
+            (Shape::Buffer { size, .. }, _) => ResourceKind::Buffer { size },
+            (Shape::Image(image), _) => ResourceKind::Image {
+                mips: image.mips,
+                layers: image.layers,
+                aspects: image.aspects(),
+                implicit_transfer: device.implicit_image_transfers && !image.usage.intersects(attachment),
+            },
+        }
+    }
+}
+
+/// Adds to the pass that was declared last.
+pub struct PassBuilder<'a>(&'a mut Frame);
+
+impl PassBuilder<'_> {
+    pub fn job(&mut self) -> &mut Job {
+        self.0.jobs.last_mut().expect("a builder follows a pass")
+    }
+
+    /// A use that the shaders do not name: an attachment, or a side of a copy.
+    pub fn uses(mut self, region: Region, usage: Usage) -> Self {
+        self.job().task.uses.push((region, usage));
+        self
+    }
+
+    /// A use that the shaders know as `name`. The macro `name` holds its binding, and `name_TAG` what to expect of it.
+    pub fn binds(mut self, name: &str, region: Region, usage: Usage) -> Self {
+        let used = self.job().task.uses.len();
+        if !matches!(usage, Usage::IndirectArguments | Usage::VertexBuffer) {
+            self.job().bindings.push(Binding { macro_name: name.into(), used });
+        }
+        self.define(&format!("{name}_TAG"), format!("Expected({used}u, {}u)", region.frames_ago)).uses(region, usage)
+    }
+
+    pub fn binds_if(self, name: &str, region: Option<Region>, usage: Usage) -> Self {
+        match region {
+            Some(region) => self.binds(name, region, usage),
+            None => self,
+        }
+    }
+
+    pub fn define(mut self, name: &str, value: impl ToString) -> Self {
+        self.job().defines.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// These reach the shaders as `frame.arguments`.
+    pub fn arguments(mut self, arguments: &[u32]) -> Self {
+        self.job().arguments[..arguments.len()].copy_from_slice(arguments);
+        self
+    }
+
+    /// The pass can run on the second queue, and does so if it is `chosen` and async is on.
+    pub fn movable(mut self, chosen: bool) -> Self {
+        let name = self.job().task.name.clone();
+        self.0.movable.push(name);
+        let queue = if chosen && self.0.settings.use_async { COMPUTE } else { GRAPHICS };
+        self.on(queue)
+    }
+
+    pub fn on(mut self, queue: usize) -> Self {
+        self.job().task.queue = queue;
+        self
+    }
+
+    /// The pass is in this frame only.
+    pub fn once(mut self) -> Self {
+        self.job().task.once = true;
+        self
+    }
+
+    pub fn writes_for_host(mut self, scope: Scope) -> Self {
+        self.job().task.writes_for_host = scope;
+        self
+    }
+}

@@ -1,0 +1,61 @@
+//! Where a frame goes: to a window or an image, with or without the panel, and perhaps back to the host.
+
+use super::frame::{Frame, LDR, Origin};
+use crate::gpu::memory::{Format, Home, ImageShape, Shape};
+use crate::gpu::work::Work;
+use crate::sync::plan::Region;
+use crate::sync::usage::{Load, ShaderStage::Fragment, Usage};
+use std::sync::Arc;
+
+/// The image that stands in for the swapchain when there is no window.
+pub const PICTURE: &str = "picture";
+pub const READ_BACK: &str = "host copy";
+
+#[derive(Clone, Default)]
+pub struct Output {
+    /// The swapchain's format, if the frame is presented.
+    pub window: Option<Format>,
+    /// The panel's font atlas, if the panel is drawn.
+    pub atlas: Option<Arc<egui::ColorImage>>,
+    pub hash_state: bool,
+    /// The picture or a buffer, to be copied to the host.
+    pub read_back: Option<&'static str>,
+}
+
+impl PartialEq for Output {
+    fn eq(&self, other: &Self) -> bool {
+        let key = |it: &Self| (it.window, it.atlas.as_ref().map(Arc::as_ptr), it.hash_state, it.read_back);
+        key(self) == key(other)
+    }
+}
+
+pub fn target(frame: &mut Frame, output: &Output) -> Region {
+    let Some(format) = output.window else { return frame.image(PICTURE, LDR) };
+    let swapchain = frame.image("swapchain", format);
+    frame.declared(swapchain).origin = Origin::Swapchain;
+    swapchain
+}
+
+pub fn panel(frame: &mut Frame, output: &Output, target: Region) {
+    let Some(pixels) = &output.atlas else { return };
+    let shape = ImageShape::plain(pixels.size.map(|side| side as u32), Format::R8G8B8A8_SRGB);
+    let atlas = frame.resource("font atlas", Shape::Image(shape));
+    frame.declared(atlas).origin = Origin::Pixels(pixels.clone());
+    let pass = frame.pass("ui", Work::Overlay).uses(target, Usage::Color(Load::Keep));
+    pass.binds("ATLAS", atlas, Usage::Sampled(Fragment)).job().task.needs_dynamic_rendering = true;
+}
+
+pub fn read_back(frame: &mut Frame, output: &Output) {
+    let wanted = |name: &str| Some(name) == output.read_back;
+    let Some(index) = frame.resources.iter().position(|declared| wanted(&declared.description.name)) else { return };
+    let size = match frame.resources[index].description.shape {
+        Shape::Buffer { size, .. } => size,
+        Shape::Image(ImageShape { size: [width, height], .. }) => 4 * u64::from(width) * u64::from(height),
+    };
+    let (source, copy) = (frame.whole(index), frame.resource(READ_BACK, Shape::Buffer { size, home: Home::Host }));
+    (frame.pass("copy to host", Work::Copy))
+        .uses(source, Usage::CopySource)
+        .uses(copy, Usage::CopyDestination)
+        .writes_for_host(Usage::CopyDestination.scope())
+        .once();
+}

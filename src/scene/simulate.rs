@@ -1,0 +1,76 @@
+//! The particle simulation. It updates the state in place, and writes a tagged render copy and the indirect arguments.
+
+use super::frame::Frame;
+use super::numbered;
+use crate::gpu::work::Work;
+use crate::settings::{AsyncWork, Buffering};
+use crate::sync::plan::Region;
+use crate::sync::usage::{ShaderStage::Compute, Usage};
+
+pub const WORKGROUP: u32 = 256;
+const POSITION_WORDS: u32 = 4;
+const VELOCITY_WORDS: u32 = 2;
+const RECORD_WORDS: u32 = 2;
+const ARGUMENT_BYTES: u64 = 32;
+/// Keeps each buffer within the gibibyte that every device can allocate at once.
+const LARGEST_CHUNK: u64 = 1 << 26;
+
+/// As many particles as one buffer and one dispatch can hold.
+pub struct Chunk {
+    pub count: u32,
+    /// The render copy, or with single buffering the positions themselves.
+    pub records: Region,
+    pub record_words: u32,
+    pub arguments: Region,
+}
+
+pub fn declare(frame: &mut Frame, hash_state: bool) -> Vec<Chunk> {
+    let by_range = frame.device.max_storage_bytes / u64::from(4 * POSITION_WORDS);
+    let by_groups = u64::from(frame.device.max_groups) * u64::from(WORKGROUP);
+    let most = by_range.min(by_groups).min(LARGEST_CHUNK) as u32 / WORKGROUP * WORKGROUP;
+    let total = frame.settings.particles;
+    let firsts = (0..total).step_by(most as usize).enumerate();
+    firsts.map(|(index, first)| chunk(frame, index, first, most.min(total - first), hash_state)).collect()
+}
+
+fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bool) -> Chunk {
+    let groups = count.div_ceil(WORKGROUP);
+    let copies = match frame.settings.buffering {
+        Buffering::Single => 1,
+        Buffering::Double => 2,
+        Buffering::Triple => 3,
+    };
+    let mut buffer = |name, bytes, copies| {
+        let buffer = frame.buffer(numbered(name, index), bytes);
+        frame.declared(buffer).description.copies = copies;
+        buffer
+    };
+    let bytes = |words: u32| u64::from(groups * WORKGROUP) * u64::from(4 * words);
+    let positions = buffer("positions", bytes(POSITION_WORDS), 1);
+    let velocities = buffer("velocities", bytes(VELOCITY_WORDS), 1);
+    let render_copy = (copies > 1).then(|| buffer("render copy", bytes(RECORD_WORDS), copies));
+    let arguments = buffer("draw arguments", ARGUMENT_BYTES, copies);
+
+    let (octaves, chosen) = (frame.settings.sim_work.unwrap_or(1), frame.settings.async_work != AsyncWork::Bloom);
+    let simulate = Work::Dispatch { shader: "simulate.comp", groups: Some([groups, 1, 1]) };
+    let mut pass = (frame.pass(numbered("simulate", index), simulate))
+        .binds("POSITIONS", positions, Usage::StorageReadWrite(Compute))
+        .binds("VELOCITIES", velocities, Usage::StorageReadWrite(Compute))
+        .binds("ARGUMENTS", arguments, Usage::StorageWrite(Compute))
+        .binds_if("RENDER_COPY", render_copy, Usage::StorageWrite(Compute))
+        .arguments(&[first, count, octaves])
+        .movable(chosen);
+    let queue = pass.job().task.queue;
+    if hash_state {
+        let hash = Work::Dispatch { shader: "hash.comp", groups: Some([groups.min(1024), 1, 1]) };
+        (frame.pass(numbered("hash state", index), hash))
+            .binds("POSITIONS", positions, Usage::StorageRead(Compute))
+            .binds("VELOCITIES", velocities, Usage::StorageRead(Compute))
+            .arguments(&[first, count])
+            .writes_for_host(Usage::StorageWrite(Compute).scope())
+            .on(queue)
+            .once();
+    }
+    let (records, record_words) = render_copy.map_or((positions, POSITION_WORDS), |copy| (copy, RECORD_WORDS));
+    Chunk { count, records, record_words, arguments }
+}

@@ -1,0 +1,37 @@
+//! Draws the particles in compute: one atomic add each, and then the sprite's kernel once over the sums.
+
+use super::frame::Frame;
+use super::simulate::Chunk;
+use super::{numbered, sprites};
+use crate::gpu::work::{Fill, Work};
+use crate::sync::plan::Region;
+use crate::sync::usage::{ShaderStage::Compute, Usage};
+
+/// A counter for each of the palette's four colours.
+const BYTES_PER_PIXEL: u64 = 16;
+const TILE: u32 = 16;
+
+pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Region {
+    let [width, height] = frame.settings.size;
+    let (sprite_px, gain) = (frame.settings.sprite_px, sprites::gain(&frame.settings));
+    // One more pixel holds the frame tag.
+    let sums = frame.buffer("splat sums", (u64::from(width) * u64::from(height) + 1) * BYTES_PER_PIXEL);
+    frame.pass("clear sums", Work::Clear(Fill::Blank)).uses(sums, Usage::Clear);
+    for (index, chunk) in chunks.iter().enumerate() {
+        (frame.pass(numbered("particles", index), Work::Dispatch { shader: "splat.comp", groups: None }))
+            .uses(chunk.arguments, Usage::IndirectArguments)
+            .binds("ARGUMENTS", chunk.arguments, Usage::StorageRead(Compute))
+            .binds("RECORDS", chunk.records, Usage::StorageRead(Compute))
+            .binds("SUMS", sums, Usage::StorageReadWrite(Compute))
+            .define("RECORD_WORDS", chunk.record_words)
+            .arguments(&[chunk.count, sprite_px]);
+    }
+    let target = sprites::target(frame);
+    let groups = Some([width.div_ceil(TILE), height.div_ceil(TILE), 1]);
+    (frame.pass("spread", Work::Dispatch { shader: "spread.comp", groups }))
+        .binds("SUMS", sums, Usage::StorageRead(Compute))
+        .binds("TARGET", target, Usage::StorageWrite(Compute))
+        .define("SPRITE_PX", sprite_px)
+        .arguments(&[gain.to_bits()]);
+    target
+}

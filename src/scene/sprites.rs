@@ -1,0 +1,44 @@
+//! Draws the particles as additive points, with the count that the simulation left in the indirect arguments.
+
+use super::frame::{Frame, HDR, LDR};
+use super::numbered;
+use super::simulate::Chunk;
+use crate::gpu::work::{Raster, Work};
+use crate::settings::{Fetch, Settings};
+use crate::sync::plan::Region;
+use crate::sync::usage::{Load, ShaderStage::Vertex, Usage};
+
+pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Region {
+    let target = target(frame);
+    let (sprite_px, gain) = (frame.settings.sprite_px, gain(&frame.settings));
+    for (index, chunk) in chunks.iter().enumerate() {
+        let (usage, attribute_words) = match frame.settings.fetch {
+            Fetch::VertexBuffer => (Usage::VertexBuffer, chunk.record_words),
+            Fetch::StorageBuffer => (Usage::StorageRead(Vertex), 0),
+        };
+        let raster =
+            Raster { vertex: "sprite.vert", fragment: "sprite.frag", points: true, additive: true, attribute_words };
+        (frame.pass(numbered("particles", index), Work::Draw { raster, vertices: None }))
+            .uses(target, Usage::Color(if index == 0 { Load::Clear } else { Load::Keep }))
+            .binds("ARGUMENTS", chunk.arguments, Usage::IndirectArguments)
+            .binds("RECORDS", chunk.records, usage)
+            .define("RECORD_WORDS", chunk.record_words)
+            .arguments(&[chunk.count, sprite_px, gain.to_bits()]);
+    }
+    target
+}
+
+pub fn target(frame: &mut Frame) -> Region {
+    frame.image("hdr", if frame.settings.hdr { HDR } else { LDR })
+}
+
+/// The light in a sprite's centre for each unit of weight. The galaxy is as bright at any count, size and sprite size.
+pub fn gain(settings: &Settings) -> f32 {
+    const LIGHT_PER_SQUARED_HEIGHT: f32 = 0.085;
+    let width = settings.sprite_px as f32;
+    let kernel = |pixel: u32| (1.0 - ((2 * pixel + 1) as f32 / width - 1.0).powi(2)).powi(2);
+    let area = (0..settings.sprite_px).map(kernel).sum::<f32>().powi(2);
+    let gain = LIGHT_PER_SQUARED_HEIGHT * (settings.size[1] as f32).powi(2) / (settings.particles as f32 * area);
+    // Eight bits would round a fainter sprite away.
+    gain.clamp(if settings.hdr { 0.0 } else { 0.002 }, 0.5)
+}
