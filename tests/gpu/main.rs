@@ -1,0 +1,3 @@
+//! Runs synclab on lavapipe, under the two-queue test layer.
+
+pub mod support;

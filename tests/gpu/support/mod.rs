@@ -1,0 +1,12 @@
+//! The harness of the GPU tests: see docs/testing.md.
+
+mod display;
+mod harness;
+
+pub use display::Display;
+pub use harness::*;
+
+/// A run of the `synclab` binary, on two queue families until told otherwise.
+pub fn synclab() -> Run {
+    Run::new(env!("CARGO_BIN_EXE_synclab"))
+}

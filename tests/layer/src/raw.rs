@@ -1,0 +1,60 @@
+//! Vulkan's C conventions: counted arrays, two-call enumeration and `pNext` chains.
+
+use std::{ffi::c_void, iter, ptr};
+
+use ash::vk;
+
+/// Vulkan allows any pointer with a count of zero, and null for an optional array.
+pub unsafe fn slice<'a, T>(first: *const T, count: u32) -> &'a [T] {
+    if count == 0 || first.is_null() { &[] } else { std::slice::from_raw_parts(first, count as usize) }
+}
+
+/// Answers either call of an enumeration; `write` fills one of the caller's elements.
+pub unsafe fn enumerate<T, Out>(
+    items: &[T],
+    count: *mut u32,
+    out: *mut Out,
+    write: impl Fn(&mut Out, &T),
+) -> vk::Result {
+    let available = items.len() as u32;
+    *count = if out.is_null() { available } else { available.min(*count) };
+    if !out.is_null() {
+        iter::zip(std::slice::from_raw_parts_mut(out, *count as usize), items).for_each(|(out, item)| write(out, item));
+    }
+    if *count < available { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
+}
+
+pub unsafe fn find_type<T>(chain: *const c_void, s_type: vk::StructureType) -> *mut T {
+    let mut link = chain.cast::<vk::BaseOutStructure>().cast_mut();
+    while !link.is_null() && (*link).s_type != s_type {
+        link = (*link).p_next;
+    }
+    link.cast()
+}
+
+pub unsafe fn find<'a, T: vk::TaggedStructure>(chain: *const c_void) -> Option<&'a T> {
+    find_type::<T>(chain, T::STRUCTURE_TYPE).as_ref()
+}
+
+pub unsafe fn find_mut<'a, T: vk::TaggedStructure>(chain: *mut c_void) -> Option<&'a mut T> {
+    find_type::<T>(chain, T::STRUCTURE_TYPE).as_mut()
+}
+
+/// Runs `call` with the structures of some types unlinked from the chain of `head`, then links them in again.
+pub unsafe fn without<Head, R>(head: &mut Head, types: &[vk::StructureType], call: impl FnOnce(&mut Head) -> R) -> R {
+    let head = ptr::from_mut(head);
+    let mut link = head.cast::<vk::BaseOutStructure>();
+    let mut cuts = Vec::new();
+    while !(*link).p_next.is_null() {
+        let next = (*link).p_next;
+        if types.contains(&(*next).s_type) {
+            cuts.push((link, next));
+            (*link).p_next = (*next).p_next;
+        } else {
+            link = next;
+        }
+    }
+    let result = call(&mut *head);
+    cuts.into_iter().rev().for_each(|(link, next)| (*link).p_next = next);
+    result
+}
