@@ -135,6 +135,14 @@ fn capabilities_are_added_and_taken_away() {
 }
 
 #[test]
+fn a_lesser_device_is_staged() {
+    let run = client(&["VK_KHR_portability_subset"]).stage("EMULATE", "VK_KHR_portability_subset");
+    let result = printed(run.stage("HIDE", "events").stage("API_VERSION", "1.2").stage("TIMESTAMP_BITS", 0));
+    let reported = ["events", "triangle_fans", "minor_version", "timestamp_bits"].map(|key| &result["device"][key]);
+    assert_eq!(reported, [0, 1, 2, 0]);
+}
+
+#[test]
 fn a_portability_driver_hides_from_those_who_do_not_ask() {
     assert_eq!(printed(client(&[]).portability_subset())["error"], "ERROR_INCOMPATIBLE_DRIVER");
 }

@@ -93,13 +93,18 @@ impl Gpu {
 
     pub unsafe fn describe(&self) -> VkResult<Value> {
         let mut boundary = vk::PhysicalDeviceFrameBoundaryFeaturesEXT::default();
-        let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut boundary);
+        let mut subset = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
+        let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut boundary).push_next(&mut subset);
         self.instance.get_physical_device_features2(self.physical, &mut features);
         let large_points = features.features.large_points;
-        let range = self.instance.get_physical_device_properties(self.physical).limits.max_storage_buffer_range;
+        let properties = self.instance.get_physical_device_properties(self.physical);
+        let families = self.instance.get_physical_device_queue_family_properties(self.physical);
         Ok(json!({
             "queues": self.queues, "large_points": large_points, "frame_boundary": boundary.frame_boundary,
-            "max_storage_buffer_range": range,
+            "max_storage_buffer_range": properties.limits.max_storage_buffer_range,
+            "minor_version": vk::api_version_minor(properties.api_version),
+            "timestamp_bits": families[0].timestamp_valid_bits,
+            "events": subset.events, "triangle_fans": subset.triangle_fans,
         }))
     }
 
