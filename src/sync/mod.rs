@@ -1,8 +1,12 @@
 //! Synchronization as data: planning it, judging it, breaking it and printing it. Nothing here needs a GPU.
 
+pub mod checker;
 pub mod edit;
+pub mod export;
+pub mod file;
 pub mod graph;
 pub mod ledger;
+mod legacy;
 pub mod masks;
 pub mod plan;
 pub mod planner;

@@ -1,0 +1,54 @@
+use super::sketch::plan;
+use crate::sync::checker::advise;
+
+const TIGHT: &str = "top frames_in_flight=1
+    buffer data
+    submit graphics
+    pass write data copy/transfer_write
+    barrier data copy/transfer_write index_input/index_read
+    pass read data index_input/index_read";
+
+fn advice_on(sketch: &str) -> Vec<String> {
+    advise(&plan(sketch)).iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn an_exact_barrier_and_one_for_the_host_get_none() {
+    assert_eq!(advice_on(&format!("{TIGHT}\nbarrier * all_commands/memory_write host/host_read")), [""; 0]);
+}
+
+#[test]
+fn a_wide_barrier_or_event_gets_its_narrower_masks() {
+    let (tight, wide) =
+        ("copy/transfer_write index_input/index_read", "all_commands/memory_write all_graphics/memory_read");
+    let expected = "the barrier on data is wider than its accesses require: COPY / TRANSFER_WRITE -> INDEX_INPUT / \
+            INDEX_READ would do";
+    assert_eq!(advice_on(&TIGHT.replace(tight, wide)), [expected]);
+    let event = format!("set_event ready data {wide}\nwait_event ready data {wide}");
+    assert_eq!(advice_on(&TIGHT.replace(&format!("barrier data {tight}"), &event)), [expected]);
+}
+
+#[test]
+fn a_repeated_barrier_is_needless() {
+    let sketch = TIGHT.replace("pass read", "barrier * copy/transfer_write index_input/index_read\npass read");
+    assert_eq!(advice_on(&sketch), ["the global barrier is needless: the frame is correct without it"]);
+}
+
+#[test]
+fn the_links_of_a_chain_are_left_alone() {
+    let chain = TIGHT.replace("write index_input", "write compute_shader\nbarrier * compute_shader index_input");
+    let advice = advise(&plan(&format!("{chain}\nbarrier * clear blit")));
+    assert_eq!(advice.iter().map(|advice| advice.site.command).collect::<Vec<_>>(), [Some(4)]);
+}
+
+#[test]
+fn a_layout_change_is_narrowed_but_stays() {
+    let advice = advice_on(
+        "top frames_in_flight=1
+        image target
+        submit graphics
+        barrier target all_commands/memory_write all_commands/memory_write undefined general
+        pass fill target clear/transfer_write general",
+    );
+    assert!(matches!(&advice[..], [only] if only.contains("NONE / NONE -> CLEAR / TRANSFER_WRITE")), "{advice:?}");
+}

@@ -1,0 +1,7 @@
+mod advice;
+mod images;
+mod oracle;
+mod order;
+mod queues;
+pub mod sketch;
+mod switches;
