@@ -26,12 +26,11 @@ fn main() {
     if target("OS") != "linux" || chosen_by_user || !libraries.join("libshaderc_combined.a").exists() {
         return;
     }
-    println!("cargo:rustc-link-arg=-Wl,--start-group");
-    for archive in ARCHIVES.map(|name| libraries.join(format!("lib{name}.a"))) {
-        // Newer releases have merged some of these.
-        if archive.exists() {
-            println!("cargo:rustc-link-arg={}", archive.display());
-        }
+    println!("cargo:rustc-link-search=native={}", libraries.display());
+    // Newer releases have merged some of these, and left stubs that all define one symbol.
+    for name in ARCHIVES.iter().filter(|name| libraries.join(format!("lib{name}.a")).exists()) {
+        // Linked whole, or pkg-config's shared libshaderc would supply half of glslang, and the mixture crashes.
+        println!("cargo:rustc-link-lib=static:+whole-archive,-bundle={name}");
     }
-    println!("cargo:rustc-link-arg=-Wl,--end-group,-Bstatic,-lstdc++,-Bdynamic,-lm,-lgcc_s,-lc");
+    println!("cargo:rustc-link-arg=-Wl,--allow-multiple-definition");
 }

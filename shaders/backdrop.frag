@@ -13,7 +13,7 @@ vec3 stars(vec2 sky) {
     vec4 star = unpackUnorm4x8(hash(cell.x * 7919u + cell.y));
     // In pixels, so that a star stays a point at any size.
     vec2 offset = (fract(point) - 0.2 - 0.6 * star.xy) * float(frame.scene_size.y) / 110.0;
-    float brightness = 0.004 / (1.01 - star.z) * step(0.7, star.z);
+    float brightness = 0.0016 / (1.004 - star.z) * step(0.8, star.z);
     return mix(vec3(1.0, 0.7, 0.5), vec3(0.55, 0.7, 1.0), star.w) * brightness * exp2(-1.6 * dot(offset, offset));
 }
 

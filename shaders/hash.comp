@@ -23,6 +23,9 @@ void main() {
     atomicAdd(sums[0], sum.x);
     atomicAdd(sums[1], sum.y);
     barrier();
-    if (gl_LocalInvocationIndex < 2u) atomicAdd(readings.hash[gl_LocalInvocationIndex], sums[gl_LocalInvocationIndex]);
+    if (gl_LocalInvocationIndex == 0u) {
+        atomicAdd(readings.hash_low, sums[0]);
+        atomicAdd(readings.hash_high, sums[1]);
+    }
     END_PASS;
 }

@@ -8,7 +8,7 @@ layout(binding = 0) buffer Readings {
     uvec2 clock_end;
     uint example;
     uint padding;
-    uint hash[2];
+    uint hash_low, hash_high;
 } readings;
 #endif
 

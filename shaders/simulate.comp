@@ -8,7 +8,7 @@
 layout(local_size_x = 256) in;
 layout(binding = POSITIONS) restrict buffer Positions { uvec4 positions[]; };
 layout(binding = VELOCITIES) restrict buffer Velocities { uvec2 velocities[]; };
-layout(binding = ARGUMENTS) writeonly buffer Arguments { uvec4 draw, dispatch; };
+layout(binding = ARGUMENTS) writeonly buffer Arguments { uvec4 arguments; };
 #ifdef RENDER_COPY
 layout(binding = RENDER_COPY) restrict writeonly buffer RenderCopy { uvec2 records[]; };
 #endif
@@ -127,20 +127,21 @@ uint color(uint identity, uint age, vec3 position) {
     return pick < 0.55 - float(age) / 600.0 ? ICE : BLUE;
 }
 
-void write_arguments(uint count) {
+// The tag rides in a draw's firstInstance, or behind a dispatch's three counts.
+uvec4 indirect_arguments(uint count, bool dispatches) {
+    if (dispatches) return uvec4((count + 255u) / 256u, 1u, 1u, frame.tag);
 #ifdef HAS_FIRST_INSTANCE
-    draw = uvec4(living(count), 1u, 0u, frame.tag);
+    return uvec4(count, 1u, 0u, frame.tag);
 #else
-    draw = uvec4(living(count), 1u, 0u, 0u);
+    return uvec4(count, 1u, 0u, 0u);
 #endif
-    dispatch = uvec4((living(count) + 255u) / 256u, 1u, 1u, frame.tag);
 }
 
 void main() {
     BEGIN_PASS;
     uint slot = gl_GlobalInvocationID.x, index = frame.arguments[0] + slot, count = frame.arguments[1];
     if (slot >= count) return;
-    if (slot == 0u) write_arguments(count);
+    if (slot == 0u) arguments = indirect_arguments(living(count), frame.arguments[3] != 0u);
 
     uint identity = hash(index + frame.seed * 0x9e3779b9u);
     uint age = (frame.step + identity) % LIFETIME;

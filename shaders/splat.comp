@@ -4,13 +4,13 @@
 #include "particle.glsl"
 
 layout(local_size_x = 256) in;
-layout(binding = ARGUMENTS) readonly buffer Arguments { uvec4 draw, dispatch; };
+layout(binding = ARGUMENTS) readonly buffer Arguments { uvec4 dispatch; };
 layout(binding = RECORDS) restrict readonly buffer Records { Record records[]; };
 layout(binding = SUMS) restrict buffer Sums { uint sums[]; };
 
 void main() {
     BEGIN_PASS;
-    uint index = gl_GlobalInvocationID.x, total = min(draw.x, frame.arguments[0]);
+    uint index = gl_GlobalInvocationID.x, total = living(frame.arguments[0]);
     if (index >= total) return;
     Sprite sprite = unpack(records[index]);
     bool wrong = wrong_tag(sprite.tag, RECORDS_TAG);

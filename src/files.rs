@@ -25,10 +25,6 @@ impl OutputFile {
         Ok(file)
     }
 
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-
     /// Replaces the file whole or not at all.
     pub fn replace(&self, contents: &[u8]) -> Result<()> {
         let mut draft = self.draft()?;

@@ -1,9 +1,18 @@
-//! A Vulkan synchronization lab.
+//! A Vulkan synchronization lab: which strategy is faster on your GPU, why, and whether it is correct.
+//!
+//! The product is the `synclab` command, and its interface is the command line and the JSON that it prints. This
+//! library only lets another program run it.
 
-pub mod error;
-pub mod files;
-pub mod gpu;
-pub mod scene;
-pub mod settings;
-pub mod spelling;
-pub mod sync;
+mod cli;
+mod engine;
+mod error;
+mod files;
+mod gpu;
+mod measure;
+mod scene;
+mod settings;
+mod spelling;
+mod sync;
+mod ui;
+
+pub use cli::run;

@@ -1,7 +1,8 @@
 //! The logical device, its queues and its allocator.
 
-use super::adapter::{Abilities, Adapter, DeviceInfo, OptionalFeatures};
+use super::adapter::{Adapter, OptionalFeatures};
 use super::failure::During;
+use super::info::{Abilities, DeviceInfo, QueueChoice};
 use super::instance::Instance;
 use crate::error::{Error, Result};
 use ash::{ext, khr, vk};
@@ -39,7 +40,7 @@ impl Device {
             allocation_sizes: AllocationSizes::new(128 * MIB, 8 * MIB),
         });
         // SAFETY: these queues were asked for when the device was made.
-        let queue = |choice: super::adapter::QueueChoice| unsafe { raw.get_device_queue(choice.family, choice.index) };
+        let queue = |choice: QueueChoice| unsafe { raw.get_device_queue(choice.family, choice.index) };
         let device = Self {
             allocator: Arc::new(Mutex::new(allocator.map_err(|cause| Error::Machine(cause.to_string()))?)),
             queues: Mutex::new(adapter.queue_choices().map(queue).collect()),

@@ -63,6 +63,10 @@ impl Instance {
         Ok(Arc::new(instance))
     }
 
+    pub(super) fn is_validated(&self) -> bool {
+        self.messenger.is_some()
+    }
+
     fn debug_utils(&self) -> ext::debug_utils::Instance {
         ext::debug_utils::Instance::new(&self.entry, &self.raw)
     }
@@ -130,23 +134,21 @@ fn create_validated(entry: &ash::Entry, base: &[*const c_char], log: &Validation
     let names = [VALIDATION_LAYER.as_ptr()];
     let info = vk::InstanceCreateInfo::default().enabled_layer_names(&names);
     let offered = offered_extensions(entry, Some(VALIDATION_LAYER)).unwrap_or_default();
-    let (info, extension) = if lists(&offered, ext::layer_settings::NAME) {
-        (info.push_next(&mut settings), ext::layer_settings::NAME)
+    let created = if lists(&offered, ext::layer_settings::NAME) {
+        // The extension is left unnamed: the layer reads the structure anyway, and older loaders refuse the name.
+        create(entry, base, info.push_next(&mut settings))
     } else {
-        (info.push_next(&mut features), ext::validation_features::NAME)
+        create(entry, &[base, &[ext::validation_features::NAME.as_ptr()]].concat(), info.push_next(&mut features))
     };
-    let extensions = [base, &[extension.as_ptr()]].concat();
-    let instance = create(entry, &extensions, info)
-        .map_err(|code| format!("the Khronos validation layer failed to load ({code:?})"))?;
+    let instance = created.map_err(|code| format!("the Khronos validation layer failed to load ({code:?})"))?;
 
     log.update(|verdict| {
-        verdict.available = true;
+        (verdict.available, verdict.errors, verdict.warnings) = (true, Some(0), Some(0));
         verdict.version = Some(version_text(version));
         verdict.note = (version < TIMELINES_UNDERSTOOD).then(|| {
             let needed = version_text(TIMELINES_UNDERSTOOD);
             format!("layers before {needed} misread timeline semaphores, so hazards across submits are not reliable")
         });
     });
-    log.clear();
     Ok(instance)
 }

@@ -9,6 +9,7 @@ pub mod capture;
 pub mod device;
 pub mod executor;
 mod failure;
+pub mod info;
 pub mod instance;
 mod maintenance;
 pub mod memory;

@@ -61,6 +61,7 @@ impl Overlay {
                 atlas.pixels[(y + row) * width + x..][..pixels.len()].copy_from_slice(pixels);
             }
         }
+        output.textures_delta.clear();
         self.pixels_per_point = output.pixels_per_point;
         self.primitives = context.tessellate(output.shapes, output.pixels_per_point);
     }

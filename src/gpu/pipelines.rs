@@ -43,7 +43,7 @@ pub(super) struct Pipeline {
 type ModuleKey = (&'static str, Vec<(String, String)>);
 
 pub struct Pipelines {
-    device: Arc<Device>,
+    pub device: Arc<Device>,
     pub source: ShaderSource,
     modules: Cache<ModuleKey, Owned<vk::ShaderModule>>,
     pipelines: Cache<PipelineKey, Pipeline>,

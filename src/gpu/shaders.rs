@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use include_dir::{Dir, include_dir};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 
@@ -16,12 +16,6 @@ pub struct ShaderSource {
 }
 
 impl ShaderSource {
-    /// Differs after any file of the folder is saved, added or removed.
-    pub fn revision(&self) -> Vec<(PathBuf, Option<SystemTime>)> {
-        let files = self.folder.iter().flat_map(std::fs::read_dir).flatten().flatten();
-        files.map(|file| (file.path(), file.metadata().and_then(|metadata| metadata.modified()).ok())).collect()
-    }
-
     pub(super) fn compile(&self, file: &str, defines: &[(String, String)]) -> Result<Vec<u32>> {
         let unavailable = |cause| Error::Machine(format!("cannot start the shader compiler: {cause}"));
         let mut options = shaderc::CompileOptions::new().map_err(unavailable)?;
@@ -52,6 +46,32 @@ impl ShaderSource {
         }
         let embedded = EMBEDDED.get_file(name).and_then(|file| file.contents_utf8());
         embedded.map(String::from).ok_or_else(|| Error::Input(format!("there is no shader file {name}")))
+    }
+}
+
+/// Notices when a file of the shader folder is saved, added or removed.
+pub struct ShaderWatch {
+    source: ShaderSource,
+    files: Vec<(PathBuf, Option<SystemTime>)>,
+    looked_at: Instant,
+}
+
+impl ShaderWatch {
+    pub fn new(source: ShaderSource) -> Self {
+        let mut watch = Self { source, files: Vec::new(), looked_at: Instant::now() };
+        watch.look();
+        watch
+    }
+
+    pub fn changed(&mut self) -> bool {
+        self.source.folder.is_some() && self.looked_at.elapsed() > Duration::from_millis(250) && self.look()
+    }
+
+    fn look(&mut self) -> bool {
+        let entries = self.source.folder.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let files = entries.map(|file| (file.path(), file.metadata().and_then(|it| it.modified()).ok())).collect();
+        self.looked_at = Instant::now();
+        std::mem::replace(&mut self.files, files) != self.files
     }
 }
 

@@ -3,6 +3,7 @@
 use ash::vk;
 use serde::Serialize;
 use std::ffi::c_void;
+use std::fmt;
 use std::io::Write;
 use std::sync::{Arc, Mutex};
 
@@ -18,7 +19,7 @@ pub struct Verdict {
     /// Absent while the layer is unavailable: that is not the same as none.
     pub errors: Option<u64>,
     pub warnings: Option<u64>,
-    /// The first message of each kind.
+    /// The latest message of each kind, the very latest last.
     pub messages: Vec<Message>,
 }
 
@@ -28,6 +29,17 @@ pub struct Message {
     pub text: String,
 }
 
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.errors.zip(self.warnings) {
+            Some((errors, 0)) => write!(out, "{errors} errors")?,
+            Some((errors, warnings)) => write!(out, "{errors} errors, {warnings} warnings")?,
+            None => write!(out, "unavailable")?,
+        }
+        self.note.iter().try_for_each(|note| write!(out, " ({note})"))
+    }
+}
+
 /// It outlives the instance, so that objects leaked at exit are counted too.
 #[derive(Clone, Default)]
 pub struct ValidationLog(Arc<Mutex<Verdict>>);
@@ -35,14 +47,6 @@ pub struct ValidationLog(Arc<Mutex<Verdict>>);
 impl ValidationLog {
     pub fn verdict(&self) -> Verdict {
         self.update(|verdict| verdict.clone())
-    }
-
-    /// Starts counting anew, as after a fault is mended.
-    pub fn clear(&self) {
-        self.update(|verdict| {
-            let zero = verdict.available.then_some(0);
-            (verdict.errors, verdict.warnings, verdict.messages) = (zero, zero, Vec::new());
-        });
     }
 
     pub(super) fn update<T>(&self, change: impl FnOnce(&mut Verdict) -> T) -> T {
@@ -73,8 +77,11 @@ unsafe extern "system" fn receive(
     if let Ok(mut verdict) = log.lock() {
         let is_error = severity.contains(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR);
         *if is_error { &mut verdict.errors } else { &mut verdict.warnings }.get_or_insert(0) += 1;
-        if verdict.messages.len() < KINDS_KEPT && verdict.messages.iter().all(|known| known.id != id) {
-            let _ = writeln!(std::io::stderr(), "validation: {id}: {text}");
+        let known = verdict.messages.extract_if(.., |known| known.id == id).count() > 0;
+        if verdict.messages.len() < KINDS_KEPT {
+            if !known {
+                let _ = writeln!(std::io::stderr(), "validation: {id}: {text}");
+            }
             verdict.messages.push(Message { id: id.into(), text: text.into() });
         }
     }

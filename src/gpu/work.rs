@@ -56,8 +56,6 @@ pub enum Fill {
     Poison,
 }
 
-/// An indirect buffer holds a draw's arguments, and from here on a dispatch's.
-pub const DISPATCH_ARGUMENTS_OFFSET: u64 = 16;
 pub const ARGUMENTS: usize = 8;
 
 /// The push constants of every shader: see shaders/frame.glsl.

@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, HDR};
 use super::numbered;
-use crate::gpu::adapter::DeviceKind;
+use crate::gpu::info::DeviceKind;
 use crate::gpu::work::{Raster, Work};
 use crate::settings::custom::{Bound, CustomPass, PassKind};
 use crate::sync::plan::Region;

@@ -1,7 +1,7 @@
 //! The named faults: the classic mistakes, each as an edit of one of the scene's dependencies.
 
 use crate::error::{Error, Result};
-use crate::gpu::adapter::Abilities;
+use crate::gpu::info::Abilities;
 use crate::settings::{Settings, obstacle};
 use crate::spelling;
 use crate::sync::edit::{Change, Edit, Target};

@@ -1,6 +1,6 @@
 //! What a frame is made of, and the means for passes to declare it.
 
-use crate::gpu::adapter::Abilities;
+use crate::gpu::info::Abilities;
 use crate::gpu::memory::{Description, Format, Home, ImageShape, Shape};
 use crate::gpu::work::{ARGUMENTS, Binding, Job, Raster, Work};
 use crate::settings::Settings;
@@ -25,19 +25,29 @@ pub struct Frame {
     pub movable: Vec<Name>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Declared {
     pub description: Description,
     pub parts: u32,
     pub origin: Origin,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Origin {
     /// Passes give it its contents.
     Passes,
-    Pixels(Arc<egui::ColorImage>),
+    Pixels(Pixels),
     Swapchain,
+}
+
+/// Pixels are replaced and never changed, so their address tells them apart.
+#[derive(Clone)]
+pub struct Pixels(pub Arc<egui::ColorImage>);
+
+impl PartialEq for Pixels {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 /// Narrows a handle to a resource, which is simply its whole region.

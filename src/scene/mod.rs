@@ -2,6 +2,7 @@
 
 mod backdrop;
 mod bloom;
+pub mod breakage;
 mod custom;
 mod deferred;
 pub mod faults;
@@ -19,7 +20,7 @@ pub mod view;
 pub use output::{Output, PICTURE, READ_BACK};
 
 use crate::error::Result;
-use crate::gpu::adapter::Abilities;
+use crate::gpu::info::Abilities;
 use crate::settings::{Renderer, Scene, Settings};
 use frame::Frame;
 use tonemap::Layers;

@@ -1,32 +1,24 @@
 //! Where a frame goes: to a window or an image, with or without the panel, and perhaps back to the host.
 
-use super::frame::{Frame, LDR, Origin};
+use super::frame::{Frame, LDR, Origin, Pixels};
 use crate::gpu::memory::{Format, Home, ImageShape, Shape};
 use crate::gpu::work::Work;
 use crate::sync::plan::Region;
 use crate::sync::usage::{Load, ShaderStage::Fragment, Usage};
-use std::sync::Arc;
 
 /// The image that stands in for the swapchain when there is no window.
 pub const PICTURE: &str = "picture";
 pub const READ_BACK: &str = "host copy";
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Output {
     /// The swapchain's format, if the frame is presented.
     pub window: Option<Format>,
     /// The panel's font atlas, if the panel is drawn.
-    pub atlas: Option<Arc<egui::ColorImage>>,
+    pub atlas: Option<Pixels>,
     pub hash_state: bool,
     /// The picture or a buffer, to be copied to the host.
     pub read_back: Option<&'static str>,
-}
-
-impl PartialEq for Output {
-    fn eq(&self, other: &Self) -> bool {
-        let key = |it: &Self| (it.window, it.atlas.as_ref().map(Arc::as_ptr), it.hash_state, it.read_back);
-        key(self) == key(other)
-    }
 }
 
 pub fn target(frame: &mut Frame, output: &Output) -> Region {
@@ -38,7 +30,7 @@ pub fn target(frame: &mut Frame, output: &Output) -> Region {
 
 pub fn panel(frame: &mut Frame, output: &Output, target: Region) {
     let Some(pixels) = &output.atlas else { return };
-    let shape = ImageShape::plain(pixels.size.map(|side| side as u32), Format::R8G8B8A8_SRGB);
+    let shape = ImageShape::plain(pixels.0.size.map(|side| side as u32), Format::R8G8B8A8_SRGB);
     let atlas = frame.resource("font atlas", Shape::Image(shape));
     frame.declared(atlas).origin = Origin::Pixels(pixels.clone());
     let pass = frame.pass("ui", Work::Overlay).uses(target, Usage::Color(Load::Keep));

@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use super::numbered;
 use crate::gpu::work::Work;
-use crate::settings::{AsyncWork, Buffering};
+use crate::settings::{AsyncWork, Buffering, Renderer};
 use crate::sync::plan::Region;
 use crate::sync::usage::{ShaderStage::Compute, Usage};
 
@@ -11,7 +11,7 @@ pub const WORKGROUP: u32 = 256;
 const POSITION_WORDS: u32 = 4;
 const VELOCITY_WORDS: u32 = 2;
 const RECORD_WORDS: u32 = 2;
-const ARGUMENT_BYTES: u64 = 32;
+const ARGUMENT_BYTES: u64 = 16;
 /// Keeps each buffer within the gibibyte that every device can allocate at once.
 const LARGEST_CHUNK: u64 = 1 << 26;
 
@@ -40,6 +40,7 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
         Buffering::Double => 2,
         Buffering::Triple => 3,
     };
+    let dispatches = frame.settings.renderer == Renderer::Splat;
     let mut buffer = |name, bytes, copies| {
         let buffer = frame.buffer(numbered(name, index), bytes);
         frame.declared(buffer).description.copies = copies;
@@ -49,7 +50,7 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
     let positions = buffer("positions", bytes(POSITION_WORDS), 1);
     let velocities = buffer("velocities", bytes(VELOCITY_WORDS), 1);
     let render_copy = (copies > 1).then(|| buffer("render copy", bytes(RECORD_WORDS), copies));
-    let arguments = buffer("draw arguments", ARGUMENT_BYTES, copies);
+    let arguments = buffer(if dispatches { "dispatch arguments" } else { "draw arguments" }, ARGUMENT_BYTES, copies);
 
     let (octaves, chosen) = (frame.settings.sim_work.unwrap_or(1), frame.settings.async_work != AsyncWork::Bloom);
     let simulate = Work::Dispatch { shader: "simulate.comp", groups: Some([groups, 1, 1]) };
@@ -58,7 +59,7 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
         .binds("VELOCITIES", velocities, Usage::StorageReadWrite(Compute))
         .binds("ARGUMENTS", arguments, Usage::StorageWrite(Compute))
         .binds_if("RENDER_COPY", render_copy, Usage::StorageWrite(Compute))
-        .arguments(&[first, count, octaves])
+        .arguments(&[first, count, octaves, dispatches.into()])
         .movable(chosen);
     let queue = pass.job().task.queue;
     if hash_state {

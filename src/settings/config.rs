@@ -17,7 +17,9 @@ const VERSION: &str = "1";
 pub struct Config {
     /// The file or preset as the user named it.
     pub origin: Option<String>,
+    /// The file's, and then the command line's.
     assignments: Vec<String>,
+    from_file: usize,
     passes: Vec<CustomPass>,
 }
 
@@ -45,7 +47,7 @@ impl Config {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             Error::Input(format!("{origin}:{line}: {problem}"))
         })?;
-        Ok(Self { origin: Some(origin.into()), ..config })
+        Ok(Self { origin: Some(origin.into()), from_file: config.assignments.len(), ..config })
     }
 
     /// Adds `KEY=VALUE`, which overrides all that came before.
@@ -61,6 +63,11 @@ impl Config {
             settings.assign(assignment).expect("each assignment was tried when it was added");
         }
         settings
+    }
+
+    /// As [`Self::over`], but without the command line's assignments.
+    pub fn file_over(&self, defaults: Settings) -> Settings {
+        Self { assignments: self.assignments[..self.from_file].to_vec(), ..self.clone() }.over(defaults)
     }
 
     fn read(text: &str) -> Result<Self, Problem> {

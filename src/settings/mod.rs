@@ -8,10 +8,10 @@ mod tests;
 mod value;
 
 pub use obstacles::obstacle;
-pub use value::Domain;
+pub use value::{Domain, parse_number};
 
 use crate::error::{Error, Result};
-use crate::gpu::adapter::{Abilities, DeviceKind};
+use crate::gpu::info::{Abilities, DeviceKind};
 use crate::spelling;
 use crate::sync::plan::Sharing;
 use crate::sync::strategy::{
@@ -256,9 +256,19 @@ impl Settings {
 
     /// The four main switches, and any other that is not at its default.
     pub fn strategy_label(&self) -> String {
+        self.label(Self::strategy_switches(), |declared| declared.group == Group::Main)
+    }
+
+    /// The size of the work, and any other workload or instrument setting that is not at its default.
+    pub fn workload_label(&self) -> String {
+        let others =
+            DECLARATIONS.iter().filter(|declared| matches!(declared.group, Group::Workload | Group::Instruments));
+        self.label(others, |declared| ["particles", "size"].contains(&declared.key))
+    }
+
+    fn label(&self, of: impl Iterator<Item = &'static Declaration>, always: fn(&Declaration) -> bool) -> String {
         let default = Self::default();
-        let notable =
-            Self::strategy_switches().filter(|it| it.group == Group::Main || it.get(self) != it.get(&default));
+        let notable = of.filter(|declared| always(declared) || declared.get(self) != declared.get(&default));
         notable.map(|declared| format!("{}={}", declared.key, declared.get(self))).collect::<Vec<_>>().join(" ")
     }
 }

@@ -1,7 +1,7 @@
 //! Which values a device cannot honour, and why.
 
 use super::{DECLARATIONS, Domain, Renderer, Settings};
-use crate::gpu::adapter::Abilities;
+use crate::gpu::info::Abilities;
 
 /// Why `key` cannot have `value` on this device.
 pub fn obstacle(key: &str, value: &str, device: &Abilities) -> Option<&'static str> {

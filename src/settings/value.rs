@@ -4,6 +4,7 @@ use super::{AsyncWork, Buffering, ClearMethod, Fetch, Renderer, Scene, Timing};
 use crate::spelling;
 use crate::sync::plan::Sharing;
 use crate::sync::strategy::{Api, Precision, ReleaseTime, Rendering, Schedule, TransferMode, WaitStage};
+use std::fmt;
 
 const MAX_SIDE: u32 = 16384;
 
@@ -15,49 +16,59 @@ pub enum Domain {
 }
 
 impl Domain {
+    pub fn choices(self) -> &'static [&'static str] {
+        if let Self::Choice(choices) = self { choices } else { &[] }
+    }
+
     /// The one spelling of `text` that output uses, or what is wrong with it.
     pub fn normalize(self, key: &str, text: &str) -> Result<String, String> {
-        let text = text.trim();
-        let lowered = text.to_lowercase();
-        match self {
+        let (text, lowered) = (text.trim(), text.trim().to_lowercase());
+        let normal = match self {
             Self::Choice(choices) => {
                 let spelled = match lowered.as_str() {
                     "true" | "yes" | "1" if choices.contains(&"on") => "on".into(),
                     "false" | "no" | "0" if choices.contains(&"off") => "off".into(),
                     other => other.replace(['-', ' '], "_"),
                 };
-                let unknown =
-                    || format!("{} {key} is one of: {}", spelling::unknown("value", text, choices), choices.join(", "));
-                choices.contains(&spelled.as_str()).then_some(spelled).ok_or_else(unknown)
+                let unknown = || format!("{} {key} is {self}", spelling::unknown("value", text, choices));
+                return choices.contains(&spelled.as_str()).then_some(spelled).ok_or_else(unknown);
             }
-            Self::Count { auto: true, .. } if lowered == "auto" => Ok(lowered),
-            Self::Count { least, most, auto } => {
-                let or_auto = if auto { ", or auto" } else { "" };
-                let count = parse_count(&lowered).filter(|count| (least..=most).contains(count));
-                let refusal = || format!("{key} is a whole number from {least} to {most}{or_auto}, not `{text}`");
-                count.map(|count| count.to_string()).ok_or_else(refusal)
+            Self::Count { auto: true, .. } if lowered == "auto" => Some(lowered),
+            Self::Count { least, most, .. } => {
+                parse_count(text).filter(|count| (least..=most).contains(count)).map(|count| count.to_text())
             }
             Self::Size => {
                 let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
-                let sides =
-                    lowered.split_once(['x', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-                let refusal = || format!("{key} is WIDTHxHEIGHT, each from 1 to {MAX_SIDE}, not `{text}`");
-                sides.map(|sides: [u32; 2]| sides.to_text()).ok_or_else(refusal)
+                lowered.split_once(['x', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?].to_text()))
             }
+        };
+        normal.ok_or_else(|| format!("{key} is {self}, not `{text}`"))
+    }
+}
+
+impl fmt::Display for Domain {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Choice(choices) => write!(out, "one of {}", choices.join(", ")),
+            Self::Count { least, most, auto } => {
+                write!(out, "a whole number from {least} to {most}{}", if *auto { ", or auto" } else { "" })
+            }
+            Self::Size => write!(out, "WIDTHxHEIGHT, each from 1 to {MAX_SIDE}"),
         }
     }
 }
 
-/// Reads `1000000`, `1_000_000`, `1m`, `1.5m` and `256k`, where k is 1000.
+/// Reads `1000000`, `1_000_000`, `1M`, `1.5M` and `256k`, where k is 1000.
+pub fn parse_number(text: &str) -> Option<f64> {
+    let text = text.trim().replace('_', "");
+    let scaled = |unit, power| text.strip_suffix(unit).map(|digits| format!("{}e{power}", digits.trim()));
+    scaled(['k', 'K'], 3).or(scaled(['m', 'M'], 6)).unwrap_or(text).parse().ok()
+}
+
 fn parse_count(text: &str) -> Option<u32> {
-    let (digits, power) = match (text.strip_suffix('k'), text.strip_suffix('m')) {
-        (Some(digits), _) => (digits, "e3"),
-        (_, Some(digits)) => (digits, "e6"),
-        // In some countries this is a thousand.
-        _ if text.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 3) => return None,
-        _ => (text, ""),
-    };
-    let count: f64 = format!("{}{power}", digits.trim().replace('_', "")).parse().ok()?;
+    // In some countries 1.000 is a thousand.
+    let ambiguous = text.ends_with(".000");
+    let count = parse_number(text).filter(|_| !ambiguous)?;
     (count.fract() == 0.0 && (0.0..=f64::from(u32::MAX)).contains(&count)).then_some(count as u32)
 }
 

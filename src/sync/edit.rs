@@ -2,7 +2,7 @@
 //!
 //! Masks are emptied but layout changes stay; events and transfers go in pairs; the swapchain and the host are spared.
 
-use super::masks::{Layout, Scope, Stages};
+use super::masks::{Layout, Scope, Stages, mask_names};
 use super::plan::{Barrier, Command, Hazard, Name, Plan, Range, Reason, ResourceKind, Submit, Wait};
 use super::planner::{lower_to_api, widen_fully};
 use std::fmt;
@@ -69,6 +69,25 @@ impl Target {
     }
 }
 
+impl fmt::Display for Edit {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let change = match self.change {
+            Change::DropBarrier => "barrier dropped".into(),
+            Change::DropWait => "semaphore wait dropped".into(),
+            Change::DropRelease => "release dropped".into(),
+            Change::DropAcquire => "acquire dropped".into(),
+            Change::Widen => "widened".into(),
+            Change::Source(scope) => format!("source is {scope}"),
+            Change::Destination(scope) => format!("destination is {scope}"),
+            Change::ExecutionOnly => "access masks emptied".into(),
+            Change::WaitAt(stages) => format!("wait is at {}", mask_names(stages)),
+            Change::DiscardContents => "old layout is UNDEFINED".into(),
+            Change::SetEventEarly => "event set early".into(),
+        };
+        write!(out, "{} ({change})", self.target)
+    }
+}
+
 impl fmt::Display for Target {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}: {} -> {}", self.resource, self.after, self.before)
@@ -105,10 +124,13 @@ impl Edit {
 }
 
 impl Editor {
-    pub fn apply(&mut self, planned: &Plan, edits: &[Edit]) -> Edited {
+    pub fn apply(&mut self, planned: Plan, edits: &[Edit]) -> Edited {
+        if edits.is_empty() && self.withheld.is_empty() {
+            return Edited { submitted: planned, described: None };
+        }
         let lone_acquires = edits.iter().any(|edit| edit.change == Change::DropRelease);
-        let described = lone_acquires.then(|| self.clone().edit(planned, edits, true));
-        Edited { submitted: self.edit(planned, edits, false), described }
+        let described = lone_acquires.then(|| self.clone().edit(&planned, edits, true));
+        Edited { submitted: self.edit(&planned, edits, false), described }
     }
 
     fn edit(&mut self, planned: &Plan, edits: &[Edit], keep_lone_acquires: bool) -> Plan {

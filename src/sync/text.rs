@@ -51,24 +51,22 @@ impl Plan {
         lines
     }
 
-    /// One line for each dependency, for comparing two plans.
-    pub fn dependency_lines(&self) -> Vec<String> {
-        let mut lines = Vec::new();
+    /// A few lines for each pass and dependency, for comparing two plans.
+    pub fn dependency_lines(&self) -> Vec<Vec<String>> {
+        let mut all = Vec::new();
         for submit in &self.submits {
             let queue = &self.queues[submit.queue].name;
-            lines.extend(submit.waits.iter().map(|wait| format!("{queue}: {}", Self::describe_wait(wait))));
+            all.extend(submit.waits.iter().map(|wait| vec![format!("{queue}: {}", Self::describe_wait(wait))]));
             for command in &submit.commands {
-                let call = Self::describe_command(command);
-                if let Command::Pass(_) = command {
-                    lines.push(format!("{queue}: {call}"));
-                }
-                lines.extend(command.barriers().map(|barrier| {
-                    let subject = self.describe_subject(barrier, submit.queue);
-                    format!("{queue}: {call}: {subject}, {}", Self::describe_masks(barrier).join(", "))
+                let call = format!("{queue}: {}", Self::describe_command(command));
+                all.extend(matches!(command, Command::Pass(_)).then(|| vec![call.clone()]));
+                all.extend(command.barriers().map(|barrier| {
+                    let title = format!("{call}, {}", self.describe_subject(barrier, submit.queue));
+                    [title].into_iter().chain(Self::describe_masks(barrier)).collect()
                 }));
             }
         }
-        lines
+        all
     }
 
     fn write_submit(&self, out: &mut impl Write, submit: &Submit) -> fmt::Result {

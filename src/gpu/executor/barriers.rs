@@ -4,7 +4,7 @@ use super::recorder::Recorder;
 use crate::gpu::maintenance::TRANSFER_USES_ALL_STAGES;
 use crate::gpu::memory::subresources;
 use crate::gpu::render_pass::{memory_barrier, narrow};
-use crate::sync::plan::{Barrier, Command, Name, Range};
+use crate::sync::plan::{Barrier, Command, Name, Range, Submit};
 use ash::vk;
 
 /// One call's entries, in synchronization2's structures.
@@ -82,6 +82,22 @@ impl Recorder<'_, '_> {
                     device.cmd_wait_events(commands, &[self.event(event)], src, dst, &global, &buffers, &images);
                 }
                 _ => device.cmd_pipeline_barrier(commands, src, dst, entries.flags, &global, &buffers, &images),
+            }
+        }
+    }
+
+    /// A plan's events are fresh in each frame. They are reset where a submit ends, since the queue drains there anyway.
+    pub fn reset_events(&self, submit: &Submit) {
+        let (device, commands) = (&self.device.raw, self.commands);
+        for command in &submit.commands {
+            let Command::WaitEvent { event, .. } = command else { continue };
+            // SAFETY: see the recorder's note. The reset follows the wait, and the host waits before the next set.
+            unsafe {
+                if self.program.plan.legacy {
+                    device.cmd_reset_event(commands, self.event(event), vk::PipelineStageFlags::ALL_COMMANDS);
+                } else {
+                    device.cmd_reset_event2(commands, self.event(event), vk::PipelineStageFlags2::ALL_COMMANDS);
+                }
             }
         }
     }

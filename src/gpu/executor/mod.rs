@@ -30,9 +30,7 @@ use std::time::Instant;
 
 /// All that differs from one frame of a program to the next.
 pub struct FrameInput<'a> {
-    /// Counts every frame that the executor has run, and picks the resources' copies.
-    pub tick: u64,
-    /// The number that labels give the frame.
+    /// Counts the executor's frames from 1. It labels the frame, and picks the resources' copies.
     pub number: u64,
     pub constants: Constants,
     /// The passes that get `Constants::FRESH`.
@@ -54,6 +52,8 @@ pub enum Timestamps {
 /// What the GPU reported about a frame. Lists follow the plan's order; stamps that were not taken are absent.
 pub struct Completed {
     pub program: Arc<Program>,
+    /// The tag that its writers stamped.
+    pub tag: u32,
     /// When the host's wait for it ended.
     pub seen_at: Instant,
     pub submit_stamps: Vec<[u64; 2]>,
@@ -65,6 +65,7 @@ struct InFlight {
     slot: Slot,
     program: Arc<Program>,
     timestamps: Timestamps,
+    tag: u32,
     /// The value of each queue's timeline that completes the frame.
     done: [u64; 2],
     _swapchain_image: Option<SwapchainImage>,
@@ -113,18 +114,19 @@ impl Executor {
             return Ok(None);
         };
         self.wait_for(oldest.done)?;
-        let seen_at = Instant::now();
-        let InFlight { slot, program, timestamps, .. } = self.in_flight.pop_front().expect("just seen");
+        let InFlight { slot, program, timestamps, tag, .. } = self.in_flight.pop_front().expect("just seen");
         let (submits, passes) = (program.plan.submits.len(), program.passes.len());
         let mut submit_stamps = slot.timestamps(match timestamps {
             Timestamps::None => 0,
             Timestamps::Submits => submits,
             Timestamps::SubmitsAndPasses => submits + passes,
         })?;
+        // Older lavapipes wait for idle in that call, which is no work of the lab's.
+        let seen_at = Instant::now();
         let pass_stamps = submit_stamps.split_off(submits.min(submit_stamps.len()));
         let readings = slot.readings(&program);
         self.idle.push(slot);
-        Ok(Some(Completed { program, seen_at, submit_stamps, pass_stamps, readings }))
+        Ok(Some(Completed { program, tag, seen_at, submit_stamps, pass_stamps, readings }))
     }
 
     /// Records and submits a frame. The frames that its plan expects to be complete must have been retired.
@@ -138,6 +140,7 @@ impl Executor {
             slot,
             program: program.clone(),
             timestamps: input.timestamps,
+            tag: input.constants.tag,
             done: self.values,
             _swapchain_image: input.swapchain_image.cloned(),
         });

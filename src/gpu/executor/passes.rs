@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::gpu::memory::{Format, subresources};
 use crate::gpu::pipelines::{ALL_SHADERS, Pipeline};
 use crate::gpu::render_pass::load_op;
-use crate::gpu::work::{Constants, DISPATCH_ARGUMENTS_OFFSET, Fill, Job, Work};
+use crate::gpu::work::{Constants, Fill, Job, Work};
 use crate::sync::masks::Layout;
 use crate::sync::plan::{Range, Region};
 use crate::sync::usage::{Load, Usage};
@@ -26,7 +26,7 @@ impl Recorder<'_, '_> {
         unsafe {
             match job.work {
                 Work::Dispatch { groups: Some([x, y, z]), .. } => device.cmd_dispatch(commands, x, y, z),
-                Work::Dispatch { .. } => device.cmd_dispatch_indirect(commands, arguments, DISPATCH_ARGUMENTS_OFFSET),
+                Work::Dispatch { .. } => device.cmd_dispatch_indirect(commands, arguments, 0),
                 Work::Draw { vertices, .. } => {
                     let render_pass = pipeline.and_then(|pipeline| pipeline.render_pass.as_deref().copied());
                     self.begin_rendering(job, render_pass)?;

@@ -1,8 +1,8 @@
 //! A Plan joined with the memory, pipelines and labels that it needs, ready to be run any number of times.
 
 use crate::error::Result;
-use crate::gpu::adapter::Abilities;
 use crate::gpu::device::label_text;
+use crate::gpu::info::Abilities;
 use crate::gpu::memory::{Format, Memory};
 use crate::gpu::pipelines::{Pipeline, PipelineKey, Pipelines, Shaders};
 use crate::gpu::render_pass::{Attachment, RenderPassKey};

@@ -13,7 +13,7 @@ use crate::gpu::failure::During;
 use crate::gpu::memory::{ImageShape, Memory, Shape};
 use crate::gpu::render_pass::narrow;
 use crate::sync::masks::{Scope, Stages};
-use crate::sync::plan::{Command, Region, Submit};
+use crate::sync::plan::{Barrier, Command, Region, Submit};
 use ash::vk;
 use std::ffi::CStr;
 use std::sync::Arc;
@@ -43,20 +43,19 @@ impl<'a, 'b> Recorder<'a, 'b> {
         Ok(recorder)
     }
 
-    pub fn record(mut self) -> Result<Vec<vk::CommandBuffer>> {
-        let (program, plan) = (self.program, &self.program.plan);
+    /// Returns each submit's command buffers.
+    pub fn record(mut self) -> Result<Vec<Vec<vk::CommandBuffer>>> {
         let frame_label = label_text(&format!("frame {}", self.input.number));
-        let (mut labels, mut passes) = (program.labels.iter(), 0..);
+        let (mut labels, mut passes) = (self.program.labels.iter(), 0..);
         let mut recorded = Vec::new();
-        for (index, submit) in plan.submits.iter().enumerate() {
-            self.commands = self.slot.next_command_buffer(submit.queue)?;
-            let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-            // SAFETY: the buffer's pool has just been reset.
-            unsafe { self.device.raw.begin_command_buffer(self.commands, &once) }.during("recording")?;
-            self.begin_label(&frame_label, submit.queue);
-            self.begin_label(&program.strategy_label, submit.queue);
+        for (index, submit) in self.program.plan.submits.iter().enumerate() {
+            let mut buffers = vec![self.begin_buffer(submit.queue, &frame_label)?];
             self.timestamp(Timestamps::Submits, 2 * index, first_blocked_stage(submit));
             for (command, label) in submit.commands.iter().zip(&mut labels) {
+                if self.needs_buffer_of_its_own(command) {
+                    self.end_buffer()?;
+                    buffers.push(self.begin_buffer(submit.queue, &frame_label)?);
+                }
                 self.begin_label(label, submit.queue);
                 match command {
                     Command::Pass(_) => self.timed_pass(passes.next().expect("the range has no end"))?,
@@ -64,14 +63,37 @@ impl<'a, 'b> Recorder<'a, 'b> {
                 }
                 self.end_label();
             }
+            self.reset_events(submit);
             self.timestamp(Timestamps::Submits, 2 * index + 1, Stages::BOTTOM_OF_PIPE);
-            self.end_label();
-            self.end_label();
-            // SAFETY: see the module's note.
-            unsafe { self.device.raw.end_command_buffer(self.commands) }.during("recording")?;
-            recorded.push(self.commands);
+            self.end_buffer()?;
+            recorded.push(buffers);
         }
         Ok(recorded)
+    }
+
+    /// Synchronization validation judges a layout change in an event's wait by the state before its command buffer
+    /// began, and so reports hazards that earlier commands have resolved. Beginning a buffer at the wait lets it judge
+    /// rightly, and means nothing to synchronization.
+    fn needs_buffer_of_its_own(&self, command: &Command) -> bool {
+        self.device.instance.is_validated()
+            && matches!(command, Command::WaitEvent { barriers, .. } if barriers.iter().any(Barrier::changes_layout))
+    }
+
+    fn begin_buffer(&mut self, queue: usize, frame_label: &CStr) -> Result<vk::CommandBuffer> {
+        self.commands = self.slot.next_command_buffer(queue)?;
+        let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        // SAFETY: the buffer's pool has just been reset.
+        unsafe { self.device.raw.begin_command_buffer(self.commands, &once) }.during("recording")?;
+        self.begin_label(frame_label, queue);
+        self.begin_label(&self.program.strategy_label, queue);
+        Ok(self.commands)
+    }
+
+    fn end_buffer(&self) -> Result<()> {
+        self.end_label();
+        self.end_label();
+        // SAFETY: see the module's note.
+        unsafe { self.device.raw.end_command_buffer(self.commands) }.during("recording")
     }
 
     fn timed_pass(&mut self, pass: usize) -> Result<()> {
@@ -116,7 +138,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
     fn locate(&self, region: Region) -> Option<(&'a Memory, usize)> {
         let memory = self.program.memory[region.resource].as_deref()?;
         let copies = i64::from(memory.description.copies);
-        Some((memory, (self.input.tick as i64 - i64::from(region.frames_ago)).rem_euclid(copies) as usize))
+        Some((memory, (self.input.number as i64 - i64::from(region.frames_ago)).rem_euclid(copies) as usize))
     }
 
     pub fn buffer(&self, region: Region) -> vk::Buffer {

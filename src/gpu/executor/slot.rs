@@ -19,7 +19,6 @@ pub(super) struct Slot {
     name: String,
     pools: Vec<Commands>,
     pub events: Vec<Owned<vk::Event>>,
-    events_set: usize,
     pub framebuffers: Vec<Owned<vk::Framebuffer>>,
     pub room: Room,
 }
@@ -52,15 +51,7 @@ impl Slot {
             pools.push(Commands { pool, buffers: Vec::new(), in_use: 0 });
         }
         let room = Room::new(device, &name, 64)?;
-        Ok(Self {
-            device: device.clone(),
-            name,
-            pools,
-            events: Vec::new(),
-            events_set: 0,
-            framebuffers: Vec::new(),
-            room,
-        })
+        Ok(Self { device: device.clone(), name, pools, events: Vec::new(), framebuffers: Vec::new(), room })
     }
 
     /// Resets everything, and makes enough of it for `program`.
@@ -77,18 +68,15 @@ impl Slot {
                 device.raw.reset_command_pool(*commands.pool, Default::default()).during("resetting commands")?;
                 commands.in_use = 0;
             }
-            for event in &self.events[..self.events_set] {
-                device.raw.reset_event(**event).during("resetting an event")?;
-            }
             device.raw.reset_descriptor_pool(*self.room.descriptors, Default::default()).during("resetting sets")?;
             device.raw.reset_query_pool(*self.room.queries, 0, 2 * spans);
         }
         while self.events.len() < program.events.len() {
+            let info = vk::EventCreateInfo::default().flags(vk::EventCreateFlags::DEVICE_ONLY);
             // SAFETY: a call with no preconditions; a device without events gets no plan that has any.
-            let event = unsafe { device.raw.create_event(&Default::default(), None) };
+            let event = unsafe { device.raw.create_event(&info, None) };
             self.events.push(device.own(&format!("{} event {}", self.name, self.events.len()), event)?);
         }
-        self.events_set = program.events.len();
         let stride = self.room.instrument_stride as usize;
         for slot in self.room.instruments.mapped_mut().chunks_mut(stride).take(program.passes.len()) {
             slot[..size_of::<Readings>()].fill(0);
@@ -103,7 +91,7 @@ impl Slot {
             // SAFETY: the slot has sole use of its pools.
             let buffer = unsafe { self.device.raw.allocate_command_buffers(&info) }.during("allocating commands")?[0];
             let queue = &self.device.abilities().queues[queue].name;
-            self.device.name(buffer, &format!("{} {queue} submit {}", self.name, commands.in_use + 1));
+            self.device.name(buffer, &format!("{} {queue} commands {}", self.name, commands.in_use + 1));
             commands.buffers.push(buffer);
         }
         commands.in_use += 1;

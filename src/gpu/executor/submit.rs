@@ -16,7 +16,7 @@ impl Executor {
     pub(super) fn submit_frame(
         &mut self,
         program: &Program,
-        recorded: &[vk::CommandBuffer],
+        recorded: &[Vec<vk::CommandBuffer>],
         input: &FrameInput,
     ) -> Result<()> {
         let (plan, device) = (&program.plan, self.device.clone());
@@ -26,7 +26,7 @@ impl Executor {
         if input.delimit {
             self.mark_queue(queues[GRAPHICS], c"AmdFrameBegin");
         }
-        for (index, (submit, &commands)) in plan.submits.iter().zip(recorded).enumerate() {
+        for (index, (submit, commands)) in plan.submits.iter().zip(recorded).enumerate() {
             let (waits, signals) = self.semaphores(plan, submit, input);
             let ends_frame = index + 1 == recorded.len();
             let mut boundary = (input.delimit && device.abilities().frame_boundaries).then(|| {
@@ -96,11 +96,12 @@ unsafe fn submit2(
     device: &ash::Device,
     queue: vk::Queue,
     waits: &[vk::SemaphoreSubmitInfo],
-    commands: vk::CommandBuffer,
+    commands: &[vk::CommandBuffer],
     signals: &[vk::SemaphoreSubmitInfo],
     boundary: Option<&mut vk::FrameBoundaryEXT>,
 ) -> VkResult<()> {
-    let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(commands)];
+    let commands: Vec<_> =
+        commands.iter().map(|&it| vk::CommandBufferSubmitInfo::default().command_buffer(it)).collect();
     let info = vk::SubmitInfo2::default().wait_semaphore_infos(waits).signal_semaphore_infos(signals);
     let info = boundary.into_iter().fold(info.command_buffer_infos(&commands), |info, next| info.push_next(next));
     // SAFETY: the caller's promise.
@@ -113,7 +114,7 @@ unsafe fn submit_legacy(
     device: &ash::Device,
     queue: vk::Queue,
     waits: &[vk::SemaphoreSubmitInfo],
-    commands: vk::CommandBuffer,
+    commands: &[vk::CommandBuffer],
     signals: &[vk::SemaphoreSubmitInfo],
     boundary: Option<&mut vk::FrameBoundaryEXT>,
 ) -> VkResult<()> {
@@ -125,9 +126,8 @@ unsafe fn submit_legacy(
     let mut values = vk::TimelineSemaphoreSubmitInfo::default()
         .wait_semaphore_values(&wait_values)
         .signal_semaphore_values(&signal_values);
-    let commands = [commands];
     let info = vk::SubmitInfo::default().wait_semaphores(&waited).wait_dst_stage_mask(&stages);
-    let info = info.command_buffers(&commands).signal_semaphores(&signalled).push_next(&mut values);
+    let info = info.command_buffers(commands).signal_semaphores(&signalled).push_next(&mut values);
     let info = boundary.into_iter().fold(info, |info, next| info.push_next(next));
     // SAFETY: the caller's promise.
     unsafe { device.queue_submit(queue, &[info], vk::Fence::null()) }

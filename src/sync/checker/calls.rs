@@ -1,6 +1,6 @@
 //! The masks that count in a barrier call, once the API and ownership transfers have had their say.
 
-use crate::sync::export::legacy;
+use crate::sync::legacy;
 use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{Barrier, Plan, Sharing, Transfer};
 

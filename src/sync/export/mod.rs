@@ -3,7 +3,6 @@
 //! The code expects a command buffer `cmd`, a `device` in Rust, and a handle for each resource and event that it names.
 
 mod cpp;
-pub mod legacy;
 mod rust;
 mod snippet;
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The Vulkan structures and the call that a command stands for, in no particular language.
 
-use super::legacy;
+use crate::sync::legacy;
 use crate::sync::masks::{Layout, Scope, Stages, mask_names};
 use crate::sync::plan::{Barrier, Command, Name, Pass, Plan, Range, Region};
 use ash::vk;

@@ -11,7 +11,7 @@ mod tests;
 mod write;
 
 pub use document::to_json;
-pub use report::{Located, Report, check_file};
+pub use report::check_file;
 pub use write::to_toml;
 
 use super::checker::{Site, limits};

@@ -1,5 +1,6 @@
 //! Rewrites exact synchronization2 masks in a coarser style, or for the legacy API.
 
+use crate::sync::legacy;
 use crate::sync::masks::{Accesses, Scope, Stages};
 use crate::sync::plan::{Barrier, Plan};
 use crate::sync::strategy::Precision;
@@ -49,28 +50,7 @@ fn coarse(scope: Scope) -> Scope {
     } else {
         scope.stages
     };
-    without_sync2_bits(Scope { stages, ..scope })
-}
-
-/// Replaces the bits that synchronization2 added by the older ones that include them.
-fn without_sync2_bits(Scope { mut stages, mut accesses }: Scope) -> Scope {
-    for (new, old) in [
-        (Stages::COPY | Stages::BLIT | Stages::RESOLVE | Stages::CLEAR, Stages::ALL_TRANSFER),
-        (Stages::INDEX_INPUT | Stages::VERTEX_ATTRIBUTE_INPUT, Stages::VERTEX_INPUT),
-    ] {
-        if stages.intersects(new) {
-            stages = stages & !new | old;
-        }
-    }
-    for (new, old) in [
-        (Accesses::SHADER_SAMPLED_READ | Accesses::SHADER_STORAGE_READ, Accesses::SHADER_READ),
-        (Accesses::SHADER_STORAGE_WRITE, Accesses::SHADER_WRITE),
-    ] {
-        if accesses.intersects(new) {
-            accesses = accesses & !new | old;
-        }
-    }
-    Scope { stages, accesses }
+    legacy::scope(Scope { stages, ..scope })
 }
 
 /// For a legacy plan: 32-bit masks, and one pair of stage masks a call. The plan then shows what the GPU gets.
@@ -80,22 +60,14 @@ pub(in crate::sync) fn lower_to_api(plan: &mut Plan) {
     }
     for submit in &mut plan.submits {
         for wait in &mut submit.waits {
-            wait.stages = without_sync2_bits(Scope::execution(wait.stages)).stages;
+            wait.stages = legacy::scope(Scope::execution(wait.stages)).stages;
         }
         for call in submit.commands.iter_mut().flat_map(|command| command.barrier_lists_mut()) {
-            merge_side(call, |barrier| &mut barrier.src, Stages::TOP_OF_PIPE);
-            merge_side(call, |barrier| &mut barrier.dst, Stages::BOTTOM_OF_PIPE);
+            let (src, dst) = legacy::call_stages(call);
+            for barrier in call {
+                barrier.src = Scope { stages: src, ..legacy::scope(barrier.src) };
+                barrier.dst = Scope { stages: dst, ..legacy::scope(barrier.dst) };
+            }
         }
-    }
-}
-
-fn merge_side(call: &mut [Barrier], side: fn(&mut Barrier) -> &mut Scope, nothing: Stages) {
-    let mut merged = Stages::NONE;
-    for scope in call.iter_mut().map(side) {
-        *scope = without_sync2_bits(*scope);
-        merged |= scope.stages;
-    }
-    for scope in call.iter_mut().map(side) {
-        scope.stages = if merged.is_empty() { nothing } else { merged };
     }
 }

@@ -1,0 +1,100 @@
+//! The commands that render nothing: `devices`, `plan`, `check`, `faults` and `settings`.
+
+use super::options::{BreakOptions, Json, SettingsOptions, break_with};
+use super::terminal::{self, Outcome};
+use crate::engine::planning::steady_state;
+use crate::error::Result;
+use crate::gpu::info::Abilities;
+use crate::gpu::instance::Instance;
+use crate::gpu::memory::Format;
+use crate::scene::Output;
+use crate::scene::faults::FAULTS;
+use crate::settings::config::preset_names;
+use crate::settings::{DECLARATIONS, Declaration, Settings};
+use crate::sync::strategy::QueueLayout;
+use crate::sync::{checker, file};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use serde_json::json;
+use std::path::PathBuf;
+use strum::VariantNames;
+
+#[derive(Args)]
+pub struct PlanOptions {
+    /// The device's queues: a compute-only family, two queues of one family, or one queue
+    #[arg(long, default_value = "split", ignore_case = true)]
+    #[arg(value_parser = PossibleValuesParser::new(QueueLayout::VARIANTS).try_map(|name| name.parse::<QueueLayout>()))]
+    queues: QueueLayout,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: PlanFormat,
+    /// Plan for an image in place of a swapchain
+    #[arg(long)]
+    headless: bool,
+    #[command(flatten)]
+    settings: SettingsOptions,
+    #[command(flatten)]
+    breakages: BreakOptions,
+    #[command(flatten)]
+    json: Json,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum PlanFormat {
+    #[default]
+    Text,
+    /// A plan file, which `synclab check` reads
+    Toml,
+}
+
+#[derive(Args)]
+pub struct CheckOptions {
+    /// A frame's description in TOML; `synclab plan --format toml` writes an example
+    file: PathBuf,
+    #[command(flatten)]
+    json: Json,
+}
+
+pub fn plan(options: &PlanOptions) -> Result<Outcome> {
+    let (config, device) = (options.settings.load()?, Abilities::imagined(options.queues));
+    let breakages = &options.breakages.breakages;
+    let (settings, edits) = break_with(breakages, Settings::default(), |base| config.over(base), &device)?;
+    let (settings, notes) = settings.in_effect(&device);
+    let output = Output { window: (!options.headless).then_some(Format::B8G8R8A8_UNORM), ..Output::default() };
+    let plan = steady_state(&settings, &device, &output, &edits)?.1.described;
+    let hazards = checker::check(&plan);
+    let text = match options.format {
+        PlanFormat::Text => format!("{}\n{plan}", settings.strategy_label()),
+        PlanFormat::Toml => file::to_toml(&plan),
+    };
+    options.json.print(&json!({"settings": settings, "plan": file::to_json(&plan), "hazards": hazards}), text)?;
+    // A broken plan that was asked for has been printed as asked, so its hazards are remarks and no failure.
+    notes.iter().for_each(terminal::warn);
+    hazards.iter().for_each(terminal::warn);
+    Ok(Outcome::clean_if(hazards.is_empty() || !edits.is_empty()))
+}
+
+pub fn check(options: &CheckOptions) -> Result<Outcome> {
+    let report = file::check_file(&options.file)?;
+    options.json.print(&report, &report)?;
+    Ok(Outcome::clean_if(report.hazards.is_empty()))
+}
+
+pub fn devices(json: Json) -> Result<Outcome> {
+    let devices: Vec<_> = Instance::new(false, None)?.adapters()?.into_iter().map(|adapter| adapter.info).collect();
+    let text: Vec<_> = devices.iter().map(|device| format!("{}: {device}", device.index)).collect();
+    json.print(&json!({"devices": devices}), text.join("\n")).map(|()| Outcome::Clean)
+}
+
+pub fn faults(json: Json) -> Result<Outcome> {
+    let text: Vec<_> = FAULTS.iter().map(|fault| format!("{}\n    {}", fault.name, fault.about)).collect();
+    json.print(&json!({"faults": FAULTS}), text.join("\n")).map(|()| Outcome::Clean)
+}
+
+pub fn settings(json: Json) -> Result<Outcome> {
+    let (defaults, presets) = (Settings::default(), preset_names().collect::<Vec<_>>());
+    let entry = |it: &Declaration| json!({"key": it.key, "values": it.domain.to_string(), "default": it.get(&defaults), "about": it.about});
+    let line = |it: &Declaration| format!("{} = {}  ({})\n    {}\n", it.key, it.get(&defaults), it.domain, it.about);
+    let text = format!("{}\npresets: {}", DECLARATIONS.iter().map(line).collect::<String>(), presets.join(", "));
+    let document = json!({"settings": DECLARATIONS.iter().map(entry).collect::<Vec<_>>(), "presets": presets});
+    json.print(&document, text).map(|()| Outcome::Clean)
+}

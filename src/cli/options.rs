@@ -1,0 +1,115 @@
+//! The options that several commands share.
+
+use super::terminal;
+use crate::engine::planning::steady_state;
+use crate::error::{Error, Result};
+use crate::gpu::device::Device;
+use crate::gpu::info::Abilities;
+use crate::gpu::instance::Instance;
+use crate::gpu::pipelines::Pipelines;
+use crate::gpu::shaders::ShaderSource;
+use crate::scene::Output;
+use crate::scene::breakage::Breakage;
+use crate::settings::Settings;
+use crate::settings::config::Config;
+use crate::sync::edit::Edit;
+use clap::Args;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Args, Clone, Copy)]
+pub struct Json {
+    /// Print one JSON document, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Json {
+    pub fn print(self, document: &impl serde::Serialize, text: impl Display) -> Result<()> {
+        if !self.json {
+            return terminal::print(text);
+        }
+        terminal::print(serde_json::to_string_pretty(document).expect("the lab's documents are plain data"))
+    }
+}
+
+#[derive(Args)]
+pub struct SettingsOptions {
+    /// Start from a config file or a preset
+    #[arg(long, value_name = "FILE_OR_PRESET")]
+    pub config: Option<PathBuf>,
+    /// Change a setting; `synclab settings` lists them
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub assignments: Vec<String>,
+}
+
+impl SettingsOptions {
+    pub fn load(&self) -> Result<Config> {
+        let mut config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
+        for assignment in &self.assignments {
+            config.assign(assignment).map_err(|cause| Error::Input(format!("--set {cause}")))?;
+        }
+        Ok(config)
+    }
+}
+
+#[derive(Args)]
+pub struct DeviceOptions {
+    /// The GPU, by its index or a part of its name; by default the best one
+    #[arg(long, value_name = "INDEX_OR_NAME")]
+    pub device: Option<String>,
+    /// Turn on Khronos validation, with synchronization validation
+    #[arg(long)]
+    pub validate: bool,
+}
+
+impl DeviceOptions {
+    pub fn open_headless(&self, shaders: ShaderSource) -> Result<Arc<Pipelines>> {
+        let instance = Instance::new(self.validate, None)?;
+        let device = Device::new(&instance, &instance.candidates(self.device.as_deref())?[0])?;
+        Ok(Arc::new(Pipelines::new(&device, shaders)))
+    }
+}
+
+#[derive(Args)]
+pub struct BreakOptions {
+    /// Break a dependency: a name from `synclab faults`, or drop=RESOURCE,PASS,LATER_PASS (also drop-wait=, widen=)
+    #[arg(long = "break", value_name = "FAULT")]
+    pub breakages: Vec<Breakage>,
+}
+
+/// The settings and edits for `breakages`. `choose` applies the user's own choices, which stand over what a named fault
+/// needs for as long as the fault's dependency is still there.
+pub fn break_with(
+    breakages: &[Breakage],
+    defaults: Settings,
+    choose: impl Fn(Settings) -> Settings,
+    device: &Abilities,
+) -> Result<(Settings, Vec<Edit>)> {
+    let prepare = |settings| {
+        breakages.iter().try_fold(settings, |settings, breakage| match breakage {
+            Breakage::Named(fault) => match fault.obstacle(device) {
+                Some(why) => Err(Error::Input(format!("--break {} cannot apply: {why}", fault.name))),
+                None => Ok(fault.prepare(&settings)),
+            },
+            Breakage::Picked(_) => Ok(settings),
+        })
+    };
+    let edits: Vec<_> = breakages.iter().map(Breakage::edit).collect();
+    let first_missing = |settings: &Settings| -> Result<Option<usize>> {
+        let (_, planned) = steady_state(&settings.in_effect(device).0, device, &Output::default(), &edits)?;
+        Ok(planned.edits_apply.iter().position(|applies| !applies))
+    };
+    let mut settings = choose(prepare(defaults)?);
+    if !edits.is_empty() && first_missing(&settings)?.is_some() {
+        settings = prepare(settings)?;
+        if let Some(index) = first_missing(&settings)? {
+            let (breakage, target) = (&breakages[index], &edits[index].target);
+            return Err(Error::Input(format!(
+                "--break {breakage}: this frame has no such dependency ({target}); `synclab plan` lists those it has"
+            )));
+        }
+    }
+    Ok((settings, edits))
+}

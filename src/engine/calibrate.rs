@@ -1,0 +1,141 @@
+//! Turns what settings ask for in time into amounts of real work, by measuring this GPU.
+
+use super::Engine;
+use crate::error::Result;
+use crate::gpu::info::DeviceKind;
+use crate::gpu::pipelines::Pipelines;
+use crate::measure::distribution::median;
+use crate::settings::custom::{CustomPass, MAX_WORK};
+use crate::settings::{MAX_SIM_WORK, Scene, Settings, Timing};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+const TOLERANCE: f64 = 0.015;
+const MOST_TRIES: usize = 16;
+/// An idle GPU runs at a fraction of its clock.
+const WARM_UP: Duration = Duration::from_millis(150);
+const FRAMES_MEASURED: usize = 7;
+
+/// The settings as they will run, with a number for each `auto`, and notes on what differs from the request.
+pub fn resolve(pipelines: &Arc<Pipelines>, wanted: &Settings) -> Result<(Settings, Vec<String>)> {
+    let (mut settings, mut notes) = wanted.in_effect(pipelines.device.abilities());
+    let mut bench = Bench { pipelines, engine: None };
+    for index in 0..settings.passes.len() {
+        let pass = &settings.passes[index];
+        if pass.work.is_none() {
+            let (work, ms) = bench.work_for(&settings, pass)?;
+            if (ms / pass.cost_ms - 1.0).abs() > 0.1 {
+                notes.push(format!("pass {} takes {ms:.3} ms, the nearest to {} that it can", pass.name, pass.cost_ms));
+            }
+            settings.passes[index].work = Some(work);
+        }
+    }
+    if settings.sim_work.is_none() {
+        let balances = settings.scene == Scene::Particles && pipelines.device.abilities().queues.len() > 1;
+        settings.sim_work = Some(if balances { bench.balanced_octaves(&settings)? } else { 1 });
+    }
+    Ok((settings, notes))
+}
+
+/// An engine of its own, started on first use, that runs everything on one queue with timestamps around each pass.
+struct Bench<'a> {
+    pipelines: &'a Arc<Pipelines>,
+    engine: Option<Engine>,
+}
+
+impl Bench<'_> {
+    fn work_for(&mut self, settings: &Settings, pass: &CustomPass) -> Result<(u32, f64)> {
+        solve(pass.cost_ms, MAX_WORK, |work| {
+            let alone = CustomPass { work: Some(work), count: 1, reads: Vec::new(), ..pass.clone() };
+            let only_pass = Settings { scene: Scene::None, sim_work: Some(1), passes: vec![alone], ..settings.clone() };
+            let (frame_ms, pass_ms) = self.measure(only_pass, |name| name == pass.name)?;
+            Ok(pass_ms.unwrap_or(frame_ms))
+        })
+    }
+
+    /// The octaves that make the simulation as long as the rest of the frame.
+    fn balanced_octaves(&mut self, settings: &Settings) -> Result<u32> {
+        let mut measure = |octaves| {
+            self.measure(Settings { sim_work: Some(octaves), ..settings.clone() }, |name| name.starts_with("simulate"))
+        };
+        let (frame_ms, simulation_ms) = measure(1)?;
+        let rest_ms = frame_ms - simulation_ms.unwrap_or(0.0);
+        let simulation = |octaves| measure(octaves).map(|(frame_ms, own_ms)| own_ms.unwrap_or(frame_ms - rest_ms));
+        solve(rest_ms, MAX_SIM_WORK, simulation).map(|(octaves, _)| octaves)
+    }
+
+    /// The frame's time and, where there are timestamps, that of the chosen passes together.
+    fn measure(&mut self, settings: Settings, chosen: impl Fn(&str) -> bool) -> Result<(f64, Option<f64>)> {
+        let settings = Settings { use_async: false, serialize: false, timing: Timing::Passes, ..settings };
+        let engine = match &mut self.engine {
+            Some(engine) => engine,
+            None => self.engine.insert(warmed_up(self.pipelines, &settings)?),
+        };
+        engine.apply(&settings)?;
+        engine.run_offscreen(FRAMES_MEASURED + 2)?;
+        let recent = engine.timeline.frames.iter().rev().take(FRAMES_MEASURED);
+        let frame_ms = median(recent.filter_map(|frame| frame.gpu_ms.or(frame.interval_ms))).unwrap_or(0.0);
+        let passes = engine.timeline.pass_ms(FRAMES_MEASURED).into_iter().filter(|(name, _)| chosen(name));
+        Ok((frame_ms, passes.map(|(_, ms)| ms).reduce(|sum, ms| sum + ms)))
+    }
+}
+
+fn warmed_up(pipelines: &Arc<Pipelines>, settings: &Settings) -> Result<Engine> {
+    let mut engine = Engine { stamps_passes: true, ..Engine::new(pipelines, settings)? };
+    engine.run_offscreen(1)?;
+    let started = Instant::now();
+    while engine.device.info().kind != DeviceKind::Software && started.elapsed() < WARM_UP {
+        engine.run_offscreen(FRAMES_MEASURED)?;
+    }
+    Ok(engine)
+}
+
+/// The amount, from 1 to `most`, whose time is nearest `target_ms`, with that time.
+/// It comes from below in bounded steps, so that no try runs long enough to trip a driver's watchdog.
+fn solve(target_ms: f64, most: u32, mut time: impl FnMut(u32) -> Result<f64>) -> Result<(u32, f64)> {
+    let mut tried = vec![(1, time(1)?)];
+    let miss = |&(_, ms): &(u32, f64)| (ms / target_ms - 1.0).abs();
+    while tried.len() < MOST_TRIES && tried.iter().all(|attempt| miss(attempt) > TOLERANCE) {
+        let Some(&(low, low_ms)) = tried.iter().filter(|(_, ms)| *ms < target_ms).max_by_key(|(amount, _)| amount)
+        else {
+            break;
+        };
+        let above =
+            tried.iter().filter(|&&(amount, ms)| ms >= target_ms && amount > low).min_by_key(|(amount, _)| amount);
+        // Until the target is bracketed, the line through the first try stands in for the one through the bracket.
+        let &(other, other_ms) = above.unwrap_or(&tried[0]);
+        let per_ms = (f64::from(other) - f64::from(low)) / (other_ms - low_ms);
+        let ahead = if per_ms > 0.0 { per_ms * (target_ms - low_ms) } else { f64::INFINITY };
+        let amount = (low + ahead.min(15.0 * f64::from(low)).round() as u32).min(most);
+        if tried.iter().any(|&(known, _)| known == amount) {
+            break;
+        }
+        tried.push((amount, time(amount)?));
+    }
+    Ok(tried.into_iter().min_by(|one, other| miss(one).total_cmp(&miss(other))).expect("there was a first try"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calibration_lands_on_the_cost_without_ever_running_far_over_it() {
+        let mut noise = fastrand::Rng::with_seed(6);
+        for (fixed, slope, knee) in [(0.0, 1e-3, 0.0), (0.3, 1e-5, 0.0), (0.05, 2e-4, 3000.0), (0.01, 0.01, 0.0)] {
+            let true_ms = |amount: u32| fixed + slope * (f64::from(amount) - knee).max(0.0);
+            let timed = |amount| {
+                assert!(true_ms(amount) < 20.0, "{amount} would take {} ms", true_ms(amount));
+                Ok(true_ms(amount) * (1.0 + 0.01 * (noise.f64() - 0.5)))
+            };
+            let (amount, _) = solve(1.0, MAX_WORK, timed).unwrap();
+            assert!((true_ms(amount) - 1.0).abs() < 0.03, "{amount} takes {} ms", true_ms(amount));
+        }
+    }
+
+    #[test]
+    fn a_cost_out_of_reach_gives_the_nearest_end() {
+        assert_eq!(solve(0.1, 100, |amount| Ok(f64::from(amount))).unwrap().0, 1);
+        assert_eq!(solve(1e6, 100, |amount| Ok(f64::from(amount))).unwrap().0, 100);
+    }
+}

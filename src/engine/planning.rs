@@ -1,0 +1,62 @@
+//! Plans and edits frame after frame, and notices when the plan has begun to repeat.
+
+use crate::error::Result;
+use crate::gpu::info::Abilities;
+use crate::scene::{self, Output, frame::Frame};
+use crate::settings::Settings;
+use crate::sync::edit::{Edit, Edited, Editor};
+use crate::sync::graph::Graph;
+use crate::sync::ledger::Ledger;
+use crate::sync::plan::{Plan, Queue};
+use crate::sync::planner::plan_frame;
+use crate::sync::strategy::Strategy;
+use std::sync::Arc;
+
+/// What planning a frame leaves for the next.
+#[derive(Clone, Default, PartialEq)]
+pub struct Books {
+    ledger: Ledger,
+    editor: Editor,
+}
+
+#[derive(Clone)]
+pub struct Planned {
+    pub submitted: Arc<Plan>,
+    /// What the checker and the inspector are shown. It differs only where a fault would be an invalid call.
+    pub described: Arc<Plan>,
+    /// For each edit, whether the plan had the dependency that it changes.
+    pub edits_apply: Vec<bool>,
+    pub books: Books,
+    /// The same inputs will give the same plan again.
+    pub repeats: bool,
+}
+
+impl Books {
+    pub fn plan(&self, graph: &Graph, strategy: &Strategy, queues: &[Queue], edits: &[Edit]) -> Planned {
+        let mut books = self.clone();
+        let plan = plan_frame(graph, strategy, queues, &mut books.ledger);
+        let edits_apply = edits.iter().map(|edit| edit.applies_to(&plan)).collect();
+        let Edited { submitted, described } = books.editor.apply(plan, edits);
+        let submitted = Arc::new(submitted);
+        let described = described.map_or_else(|| submitted.clone(), Arc::new);
+        Planned { submitted, described, edits_apply, repeats: books == *self, books }
+    }
+}
+
+/// The frame that these settings settle into, worked out with no GPU.
+pub fn steady_state(
+    settings: &Settings,
+    device: &Abilities,
+    output: &Output,
+    edits: &[Edit],
+) -> Result<(Frame, Planned)> {
+    /// Nothing in the books is older than the copies and the frames in flight together.
+    const LONGEST_SETTLING: usize = 12;
+    let frame = scene::declare(settings, device, output)?;
+    let graph = frame.graph(|index| index as u64);
+    let plan = |books: &Books| books.plan(&graph, &settings.strategy(), &device.queues, edits);
+    let frames =
+        std::iter::successors(Some(plan(&Books::default())), |last| (!last.repeats).then(|| plan(&last.books)));
+    let planned = frames.take(LONGEST_SETTLING).last().expect("there is a first frame");
+    Ok((frame, planned))
+}

@@ -1,0 +1,61 @@
+//! Makes pipelines before they are needed, so that a live switch does not wait for a compiler.
+
+use super::Engine;
+use super::planning::steady_state;
+use crate::gpu::executor::pipeline_keys;
+use crate::gpu::pipelines::Pipelines;
+use crate::scene::Output;
+use crate::settings::{DECLARATIONS, Declaration, Settings};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
+
+/// A thread that is making pipelines. Dropping it stops the thread, which must not outlive the program's use of Vulkan.
+pub struct Prewarming {
+    thread: Option<JoinHandle<()>>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Engine {
+    /// Makes the pipelines of `settings` now.
+    pub fn prewarm(&self, settings: &Settings) {
+        prewarm(&self.pipelines, settings, &self.output);
+    }
+
+    /// Makes, in the background, the pipelines of all that one click on a switch could ask for.
+    pub fn prewarm_switches(&self) -> Prewarming {
+        let (pipelines, base, output) = (self.pipelines.clone(), self.settings.clone(), self.output.clone());
+        let cancelled = Arc::new(AtomicBool::new(false));
+        let stop = cancelled.clone();
+        let choices =
+            |declared: &'static Declaration| declared.domain.choices().iter().map(|value| (declared.key, value));
+        let thread = std::thread::spawn(move || {
+            let switches = DECLARATIONS.iter().flat_map(choices);
+            for (key, value) in switches.take_while(|_| !stop.load(Ordering::Relaxed)) {
+                let mut settings = base.clone();
+                if settings.set(key, value).is_ok() && settings != base {
+                    prewarm(&pipelines, &settings, &output);
+                }
+            }
+        });
+        Prewarming { thread: Some(thread), cancelled }
+    }
+}
+
+/// Whatever fails here fails again, and is reported, when the settings are applied.
+fn prewarm(pipelines: &Pipelines, settings: &Settings, output: &Output) {
+    let device = pipelines.device.abilities();
+    if let Ok((frame, planned)) = steady_state(&settings.in_effect(device).0, device, output, &[]) {
+        let formats = frame.formats();
+        let jobs: Vec<_> = frame.jobs.into_iter().map(Arc::new).collect();
+        let keys = pipeline_keys(&planned.submitted, &jobs, &formats, device);
+        let _ = pipelines.prepare(keys.iter().flat_map(|(_, key)| key));
+    }
+}
+
+impl Drop for Prewarming {
+    fn drop(&mut self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}

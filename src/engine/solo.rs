@@ -1,0 +1,44 @@
+//! What the passes cost when each has the GPU to itself: the yardstick for what sharing it costs and can gain.
+
+use super::Engine;
+use crate::error::Result;
+use crate::scene::{self, Output};
+use crate::settings::{Settings, Timing};
+use crate::sync::plan::Name;
+use crate::sync::strategy::{COMPUTE, Precision, Schedule};
+use std::collections::HashMap;
+
+const FRAMES: usize = 15;
+
+pub struct Solo {
+    pub pass_ms: HashMap<Name, f64>,
+    /// The time of the passes that stay on the graphics queue, and of those that async moves.
+    pub queue_ms: [f64; 2],
+}
+
+/// The speed-up if the shorter queue's work hid wholly behind the longer's.
+pub fn best_speed_up([graphics, compute]: [f64; 2]) -> f64 {
+    (graphics + compute) / graphics.max(compute)
+}
+
+impl Engine {
+    pub fn measure_solo(&self) -> Result<Solo> {
+        let apart = Settings {
+            use_async: false,
+            schedule: Schedule::Declared,
+            barriers: Precision::Full,
+            events: false,
+            timing: Timing::Passes,
+            ..self.settings.clone()
+        };
+        let mut engine = self.sibling(&apart)?;
+        engine.run_offscreen(2 * FRAMES)?;
+        let pass_ms = engine.timeline.pass_ms(FRAMES);
+        let moved = Settings { use_async: true, ..apart };
+        let mut queue_ms = [0.0; 2];
+        for job in scene::declare(&moved, self.device.abilities(), &Output::default())?.jobs {
+            queue_ms[usize::from(job.task.queue == COMPUTE)] += pass_ms.get(&job.task.name).unwrap_or(&0.0);
+        }
+        Ok(Solo { pass_ms, queue_ms })
+    }
+}

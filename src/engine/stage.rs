@@ -1,0 +1,190 @@
+//! Gives a declared frame its memory, keeping all that it can of the last frame's.
+//!
+//! New memory gets its first contents from passes like any other: poison, an upload, or a copy of what it replaces.
+
+use crate::error::Result;
+use crate::gpu::device::Device;
+use crate::gpu::memory::{Description, Format, Home, Memory, Shape};
+use crate::gpu::work::{Fill, Job, Work};
+use crate::scene::frame::{Declared, Frame, Origin};
+use crate::sync::graph::Graph;
+use crate::sync::plan::{Name, Range, Region};
+use crate::sync::strategy::GRAPHICS;
+use crate::sync::usage::Usage;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A resource's memory, as it lasts from frame to frame.
+#[derive(Clone)]
+pub struct Resident {
+    declared: Declared,
+    identity: u64,
+    /// The swapchain has none of the lab's.
+    memory: Option<Arc<Memory>>,
+    /// The first frame whose contents it holds.
+    written_since: u64,
+}
+
+pub type Residents = HashMap<Name, Resident>;
+
+pub struct Stage {
+    pub graph: Graph,
+    pub jobs: Vec<Arc<Job>>,
+    pub formats: Vec<Format>,
+    pub memory: Vec<Option<Arc<Memory>>>,
+    /// What later frames inherit.
+    pub residents: Residents,
+    /// It has set-up passes, so it serves for one frame only.
+    pub sets_up: bool,
+    /// Some of them prepare memory that a race must never see unprepared.
+    pub is_fragile: bool,
+    /// Each pass that carries contents over from earlier frames, and the first frame at which there are any.
+    carriers: Vec<(Name, u64)>,
+}
+
+/// How a frame uses one resource.
+#[derive(Clone, Copy, Default)]
+struct Demand {
+    first_queue: Option<usize>,
+    written: bool,
+    carried_over: bool,
+}
+
+impl Stage {
+    /// `live` is what the last submitted frame left. `spare` was made for a frame that never ran, and is as good as new.
+    pub fn new(
+        device: &Arc<Device>,
+        mut frame: Frame,
+        live: &Residents,
+        spare: &Residents,
+        number: u64,
+    ) -> Result<Self> {
+        let (demands, carried) = demands(&frame);
+        let own_jobs = std::mem::take(&mut frame.jobs);
+        let (mut own, mut temporary, mut is_fragile) = (Vec::new(), Vec::new(), false);
+        for (index, demand) in demands.iter().enumerate() {
+            let declared = frame.resources[index].clone();
+            let old = live.get(&declared.description.name);
+            if let Some(old) = old.filter(|old| old.declared == declared) {
+                own.push(old.clone());
+                continue;
+            }
+            let spare = spare.get(&declared.description.name).filter(|spare| spare.declared == declared);
+            let mut resident = spare.cloned().map_or_else(|| Resident::allocate(device, &declared), Ok)?;
+            resident.written_since = number;
+            let (whole, queue) = (frame.whole(index), demand.first_queue.unwrap_or(GRAPHICS));
+            match (&declared.origin, old.filter(|old| demand.carried_over && old.is_reshared_as(&declared))) {
+                (Origin::Swapchain, _) => {}
+                (Origin::Pixels(pixels), _) => temporary.push(upload(device, &mut frame, whole, &pixels.0)?),
+                (Origin::Passes, Some(old)) => {
+                    carry_over(&mut frame, old, whole, queue);
+                    resident.written_since = old.written_since;
+                    temporary.push(old.clone());
+                }
+                (Origin::Passes, None) => poison(&mut frame, whole, queue),
+            }
+            is_fragile |= declared.origin == Origin::Passes;
+            own.push(resident);
+        }
+        let sets_up = !frame.jobs.is_empty();
+        frame.jobs.extend(own_jobs);
+
+        let all: Vec<_> = own.iter().chain(&temporary).collect();
+        Ok(Self {
+            graph: frame.graph(|index| all[index].identity),
+            formats: frame.formats(),
+            memory: all.iter().map(|resident| resident.memory.clone()).collect(),
+            carriers: carried.into_iter().map(|(pass, index)| (pass, own[index].written_since + 1)).collect(),
+            jobs: frame.jobs.into_iter().map(Arc::new).collect(),
+            residents: own.into_iter().map(|it| (it.declared.description.name.clone(), it)).collect(),
+            sets_up,
+            is_fragile,
+        })
+    }
+
+    /// The passes that have nothing to carry over in frame `number`; after a reset, that is all of them.
+    pub fn fresh_passes(&self, number: u64, after_reset: bool) -> Vec<Name> {
+        let fresh = self.carriers.iter().filter(|(_, ready_at)| after_reset || number < *ready_at);
+        fresh.map(|(pass, _)| pass.clone()).collect()
+    }
+
+    pub fn memory_named(&self, name: &str) -> Option<&Memory> {
+        self.residents.get(name)?.memory.as_deref()
+    }
+}
+
+impl Resident {
+    fn new(declared: Declared, memory: Option<Memory>) -> Self {
+        static IDENTITIES: AtomicU64 = AtomicU64::new(0);
+        let identity = IDENTITIES.fetch_add(1, Ordering::Relaxed);
+        Self { declared, identity, memory: memory.map(Arc::new), written_since: 0 }
+    }
+
+    fn allocate(device: &Arc<Device>, declared: &Declared) -> Result<Self> {
+        let memory = (!declared.is_swapchain()).then(|| Memory::new(device, declared.description.clone()));
+        Ok(Self::new(declared.clone(), memory.transpose()?))
+    }
+
+    /// Sharing is fixed at creation, so a switch of it recreates a resource that is otherwise the same.
+    fn is_reshared_as(&self, new: &Declared) -> bool {
+        Description { sharing: new.description.sharing, ..self.declared.description.clone() } == new.description
+    }
+}
+
+/// For each resource its demand; and the passes that read what an earlier frame wrote, with the resource.
+fn demands(frame: &Frame) -> (Vec<Demand>, Vec<(Name, usize)>) {
+    let (mut demands, mut carried) = (vec![Demand::default(); frame.resources.len()], Vec::new());
+    for task in frame.jobs.iter().map(|job| &job.task) {
+        for (region, usage) in &task.uses {
+            let demand = &mut demands[region.resource];
+            demand.first_queue.get_or_insert(task.queue);
+            if region.frames_ago > 0 || usage.needs_contents() && usage.writes() && !demand.written {
+                demand.carried_over = true;
+                carried.push((task.name.clone(), region.resource));
+            }
+            demand.written |= usage.writes();
+        }
+    }
+    (demands, carried)
+}
+
+fn poison(frame: &mut Frame, whole: Region, first_queue: usize) {
+    let Description { name, shape, copies, .. } = frame.declared(whole).description.clone();
+    let queue = match shape {
+        Shape::Buffer { home: Home::Host, .. } => return,
+        Shape::Buffer { .. } => first_queue,
+        // A compute queue cannot clear depth.
+        Shape::Image(_) => GRAPHICS,
+    };
+    for copy in 0..copies {
+        let pass = frame.pass(format!("poison {name} #{copy}"), Work::Clear(Fill::Poison));
+        pass.uses(whole.ago(copy), Usage::Clear).on(queue).once();
+    }
+}
+
+fn upload(device: &Arc<Device>, frame: &mut Frame, whole: Region, pixels: &egui::ColorImage) -> Result<Resident> {
+    let name = frame.declared(whole).description.name.clone();
+    let bytes: Vec<u8> = pixels.pixels.iter().flat_map(|pixel| pixel.to_array()).collect();
+    let memory = Memory::upload(device, format!("{name} pixels").into(), &bytes)?;
+    let staging = frame.resource(memory.description.name.clone(), memory.description.shape);
+    frame
+        .pass(format!("upload {name}"), Work::Copy)
+        .uses(staging, Usage::CopySource)
+        .uses(whole, Usage::CopyDestination)
+        .once();
+    Ok(Resident::new(frame.declared(staging).clone(), Some(memory)))
+}
+
+/// What is carried over is a buffer or an image of one mip, so one copy for each of its copies moves all of it.
+fn carry_over(frame: &mut Frame, old: &Resident, whole: Region, first_queue: usize) {
+    let Description { name, copies, .. } = &old.declared.description;
+    frame.resources.push(old.declared.clone());
+    let source = frame.whole(frame.resources.len() - 1);
+    frame.declared(source).description.name = format!("old {name}").into();
+    let queue = if matches!(whole.range, Range::Bytes { .. }) { first_queue } else { GRAPHICS };
+    for copy in 0..*copies {
+        let pass = frame.pass(format!("carry over {name} #{copy}"), Work::Copy).on(queue).once();
+        pass.uses(source.ago(copy), Usage::CopySource).uses(whole.ago(copy), Usage::CopyDestination);
+    }
+}

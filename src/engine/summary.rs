@@ -1,0 +1,112 @@
+//! What a run found, for people and as JSON.
+
+use super::Engine;
+use super::witnesses::Conclusion;
+use crate::gpu::info::DeviceInfo;
+use crate::gpu::validation::Verdict;
+use crate::measure::distribution::Distribution;
+use crate::measure::tags::Tags;
+use crate::measure::timeline::FrameTiming;
+use crate::settings::Settings;
+use crate::sync::checker::Finding;
+use crate::sync::plan::Name;
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// The first quarter of a run is warm-up, but no more frames than this.
+const LONGEST_WARM_UP: u64 = 200;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    pub frames: u64,
+    pub device: DeviceInfo,
+    pub settings: Settings,
+    pub notes: Vec<String>,
+    /// The dependencies that were broken or widened.
+    pub edits: Vec<String>,
+    pub state_hash: Option<String>,
+    pub conclusion: Conclusion,
+    pub tags: Tags,
+    pub checker: CheckerVerdict,
+    pub validation: Verdict,
+    pub frame_ms: Option<Distribution>,
+    pub gpu_ms: Option<Distribution>,
+    pub overlap_ms: Option<Distribution>,
+    /// Without calibrated timestamps, Vulkan does not promise that two queues' clocks agree.
+    pub overlap_is_estimate: bool,
+    pub cpu_ms: Option<Distribution>,
+    /// Medians, with `timing=passes`.
+    pub pass_ms: BTreeMap<Name, f64>,
+    pub scene_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CheckerVerdict {
+    pub hazards: Vec<Finding>,
+}
+
+impl Engine {
+    /// Closes the engine first, so that validation also speaks of objects that were left behind.
+    pub fn into_summary(self) -> Summary {
+        let (mut summary, log) = (self.summary(), self.device.instance.validation.clone());
+        drop(self);
+        summary.validation = log.verdict();
+        summary.conclusion = Conclusion::of(&summary.checker.hazards, &summary.validation, &summary.tags);
+        summary
+    }
+
+    pub fn summary(&self) -> Summary {
+        let warm_up = (self.frames / 4).min(LONGEST_WARM_UP);
+        let warm: Vec<_> = self.timeline.frames.iter().filter(|frame| frame.number > warm_up).collect();
+        let over = |time: fn(&FrameTiming) -> Option<f64>| Distribution::of(warm.iter().copied().filter_map(time));
+        let (validation, witnesses) = (self.device.instance.validation.verdict(), &self.witnesses);
+        Summary {
+            frames: self.frames,
+            device: self.device.info().clone(),
+            settings: self.settings.clone(),
+            notes: self.notes.clone(),
+            edits: self.edits.iter().map(ToString::to_string).collect(),
+            state_hash: self.state_hash.map(|hash| format!("{hash:016x}")),
+            conclusion: Conclusion::of(&witnesses.hazards, &validation, &witnesses.tags),
+            tags: witnesses.tags.clone(),
+            checker: CheckerVerdict { hazards: witnesses.hazards.clone() },
+            validation,
+            frame_ms: over(|frame| frame.interval_ms),
+            gpu_ms: over(|frame| frame.gpu_ms),
+            overlap_ms: over(|frame| frame.gpu_ms.map(|_| frame.overlap_ms)),
+            overlap_is_estimate: !self.device.abilities().calibrated_timestamps,
+            cpu_ms: over(|frame| Some(frame.cpu.length())),
+            pass_ms: self.timeline.pass_ms(warm.len()).into_iter().collect(),
+            scene_bytes: self.scene_bytes(),
+        }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = |label: &str, text: String| writeln!(out, "{label:<11} {text}");
+        let median =
+            |times: Option<Distribution>| times.map_or("unavailable".into(), |it| format!("{:.3} ms", it.median));
+        line("device", format!("{} ({})", self.device.name, self.device.driver))?;
+        line("strategy", self.settings.strategy_label())?;
+        line("workload", self.settings.workload_label())?;
+        self.notes.iter().try_for_each(|note| line("note", note.clone()))?;
+        self.edits.iter().try_for_each(|edit| line("edit", edit.clone()))?;
+        line("frames", format!("{}, each {} (median)", self.frames, median(self.frame_ms)))?;
+        let estimate = if self.overlap_is_estimate { " (an estimate)" } else { "" };
+        line("GPU", format!("{} busy, {} on both queues{estimate}", median(self.gpu_ms), median(self.overlap_ms)))?;
+        line("CPU", median(self.cpu_ms))?;
+        self.pass_ms.iter().try_for_each(|(pass, ms)| line("pass", format!("{ms:.3} ms {pass}")))?;
+        self.state_hash.iter().try_for_each(|hash| line("state hash", hash.clone()))?;
+        line("checker", format!("{} hazards", self.checker.hazards.len()))?;
+        self.checker
+            .hazards
+            .iter()
+            .try_for_each(|hazard| line("", hazard.to_string().replace('\n', "\n            ")))?;
+        line("validation", self.validation.to_string())?;
+        line("tags", self.tags.to_string())?;
+        self.tags.examples.iter().try_for_each(|example| line("", example.to_string()))?;
+        line("conclusion", self.conclusion.to_string())
+    }
+}

@@ -1,0 +1,104 @@
+//! The three witnesses of a frame's correctness: the checker, Khronos validation and the frame tags.
+
+use crate::gpu::executor::Completed;
+use crate::gpu::validation::{ValidationLog, Verdict};
+use crate::measure::tags::Tags;
+use crate::sync::checker::{Checker, Finding};
+use crate::sync::plan::Plan;
+use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
+use std::sync::Arc;
+
+/// After this many frames of one plan, the checker has seen every pairing of its copies and its frames in flight.
+const REPEATS_JUDGED: u32 = 8;
+
+pub struct Witnesses {
+    /// Over the whole run.
+    pub tags: Tags,
+    pub hazards: Vec<Finding>,
+    /// About the plan that runs now.
+    pub current_hazards: Vec<Finding>,
+    /// Since the dependencies were last broken or mended.
+    pub current_tags: Tags,
+    validation: ValidationLog,
+    earlier_errors: u64,
+    current_from: u64,
+    checker: Checker,
+    last_plan: Option<Arc<Plan>>,
+    repeats: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum Conclusion {
+    #[strum(to_string = "correct")]
+    Correct,
+    #[strum(to_string = "illegal and seen")]
+    IllegalAndSeen,
+    #[strum(to_string = "illegal, but nothing showed on this GPU")]
+    IllegalButUnseen,
+}
+
+impl Conclusion {
+    /// Validation reasons about calls as the checker does. Only a tag shows what the GPU did.
+    pub fn of(hazards: &[Finding], validation: &Verdict, tags: &Tags) -> Self {
+        match (tags.stale, hazards.len() as u64 + validation.errors.unwrap_or(0)) {
+            (0, 0) => Self::Correct,
+            (0, _) => Self::IllegalButUnseen,
+            _ => Self::IllegalAndSeen,
+        }
+    }
+}
+
+impl Witnesses {
+    pub(super) fn new(validation: ValidationLog) -> Self {
+        Self {
+            tags: Tags::default(),
+            hazards: Vec::new(),
+            current_hazards: Vec::new(),
+            current_tags: Tags::default(),
+            validation,
+            earlier_errors: 0,
+            current_from: 0,
+            checker: Checker::default(),
+            last_plan: None,
+            repeats: 0,
+        }
+    }
+
+    /// Validation's verdict since the dependencies were last broken or mended.
+    pub fn current_validation(&self) -> Verdict {
+        let mut verdict = self.validation.verdict();
+        verdict.errors = verdict.errors.map(|errors| errors - self.earlier_errors);
+        verdict
+    }
+
+    /// Starts the current counts anew, once the frames around `number` no longer race with each other.
+    pub(super) fn start_over(&mut self, number: u64) {
+        self.current_from = number + u64::from(MAX_FRAMES_IN_FLIGHT);
+        self.current_tags = Tags::default();
+    }
+
+    pub(super) fn judge(&mut self, plan: &Arc<Plan>, number: u64) {
+        if number <= self.current_from && self.current_from > 0 {
+            self.earlier_errors = self.validation.verdict().errors.unwrap_or(0);
+        }
+        let same = self.last_plan.replace(plan.clone()).is_some_and(|last| Arc::ptr_eq(&last, plan));
+        self.repeats = if same { self.repeats.saturating_add(1) } else { 0 };
+        if self.repeats < REPEATS_JUDGED {
+            self.current_hazards = self.checker.observe(plan);
+            for finding in &self.current_hazards {
+                let key = |it: &Finding| (it.kind, it.resource.clone(), it.earlier.clone(), it.later.clone());
+                if self.hazards.iter().all(|known| key(known) != key(finding)) {
+                    self.hazards.push(finding.clone());
+                }
+            }
+        }
+    }
+
+    pub(super) fn hear(&mut self, frame: &Completed, number: u64) {
+        self.tags.add(frame, number);
+        if number >= self.current_from {
+            self.current_tags.add(frame, number);
+        }
+    }
+}

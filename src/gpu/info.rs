@@ -1,0 +1,119 @@
+//! What is known about a device, as plain data.
+
+use crate::sync::plan::Queue;
+use crate::sync::strategy::QueueLayout;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// What output says about a device.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DeviceInfo {
+    pub index: usize,
+    pub name: String,
+    pub kind: DeviceKind,
+    pub driver: String,
+    pub vulkan: String,
+    pub memory_bytes: u64,
+    pub queue_families: Vec<Family>,
+    pub graphics_queue: Option<QueueChoice>,
+    pub compute_queue: Option<QueueChoice>,
+    /// Why the lab cannot run on it.
+    pub unusable: Option<String>,
+}
+
+/// In order of preference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum DeviceKind {
+    #[default]
+    Discrete,
+    Integrated,
+    Other,
+    Software,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Family {
+    pub flags: String,
+    pub queues: u32,
+    pub timestamp_bits: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct QueueChoice {
+    pub family: u32,
+    pub index: u32,
+}
+
+/// What a frame's declaration and plan depend on. A device can be imagined, so that planning needs no GPU.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Abilities {
+    pub kind: DeviceKind,
+    pub queues: Vec<Queue>,
+    pub events: bool,
+    pub maintenance8: bool,
+    pub maintenance9: bool,
+    /// Under maintenance9, images that are never attachments cross between the lab's families without transfers.
+    pub implicit_image_transfers: bool,
+    pub first_instance: bool,
+    pub max_point_size: u32,
+    /// Vertex and fragment shaders can write counters.
+    pub raster_stores: bool,
+    pub shader_clock: bool,
+    /// The fewer of the two queues'; 0 if either has no timestamps.
+    pub timestamp_bits: u32,
+    pub timestamp_period_ns: f64,
+    pub calibrated_timestamps: bool,
+    pub frame_boundaries: bool,
+    pub max_storage_bytes: u64,
+    pub max_groups: u32,
+    pub max_image_side: u32,
+}
+
+impl Abilities {
+    /// A discrete GPU with every optional feature.
+    pub fn imagined(layout: QueueLayout) -> Self {
+        Self {
+            kind: DeviceKind::Discrete,
+            queues: layout.queues(),
+            events: true,
+            maintenance8: true,
+            maintenance9: true,
+            implicit_image_transfers: true,
+            first_instance: true,
+            max_point_size: 64,
+            raster_stores: true,
+            shader_clock: true,
+            timestamp_bits: 64,
+            timestamp_period_ns: 1.0,
+            calibrated_timestamps: true,
+            frame_boundaries: true,
+            max_storage_bytes: u32::MAX.into(),
+            max_groups: i32::MAX as u32,
+            max_image_side: 16384,
+        }
+    }
+
+    pub fn has_two_families(&self) -> bool {
+        self.queues.iter().any(|queue| queue.family != self.queues[0].family)
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, kind, driver, vulkan, memory_bytes, .. } = self;
+        writeln!(out, "{name}\n   {kind}, {} MiB, Vulkan {vulkan}, {driver}", memory_bytes >> 20)?;
+        for (index, Family { flags, queues, timestamp_bits }) in (0..).zip(&self.queue_families) {
+            writeln!(out, "   family {index}: {queues} x {flags}, {timestamp_bits} timestamp bits")?;
+        }
+        let place = |queue: QueueChoice| format!("queue {} of family {}", queue.index, queue.family);
+        match (&self.unusable, self.graphics_queue.map(place), self.compute_queue.map(place)) {
+            (None, Some(graphics), Some(compute)) => {
+                write!(out, "   graphics on {graphics}, async compute on {compute}")
+            }
+            (None, Some(graphics), None) => write!(out, "   everything on {graphics}: there is no second queue"),
+            (why, ..) => write!(out, "   unusable: {}", why.as_deref().unwrap_or_default()),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Turns what the GPU reports into tags, timelines and statistics.
+
+pub mod distribution;
+pub mod span;
+pub mod tags;
+pub mod timeline;
+pub mod trace;

@@ -1,0 +1,75 @@
+//! A control for each setting, made from its declaration.
+
+use super::widgets::{row, segments, slider};
+use super::{Requests, theme};
+use crate::engine::Engine;
+use crate::settings::custom::MAX_COST_MS;
+use crate::settings::{DECLARATIONS, Declaration, Domain, Group, Scene, obstacle};
+use egui::{RichText, Ui};
+
+/// These stand at the top, outside their group.
+const COSTS: [&str; 3] = ["particles", "sim_work", "backdrop"];
+
+pub fn group(ui: &mut Ui, group: Group, engine: &Engine, requests: &mut Requests) {
+    for declared in DECLARATIONS.iter().filter(|declared| declared.group == group && !COSTS.contains(&declared.key)) {
+        control(ui, declared, engine, requests);
+    }
+}
+
+/// How much work each queue has.
+pub fn costs(ui: &mut Ui, engine: &Engine, requests: &mut Requests) {
+    if engine.settings().scene == Scene::Particles {
+        for declared in DECLARATIONS.iter().filter(|declared| COSTS.contains(&declared.key)) {
+            control(ui, declared, engine, requests);
+        }
+    }
+    let about = "This pass's cost in milliseconds. The lab measures how much real work takes that long.";
+    let passes = &engine.settings().passes;
+    let rows = egui::ScrollArea::vertical().id_salt("passes").max_height(140.0);
+    rows.show_rows(ui, ui.spacing().interact_size.y, passes.len(), |ui, visible| {
+        for pass in &passes[visible] {
+            let cost = |ui: &mut Ui| slider(ui, &pass.name, pass.cost_ms, 0.005..=MAX_COST_MS / 10.0, false, about);
+            if let Some(cost) = row(ui, &pass.name, about, cost) {
+                requests.set(engine, &format!("pass.{}.cost_ms", pass.name), &cost.to_string());
+            }
+        }
+    });
+}
+
+/// Says which of the main switches do nothing on this device, and why.
+pub fn idle_switches(ui: &mut Ui, engine: &Engine) {
+    for declared in DECLARATIONS.iter().filter(|declared| declared.group == Group::Main) {
+        let why = declared
+            .domain
+            .choices()
+            .iter()
+            .find_map(|choice| obstacle(declared.key, choice, engine.device.abilities()));
+        if let Some(why) = why {
+            ui.label(
+                RichText::new(format!("{} does nothing here: {why}.", declared.key)).small().color(theme::DOUBTFUL),
+            );
+        }
+    }
+}
+
+fn control(ui: &mut Ui, declared: &Declaration, engine: &Engine, requests: &mut Requests) {
+    let (key, about, current) = (declared.key, declared.about, declared.get(engine.settings()));
+    let chosen = row(ui, key, about, |ui| match declared.domain {
+        Domain::Choice(choices) => {
+            segments(ui, choices, &current, about, |choice| obstacle(key, choice, engine.device.abilities()))
+                .map(String::from)
+        }
+        Domain::Count { least, most, auto } => {
+            let balance = auto && ui.small_button("auto").on_hover_text(about).clicked();
+            let count = slider(ui, key, current.parse().unwrap_or(0.0), least.into()..=most.into(), true, about);
+            if balance { Some("auto".into()) } else { count.map(|count| count.to_string()) }
+        }
+        Domain::Size => {
+            ui.weak(format!("{current}, as the window"));
+            None
+        }
+    });
+    if let Some(value) = chosen {
+        requests.set(engine, key, &value);
+    }
+}

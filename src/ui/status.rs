@@ -1,0 +1,99 @@
+//! How fast the frame is, and whether it is correct.
+
+use super::theme;
+use super::widgets::{row, short};
+use crate::engine::Engine;
+use crate::engine::witnesses::Conclusion;
+use crate::measure::distribution::median;
+use crate::measure::timeline::FrameTiming;
+use egui::{Color32, RichText, Ui};
+
+const FRAMES_PLOTTED: usize = 240;
+/// Numbers are medians over this many frames, so that they can be read.
+pub const FRAMES_AVERAGED: usize = 30;
+
+pub fn recent(engine: &Engine, time: fn(&FrameTiming) -> Option<f64>) -> Option<f64> {
+    median(engine.timeline.frames.iter().rev().take(FRAMES_AVERAGED).filter_map(time))
+}
+
+pub fn milliseconds(ms: Option<f64>) -> String {
+    ms.map_or("unavailable".into(), |ms| format!("{ms:.*} ms", if ms < 1.0 { 3 } else { 2 }))
+}
+
+pub fn frame_time(ui: &mut Ui, engine: &Engine) {
+    let about = "The time for which either queue is busy with a frame, from timestamps at the ends of its submits. \
+        Waiting for vsync is not in it.";
+    ui.horizontal(|ui| {
+        let gpu_ms = milliseconds(recent(engine, |frame| frame.gpu_ms));
+        ui.label(RichText::new(gpu_ms).size(19.0).color(theme::BRIGHT)).on_hover_text(about);
+        ui.weak("GPU frame time").on_hover_text(about);
+        if let Some(interval) = recent(engine, |frame| frame.interval_ms) {
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                ui.weak(format!("{:.0} fps", 1000.0 / interval))
+            });
+        }
+    });
+    let frames = engine.timeline.frames.iter().rev().take(FRAMES_PLOTTED);
+    let points: Vec<_> = (0..).zip(frames).filter_map(|(age, frame)| Some([-f64::from(age), frame.gpu_ms?])).collect();
+    // One hitch should not flatten the rest.
+    let top =
+        crate::measure::distribution::Distribution::of(points.iter().map(|[_, ms]| *ms)).map_or(1.0, |it| 1.3 * it.p95);
+    let plot = egui_plot::Plot::new("frame time").height(54.0).show_axes(false).show_grid(false).show_x(false);
+    let plot = plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
+    plot.show(ui, |plot| {
+        plot.set_plot_bounds(egui_plot::PlotBounds::from_min_max(
+            [1.0 - FRAMES_PLOTTED as f64, 0.0],
+            [0.0, top.max(1e-3)],
+        ));
+        plot.line(egui_plot::Line::new("ms", points).color(theme::QUEUES[0]).fill(0.0f32).fill_alpha(0.12f32));
+    });
+}
+
+pub fn witnesses(ui: &mut Ui, engine: &Engine) {
+    let witnesses = &engine.witnesses;
+    let (hazards, tags, validation) =
+        (&witnesses.current_hazards, &witnesses.current_tags, witnesses.current_validation());
+    let conclusion = Conclusion::of(hazards, &validation, tags);
+    let color = match conclusion {
+        Conclusion::Correct => theme::GOOD,
+        Conclusion::IllegalButUnseen => theme::DOUBTFUL,
+        Conclusion::IllegalAndSeen => theme::BAD,
+    };
+    egui::Frame::NONE.fill(color.gamma_multiply(0.13)).corner_radius(4).inner_margin(3).show(ui, |ui| {
+        ui.vertical_centered(|ui| ui.label(RichText::new(conclusion.to_string()).color(color)));
+    });
+
+    let about = "Judges every plan by the specification, ownership included.";
+    let found = hazards.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("\n\n");
+    witness(ui, "checker", about, Some(hazards.len() as u64), format!("{} hazards", hazards.len()), found);
+
+    let about = "The Khronos layer, with synchronization validation. It does not model ownership.";
+    let said = validation.messages.last().filter(|_| validation.errors > Some(0));
+    let detail = said.map(|message| message.text.chars().take(700).collect()).or(validation.note).unwrap_or_default();
+    let count = validation.errors.map_or("unavailable".into(), |errors| format!("{} errors", short(errors as f64)));
+    witness(ui, "validation", about, validation.errors, count, detail);
+
+    let about = "Writers stamp their output with the frame, and readers on the GPU count each stamp that is wrong.";
+    let checking = engine.settings().tags;
+    let count = format!("{} wrong of {} reads", short(tags.stale as f64), short(tags.checked as f64));
+    let examples = tags.examples.iter().take(3).fold(tags.to_string(), |text, example| format!("{text}\n{example}"));
+    witness(
+        ui,
+        "frame tags",
+        about,
+        checking.then_some(tags.stale),
+        if checking { count } else { "off".into() },
+        examples,
+    );
+    if let Some(example) = tags.examples.first() {
+        ui.label(RichText::new(example.to_string()).small().color(theme::BAD));
+    }
+}
+
+/// `findings` is absent where the witness is not looking.
+fn witness(ui: &mut Ui, name: &str, about: &str, findings: Option<u64>, summary: String, detail: String) {
+    let color: Color32 = findings.map_or(theme::FAINT, |count| if count == 0 { theme::GOOD } else { theme::BAD });
+    row(ui, name, about, |ui| {
+        ui.label(RichText::new(summary).color(color)).on_hover_text(if detail.is_empty() { about } else { &detail });
+    });
+}

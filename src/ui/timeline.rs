@@ -1,0 +1,153 @@
+//! The timeline's strip: its controls, its figures, and the live and pinned charts.
+
+use super::status::{FRAMES_AVERAGED, milliseconds, recent};
+use super::timeline_chart::{Chart, Window};
+use super::{Requests, theme};
+use crate::engine::Engine;
+use crate::engine::solo::{Solo, best_speed_up};
+use crate::measure::timeline::FrameTiming;
+use crate::settings::Timing;
+use egui::{RichText, Ui};
+
+const FRAMES_KEPT: usize = 8;
+/// Boxes that change every frame cannot be read or hovered.
+const SECONDS_A_SNAPSHOT: f64 = 0.4;
+const FIGURES_WIDTH: f32 = 180.0;
+
+#[derive(Default)]
+pub struct TimelineView {
+    live: Vec<FrameTiming>,
+    taken_at: f64,
+    frozen: bool,
+    pinned: Option<(String, Vec<FrameTiming>)>,
+    /// Set once the user zooms or pans.
+    window: Option<Window>,
+    /// With the workload that it was measured for.
+    solo: Option<(String, Solo)>,
+}
+
+impl TimelineView {
+    pub fn show(&mut self, ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
+        let now = ui.input(|input| input.time);
+        if !self.frozen && (now - self.taken_at >= SECONDS_A_SNAPSHOT || self.live.len() < FRAMES_KEPT) {
+            let frames = &engine.timeline.frames;
+            (self.live, self.taken_at) =
+                (frames.range(frames.len().saturating_sub(FRAMES_KEPT)..).cloned().collect(), now);
+        }
+        self.solo.take_if(|(workload, _)| *workload != workload_of(engine));
+        ui.horizontal_top(|ui| {
+            ui.vertical(|ui| {
+                ui.set_width(FIGURES_WIDTH);
+                self.figures(ui, engine);
+            });
+            ui.vertical(|ui| {
+                ui.horizontal(|ui| self.buttons(ui, engine, requests));
+                self.charts(ui, engine);
+            });
+        });
+    }
+
+    fn buttons(&mut self, ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
+        let by_pass = engine.settings().timing == Timing::Passes;
+        let about = "Boxes for passes, from the shader clock where there is one. Sets timing=passes.";
+        if ui.add(egui::Button::new("Passes").selected(by_pass)).on_hover_text(about).clicked() {
+            requests.set(engine, "timing", if by_pass { "frame" } else { "passes" });
+        }
+        let freeze = ui.add(egui::Button::new("Freeze").selected(self.frozen));
+        self.frozen ^=
+            freeze.on_hover_text("Holds the timeline. Scroll to zoom, drag to pan, double-click to fit.").clicked();
+        let pin = ui.add(egui::Button::new("Pin").selected(self.pinned.is_some()));
+        if pin.on_hover_text("Keeps this timeline above the live one, at the same scale.").clicked()
+            && self.pinned.take().is_none()
+        {
+            self.pinned = Some((engine.settings().strategy_label(), self.live.clone()));
+        }
+        let about = "Runs the passes one at a time for a moment, to learn how much sharing the GPU slows each of them.";
+        let measure = ui.add_enabled(engine.device.abilities().timestamp_bits > 0, egui::Button::new("Time alone"));
+        if measure.on_hover_text(about).clicked() {
+            match engine.finish().and_then(|()| engine.measure_solo()) {
+                Ok(solo) => self.solo = Some((workload_of(engine), solo)),
+                Err(failure) => requests.message = Some(failure.to_string()),
+            }
+            requests.settings.get_or_insert_with(|| engine.settings().clone()).timing = Timing::Passes;
+        }
+        if by_pass && !engine.uses_shader_clock() {
+            let caveat =
+                "No shader clock: timestamps time the passes, and can keep them from overlapping (up to 2x slower).";
+            ui.add(egui::Label::new(RichText::new(caveat).small().color(theme::DOUBTFUL)).truncate());
+        }
+    }
+
+    fn figures(&self, ui: &mut Ui, engine: &Engine) {
+        let mut figure = |name: &str, value: String, about: &str| {
+            let sides = egui::Sides::new().height(15.0);
+            let name = |ui: &mut Ui| ui.label(RichText::new(name).weak()).on_hover_text(about);
+            sides.show(ui, name, |ui| ui.label(value).on_hover_text(about));
+        };
+        let (gpu_ms, overlap_ms) =
+            (recent(engine, |it| it.gpu_ms), recent(engine, |it| it.gpu_ms.and(Some(it.overlap_ms))));
+        figure("GPU", milliseconds(gpu_ms), "The time for which either queue is busy with a frame.");
+        let about = "Laying out this panel, and planning, checking, recording and submitting the frame.";
+        figure("CPU", milliseconds(recent(engine, |it| Some(it.cpu.length()))), about);
+        let (name, about) = match engine.device.abilities().calibrated_timestamps {
+            true => ("overlap", "The time for which both queues are busy."),
+            false => {
+                ("overlap (est.)", "An estimate: without calibrated timestamps, the queues' clocks need not agree.")
+            }
+        };
+        figure(name, milliseconds(overlap_ms), about);
+
+        let queue_ms = self.solo.as_ref().map(|(_, solo)| solo.queue_ms).or_else(|| {
+            let both = [recent(engine, |it| it.busy_ms(0))?, recent(engine, |it| it.busy_ms(1))?];
+            (both[1] > 0.0).then_some(both)
+        });
+        let about = "The speed-up over one queue if the shorter queue's work hid wholly behind the longer's. \
+            Until the passes are timed alone, it goes by times that sharing has stretched.";
+        figure("async at best", queue_ms.map_or("time alone".into(), |ms| format!("{:.2}x", best_speed_up(ms))), about);
+
+        let slowed = self.slowdowns(engine);
+        let about = slowed.iter().take(12).fold(
+            String::from("How much longer passes take than alone."),
+            |text, (name, ms, alone)| {
+                format!("{text}\n{name}: {alone:.3} to {ms:.3} ms ({:+.0}%)", 100.0 * (ms / alone - 1.0))
+            },
+        );
+        let (together, alone) = slowed.iter().fold((0.0, 0.0), |(sum, base), (_, ms, alone)| (sum + ms, base + alone));
+        let value =
+            if slowed.is_empty() { "time alone".into() } else { format!("{:+.0}%", 100.0 * (together / alone - 1.0)) };
+        figure("passes slowed", value, &about);
+    }
+
+    /// Each pass with its time now and alone, the most slowed first.
+    fn slowdowns(&self, engine: &Engine) -> Vec<(crate::sync::plan::Name, f64, f64)> {
+        let Some((_, solo)) = &self.solo else { return Vec::new() };
+        let both = |(name, ms)| solo.pass_ms.get(&name).filter(|alone| **alone > 0.0).map(|alone| (name, ms, *alone));
+        let mut slowed: Vec<_> = engine.timeline.pass_ms(FRAMES_AVERAGED).into_iter().filter_map(both).collect();
+        slowed.sort_by(|(_, one, one_alone), (_, other, alone)| (other - alone).total_cmp(&(one - one_alone)));
+        slowed
+    }
+
+    fn charts(&mut self, ui: &mut Ui, engine: &Engine) {
+        if self.live.last().is_none_or(|frame| frame.submits.is_empty()) {
+            ui.weak("The timeline is unavailable without timestamps.");
+            return;
+        }
+        let pinned = self.pinned.as_ref().filter(|(_, frames)| frames.last().is_some_and(|it| !it.submits.is_empty()));
+        let fitted = Window::fitting(pinned.map_or(&self.live, |(_, frames)| frames));
+        let window = self.window.unwrap_or(fitted);
+        if let Some((strategy, frames)) = pinned {
+            ui.label(RichText::new(format!("pinned: {strategy}")).small().weak());
+            Chart { frames, window, solo: None }.show(ui).steer(&mut self.window);
+            ui.label(RichText::new(format!("live: {}", engine.settings().strategy_label())).small().weak());
+        }
+        Chart { frames: &self.live, window, solo: self.solo.as_ref().map(|(_, solo)| solo) }
+            .show(ui)
+            .steer(&mut self.window);
+    }
+}
+
+/// What the passes' own costs depend on.
+fn workload_of(engine: &Engine) -> String {
+    let settings = crate::settings::Settings { timing: Timing::Frame, ..engine.settings().clone() };
+    format!("{} {} {:?}", settings.workload_label(), settings.async_work, settings.passes)
+}

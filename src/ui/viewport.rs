@@ -1,0 +1,88 @@
+//! The scene's part of the window: the mouse, the attractor's handle, and notices.
+
+use super::{Requests, theme};
+use crate::engine::Engine;
+use crate::scene::breakage::Breakage;
+use crate::settings::Scene;
+use egui::{Color32, CursorIcon, Pos2, Rect, RichText, Sense, Ui, vec2};
+use glam::Vec2;
+
+const RADIANS_A_POINT: f32 = 0.006;
+const HANDLE_RADIUS: f32 = 9.0;
+
+pub fn show(ui: &mut Ui, engine: &mut Engine, requests: &mut Requests, shows_handle: bool) {
+    let (free, screen) = (ui.max_rect(), ui.ctx().content_rect());
+    let to_scene = |point: Pos2| Vec2::from(<[f32; 2]>::from((point - screen.center()) / (0.5 * screen.size())));
+    engine.view.centre = to_scene(free.center());
+
+    let background = ui.interact(free, ui.id().with("orbit"), Sense::drag());
+    engine.view.orbit(Vec2::from(<[f32; 2]>::from(background.drag_delta() * RADIANS_A_POINT)));
+    if background.hovered() {
+        engine.view.zoom(ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y * 0.002).exp()));
+    }
+
+    let aspect = screen.aspect_ratio();
+    let has_handle = shows_handle && engine.settings().scene == Scene::Particles;
+    if let Some(point) = engine.view.attractor_on_screen(aspect).filter(|_| has_handle) {
+        let centre = screen.center() + vec2(point.x, point.y) * 0.5 * screen.size();
+        let area = Rect::from_center_size(centre, egui::Vec2::splat(3.0 * HANDLE_RADIUS));
+        let handle = ui.interact(area, ui.id().with("attractor"), Sense::drag()).on_hover_cursor(CursorIcon::Grab);
+        if let Some(pointer) = handle.interact_pointer_pos() {
+            engine.view.drag_attractor(to_scene(pointer), aspect);
+        }
+        let color = Color32::from_white_alpha(if handle.hovered() || handle.dragged() { 220 } else { 70 });
+        ui.painter().circle_stroke(centre, HANDLE_RADIUS, (1.2, color));
+        handle.on_hover_text("Drag the attractor. Drag elsewhere to orbit, and scroll to zoom.");
+    }
+    notices(ui, engine, requests);
+}
+
+fn notices(ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
+    let card = |ui: &mut Ui, body: &mut dyn FnMut(&mut Ui)| {
+        theme::glass().corner_radius(6).outer_margin(egui::Margin { left: 10, top: 10, right: 10, bottom: 0 }).show(
+            ui,
+            |ui| {
+                ui.set_max_width(ui.available_width().min(520.0));
+                body(ui);
+            },
+        );
+    };
+    let mut kept = engine.edits().to_vec();
+    for (index, edit) in engine.edits().iter().enumerate() {
+        let applies = engine.planned.as_ref().and_then(|planned| planned.edits_apply.get(index)) != Some(&false);
+        card(ui, &mut |ui| {
+            ui.horizontal_wrapped(|ui| {
+                if ui.button("Mend").on_hover_text("Puts the dependency back as it was planned.").clicked() {
+                    kept.retain(|other| other != edit);
+                }
+                ui.label(RichText::new(edit.to_string()).color(theme::BRIGHT));
+            });
+            if !applies {
+                ui.label(
+                    RichText::new("These settings make no such dependency, so nothing is changed.")
+                        .color(theme::DOUBTFUL),
+                );
+            } else if let Breakage::Named(fault) = Breakage::of(edit) {
+                ui.label(fault.about);
+            }
+        });
+    }
+    engine.set_edits(kept);
+    if let Some(hazard) = engine.witnesses.current_hazards.first() {
+        card(ui, &mut |ui| drop(ui.label(RichText::new(hazard.to_string()).small().color(theme::DOUBTFUL))));
+    }
+    if let Some(error) = &requests.shader_error {
+        card(ui, &mut |ui| {
+            ui.label("The old shaders keep running until this compiles:");
+            ui.label(RichText::new(error).monospace().color(theme::BAD));
+        });
+    }
+    if let Some(message) = requests.message.clone() {
+        card(ui, &mut |ui| {
+            ui.label(RichText::new(&message).color(theme::DOUBTFUL));
+            if ui.button("OK").clicked() {
+                requests.message = None;
+            }
+        });
+    }
+}
