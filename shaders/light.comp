@@ -25,7 +25,7 @@ void main() {
         float falloff = 1.0 / (1.0 + 5.0 * dot(offset, offset));
         scattered += (0.4 + noise(point.xz * 2.0 + point.y)) * falloff * falloff;
     }
-    vec3 light = TINTS[lamp & 3u] * (scattered / float(STEPS) * 0.7 / float(max(lamps, 4u)));
+    vec3 light = TINTS[lamp & 3u] * (scattered / float(STEPS) * 1.3 / float(max(lamps, 4u)));
     cells[cell.y * grid.x + cell.x] = tagged(light);
     END_PASS;
 }

@@ -11,19 +11,19 @@ layout(binding = OCCLUSION) uniform sampler2D occlusion;
 layout(binding = SHADOWS) uniform sampler2DArray shadows;
 layout(binding = TARGET, TARGET_FORMAT) writeonly uniform image2D target;
 
-const vec3 SUNLIGHT = vec3(2.4, 1.25, 0.55);
-const vec3 SKYLIGHT = vec3(0.07, 0.12, 0.26);
-const vec3 MIST = vec3(0.10, 0.09, 0.16);
+const vec3 SUNLIGHT = vec3(3.4, 1.5, 0.55);
+const vec3 SKYLIGHT = vec3(0.04, 0.08, 0.20);
+const vec3 MIST = vec3(0.012, 0.014, 0.035);
 
 vec3 sunlight(vec3 position, vec3 normal) {
     uint cascade = 0u;
     while (cascade + 1u < CASCADES && length(in_cascade(position, cascade).xy) > 0.95) cascade++;
     int side = textureSize(shadows, 0).x;
-    vec3 seen = in_cascade(position + normal * 4.0 * cascade_radius(cascade) / float(side), cascade);
+    vec3 seen = in_cascade(position + normal * 6.0 * cascade_radius(cascade) / float(side), cascade);
     float lit = 0.0;
     for (int tap = 0; tap < 9; tap++) {
         ivec2 texel = clamp(ivec2((seen.xy * 0.5 + 0.5) * float(side)) + ivec2(tap % 3, tap / 3) - 1, 0, side - 1);
-        lit += step(seen.z, texelFetch(shadows, ivec3(texel, cascade), 0).r) / 9.0;
+        lit += step(seen.z - 0.0006, texelFetch(shadows, ivec3(texel, cascade), 0).r) / 9.0;
     }
     return SUNLIGHT * lit * max(dot(normal, sun_direction()), 0.0);
 }
@@ -46,7 +46,7 @@ void main() {
         vec3 position = position_at(pixel, depth), normal = normalize(surface);
         light = albedo * (sunlight(position, normal) + SKYLIGHT * openness * (1.0 + 0.4 * normal.y));
         light += vec3(2.2, 1.2, 0.4) * step(1.5, length(surface));
-        light = mix(light, MIST, smoothstep(1.2, 4.1, length(position.xz)));
+        light = mix(light, MIST, smoothstep(0.8, 3.9, length(position.xz)));
     }
     imageStore(target, pixel, tagged(wrong ? WRONG_TINT : light));
     END_PASS;

@@ -19,7 +19,7 @@ const uint STEPS_A_TURN = 4096u;
 const float ORBIT_SPEED = 0.11;
 const float CORE_RADIUS = 0.16;
 const float TURBULENCE = 0.0065;
-const uint CLUSTERS = 2048u;
+const uint CLUSTERS = 4096u;
 const float VELOCITY_UNIT = 1.0 / 262144.0;
 
 struct Particle {
@@ -54,7 +54,7 @@ Particle born(uint identity, uint step) {
     float radius, angle;
     if (is_old(identity)) {
         float reach = next_unit(own);
-        radius = 0.04 + reach * (0.25 + reach * reach * 1.15);
+        radius = 0.03 + reach * (0.3 + reach * reach * (0.5 + 0.9 * next_unit(own)));
         angle = TAU * next_unit(own);
         scatter *= vec3(0.035, 0.03, 0.035);
         kick *= 0.012;
@@ -65,10 +65,11 @@ Particle born(uint identity, uint step) {
         vec3 offset = next_normals(common_to_all);
         // Two logarithmic arms, with a weaker pair between them.
         float arm = float(cluster & 1u) * 0.5 + ((cluster & 6u) == 0u ? 0.25 : 0.0);
-        angle = TAU * arm - 2.5 * log(radius) + 0.17 * offset.x + pattern_angle(step);
+        angle = TAU * arm - 2.5 * log(radius) + 0.2 * offset.x + pattern_angle(step);
+        // Most clusters are tight, and draw filaments. The loose ones fill the arms between them.
         float looseness = next_unit(common_to_all);
-        looseness = 0.0015 + 0.04 * looseness * looseness * looseness;
-        scatter = scatter * looseness * vec3(1.0, 0.5, 1.0) + vec3(0.0, 0.012 * offset.y, 0.0);
+        looseness = 0.0012 + 0.085 * looseness * looseness * looseness;
+        scatter = scatter * looseness * vec3(1.0, 0.3, 1.0) + vec3(0.0, 0.012 * offset.y, 0.0);
         kick *= 0.0006 + 0.06 * looseness;
     }
     vec3 position = radius * vec3(cos(angle), 0.0, sin(angle)) + scatter;

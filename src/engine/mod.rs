@@ -21,7 +21,7 @@ use crate::measure::timeline::Timeline;
 use crate::scene::frame::Pixels;
 use crate::scene::view::View;
 use crate::scene::{self, Output, READ_BACK};
-use crate::settings::{Settings, Timing};
+use crate::settings::{Scene, Settings, Timing};
 use crate::sync::edit::Edit;
 use planning::{Books, Planned};
 use stage::{Residents, Stage};
@@ -308,13 +308,14 @@ impl Engine {
     }
 
     fn constants(&self) -> Constants {
-        let Settings { size, seed, tags, timing, .. } = self.settings;
+        let Settings { size, seed, tags, timing, scene, .. } = self.settings;
         let flags = [
             (tags, Constants::CHECK_TAGS),
             (timing == Timing::Passes && self.uses_shader_clock(), Constants::READ_CLOCK),
             (self.paused, Constants::PAUSED),
         ];
-        let view = &self.view;
+        let mut view = self.view;
+        view.upright = scene == Scene::Deferred;
         Constants {
             view: view.rows(size[0] as f32 / size[1] as f32).map(Into::into),
             attractor: view.attractor().into(),

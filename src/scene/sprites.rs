@@ -34,7 +34,7 @@ pub fn target(frame: &mut Frame) -> Region {
 
 /// The light in a sprite's centre for each unit of weight. The galaxy is as bright at any count, size and sprite size.
 pub fn gain(settings: &Settings) -> f32 {
-    const LIGHT_PER_SQUARED_HEIGHT: f32 = 0.085;
+    const LIGHT_PER_SQUARED_HEIGHT: f32 = 0.06;
     let width = settings.sprite_px as f32;
     let kernel = |pixel: u32| (1.0 - ((2 * pixel + 1) as f32 / width - 1.0).powi(2)).powi(2);
     let area = (0..settings.sprite_px).map(kernel).sum::<f32>().powi(2);

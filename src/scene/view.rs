@@ -3,7 +3,7 @@
 use glam::{Mat3, Vec2, Vec3, Vec4};
 
 const FOCAL_LENGTH: f32 = 2.2;
-/// The scene lies a little aslant on the screen.
+/// The galaxy lies a little aslant on the screen.
 const ROLL: f32 = 0.22;
 const ATTRACTOR_MASS: f32 = 0.0016;
 const ATTRACTOR_REACH: f32 = 2.5;
@@ -15,12 +15,20 @@ pub struct View {
     distance: f32,
     /// Where the origin appears, from -1 to 1 across and down the screen: the middle of what the panel leaves free.
     pub centre: Vec2,
+    pub upright: bool,
     attractor: Vec3,
 }
 
 impl Default for View {
     fn default() -> Self {
-        Self { yaw: 0.6, pitch: 0.56, distance: 3.5, centre: Vec2::ZERO, attractor: Vec3::new(1.0, 0.0, -0.9) }
+        Self {
+            yaw: 0.6,
+            pitch: 0.56,
+            distance: 3.5,
+            centre: Vec2::ZERO,
+            upright: false,
+            attractor: Vec3::new(1.0, 0.0, -0.9),
+        }
     }
 }
 
@@ -36,7 +44,7 @@ impl View {
 
     /// The x, y and w rows of the projection onto a screen of this aspect ratio.
     pub fn rows(&self, aspect: f32) -> [Vec4; 3] {
-        let roll = Mat3::from_rotation_z(-ROLL);
+        let roll = Mat3::from_rotation_z(if self.upright { 0.0 } else { -ROLL });
         let axes = Mat3::from_rotation_y(self.yaw) * Mat3::from_rotation_x(-self.pitch) * roll;
         let depth = (-axes.z_axis).extend(self.distance);
         let across = (axes.x_axis * FOCAL_LENGTH / aspect).extend(0.0);

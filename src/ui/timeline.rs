@@ -9,7 +9,7 @@ use crate::measure::timeline::FrameTiming;
 use crate::settings::Timing;
 use egui::{RichText, Ui};
 
-const FRAMES_KEPT: usize = 8;
+const FRAMES_KEPT: usize = 10;
 /// Boxes that change every frame cannot be read or hovered.
 const SECONDS_A_SNAPSHOT: f64 = 0.4;
 const FIGURES_WIDTH: f32 = 180.0;
@@ -40,6 +40,7 @@ impl TimelineView {
                 ui.set_width(FIGURES_WIDTH);
                 self.figures(ui, engine);
             });
+            ui.add_space(12.0);
             ui.vertical(|ui| {
                 ui.horizontal(|ui| self.buttons(ui, engine, requests));
                 self.charts(ui, engine);
@@ -128,11 +129,11 @@ impl TimelineView {
     }
 
     fn charts(&mut self, ui: &mut Ui, engine: &Engine) {
-        if self.live.last().is_none_or(|frame| frame.submits.is_empty()) {
+        if !is_timed(&self.live) {
             ui.weak("The timeline is unavailable without timestamps.");
             return;
         }
-        let pinned = self.pinned.as_ref().filter(|(_, frames)| frames.last().is_some_and(|it| !it.submits.is_empty()));
+        let pinned = self.pinned.as_ref().filter(|(_, frames)| is_timed(frames));
         let fitted = Window::fitting(pinned.map_or(&self.live, |(_, frames)| frames));
         let window = self.window.unwrap_or(fitted);
         if let Some((strategy, frames)) = pinned {
@@ -144,6 +145,10 @@ impl TimelineView {
             .show(ui)
             .steer(&mut self.window);
     }
+}
+
+fn is_timed(frames: &[FrameTiming]) -> bool {
+    !frames.is_empty() && frames.iter().all(|frame| !frame.submits.is_empty())
 }
 
 /// What the passes' own costs depend on.

@@ -5,6 +5,7 @@ use crate::engine::solo::Solo;
 use crate::measure::span::Span;
 use crate::measure::timeline::{FrameTiming, Timeline};
 use crate::sync::plan::{Command, Plan, Reason};
+use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rangef, Rect, Sense, Stroke, Ui, pos2, vec2};
 
 const LANE_HEIGHT: f32 = 27.0;
@@ -22,12 +23,17 @@ pub struct Window {
 impl Window {
     /// Three frames, or one where vsync keeps them far apart.
     pub fn fitting(frames: &[FrameTiming]) -> Self {
-        let last = &frames[frames.len() - 1];
+        let last = last_whole(frames);
         let own_ms = last.completed_at - last.submits.iter().map(|span| span.start).fold(f64::MAX, f64::min);
         let interval = last.interval_ms.unwrap_or(f64::MAX);
         let width_ms = if interval > 2.0 * own_ms { 1.1 * own_ms } else { 3.05 * interval.max(own_ms / 3.0) };
         Self { width_ms: width_ms.max(1e-3), back_ms: -0.015 * width_ms }
     }
+}
+
+/// The latest frame beside which all work is known: the compute queue runs ahead, on frames that are not back yet.
+fn last_whole(frames: &[FrameTiming]) -> &FrameTiming {
+    &frames[frames.len().saturating_sub(MAX_FRAMES_IN_FLIGHT as usize)]
 }
 
 pub struct Chart<'a> {
@@ -64,7 +70,7 @@ struct Canvas {
 
 impl Chart<'_> {
     pub fn show(&self, ui: &mut Ui) -> Steering {
-        let last = &self.frames[self.frames.len() - 1];
+        let last = last_whole(self.frames);
         let height = last.plan.queues.len() as f32 * (LANE_HEIGHT + LANE_GAP) - LANE_GAP + AXIS_HEIGHT;
         let (whole, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click_and_drag());
         let area = whole.with_min_x(whole.left() + NAMES_WIDTH);

@@ -65,7 +65,7 @@ struct InFlight {
     slot: Slot,
     program: Arc<Program>,
     timestamps: Timestamps,
-    tag: u32,
+    constants: Constants,
     /// The value of each queue's timeline that completes the frame.
     done: [u64; 2],
     _swapchain_image: Option<SwapchainImage>,
@@ -114,7 +114,7 @@ impl Executor {
             return Ok(None);
         };
         self.wait_for(oldest.done)?;
-        let InFlight { slot, program, timestamps, tag, .. } = self.in_flight.pop_front().expect("just seen");
+        let InFlight { slot, program, timestamps, constants, .. } = self.in_flight.pop_front().expect("just seen");
         let (submits, passes) = (program.plan.submits.len(), program.passes.len());
         let mut submit_stamps = slot.timestamps(match timestamps {
             Timestamps::None => 0,
@@ -124,9 +124,9 @@ impl Executor {
         // Older lavapipes wait for idle in that call, which is no work of the lab's.
         let seen_at = Instant::now();
         let pass_stamps = submit_stamps.split_off(submits.min(submit_stamps.len()));
-        let readings = slot.readings(&program);
+        let readings = slot.readings(&program, constants.flags);
         self.idle.push(slot);
-        Ok(Some(Completed { program, tag, seen_at, submit_stamps, pass_stamps, readings }))
+        Ok(Some(Completed { program, tag: constants.tag, seen_at, submit_stamps, pass_stamps, readings }))
     }
 
     /// Records and submits a frame. The frames that its plan expects to be complete must have been retired.
@@ -140,7 +140,7 @@ impl Executor {
             slot,
             program: program.clone(),
             timestamps: input.timestamps,
-            tag: input.constants.tag,
+            constants: input.constants,
             done: self.values,
             _swapchain_image: input.swapchain_image.cloned(),
         });

@@ -1,14 +1,15 @@
 //! The objects that one frame in flight has to itself. A slot is reused only after the host has waited for its frame.
 
-use super::program::Program;
+use super::program::{Program, ReadyPass};
 use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::failure::During;
 use crate::gpu::memory::{Description, Home, Memory, Shape};
 use crate::gpu::owned::Owned;
-use crate::gpu::work::Readings;
+use crate::gpu::work::{Constants, Readings};
 use crate::sync::plan::Sharing;
 use ash::vk;
+use std::mem::offset_of;
 use std::sync::Arc;
 
 /// No pass binds more resources than this, besides its instruments.
@@ -110,11 +111,22 @@ impl Slot {
         Ok(stamps)
     }
 
-    pub fn readings(&self, program: &Program) -> Vec<Readings> {
+    /// Each read of this memory may cross the bus, at a microsecond for 16 bytes, so only what was written is read.
+    pub fn readings(&self, program: &Program, flags: u32) -> Vec<Readings> {
         let slots = self.room.instruments.mapped().chunks(self.room.instrument_stride as usize);
-        let read = |(pass, slot): (&super::program::ReadyPass, &[u8])| match pass.reports() {
-            true => bytemuck::pod_read_unaligned(&slot[..size_of::<Readings>()]),
-            false => Readings::default(),
+        let read = |(pass, slot): (&ReadyPass, &[u8])| {
+            let mut readings = Readings::default();
+            let mut fetch = |wanted: bool, offset: usize| {
+                let part = &mut bytemuck::bytes_of_mut(&mut readings)[offset..][..16];
+                if wanted && pass.reports() {
+                    part.copy_from_slice(&slot[offset..][..16]);
+                }
+                part[4..].iter().any(|&byte| byte != 0)
+            };
+            let any_wrong = fetch(flags & Constants::CHECK_TAGS != 0, offset_of!(Readings, checked));
+            fetch(flags & Constants::READ_CLOCK != 0, offset_of!(Readings, clock_start));
+            fetch(any_wrong || pass.job.task.once, offset_of!(Readings, example));
+            readings
         };
         program.passes.iter().zip(slots).map(read).collect()
     }
