@@ -162,6 +162,7 @@ impl Session {
         }
         let mut engine = Engine::new(&pipelines, &settings)?;
         engine.set_edits(edits);
+        engine.prewarm(&settings);
         for batch in script.switches.as_slices().0.chunk_by(|(frame, _), (next, _)| frame == next) {
             for (_, switch) in batch {
                 if let Switch::Set(assignment) = switch {

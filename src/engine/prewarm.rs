@@ -17,9 +17,9 @@ pub struct Prewarming {
 }
 
 impl Engine {
-    /// Makes the pipelines of `settings` now.
+    /// Makes the pipelines of `settings` now, with that of the hash which ends a run.
     pub fn prewarm(&self, settings: &Settings) {
-        prewarm(&self.pipelines, settings, &self.output);
+        prewarm(&self.pipelines, settings, &Output { hash_state: true, ..self.output.clone() });
     }
 
     /// Makes, in the background, the pipelines of all that one click on a switch could ask for.
