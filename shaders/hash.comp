@@ -24,8 +24,8 @@ void main() {
     atomicAdd(sums[1], sum.y);
     barrier();
     if (gl_LocalInvocationIndex == 0u) {
-        atomicAdd(readings.hash_low, sums[0]);
-        atomicAdd(readings.hash_high, sums[1]);
+        atomicAdd(counters.hash_low, sums[0]);
+        atomicAdd(counters.hash_high, sums[1]);
     }
     END_PASS;
 }

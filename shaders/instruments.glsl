@@ -1,26 +1,31 @@
 // Each pass reports in a slot of its own, so that measuring adds no dependency between passes.
+const uint REPORTERS = 64u;
 #if defined(COMPUTE_STAGE) || defined(HAS_RASTER_STORES)
 #define HAS_INSTRUMENTS
-layout(binding = 0) buffer Readings {
-    uint checked;
-    uint wrong[3];  // older, newer, never written
+// In the host's memory, which it reads at no cost, and which takes only plain stores.
+layout(binding = 0) writeonly buffer Report {
     uvec2 clock_start;
     uvec2 clock_end;
     uint example;
     uint padding;
+    uint checked[REPORTERS];
+} report;
+// In the device's, for atomics. The host looks only when there is something to see.
+layout(binding = 1) buffer Counters {
+    uint older, newer, never_written, any_wrong;
     uint hash_low, hash_high;
-} readings;
+} counters;
 #endif
 
 // A timestamp between two dispatches can keep them from overlapping. Reading the clock in them does not.
 #if defined(HAS_INSTRUMENTS) && defined(HAS_CLOCK)
 void start_clock(bool first) {
-    if (flag(READ_CLOCK) && first) readings.clock_start = clockRealtime2x32EXT();
+    if (flag(READ_CLOCK) && first) report.clock_start = clockRealtime2x32EXT();
 }
 
 // Many invocations store, and the last to do so stands.
 void stop_clock(bool sampled) {
-    if (flag(READ_CLOCK) && sampled) readings.clock_end = clockRealtime2x32EXT();
+    if (flag(READ_CLOCK) && sampled) report.clock_end = clockRealtime2x32EXT();
 }
 #else
 void start_clock(bool first) {}
@@ -31,9 +36,9 @@ void stop_clock(bool sampled) {}
 #define BEGIN_PASS start_clock(gl_GlobalInvocationID == uvec3(0u))
 // Workgroups start in order, so the pass ends with one of the last.
 #define END_PASS stop_clock(gl_LocalInvocationIndex == 0u \
-    && (gl_NumWorkGroups.y - gl_WorkGroupID.y) * gl_NumWorkGroups.x - gl_WorkGroupID.x <= 128u)
+    && (gl_NumWorkGroups.y - gl_WorkGroupID.y) * gl_NumWorkGroups.x - gl_WorkGroupID.x <= 64u)
 #elif defined(VERTEX_STAGE)
 #define BEGIN_PASS start_clock(gl_VertexIndex == 0 && gl_InstanceIndex == 0)
 #else
-#define END_PASS stop_clock(((uint(gl_FragCoord.x) | uint(gl_FragCoord.y)) & 31u) == 0u)
+#define END_PASS stop_clock(((uint(gl_FragCoord.x) | uint(gl_FragCoord.y)) & 63u) == 0u)
 #endif

@@ -18,7 +18,7 @@ void main() {
     if (group == uvec2(0u) && pixel.x < frame.target_size.x) { \
         vec4 texel = imageLoad(name, pixel); \
         seed += wrong_tag(tag_in(texel), expected) ? WRONG_TINT : texel.rgb; \
-        count_checked(pixel.x == 0, min(CHECKED_TEXELS, frame.target_size.x)); \
+        if (pixel.x == 0) report_checked(expected.use, min(CHECKED_TEXELS, frame.target_size.x)); \
     }
     UPDATED(READ_UPDATED)
     vec4 result = tagged(labour(uvec2(pixel), group.y % STRIPS, seed));

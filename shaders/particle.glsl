@@ -42,10 +42,6 @@ uint living(uint count) {
     return count - (count >> 6) * (128u - wave) / 128u;
 }
 
-void count_particles(uint index, uint total, uint reads_each) {
-    count_checked((index & 4095u) == 0u, min(total - min(index, total), 4096u) * reads_each);
-}
-
 void tint(inout Sprite sprite) {
     sprite.color = RED;
     sprite.weight = 7u;

@@ -153,7 +153,7 @@ void main() {
         uvec4 state = positions[slot];
         particle = Particle(uintBitsToFloat(state.xyz), unpack_velocity(velocities[slot]));
         wrong_tag(state.w & 255u, Expected(POSITIONS_TAG.use, 1u));
-        count_particles(slot, count, 1u);
+        count_run(slot, count, 1u);
         if (!flag(PAUSED)) {
             if (age == 0u) particle = born(identity, frame.step);
             advance(particle, frame.step, frame.arguments[2], TIME_STEP);

@@ -15,7 +15,7 @@ void main() {
     Sprite sprite = unpack(records[index]);
     bool wrong = wrong_tag(sprite.tag, RECORDS_TAG);
     if (wrong_tag(dispatch.w, ARGUMENTS_TAG) || wrong) tint(sprite);
-    count_particles(index, total, 2u);
+    count_run(index, total, 2u);
 
     ivec2 pixel;
     if (place(sprite, frame.arguments[1], pixel)) {

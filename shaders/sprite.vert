@@ -18,9 +18,9 @@ void main() {
 #ifdef HAS_FIRST_INSTANCE
     // The simulation put its tag in firstInstance, so this is what the indirect read really saw.
     wrong = wrong_tag(uint(gl_InstanceIndex), ARGUMENTS_TAG) || wrong;
-    count_particles(index, total, 2u);
+    count_run(index, total, 2u);
 #else
-    count_particles(index, total, 1u);
+    count_run(index, total, 1u);
 #endif
     if (wrong) tint(sprite);
 

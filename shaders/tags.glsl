@@ -26,26 +26,32 @@ bool wrong_tag(uint seen, Expected expected) {
     uint wanted = expected_tag(expected);
     if (seen != wanted && flag(CHECK_TAGS) && exists(expected)) {
         bool older = (wanted + TAG_CYCLE - seen) % TAG_CYCLE < TAG_CYCLE / 2u;
-        // Constant indices let the compiler merge a subgroup's additions into one.
-        if (seen < 2u) atomicAdd(readings.wrong[2], 1u);
-        else if (older) atomicAdd(readings.wrong[0], 1u);
-        else atomicAdd(readings.wrong[1], 1u);
-        readings.example = expected.use << 16 | wanted << 8 | seen;
+        if (seen < 2u) atomicAdd(counters.never_written, 1u);
+        else if (older) atomicAdd(counters.older, 1u);
+        else atomicAdd(counters.newer, 1u);
+        // Only the first to find one sends an example across the bus.
+        if (counters.any_wrong == 0u && atomicExchange(counters.any_wrong, 1u) == 0u) report.example = expected.use << 16 | wanted << 8 | seen;
         return true;
     }
 #endif
     return false;
 }
 
-// Every invocation checks, but one reports for its whole row or run: an atomic each would cost more than the checks.
-void count_checked(bool reporter, uint reads) {
+void report_checked(uint reporter, uint reads) {
 #ifdef HAS_INSTRUMENTS
-    if (flag(CHECK_TAGS) && reporter) atomicAdd(readings.checked, reads);
+    if (flag(CHECK_TAGS)) report.checked[reporter] = reads;
 #endif
 }
 
+// Every invocation checks, but the first of each run reports for the run: counting each would cost more than the checks.
+void count_run(uint index, uint total, uint reads_each) {
+    int shift = max(findMSB(max(total, 2u) - 1u) + 1 - findMSB(REPORTERS), 0);
+    uint run = 1u << shift;
+    if ((index & run - 1u) == 0u && index < total) report_checked(index >> shift, min(total - index, run) * reads_each);
+}
+
 void count_row(ivec2 pixel, uint reads_each) {
-    count_checked(pixel.x == 0, frame.target_size.x * reads_each);
+    if (pixel.x == 0) count_run(uint(pixel.y), frame.target_size.y, frame.target_size.x * reads_each);
 }
 
 vec4 tagged(vec3 color) {

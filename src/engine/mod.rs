@@ -255,7 +255,8 @@ impl Engine {
             let (number, cpu) = self.in_flight.pop_front().expect("each submitted frame is listed");
             self.witnesses.hear(&frame, number);
             self.timeline.add(&frame, number, cpu);
-            let halves = [0, 1].map(|half| frame.readings.iter().fold(0u32, |sum, it| sum.wrapping_add(it.hash[half])));
+            let halves =
+                [0, 1].map(|half| frame.readings.iter().fold(0u32, |sum, it| sum.wrapping_add(it.counters.hash[half])));
             if halves != [0; 2] {
                 self.state_hash = Some(u64::from(halves[0]) << 32 | u64::from(halves[1]));
             }

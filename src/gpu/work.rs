@@ -83,28 +83,12 @@ impl Constants {
     pub const FRESH: u32 = 8;
 }
 
-/// What a pass's shaders report in its own slot of the instruments: see shaders/instruments.glsl.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct Readings {
-    pub checked: u32,
-    pub older: u32,
-    pub newer: u32,
-    pub unwritten: u32,
-    pub clock_start: u64,
-    pub clock_end: u64,
-    /// One wrong tag: its binding, the tag expected and the tag seen, a byte each.
-    pub example: u32,
-    pub padding: u32,
-    pub hash: [u32; 2],
-}
-
 impl Job {
     pub fn attachments(&self) -> impl Iterator<Item = (Region, Usage)> {
         self.task.uses.iter().copied().filter(|(_, usage)| usage.load().is_some())
     }
 
-    /// The uses behind bindings 1, 2 and so on.
+    /// The uses that take descriptors, in the order of their bindings.
     pub fn bound_uses(&self) -> impl Iterator<Item = (Region, Usage)> {
         self.bindings.iter().map(|binding| self.task.uses[binding.used])
     }

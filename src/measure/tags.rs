@@ -1,6 +1,6 @@
 //! Frame tags: what writers stamp, and what their readers found. The other half is shaders/tags.glsl.
 
-use crate::gpu::executor::Completed;
+use crate::gpu::executor::{Completed, Counters};
 use crate::sync::plan::Name;
 use serde::Serialize;
 use std::fmt;
@@ -37,8 +37,9 @@ pub struct WrongTag {
 impl Tags {
     pub fn add(&mut self, frame: &Completed, number: u64) {
         for (pass, readings) in frame.program.passes.iter().zip(&frame.readings) {
-            let wrong = [readings.older, readings.newer, readings.unwritten].map(u64::from);
-            self.checked += u64::from(readings.checked);
+            let Counters { older, newer, never_written, .. } = readings.counters;
+            let wrong = [older, newer, never_written].map(u64::from);
+            self.checked += readings.checked;
             self.stale += wrong.iter().sum::<u64>();
             self.older += wrong[0];
             self.newer += wrong[1];

@@ -129,7 +129,7 @@ impl Timeline {
             for command in &planned.commands {
                 let Command::Pass(pass) = command else { continue };
                 let readings = &frame.readings[passes.len()];
-                let clocks = Some([readings.clock_start, readings.clock_end]).filter(|clocks| !clocks.contains(&0));
+                let clocks = Some(readings.clocks).filter(|clocks| !clocks.contains(&0));
                 let mut span = frame.pass_stamps.get(passes.len()).copied().or(clocks).map(|raw| self.clock.span(raw));
                 if let (Some(_), Some(own), Some(whole)) = (clocks, span, submits.get(submit))
                     && (own.end - whole.end).abs() > whole.length() + 1000.0

@@ -1,11 +1,12 @@
 //! Binds what each pass declared: ordinary descriptors over exact ranges, which validation can follow.
 
+use super::instruments::INSTRUMENT_BINDINGS;
 use super::recorder::Recorder;
 use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::failure::During;
 use crate::gpu::owned::Owned;
-use crate::gpu::work::{Readings, Work};
+use crate::gpu::work::Work;
 use crate::sync::plan::{Range, Region};
 use crate::sync::usage::Usage;
 use ash::vk;
@@ -44,8 +45,9 @@ impl Recorder<'_, '_> {
             let first_binding = match (&pass.pipeline, &self.input.overlay) {
                 (Some(pipeline), _) => {
                     layouts.push(*pipeline.set_layout);
-                    descriptors.push((binders.len(), 0, self.instruments(index)));
-                    1
+                    let instruments = self.slot.room.instruments.bindings(index).map(Descriptor::Buffer);
+                    descriptors.extend((0..).zip(instruments).map(|(binding, it)| (binders.len(), binding, it)));
+                    INSTRUMENT_BINDINGS as u32
                 }
                 (None, Some(overlay)) if pass.job.work == Work::Overlay => {
                     layouts.push(overlay.atlas_layout());
@@ -83,12 +85,6 @@ impl Recorder<'_, '_> {
             by_pass[pass] = set;
         }
         Ok(by_pass)
-    }
-
-    fn instruments(&self, pass: usize) -> Descriptor {
-        let room = &self.slot.room;
-        let (offset, range) = (pass as u64 * room.instrument_stride, size_of::<Readings>() as u64);
-        Descriptor::Buffer(vk::DescriptorBufferInfo { buffer: room.instruments.buffer(0), offset, range })
     }
 
     fn descriptor(&self, region: Region, usage: Usage, samplers: &Samplers) -> Result<Descriptor> {

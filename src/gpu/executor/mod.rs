@@ -2,12 +2,14 @@
 
 mod barriers;
 mod descriptors;
+mod instruments;
 mod passes;
 mod program;
 mod recorder;
 mod slot;
 mod submit;
 
+pub use instruments::{Counters, Readings};
 pub use program::{Program, pipeline_keys};
 
 use super::device::Device;
@@ -16,7 +18,7 @@ use super::memory::Memory;
 use super::overlay::Overlay;
 use super::owned::Owned;
 use super::swapchain::SwapchainImage;
-use super::work::{Constants, Readings};
+use super::work::Constants;
 use crate::error::Result;
 use crate::sync::plan::{Name, Queue};
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
@@ -65,7 +67,7 @@ struct InFlight {
     slot: Slot,
     program: Arc<Program>,
     timestamps: Timestamps,
-    constants: Constants,
+    tag: u32,
     /// The value of each queue's timeline that completes the frame.
     done: [u64; 2],
     _swapchain_image: Option<SwapchainImage>,
@@ -114,7 +116,7 @@ impl Executor {
             return Ok(None);
         };
         self.wait_for(oldest.done)?;
-        let InFlight { slot, program, timestamps, constants, .. } = self.in_flight.pop_front().expect("just seen");
+        let InFlight { mut slot, program, timestamps, tag, .. } = self.in_flight.pop_front().expect("just seen");
         let (submits, passes) = (program.plan.submits.len(), program.passes.len());
         let mut submit_stamps = slot.timestamps(match timestamps {
             Timestamps::None => 0,
@@ -124,9 +126,9 @@ impl Executor {
         // Older lavapipes wait for idle in that call, which is no work of the lab's.
         let seen_at = Instant::now();
         let pass_stamps = submit_stamps.split_off(submits.min(submit_stamps.len()));
-        let readings = slot.readings(&program, constants.flags);
+        let readings = slot.room.instruments.take_readings(&program);
         self.idle.push(slot);
-        Ok(Some(Completed { program, tag: constants.tag, seen_at, submit_stamps, pass_stamps, readings }))
+        Ok(Some(Completed { program, tag, seen_at, submit_stamps, pass_stamps, readings }))
     }
 
     /// Records and submits a frame. The frames that its plan expects to be complete must have been retired.
@@ -140,7 +142,7 @@ impl Executor {
             slot,
             program: program.clone(),
             timestamps: input.timestamps,
-            constants: input.constants,
+            tag: input.constants.tag,
             done: self.values,
             _swapchain_image: input.swapchain_image.cloned(),
         });

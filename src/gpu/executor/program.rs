@@ -1,5 +1,6 @@
 //! A Plan joined with the memory, pipelines and labels that it needs, ready to be run any number of times.
 
+use super::instruments::INSTRUMENT_BINDINGS;
 use crate::error::Result;
 use crate::gpu::device::label_text;
 use crate::gpu::info::Abilities;
@@ -7,7 +8,6 @@ use crate::gpu::memory::{Format, Memory};
 use crate::gpu::pipelines::{Pipeline, PipelineKey, Pipelines, Shaders};
 use crate::gpu::render_pass::{Attachment, RenderPassKey};
 use crate::gpu::work::{Job, Work};
-use crate::sync::masks::Scope;
 use crate::sync::plan::{Barrier, Command, Name, Pass, Plan, Region};
 use crate::sync::usage::Usage;
 use ash::vk;
@@ -31,13 +31,6 @@ pub struct ReadyPass {
     pub job: Arc<Job>,
     pub(super) pipeline: Option<Arc<Pipeline>>,
     pub(super) label: CString,
-}
-
-impl ReadyPass {
-    /// Whether its slot of the instruments is worth reading.
-    pub(super) fn reports(&self) -> bool {
-        self.pipeline.is_some() && self.job.task.writes_for_host != Scope::NONE
-    }
 }
 
 impl Program {
@@ -126,19 +119,19 @@ fn render_pass_key(plan: &Plan, pass: &Pass, job: &Job, formats: &[Format]) -> O
     })
 }
 
-/// Binding 0 is the pass's slot of the instruments, and its own bindings follow.
+/// The instruments come first, and the pass's own bindings follow.
 fn descriptors(job: &Job, formats: &[Format]) -> Vec<vk::DescriptorType> {
     let own = job.bound_uses().map(|(region, usage)| match usage {
         Usage::Sampled(_) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
         _ if formats[region.resource] == Format::UNDEFINED => vk::DescriptorType::STORAGE_BUFFER,
         _ => vk::DescriptorType::STORAGE_IMAGE,
     });
-    [vk::DescriptorType::STORAGE_BUFFER].into_iter().chain(own).collect()
+    [vk::DescriptorType::STORAGE_BUFFER; INSTRUMENT_BINDINGS].into_iter().chain(own).collect()
 }
 
 fn defines(job: &Job, formats: &[Format], abilities: &Abilities) -> Vec<(String, String)> {
     let mut defines = job.defines.clone();
-    for (number, (binding, (region, usage))) in (1..).zip(job.bindings.iter().zip(job.bound_uses())) {
+    for (number, (binding, (region, usage))) in (INSTRUMENT_BINDINGS..).zip(job.bindings.iter().zip(job.bound_uses())) {
         defines.push((binding.macro_name.clone(), format!("{number}")));
         let qualifier = match (usage.writes(), formats[region.resource]) {
             (true, Format::R16G16B16A16_SFLOAT) => "rgba16f",

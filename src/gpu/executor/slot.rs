@@ -1,19 +1,16 @@
 //! The objects that one frame in flight has to itself. A slot is reused only after the host has waited for its frame.
 
-use super::program::{Program, ReadyPass};
+use super::instruments::Instruments;
+use super::program::Program;
 use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::failure::During;
-use crate::gpu::memory::{Description, Home, Memory, Shape};
 use crate::gpu::owned::Owned;
-use crate::gpu::work::{Constants, Readings};
-use crate::sync::plan::Sharing;
 use ash::vk;
-use std::mem::offset_of;
 use std::sync::Arc;
 
-/// No pass binds more resources than this, besides its instruments.
-pub const MAX_BINDINGS: u32 = 16;
+/// No pass binds more resources than this, with its instruments.
+const MAX_BINDINGS: u32 = 16;
 
 pub(super) struct Slot {
     device: Arc<Device>,
@@ -36,8 +33,7 @@ pub(super) struct Room {
     pub descriptors: Owned<vk::DescriptorPool>,
     /// A pair of timestamps for each submit, then for each pass.
     pub queries: Owned<vk::QueryPool>,
-    pub instruments: Memory,
-    pub instrument_stride: u64,
+    pub instruments: Instruments,
 }
 
 impl Slot {
@@ -78,10 +74,6 @@ impl Slot {
             let event = unsafe { device.raw.create_event(&info, None) };
             self.events.push(device.own(&format!("{} event {}", self.name, self.events.len()), event)?);
         }
-        let stride = self.room.instrument_stride as usize;
-        for slot in self.room.instruments.mapped_mut().chunks_mut(stride).take(program.passes.len()) {
-            slot[..size_of::<Readings>()].fill(0);
-        }
         Ok(())
     }
 
@@ -110,44 +102,15 @@ impl Slot {
         }
         Ok(stamps)
     }
-
-    /// Each read of this memory may cross the bus, at a microsecond for 16 bytes, so only what was written is read.
-    pub fn readings(&self, program: &Program, flags: u32) -> Vec<Readings> {
-        let slots = self.room.instruments.mapped().chunks(self.room.instrument_stride as usize);
-        let read = |(pass, slot): (&ReadyPass, &[u8])| {
-            let mut readings = Readings::default();
-            let mut fetch = |wanted: bool, offset: usize| {
-                let part = &mut bytemuck::bytes_of_mut(&mut readings)[offset..][..16];
-                if wanted && pass.reports() {
-                    part.copy_from_slice(&slot[offset..][..16]);
-                }
-                part[4..].iter().any(|&byte| byte != 0)
-            };
-            let any_wrong = fetch(flags & Constants::CHECK_TAGS != 0, offset_of!(Readings, checked));
-            fetch(flags & Constants::READ_CLOCK != 0, offset_of!(Readings, clock_start));
-            fetch(any_wrong || pass.job.task.once, offset_of!(Readings, example));
-            readings
-        };
-        program.passes.iter().zip(slots).map(read).collect()
-    }
 }
 
 impl Room {
     fn new(device: &Arc<Device>, slot: &str, spans: u32) -> Result<Self> {
         use vk::DescriptorType as Kind;
         let sizes = [Kind::STORAGE_BUFFER, Kind::STORAGE_IMAGE, Kind::COMBINED_IMAGE_SAMPLER]
-            .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: spans * (MAX_BINDINGS + 1) });
+            .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: spans * MAX_BINDINGS });
         let descriptors = vk::DescriptorPoolCreateInfo::default().max_sets(spans).pool_sizes(&sizes);
         let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2 * spans);
-        let alignment = device.adapter.limits.min_storage_buffer_offset_alignment;
-        let instrument_stride = (size_of::<Readings>() as u64).next_power_of_two().max(alignment);
-        // Both queues write it, each pass its own range: sharing it spares the plan transfers that would be measured.
-        let instruments = Description {
-            name: format!("{slot} instruments").into(),
-            shape: Shape::Buffer { size: u64::from(spans) * instrument_stride, home: Home::Shared },
-            sharing: Sharing::Concurrent,
-            copies: 1,
-        };
         // SAFETY: the structures outlive the calls.
         unsafe {
             Ok(Self {
@@ -155,8 +118,7 @@ impl Room {
                 descriptors: device
                     .own(&format!("{slot} sets"), device.raw.create_descriptor_pool(&descriptors, None))?,
                 queries: device.own(&format!("{slot} timestamps"), device.raw.create_query_pool(&queries, None))?,
-                instruments: Memory::new(device, instruments)?,
-                instrument_stride,
+                instruments: Instruments::new(device, slot, spans)?,
             })
         }
     }

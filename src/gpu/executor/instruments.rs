@@ -1,0 +1,106 @@
+//! What shaders report about themselves, each pass in slots of its own: see shaders/instruments.glsl.
+//!
+//! Atomics are quick only in the device's memory, and the host reads quickly only from its own: one read across the bus
+//! can take 14 microseconds. So there is a buffer in each, and the device's is read only when something was counted.
+
+use super::program::{Program, ReadyPass};
+use crate::error::Result;
+use crate::gpu::device::Device;
+use crate::gpu::memory::{Description, Home, Memory, Shape};
+use crate::sync::plan::Sharing;
+use ash::vk;
+use bytemuck::{Pod, Zeroable};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+pub const INSTRUMENT_BINDINGS: usize = 2;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Readings {
+    /// The shader clock at the pass's start and end; zero where it was not read.
+    pub clocks: [u64; 2],
+    pub checked: u64,
+    /// One wrong tag: the use, the tag expected and the tag seen, a byte each.
+    pub example: u32,
+    pub counters: Counters,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub struct Counters {
+    pub older: u32,
+    pub newer: u32,
+    pub never_written: u32,
+    any_wrong: u32,
+    pub hash: [u32; 2],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Report {
+    clocks: [u64; 2],
+    example: u32,
+    padding: u32,
+    checked: [u32; 64],
+}
+
+pub(super) struct Instruments {
+    reports: Slots<Report>,
+    counters: Slots<Counters>,
+}
+
+impl Instruments {
+    pub fn new(device: &Arc<Device>, owner: &str, passes: u32) -> Result<Self> {
+        Ok(Self {
+            reports: Slots::new(device, format!("{owner} instruments, reports"), passes, Home::Host)?,
+            counters: Slots::new(device, format!("{owner} instruments, counters"), passes, Home::Shared)?,
+        })
+    }
+
+    pub fn bindings(&self, pass: usize) -> [vk::DescriptorBufferInfo; INSTRUMENT_BINDINGS] {
+        [self.reports.binding(pass), self.counters.binding(pass)]
+    }
+
+    /// Reads a completed frame's slots, and leaves them zero for the next.
+    pub fn take_readings(&mut self, program: &Program) -> Vec<Readings> {
+        let take = |(index, pass): (usize, &ReadyPass)| {
+            let Report { clocks, example, checked, .. } = self.reports.take(index);
+            // The state's hash is the one other thing that is counted, by a pass that runs once.
+            let counted = example != 0 || pass.job.task.once && pass.pipeline.is_some();
+            let counters = if counted { self.counters.take(index) } else { Counters::default() };
+            Readings { clocks, checked: checked.into_iter().map(u64::from).sum(), example, counters }
+        };
+        program.passes.iter().enumerate().map(take).collect()
+    }
+}
+
+struct Slots<T> {
+    memory: Memory,
+    stride: usize,
+    kind: PhantomData<T>,
+}
+
+impl<T: Pod> Slots<T> {
+    fn new(device: &Arc<Device>, name: String, count: u32, home: Home) -> Result<Self> {
+        let stride =
+            size_of::<T>().next_multiple_of(device.adapter.limits.min_storage_buffer_offset_alignment as usize);
+        let shape = Shape::Buffer { size: u64::from(count) * stride as u64, home };
+        // Both queues write it, each pass its own range: sharing it spares the plan transfers that would be measured.
+        let mut memory =
+            Memory::new(device, Description { name: name.into(), shape, sharing: Sharing::Concurrent, copies: 1 })?;
+        memory.mapped_mut().fill(0);
+        Ok(Self { memory, stride, kind: PhantomData })
+    }
+
+    fn binding(&self, index: usize) -> vk::DescriptorBufferInfo {
+        let (offset, range) = ((index * self.stride) as u64, size_of::<T>() as u64);
+        vk::DescriptorBufferInfo { buffer: self.memory.buffer(0), offset, range }
+    }
+
+    fn take(&mut self, index: usize) -> T {
+        let bytes = &mut self.memory.mapped_mut()[index * self.stride..][..size_of::<T>()];
+        let value = bytemuck::pod_read_unaligned(bytes);
+        bytes.fill(0);
+        value
+    }
+}
