@@ -265,8 +265,11 @@ impl<'a> Lanes<'a> {
         };
         let waits = events.iter().filter(|event| event.waited_before == step.index);
         let sets = events.iter().filter(|event| event.set_after == step.index);
-        (waits.map(|event| Command::WaitEvent { event: event.name.clone(), barriers: event.barriers.clone() }))
-            .chain(calls(&step.before))
+        // Either order is legal, but NVIDIA's driver 580 skips a barrier that directly follows vkCmdWaitEvents2.
+        (calls(&step.before).into_iter())
+            .chain(
+                waits.map(|event| Command::WaitEvent { event: event.name.clone(), barriers: event.barriers.clone() }),
+            )
             .chain(step.pass.clone().map(Command::Pass))
             .chain(sets.map(|event| Command::SetEvent { event: event.name.clone(), barriers: event.barriers.clone() }))
             .chain(calls(&step.after))
