@@ -5,7 +5,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = SOURCE) uniform sampler2D source;
 layout(binding = TARGET, TARGET_FORMAT) writeonly uniform image2D target;
 
-// Half floats stop adding faint sprites near here, and a brighter core would flood the picture anyway.
+// A brighter core would flood the picture.
 const float BRIGHTEST = 3.0;
 
 void main() {

@@ -140,6 +140,11 @@ impl Instance {
         };
         let has = |name| adapter.extensions.contains(&name);
         let maintenance9 = optional.maintenance9.value == vk::TRUE;
+        // SAFETY: a query about a device of this instance.
+        let full_floats =
+            unsafe { self.raw.get_physical_device_format_properties(adapter.raw, vk::Format::R32G32B32A32_SFLOAT) };
+        let blend_and_filter =
+            vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND | vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR;
         let limits = &adapter.limits;
         Abilities {
             kind: adapter.info.kind,
@@ -151,6 +156,7 @@ impl Instance {
             first_instance: core.draw_indirect_first_instance == vk::TRUE,
             max_point_size: if core.large_points == vk::TRUE { limits.point_size_range[1] as u32 } else { 1 },
             raster_stores: core.vertex_pipeline_stores_and_atomics & core.fragment_stores_and_atomics == vk::TRUE,
+            full_float_targets: full_floats.optimal_tiling_features.contains(blend_and_filter),
             shader_clock: optional.clock.shader_device_clock == vk::TRUE,
             timestamp_bits: chosen.iter().map(|&at| families[at as usize].timestamp_valid_bits).min().unwrap_or(0),
             timestamp_period_ns: limits.timestamp_period.into(),

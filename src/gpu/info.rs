@@ -60,6 +60,8 @@ pub struct Abilities {
     pub max_point_size: u32,
     /// Vertex and fragment shaders can write counters.
     pub raster_stores: bool,
+    /// Images of 32-bit floats can be blended into and filtered.
+    pub full_float_targets: bool,
     pub shader_clock: bool,
     /// The fewer of the two queues'; 0 if either has no timestamps.
     pub timestamp_bits: u32,
@@ -84,6 +86,7 @@ impl Abilities {
             first_instance: true,
             max_point_size: 64,
             raster_stores: true,
+            full_float_targets: true,
             shader_clock: true,
             timestamp_bits: 64,
             timestamp_period_ns: 1.0,

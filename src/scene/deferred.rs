@@ -38,7 +38,7 @@ pub fn declare(frame: &mut Frame) -> Region {
             .arguments(&[cascade]);
     }
 
-    let lit = frame.image("hdr", if frame.settings.hdr { HDR } else { LDR });
+    let lit = frame.image("hdr", frame.light_format());
     (frame.per_pixel("lighting", "lighting.comp", size))
         .binds("ALBEDO", albedo, Usage::Sampled(Compute))
         .binds("NORMALS", normals, Usage::Sampled(Compute))

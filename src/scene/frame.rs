@@ -85,6 +85,11 @@ impl Frame {
         self.resource(name, Shape::Image(ImageShape::plain(self.settings.size, format)))
     }
 
+    /// For the image in which a scene's light adds up.
+    pub fn light_format(&self) -> Format {
+        if self.settings.hdr { HDR } else { LDR }
+    }
+
     pub fn resource(&mut self, name: impl Into<Name>, shape: Shape) -> Region {
         let description = Description { name: name.into(), shape, sharing: Sharing::Exclusive, copies: 1 };
         self.resources.push(Declared { description, parts: 1, origin: Origin::Passes });

@@ -26,7 +26,7 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Region {
             .define("RECORD_WORDS", chunk.record_words)
             .arguments(&[chunk.count, sprite_px]);
     }
-    let target = sprites::target(frame);
+    let target = frame.image("hdr", frame.light_format());
     let groups = Some([width.div_ceil(TILE), height.div_ceil(TILE), 1]);
     (frame.pass("spread", Work::Dispatch { shader: "spread.comp", groups }))
         .binds("SUMS", sums, Usage::StorageRead(Compute))

@@ -1,16 +1,21 @@
 //! Draws the particles as additive points, with the count that the simulation left in the indirect arguments.
 
-use super::frame::{Frame, HDR, LDR};
+use super::frame::Frame;
 use super::numbered;
 use super::simulate::Chunk;
+use crate::gpu::memory::Format;
 use crate::gpu::work::{Raster, Work};
 use crate::settings::{Fetch, Settings};
 use crate::sync::plan::Region;
 use crate::sync::usage::{Load, ShaderStage::Vertex, Usage};
 
+/// Blended into half floats, fainter sprites are rounded away once a pixel is bright, and dense cores come out dim.
+const FAINTEST_FOR_HALF_FLOATS: f32 = 3e-4;
+
 pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Region {
-    let target = target(frame);
     let (sprite_px, gain) = (frame.settings.sprite_px, gain(&frame.settings));
+    let needs_full_floats = gain < FAINTEST_FOR_HALF_FLOATS && frame.device.full_float_targets;
+    let target = frame.image("hdr", if needs_full_floats { Format::R32G32B32A32_SFLOAT } else { frame.light_format() });
     for (index, chunk) in chunks.iter().enumerate() {
         let (usage, attribute_words) = match frame.settings.fetch {
             Fetch::VertexBuffer => (Usage::VertexBuffer, chunk.record_words),
@@ -26,10 +31,6 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Region {
             .arguments(&[chunk.count, sprite_px, gain.to_bits()]);
     }
     target
-}
-
-pub fn target(frame: &mut Frame) -> Region {
-    frame.image("hdr", if frame.settings.hdr { HDR } else { LDR })
 }
 
 /// The light in a sprite's centre for each unit of weight. The galaxy is as bright at any count, size and sprite size.

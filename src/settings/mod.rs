@@ -161,7 +161,7 @@ settings! {
         bloom "bloom": bool = true, SWITCH;
         /// A history image that has to survive from one frame to the next.
         trails "trails": bool = true, SWITCH;
-        /// The particles' target is R16G16B16A16_SFLOAT, or R8G8B8A8_UNORM.
+        /// The scene's target is R16G16B16A16_SFLOAT (32-bit floats for very faint sprites), or R8G8B8A8_UNORM.
         hdr "hdr": bool = true, SWITCH;
         /// The passes that the lab brings: the galaxy, a deferred renderer, or only those of the config file.
         scene "scene": Scene = Scene::Particles, one_of::<Scene>();
