@@ -2,6 +2,7 @@
 
 pub mod distribution;
 pub mod span;
+pub mod statistics;
 pub mod tags;
 pub mod timeline;
 pub mod trace;

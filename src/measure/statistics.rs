@@ -1,0 +1,142 @@
+//! Judges paired samples of frame time: how large a change is, how sure that is, and whether it clears the noise.
+
+use super::distribution::quantile;
+use serde::{Deserialize, Serialize};
+
+/// With fewer pairs, even a clean sweep has more than a 5% chance of being luck.
+pub const FEWEST_PAIRS: usize = 6;
+
+/// A change in percent, with its 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Change {
+    pub percent: f64,
+    pub interval: [f64; 2],
+    pairs: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    Faster,
+    Slower,
+    NoDifference,
+    /// One side is incorrect, so neither time can win.
+    Faulty,
+}
+
+impl Change {
+    /// The Hodges-Lehmann estimate of the pairs' log-ratios, with Wilcoxon's signed-rank interval.
+    ///
+    /// Pairing cancels drift, and ranks tame outliers. The interval assumes only that the ratios scatter evenly about
+    /// their centre, which a random order within each pair provides.
+    pub fn between(before: &[f64], after: &[f64]) -> Option<Self> {
+        let ratios: Vec<_> = before.iter().zip(after).map(|(before, after)| (after / before).ln()).collect();
+        let pairs = ratios.len();
+        let mut midpoints: Vec<_> = (0..pairs)
+            .flat_map(|one| (one..pairs).map(move |other| (one, other)))
+            .map(|(one, other)| ratios[one].midpoint(ratios[other]))
+            .collect();
+        midpoints.sort_by(f64::total_cmp);
+        let (last, left_out) = (midpoints.len().checked_sub(1)?, critical_rank_sum(pairs));
+        let percent = |log_ratio: f64| 100.0 * log_ratio.exp_m1();
+        let interval = [midpoints[left_out], midpoints[last - left_out]].map(percent);
+        Some(Self { percent: percent(quantile(&midpoints, 0.5)), interval, pairs })
+    }
+
+    /// For a control, which ought to show no change: the furthest that its interval strays from zero.
+    pub fn noise(self) -> f64 {
+        self.interval[0].abs().max(self.interval[1].abs())
+    }
+
+    /// A change counts only if its whole interval clears `noise`.
+    pub fn verdict(self, noise: f64) -> Verdict {
+        match self.interval {
+            _ if self.pairs < FEWEST_PAIRS => Verdict::NoDifference,
+            [_, high] if high < -noise => Verdict::Faster,
+            [low, _] if low > noise => Verdict::Slower,
+            _ => Verdict::NoDifference,
+        }
+    }
+}
+
+/// By the normal approximation, rounded towards the wider interval.
+fn critical_rank_sum(pairs: usize) -> usize {
+    let count = pairs as f64;
+    let (mean, variance) = (count * (count + 1.0) / 4.0, count * (count + 1.0) * (2.0 * count + 1.0) / 24.0);
+    (mean - 1.96 * variance.sqrt() - 0.5).max(0.0) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TRIALS: usize = 400;
+
+    /// Rounds of a baseline, its control and a variant, on a GPU that slows by 0.1% a block, wobbles, scatters by 0.4%
+    /// and stalls in one block of 25. Returns the variant's change and the noise.
+    fn trial(random: &mut fastrand::Rng, rounds: usize, planted_percent: f64) -> (Change, f64) {
+        let (mut arms, mut clock) = ([const { Vec::new() }; 3], 0.0f64);
+        for _ in 0..rounds {
+            let mut order = [0, 1, 2];
+            random.shuffle(&mut order);
+            for arm in order {
+                clock += 1.0;
+                let drift = 1.0 + 0.001 * clock + 0.01 * (clock / 9.0).sin();
+                let scatter = 1.0 + 0.004 * ((0..12).map(|_| random.f64()).sum::<f64>() - 6.0);
+                let stall = if random.usize(..25) == 0 { 1.0 + random.f64() } else { 1.0 };
+                let planted = if arm == 2 { 1.0 + planted_percent / 100.0 } else { 1.0 };
+                arms[arm].push(drift * scatter * stall * planted);
+            }
+        }
+        (Change::between(&arms[0], &arms[2]).unwrap(), Change::between(&arms[0], &arms[1]).unwrap().noise())
+    }
+
+    fn share(rounds: usize, planted: f64, holds: impl Fn(Change, f64) -> bool) -> f64 {
+        let mut random = fastrand::Rng::with_seed(rounds as u64);
+        let trials = std::iter::repeat_with(|| trial(&mut random, rounds, planted)).take(TRIALS);
+        trials.filter(|&(change, noise)| holds(change, noise)).count() as f64 / TRIALS as f64
+    }
+
+    #[test]
+    fn equal_variants_are_seldom_called_different() {
+        for rounds in [6, 10, 30] {
+            let claimed = share(rounds, 0.0, |change, noise| change.verdict(noise) != Verdict::NoDifference);
+            assert!(claimed <= 0.02, "{claimed} of trials with {rounds} rounds");
+        }
+    }
+
+    #[test]
+    fn two_percent_is_found_through_drift_and_stalls() {
+        for (planted, verdict) in [(2.0, Verdict::Slower), (-2.0, Verdict::Faster)] {
+            let found = share(40, planted, |change, noise| change.verdict(noise) == verdict);
+            assert!(found >= 0.95, "{planted}% was found in {found} of trials");
+        }
+    }
+
+    #[test]
+    fn the_interval_covers_the_truth_as_often_as_it_claims() {
+        for rounds in [6, 12, 40] {
+            let covered = share(rounds, 5.0, |change, _| (change.interval[0]..=change.interval[1]).contains(&5.0));
+            assert!((0.925..0.99).contains(&covered), "{covered} of trials with {rounds} rounds");
+        }
+    }
+
+    #[test]
+    fn the_critical_value_leaves_at_most_its_share_of_the_exact_distribution() {
+        let mut chances = vec![1.0];
+        for pairs in 1..=100 {
+            let chance = |sum: Option<usize>| sum.and_then(|sum| chances.get(sum)).unwrap_or(&0.0) / 2.0;
+            chances =
+                (0..chances.len() + pairs).map(|sum| chance(Some(sum)) + chance(sum.checked_sub(pairs))).collect();
+            let tail: f64 = chances[..=critical_rank_sum(pairs)].iter().sum();
+            assert_eq!(tail <= 0.025, pairs >= FEWEST_PAIRS, "{tail} with {pairs} pairs");
+        }
+    }
+
+    #[test]
+    fn too_few_pairs_give_no_verdict() {
+        let halved = |pairs| Change::between(&vec![2.0; pairs], &vec![1.0; pairs]).map(|change| change.verdict(0.0));
+        assert_eq!([0, 5, 6].map(halved), [None, Some(Verdict::NoDifference), Some(Verdict::Faster)]);
+    }
+}
