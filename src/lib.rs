@@ -6,6 +6,7 @@
 mod cli;
 mod engine;
 mod error;
+mod experiment;
 mod files;
 mod gpu;
 mod measure;

@@ -5,6 +5,8 @@ mod headless;
 mod options;
 mod session;
 mod terminal;
+mod variants;
+mod verdicts;
 mod window;
 
 use crate::error::Result;
@@ -19,6 +21,10 @@ Examples:
   synclab --set async=off --set particles=4M  start with other settings
   synclab --break missing-semaphore           see who catches a fault
   synclab run --headless --frames 300 --screenshot galaxy.png --panel
+  synclab compare async=off async=on          which is faster on this GPU?
+  synclab advise --out mine.json              try every switch, in about a minute
+  synclab sweep sim_work=1,8,64               find where async breaks even
+  synclab report *.json --out report.html     merge results from several machines
   synclab plan --set events=on                print a frame's barriers, with no GPU
   synclab check my-frame.toml                 judge your own engine's frame
 
@@ -38,6 +44,14 @@ struct Arguments {
 enum Command {
     /// Run the lab, in a window or headless (the default command)
     Run(session::RunOptions),
+    /// Measure variants against the first: faster, slower or no difference
+    Compare(verdicts::CompareOptions),
+    /// Try every switch, and say which matter and what is best on this GPU
+    Advise(verdicts::MeasureOptions),
+    /// Vary a setting, and find where async compute breaks even
+    Sweep(verdicts::SweepOptions),
+    /// Merge saved results into one HTML page; needs no GPU
+    Report(verdicts::ReportOptions),
     /// List the Vulkan devices, their queue families, and the queues that the lab would use
     Devices(options::Json),
     /// Print a frame's submits, semaphores, barriers and events; needs no GPU
@@ -76,6 +90,10 @@ fn dispatch(command: Command) -> Result<Outcome> {
     match command {
         Command::Run(options) if options.needs_no_window() => headless::run(&options),
         Command::Run(options) => window::run(&options),
+        Command::Compare(options) => verdicts::compare(&options),
+        Command::Advise(options) => verdicts::advise(&options),
+        Command::Sweep(options) => verdicts::sweep(&options),
+        Command::Report(options) => verdicts::report(&options),
         Command::Devices(json) => describe::devices(json),
         Command::Plan(options) => describe::plan(&options),
         Command::Check(options) => describe::check(&options),

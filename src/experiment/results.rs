@@ -1,0 +1,147 @@
+//! The document that compare, advise and sweep print and save, and that report reads.
+
+use super::advise::Advice;
+use super::comparison::{Comparison, Contrast, SettingsMap, settings_map};
+use super::lab::Lab;
+use super::sweep::Sweep;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::gpu::info::DeviceInfo;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::Path;
+
+/// Raised when a field changes its meaning or goes. New fields get defaults instead.
+const VERSION: u64 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Results {
+    pub version: u64,
+    pub synclab: String,
+    pub command: String,
+    pub config: Option<String>,
+    pub device: DeviceInfo,
+    /// What the variants start from.
+    pub settings: SettingsMap,
+    pub notes: Vec<String>,
+    pub interrupted: bool,
+    /// The answer, in sentences.
+    pub summary: Vec<String>,
+    /// Those of all comparisons, in order, for scripts.
+    #[serde(skip_deserializing)]
+    pub results: Vec<Contrast>,
+    pub advice: Option<Advice>,
+    pub sweep: Option<Sweep>,
+    pub comparisons: Vec<Comparison>,
+}
+
+impl Results {
+    pub fn new(command: &str, config: Option<String>, lab: Lab, mut summary: Vec<String>) -> Self {
+        if lab.interrupted {
+            let kept = if lab.comparisons.is_empty() { "no round was complete" } else { "this is what was measured" };
+            summary.insert(0, format!("Interrupted: {kept}."));
+        }
+        Self {
+            version: VERSION,
+            synclab: env!("CARGO_PKG_VERSION").into(),
+            command: command.into(),
+            config,
+            device: lab.host.device.info().clone(),
+            settings: settings_map(lab.host.settings()),
+            notes: lab.host.notes.clone(),
+            interrupted: lab.interrupted,
+            summary,
+            results: lab.comparisons.iter().flat_map(|comparison| comparison.results.clone()).collect(),
+            advice: None,
+            sweep: None,
+            comparisons: lab.comparisons,
+        }
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+        let (text, path) = (files::read_text(path)?, path.display());
+        let refuse = |cause| Error::Input(format!("{path} is not a result of compare, advise or sweep: {cause}"));
+        match serde_json::from_str(&text).map_err(refuse)? {
+            Versioned { version: ..=VERSION } => serde_json::from_str(&text).map_err(refuse),
+            Versioned { version } => Err(Error::Input(format!(
+                "{path} is of version {version}, and this synclab reads results up to version {VERSION}; use a newer one"
+            ))),
+        }
+    }
+
+    pub fn is_faultless(&self) -> bool {
+        self.comparisons.iter().flat_map(Comparison::arms).all(|arm| arm.fault().is_none())
+    }
+
+    /// What taints any verdict, each once.
+    pub fn taints(&self) -> Vec<&String> {
+        let mut seen = std::collections::HashSet::new();
+        let all = self.notes.iter().chain(self.comparisons.iter().flat_map(Comparison::all_taints));
+        all.filter(|taint| seen.insert(*taint)).collect()
+    }
+
+    /// A row for each block, with its variant's verdict.
+    pub fn to_csv(&self) -> Vec<u8> {
+        const COLUMNS: &str = "device,comparison,variant,round,frame_ms,verdict,change_percent,low_percent,high_percent,noise_percent,taints";
+        let mut rows = vec![COLUMNS.split(',').map(String::from).collect::<Vec<_>>()];
+        for comparison in &self.comparisons {
+            for (index, arm) in comparison.arms().enumerate() {
+                let judged = index.checked_sub(1).and_then(|index| comparison.results.get(index)).map(|result| {
+                    let [low, high] = result.interval_percent;
+                    let [change, low, high, noise] =
+                        [result.change_percent, low, high, result.noise_percent].map(|it| it.to_string());
+                    [result.verdict.to_string(), change, low, high, noise, as_text(&result.taints.join("; "))]
+                });
+                let names = [&self.device.name, &comparison.title, &arm.name].map(|name| as_text(name));
+                for (round, ms) in (1..).zip(&arm.samples_ms) {
+                    rows.push(
+                        [&names[..], &[format!("{round}"), ms.to_string()], &judged.clone().unwrap_or_default()]
+                            .concat(),
+                    );
+                }
+            }
+        }
+        let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
+        rows.iter().try_for_each(|row| table.write_record(row)).expect("the rows are of one length");
+        table.into_inner().expect("memory takes every write")
+    }
+}
+
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+fn as_text(cell: &str) -> String {
+    if cell.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{cell}") } else { cell.into() }
+}
+
+impl fmt::Display for Results {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "{} ({})", self.device.name, self.device.driver)?;
+        self.notes.iter().try_for_each(|note| writeln!(out, "  ! {note}"))?;
+        self.comparisons.iter().try_for_each(|comparison| write!(out, "\n{comparison}"))?;
+        writeln!(out)?;
+        if let Some(sweep) = &self.sweep {
+            for point in &sweep.points {
+                writeln!(
+                    out,
+                    "{}: {}, {:+.2}%",
+                    sweep.place(point),
+                    point.result.verdict,
+                    point.result.change_percent
+                )?;
+            }
+        }
+        self.summary.iter().try_for_each(|sentence| writeln!(out, "{sentence}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_name_that_looks_like_a_formula_stays_text() {
+        let cells = ["=1+1", " @sum", "-2", "+x", "async=on"].map(super::as_text);
+        assert_eq!(cells, ["'=1+1", "' @sum", "'-2", "'+x", "async=on"]);
+    }
+}

@@ -1,0 +1,49 @@
+//! One side of a comparison, and what it asks of the GPU.
+
+use crate::engine::planning::steady_state;
+use crate::error::Result;
+use crate::gpu::info::Abilities;
+use crate::gpu::work::{ARGUMENTS, Work};
+use crate::scene::Output;
+use crate::scene::frame::Declared;
+use crate::settings::{Settings, Timing};
+use crate::sync::edit::Edit;
+use crate::sync::plan::Plan;
+
+#[derive(Clone)]
+pub struct Variant {
+    pub name: String,
+    /// Those in effect, with a number for each `auto`, so that no block calibrates.
+    pub settings: Settings,
+    pub edits: Vec<Edit>,
+    /// On what runs differently than asked.
+    pub notes: Vec<String>,
+}
+
+impl Variant {
+    pub fn new(name: impl Into<String>, settings: Settings) -> Self {
+        Self { name: name.into(), settings, edits: Vec::new(), notes: Vec::new() }
+    }
+
+    pub fn footprint(&self, device: &Abilities) -> Result<Footprint> {
+        let (frame, planned) = steady_state(&self.settings, device, &Output::default(), &self.edits)?;
+        Ok(Footprint {
+            // The flag is for the checker. What it saves shows in the barriers.
+            plan: Plan { maintenance9: false, ..Plan::clone(&planned.submitted) },
+            resources: frame.resources,
+            work: frame.jobs.into_iter().map(|job| (job.work, job.defines, job.arguments)).collect(),
+            constants: (self.settings.tags, self.settings.timing, self.settings.seed),
+        })
+    }
+}
+
+/// Variants with equal footprints send the GPU the same commands.
+#[derive(PartialEq)]
+pub struct Footprint {
+    pub plan: Plan,
+    pub resources: Vec<Declared>,
+    work: Vec<(Work, Defines, [u32; ARGUMENTS])>,
+    constants: (bool, Timing, u32),
+}
+
+type Defines = Vec<(String, String)>;
