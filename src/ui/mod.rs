@@ -10,6 +10,7 @@ mod theme;
 mod timeline;
 mod timeline_chart;
 mod tools;
+mod versus;
 mod viewport;
 mod widgets;
 
@@ -32,6 +33,7 @@ pub struct Panel {
     timeline: TimelineView,
     inspector: Inspector,
     tools: tools::Tools,
+    versus: versus::Versus,
     /// The frame after which a single step ends.
     step_until: Option<u64>,
 }
@@ -48,6 +50,7 @@ impl Panel {
             timeline: TimelineView::default(),
             inspector: Inspector::default(),
             tools: tools::Tools::default(),
+            versus: versus::Versus::default(),
             step_until: None,
         }
     }
@@ -56,6 +59,7 @@ impl Panel {
         if self.step_until.take_if(|last| engine.frames() >= *last).is_some() {
             engine.paused = true;
         }
+        self.versus.advance(engine, requests);
         self.inspector.follow(engine);
         self.context.clone().run_ui(input, |ui| {
             self.hidden ^= pressed(ui, Key::H);
@@ -91,6 +95,8 @@ impl Panel {
         ui.separator();
         status::frame_time(ui, engine);
         status::witnesses(ui, engine);
+        ui.separator();
+        self.versus.show(ui, engine, requests);
         ui.separator();
         controls::costs(ui, engine, requests);
         self.transport(ui, engine);
