@@ -178,9 +178,7 @@ impl Adviser<'_, '_> {
     fn confirm(&mut self, mut best: Settings) -> Result<Option<Advice>> {
         let map = settings_map(&best);
         let measured = self.lab.comparisons.iter().flat_map(|it| &it.variants).rfind(|it| it.settings == map);
-        let cost = measured.map(|it| {
-            format!(" They take {:.1} MiB, and a frame's latency is {:.2} ms.", it.scene_mib(), it.latency_ms)
-        });
+        let cost = measured.map(upkeep);
         // Leave out of the advice whatever changes nothing.
         let whole = Variant::new("", best.clone()).footprint(&self.device)?;
         for assignment in self.given.changes_from(&best) {
@@ -194,7 +192,8 @@ impl Adviser<'_, '_> {
         let keep = format!("Keep the given settings ({})", self.given.strategy_label());
         if changes.is_empty() {
             let cost = cost.unwrap_or_default();
-            self.sentences.insert(0, format!("{keep}: nothing that was tried is measurably better.{cost}"));
+            self.sentences
+                .insert(0, format!("{keep}: nothing that was tried is measurably better. {cost}").trim_end().into());
             return Ok(Some(Advice::default()));
         }
         let pair = vec![Variant::new("the given settings", self.given.clone()), Variant::new(changes.join(","), best)];
@@ -202,7 +201,7 @@ impl Adviser<'_, '_> {
         let (result, confirmed) = (&fresh.results[0], helps(&fresh.results[0]));
         let sentence = match confirmed {
             true => format!("The best correct combination, confirmed afresh: {result} {}", price(&fresh)),
-            false => format!("{keep}: a fresh measurement did not confirm that the best candidate gains. {result}"),
+            false => format!("{keep}. {} The best candidate was not confirmed: {result}", upkeep(&fresh.variants[0])),
         };
         self.sentences.insert(0, sentence);
         Ok(Some(Advice { best: if confirmed { changes } else { Vec::new() }, confirmed }))
@@ -222,6 +221,10 @@ fn helps(result: &Contrast) -> bool {
 
 fn hurts(result: &Contrast) -> bool {
     result.verdict == Verdict::Slower && result.change_percent >= MATTERS_PERCENT
+}
+
+fn upkeep(kept: &Measured) -> String {
+    format!("They take {:.1} MiB of memory, and a frame's latency is {:.2} ms.", kept.scene_mib(), kept.latency_ms)
 }
 
 /// Of the second of two variants.
