@@ -152,7 +152,7 @@ void main() {
     } else {
         uvec4 state = positions[slot];
         particle = Particle(uintBitsToFloat(state.xyz), unpack_velocity(velocities[slot]));
-        wrong_tag(state.w & 255u, Expected(POSITIONS_TAG.use, 1u));
+        wrong_tag(state.w & 255u, Expected(POSITIONS_TAG.use, 1u, false));
         count_run(slot, count, 1u);
         if (!flag(PAUSED)) {
             if (age == 0u) particle = born(identity, frame.step);

@@ -7,5 +7,5 @@ layout(location = 0) out vec4 color;
 
 void main() {
     vec2 offset = gl_PointCoord * 2.0 - 1.0;
-    color = vec4(light * (kernel(offset.x) * kernel(offset.y)), 0.0);
+    color = tagged(light * (kernel(offset.x) * kernel(offset.y)));
 }

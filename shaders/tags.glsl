@@ -1,10 +1,12 @@
 // Frame tags. A writer stamps its output with the frame's tag, 2 to 255, in the very memory that a dependency guards.
-// 0 and 1 are what new memory is poisoned with. Colour images keep the tag in alpha, and depth in its lowest byte.
+// Colour images keep the tag in alpha, and depth in its lowest byte. Smaller values mean memory that was never
+// written, except that a cleared image holds 0 where nothing was drawn: any other clear colour would be a slow one.
 
 // Which of the pass's uses is read, and how many frames old it should be.
 struct Expected {
     uint use;
     uint frames_ago;
+    bool cleared;
 };
 
 const uint TAG_CYCLE = 254u;
@@ -24,7 +26,7 @@ bool exists(Expected expected) {
 bool wrong_tag(uint seen, Expected expected) {
 #ifdef HAS_INSTRUMENTS
     uint wanted = expected_tag(expected);
-    if (seen != wanted && flag(CHECK_TAGS) && exists(expected)) {
+    if (seen != wanted && !(expected.cleared && seen == 0u) && flag(CHECK_TAGS) && exists(expected)) {
         bool older = (wanted + TAG_CYCLE - seen) % TAG_CYCLE < TAG_CYCLE / 2u;
         if (seen < 2u) atomicAdd(counters.never_written, 1u);
         else if (older) atomicAdd(counters.older, 1u);
@@ -79,7 +81,8 @@ vec3 checked_texel(sampler2D image, ivec2 pixel, Expected expected) {
 // Texels of one tag filter to that tag. Any other result is looked up again, unfiltered.
 vec3 checked_sample(sampler2D image, vec2 uv, Expected expected) {
     vec4 filtered = textureLod(image, uv, 0.0);
-    if (abs(filtered.a * 255.0 - float(expected_tag(expected))) < 0.5 || !flag(CHECK_TAGS)) return filtered.rgb;
+    bool blank = expected.cleared && filtered.a == 0.0;
+    if (abs(filtered.a * 255.0 - float(expected_tag(expected))) < 0.5 || blank || !flag(CHECK_TAGS)) return filtered.rgb;
     ivec2 size = textureSize(image, 0);
     return checked_texel(image, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), expected);
 }

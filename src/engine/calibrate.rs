@@ -74,6 +74,10 @@ impl Bench<'_> {
         engine.apply(&settings)?;
         engine.run_offscreen(FRAMES_MEASURED + 2)?;
         let recent = engine.timeline.frames.iter().rev().take(FRAMES_MEASURED);
+        // lavapipe takes its timestamps when it next rasterizes, so only the time between frames means anything there.
+        if engine.device.info().kind == DeviceKind::Software {
+            return Ok((median(recent.filter_map(|frame| frame.interval_ms)).unwrap_or(0.0), None));
+        }
         let frame_ms = median(recent.filter_map(|frame| frame.gpu_ms.or(frame.interval_ms))).unwrap_or(0.0);
         let passes = engine.timeline.pass_ms(FRAMES_MEASURED).into_iter().filter(|(name, _)| chosen(name));
         Ok((frame_ms, passes.map(|(_, ms)| ms).reduce(|sum, ms| sum + ms)))

@@ -191,12 +191,13 @@ fn create_graphics(
         .depth_test_enable(!depth.is_empty())
         .depth_write_enable(!depth.is_empty())
         .depth_compare_op(vk::CompareOp::LESS);
-    let alpha = if raster.additive { vk::ColorComponentFlags::A } else { vk::ColorComponentFlags::empty() };
     let blend = vk::PipelineColorBlendAttachmentState::default()
         .blend_enable(raster.additive)
         .src_color_blend_factor(vk::BlendFactor::ONE)
         .dst_color_blend_factor(vk::BlendFactor::ONE)
-        .color_write_mask(vk::ColorComponentFlags::RGBA & !alpha);
+        .src_alpha_blend_factor(vk::BlendFactor::ONE)
+        .dst_alpha_blend_factor(vk::BlendFactor::ZERO)
+        .color_write_mask(vk::ColorComponentFlags::RGBA);
     let blends = vec![blend; colors.len()];
     let blending = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
     let dynamic = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];

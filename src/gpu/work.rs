@@ -42,7 +42,7 @@ pub struct Raster {
     pub vertex: &'static str,
     pub fragment: &'static str,
     pub points: bool,
-    /// Adds to the target's colour and leaves its alpha, which holds the frame tag.
+    /// Adds to the target's colour and replaces its alpha, which holds the frame tag.
     pub additive: bool,
     /// The size in 32-bit words of the one vertex attribute; 0 for none.
     pub attribute_words: u32,
@@ -50,7 +50,7 @@ pub struct Raster {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fill {
-    /// What a frame starts from: zeros in a buffer, and in an image black or the far plane, with the frame's tag.
+    /// What a frame starts from: zeros in a buffer, and in an image transparent black or the far plane.
     Blank,
     /// What new memory holds, so that a read of it is told from a stale one. As a count or an index it is safe.
     Poison,

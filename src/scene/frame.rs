@@ -8,7 +8,7 @@ use crate::sync::graph::{Graph, Task, Tracked};
 use crate::sync::masks::Scope;
 use crate::sync::plan::{Name, Range, Region, Resource, ResourceKind, Sharing};
 use crate::sync::strategy::{COMPUTE, GRAPHICS};
-use crate::sync::usage::Usage;
+use crate::sync::usage::{Load, Usage};
 use ash::vk::ImageUsageFlags;
 use std::sync::Arc;
 
@@ -183,7 +183,11 @@ impl PassBuilder<'_> {
         if !matches!(usage, Usage::IndirectArguments | Usage::VertexBuffer) {
             self.job().bindings.push(Binding { macro_name: name.into(), used });
         }
-        self.define(&format!("{name}_TAG"), format!("Expected({used}u, {}u)", region.frames_ago)).uses(region, usage)
+        let mut all_uses = self.0.jobs.iter().flat_map(|job| &job.task.uses);
+        let cleared =
+            all_uses.any(|(other, usage)| other.resource == region.resource && usage.load() == Some(Load::Clear));
+        let expected = format!("Expected({used}u, {}u, {cleared})", region.frames_ago);
+        self.define(&format!("{name}_TAG"), expected).uses(region, usage)
     }
 
     pub fn binds_if(self, name: &str, region: Option<Region>, usage: Usage) -> Self {

@@ -15,6 +15,8 @@ pub struct View {
     distance: f32,
     /// Where the origin appears, from -1 to 1 across and down the screen: the middle of what the panel leaves free.
     pub centre: Vec2,
+    /// Shrinks the scene to fit there.
+    pub scale: f32,
     pub upright: bool,
     attractor: Vec3,
 }
@@ -26,6 +28,7 @@ impl Default for View {
             pitch: 0.56,
             distance: 3.5,
             centre: Vec2::ZERO,
+            scale: 1.0,
             upright: false,
             attractor: Vec3::new(1.0, 0.0, -0.9),
         }
@@ -47,8 +50,8 @@ impl View {
         let roll = Mat3::from_rotation_z(if self.upright { 0.0 } else { -ROLL });
         let axes = Mat3::from_rotation_y(self.yaw) * Mat3::from_rotation_x(-self.pitch) * roll;
         let depth = (-axes.z_axis).extend(self.distance);
-        let across = (axes.x_axis * FOCAL_LENGTH / aspect).extend(0.0);
-        let down = (-axes.y_axis * FOCAL_LENGTH).extend(0.0);
+        let across = (axes.x_axis * self.scale * FOCAL_LENGTH / aspect).extend(0.0);
+        let down = (-axes.y_axis * self.scale * FOCAL_LENGTH).extend(0.0);
         [across + depth * self.centre.x, down + depth * self.centre.y, depth]
     }
 

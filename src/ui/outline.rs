@@ -3,7 +3,7 @@
 use super::theme;
 use crate::sync::checker::{self, Site};
 use crate::sync::edit::{Change, Target, may_break_barrier, may_break_wait};
-use crate::sync::plan::{Command, Plan, Reason, Sharing, Submit};
+use crate::sync::plan::{Command, Plan, Reason, Resource, Sharing, Submit};
 use egui::Color32;
 use std::collections::{HashMap, HashSet};
 
@@ -38,10 +38,6 @@ fn dependency(depth: u8, text: String, color: Color32, reasons: &[Reason], drop:
     Line { handle, ..line(depth, text, color) }
 }
 
-fn because(depth: u8, reasons: &[Reason]) -> impl Iterator<Item = Line> {
-    reasons.iter().map(move |reason| line(depth, reason.to_string(), theme::FAINT))
-}
-
 pub fn by_queue(plan: &Plan) -> Vec<Line> {
     let advice = checker::advise(plan).into_iter().map(|advice| (advice.site, advice.message)).collect();
     let mut lines = Vec::new();
@@ -62,7 +58,7 @@ fn add_submit(lines: &mut Vec<Line>, plan: &Plan, index: usize, submit: &Submit,
     for wait in &submit.waits {
         let drop = may_break_wait(plan, wait).then_some(Change::DropWait);
         lines.push(dependency(1, Plan::describe_wait(wait), theme::GOOD, &wait.reasons, drop));
-        lines.extend(because(2, &wait.reasons));
+        lines.extend(wait.reasons.iter().map(|reason| line(2, reason.to_string(), theme::FAINT)));
     }
     for (place, command) in submit.commands.iter().enumerate() {
         let (color, uses) = match command {
@@ -86,7 +82,8 @@ fn add_submit(lines: &mut Vec<Line>, plan: &Plan, index: usize, submit: &Submit,
                 drop,
             ));
             lines.extend(Plan::describe_masks(barrier).into_iter().map(|masks| line(3, masks, theme::TEXT)));
-            lines.extend(because(3, &barrier.reasons));
+            let why = |Reason { hazard, after, before, .. }: &Reason| format!("{hazard}: {after} -> {before}");
+            lines.extend(barrier.reasons.iter().map(|reason| line(3, why(reason), theme::FAINT)));
             let site = Site { submit: index, command: Some(place), entry: Some(entry) };
             lines.extend(advice.get(&site).map(|advice| line(3, format!("advice: {advice}"), theme::DOUBTFUL)));
         }
@@ -96,7 +93,7 @@ fn add_submit(lines: &mut Vec<Line>, plan: &Plan, index: usize, submit: &Submit,
 
 /// Each resource's owner and layout at every use and transfer.
 pub fn by_resource(plan: &Plan) -> Vec<Line> {
-    let heading = |resource: &crate::sync::plan::Resource| {
+    let heading = |resource: &Resource| {
         let copies = if resource.copies > 1 { format!(", {} copies", resource.copies) } else { String::new() };
         vec![line(0, format!("{} ({}{copies})", resource.name, resource.sharing), theme::BRIGHT)]
     };

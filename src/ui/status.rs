@@ -4,7 +4,7 @@ use super::theme;
 use super::widgets::{row, short};
 use crate::engine::Engine;
 use crate::engine::witnesses::Conclusion;
-use crate::measure::distribution::median;
+use crate::measure::distribution::{Distribution, median};
 use crate::measure::timeline::FrameTiming;
 use egui::{Color32, RichText, Ui};
 
@@ -36,8 +36,7 @@ pub fn frame_time(ui: &mut Ui, engine: &Engine) {
     let frames = engine.timeline.frames.iter().rev().take(FRAMES_PLOTTED);
     let points: Vec<_> = (0..).zip(frames).filter_map(|(age, frame)| Some([-f64::from(age), frame.gpu_ms?])).collect();
     // One hitch should not flatten the rest.
-    let top =
-        crate::measure::distribution::Distribution::of(points.iter().map(|[_, ms]| *ms)).map_or(1.0, |it| 1.3 * it.p95);
+    let top = Distribution::of(points.iter().map(|[_, ms]| *ms)).map_or(1.0, |it| 1.3 * it.p95);
     let plot = egui_plot::Plot::new("frame time").height(54.0).show_axes(false).show_grid(false).show_x(false);
     let plot = plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
     plot.show(ui, |plot| {

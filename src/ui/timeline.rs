@@ -6,7 +6,8 @@ use super::{Requests, theme};
 use crate::engine::Engine;
 use crate::engine::solo::{Solo, best_speed_up};
 use crate::measure::timeline::FrameTiming;
-use crate::settings::Timing;
+use crate::settings::{Settings, Timing};
+use crate::sync::plan::Name;
 use egui::{RichText, Ui};
 
 const FRAMES_KEPT: usize = 10;
@@ -120,7 +121,7 @@ impl TimelineView {
     }
 
     /// Each pass with its time now and alone, the most slowed first.
-    fn slowdowns(&self, engine: &Engine) -> Vec<(crate::sync::plan::Name, f64, f64)> {
+    fn slowdowns(&self, engine: &Engine) -> Vec<(Name, f64, f64)> {
         let Some((_, solo)) = &self.solo else { return Vec::new() };
         let both = |(name, ms)| solo.pass_ms.get(&name).filter(|alone| **alone > 0.0).map(|alone| (name, ms, *alone));
         let mut slowed: Vec<_> = engine.timeline.pass_ms(FRAMES_AVERAGED).into_iter().filter_map(both).collect();
@@ -153,6 +154,6 @@ fn is_timed(frames: &[FrameTiming]) -> bool {
 
 /// What the passes' own costs depend on.
 fn workload_of(engine: &Engine) -> String {
-    let settings = crate::settings::Settings { timing: Timing::Frame, ..engine.settings().clone() };
+    let settings = Settings { timing: Timing::Frame, ..engine.settings().clone() };
     format!("{} {} {:?}", settings.workload_label(), settings.async_work, settings.passes)
 }

@@ -84,9 +84,10 @@ impl Chart<'_> {
             ui.painter().text(at, Align2::LEFT_CENTER, &named.name, FontId::proportional(11.0), theme::QUEUES[queue]);
             self.bubbles(&mut canvas, queue);
         }
-        let mut rows = [Vec::new(), Vec::new()];
-        for frame in self.frames {
-            self.work(&mut canvas, frame, &mut rows);
+        let in_sight =
+            |frame: &&FrameTiming| frame.submits.iter().any(|it| it.end > shown.start && it.start < shown.end);
+        for frame in self.frames.iter().filter(in_sight) {
+            self.work(&mut canvas, frame);
             dependency_marks(&mut canvas, frame);
         }
         for handover in (0..self.frames.len()).flat_map(|index| Timeline::handovers(self.frames, index)) {
@@ -128,7 +129,7 @@ impl Chart<'_> {
         }
     }
 
-    fn work(&self, canvas: &mut Canvas, frame: &FrameTiming, rows: &mut [Vec<f64>; 2]) {
+    fn work(&self, canvas: &mut Canvas, frame: &FrameTiming) {
         let timed = || frame.passes.iter().filter_map(|pass| Some((pass, pass.span?)));
         // Alternate frames differ in shade, to show which work belongs together.
         let shade = if frame.number.is_multiple_of(2) { 1.0 } else { 0.68 };
@@ -146,26 +147,44 @@ impl Chart<'_> {
             );
         }
 
-        // Passes that overlap share out the lane's height.
-        let placed: Vec<_> = timed().map(|(pass, span)| (pass, span, span.take_row(&mut rows[pass.queue]))).collect();
-        for &(pass, span, row) in &placed {
-            let beside = placed
-                .iter()
-                .filter(|(other, at, _)| other.queue == pass.queue && at.start < span.end && span.start < at.end);
-            let (lane, stacked) =
-                (canvas.lane(pass.queue), beside.map(|(_, _, row)| row + 1).fold(row + 1, usize::max));
-            let height = lane.span() / stacked as f32;
-            let about = || {
-                let alone = self.solo.and_then(|solo| solo.pass_ms.get(&pass.name));
-                let slowed = alone.map(|alone| {
-                    format!("\n{:+.0}% against {alone:.3} ms alone", 100.0 * (span.length() / alone - 1.0))
-                });
-                format!("{}, frame {}: {:.3} ms{}", pass.name, frame.number, span.length(), slowed.unwrap_or_default())
-            };
-            let heights = Rangef::new(lane.min + row as f32 * height, lane.min + (row + 1) as f32 * height);
-            canvas.boxed(span, heights, theme::QUEUES[pass.queue].gamma_multiply(0.8 * shade), &pass.name, about);
+        for queue in 0..frame.plan.queues.len() {
+            let lane = canvas.lane(queue);
+            for (pass, span, share) in stacked(timed().filter(|(pass, _)| pass.queue == queue).collect()) {
+                let about = || {
+                    let alone = self.solo.and_then(|solo| solo.pass_ms.get(&pass.name));
+                    let slowed = alone.map(|alone| {
+                        format!("\n{:+.0}% against {alone:.3} ms alone", 100.0 * (span.length() / alone - 1.0))
+                    });
+                    format!(
+                        "{}, frame {}: {:.3} ms{}",
+                        pass.name,
+                        frame.number,
+                        span.length(),
+                        slowed.unwrap_or_default()
+                    )
+                };
+                let heights = Rangef::new(egui::lerp(lane, share.min), egui::lerp(lane, share.max));
+                canvas.boxed(span, heights, theme::QUEUES[queue].gamma_multiply(0.8 * shade), &pass.name, about);
+            }
         }
     }
+}
+
+/// Passes that overlap share out the lane's height. Returns each with its part, from 0 to 1.
+fn stacked<T>(mut passes: Vec<(T, Span)>) -> Vec<(T, Span, Rangef)> {
+    passes.sort_by(|(_, one), (_, other)| one.start.total_cmp(&other.start));
+    let (mut placed, mut free_at, mut heap) = (Vec::new(), Vec::new(), Vec::new());
+    let mut passes = passes.into_iter().peekable();
+    while let Some((pass, span)) = passes.next() {
+        heap.push((pass, span, span.take_row(&mut free_at) as f32));
+        if passes.peek().is_none_or(|(_, next)| free_at.iter().all(|&free| free <= next.start)) {
+            let rows = std::mem::take(&mut free_at).len() as f32;
+            placed.extend(
+                heap.drain(..).map(|(pass, span, row)| (pass, span, Rangef::new(row / rows, (row + 1.0) / rows))),
+            );
+        }
+    }
+    placed
 }
 
 /// A mark stands where the passes before it have ended. Without times for passes, only a submit's ends are known.
@@ -217,7 +236,8 @@ impl Canvas {
 
     fn boxed(&mut self, span: Span, heights: Rangef, fill: Color32, label: &str, about: impl FnOnce() -> String) {
         let Some(rect) = self.rect(span, heights) else { return };
-        self.painter.rect_filled(if rect.width() > 3.0 { rect.shrink(0.5) } else { rect }, 2.0, fill);
+        let (shape, rounding) = if rect.size().min_elem() > 3.0 { (rect.shrink(0.5), 2.0) } else { (rect, 0.0) };
+        self.painter.rect_filled(shape, rounding, fill);
         if rect.width() > 34.0 && rect.height() > 10.0 {
             let mut job =
                 egui::text::LayoutJob::simple_singleline(label.into(), FontId::proportional(11.0), theme::BRIGHT);

@@ -8,12 +8,15 @@ use egui::{Color32, CursorIcon, Pos2, Rect, RichText, Sense, Ui, vec2};
 use glam::Vec2;
 
 const RADIANS_A_POINT: f32 = 0.006;
+/// In screen heights, from the first camera position.
+const GALAXY_WIDTH: f32 = 1.1;
 const HANDLE_RADIUS: f32 = 9.0;
 
 pub fn show(ui: &mut Ui, engine: &mut Engine, requests: &mut Requests, shows_handle: bool) {
     let (free, screen) = (ui.max_rect(), ui.ctx().content_rect());
     let to_scene = |point: Pos2| Vec2::from(<[f32; 2]>::from((point - screen.center()) / (0.5 * screen.size())));
     engine.view.centre = to_scene(free.center());
+    engine.view.scale = (free.width() / screen.height() / GALAXY_WIDTH).clamp(0.3, 1.0);
 
     let background = ui.interact(free, ui.id().with("orbit"), Sense::drag());
     engine.view.orbit(Vec2::from(<[f32; 2]>::from(background.drag_delta() * RADIANS_A_POINT)));

@@ -1,5 +1,6 @@
 //! The few shapes that the panel is built from.
 
+use crate::settings::parse_number;
 use egui::{Align, Atom, Layout, Ui, vec2};
 use std::ops::RangeInclusive;
 
@@ -71,8 +72,7 @@ pub fn slider(
     let slider = egui::Slider::new(&mut value, range).logarithmic(true).clamping(egui::SliderClamping::Edits);
     let slider =
         if whole { slider.integer().smallest_positive(1.0).custom_formatter(|count, _| short(count)) } else { slider };
-    let response =
-        ui.add(slider.custom_parser(crate::settings::parse_number).update_while_editing(false)).on_hover_text(about);
+    let response = ui.add(slider.custom_parser(parse_number).update_while_editing(false)).on_hover_text(about);
     if response.dragged() {
         ui.data_mut(|data| data.insert_temp(id, value));
         return None;

@@ -127,9 +127,9 @@ impl Recorder<'_, '_> {
 
     /// Where an image keeps its tag is set out in shaders/tags.glsl.
     fn clear_value(&self, region: Region, fill: Fill) -> vk::ClearValue {
-        let tag = if fill == Fill::Blank { self.input.constants.tag } else { 0 };
+        let tag = u32::from(fill == Fill::Poison);
         if self.is_depth(region) {
-            let depth = f32::from_bits(1f32.to_bits() - 256 + tag);
+            let depth = f32::from_bits(1f32.to_bits() - 255 * tag);
             return vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil: 0 } };
         }
         vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 0.0, tag as f32 / 255.0] } }

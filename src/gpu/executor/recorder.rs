@@ -12,6 +12,7 @@ use crate::gpu::device::{Device, label_text};
 use crate::gpu::failure::During;
 use crate::gpu::memory::{ImageShape, Memory, Shape};
 use crate::gpu::render_pass::narrow;
+use crate::gpu::swapchain::SwapchainImage;
 use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{Barrier, Command, Region, Submit};
 use ash::vk;
@@ -166,7 +167,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
         }
     }
 
-    fn swapchain_image(&self) -> &crate::gpu::swapchain::SwapchainImage {
+    fn swapchain_image(&self) -> &SwapchainImage {
         self.input.swapchain_image.expect("a plan with a swapchain is run with one of its images")
     }
 }
