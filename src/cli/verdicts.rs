@@ -18,7 +18,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 const COMPARE_SECONDS: f64 = 5.0;
-const ADVISE_SECONDS: f64 = 50.0;
+const ADVISE_SECONDS: f64 = 45.0;
 const SWEEP_SECONDS_A_VALUE: f64 = 3.0;
 const MOST_SECONDS: f64 = 86_400.0;
 
@@ -28,7 +28,7 @@ pub struct MeasureOptions {
     settings: SettingsOptions,
     #[command(flatten)]
     device: DeviceOptions,
-    /// How long to measure in all, after warming up [default: 5 for compare, 50 for advise, 3 a value for sweep]
+    /// How long to measure in all, after warming up [default: 5 for compare, 45 for advise, 3 a value for sweep]
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     seconds: Option<f64>,
     /// Save the results with their raw samples, for `synclab report`

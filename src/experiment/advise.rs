@@ -1,7 +1,7 @@
 //! Finds the best correct strategy for a frame, and says what mattered on the way.
 //!
-//! It tunes one queue and two queues apart, sets the two against each other, and measures the winner afresh: among
-//! many candidates, the one that looks best has partly been lucky.
+//! It tunes one queue, finds what is best moved to a second, tunes that, and sets the two against each other afresh:
+//! among many candidates, the one that looks best has partly been lucky.
 
 use super::comparison::{Comparison, Contrast, Measured, settings_map};
 use super::lab::Lab;
@@ -64,7 +64,7 @@ impl Adviser<'_, '_> {
                 self.sentences.push(format!("Async compute does nothing here: {why}."));
                 Some(one)
             }
-            None => self.screen("On two queues", &two, 0.35)?.map_or(Ok(None), |two| self.place(one, &two))?,
+            None => self.try_two_queues(one, &two)?,
         };
         best.map_or(Ok(None), |best| self.confirm(best))
     }
@@ -123,32 +123,44 @@ impl Adviser<'_, '_> {
         Ok(Some(best))
     }
 
-    /// Asks of each kind of work whether it should move, and returns the best of all candidates.
-    fn place(&mut self, one: Settings, two: &Settings) -> Result<Option<Settings>> {
-        let equal = Settings { buffering: two.buffering, frames_in_flight: two.frames_in_flight, ..one.clone() };
-        let mut variants = vec![Variant::new("the best one-queue schedule, equally buffered", equal.clone())];
-        let mut known = Vec::new();
-        for variant in self.placements(two)? {
+    /// Returns the better of `one` and the best that two queues can do.
+    fn try_two_queues(&mut self, one: Settings, all_moved: &Settings) -> Result<Option<Settings>> {
+        let rival = |two: &Settings| {
+            let equal = Settings { buffering: two.buffering, frames_in_flight: two.frames_in_flight, ..one.clone() };
+            Variant::new("the best one-queue schedule, equally buffered", equal)
+        };
+        let Some(placed) = self.place(rival(all_moved), all_moved)? else { return Ok(None) };
+        let Some(two) = self.screen("On two queues", &placed.settings, 0.35)? else { return Ok(None) };
+        let mut variants = vec![rival(&two), Variant::new(placed.name, two.clone())];
+        if variants[0].settings != one {
+            variants.push(Variant::new("one queue with its own best buffering", one.clone()));
+        }
+        let Some(fresh) = self.compare("The best of two queues against one, afresh", variants, 0.1)? else {
+            return Ok(None);
+        };
+        let (result, others) = (&fresh.results[0], &fresh.results[1..]);
+        self.sentences.insert(0, format!("Tuned and measured afresh, {result} {}", price(&fresh)));
+        let wins = helps(result) && others.iter().all(|other| result.change_percent < other.change_percent);
+        Ok(Some(if wins { two } else { one }))
+    }
+
+    /// Asks of each kind of work whether it should move, and returns the move that does best.
+    fn place(&mut self, rival: Variant, all_moved: &Settings) -> Result<Option<Variant>> {
+        let (mut variants, mut known) = (vec![rival], Vec::new());
+        for variant in self.placements(all_moved)? {
             let footprint = variant.footprint(&self.device)?;
             if self.moves_work(&variant.settings)? && !known.contains(&footprint) {
                 known.push(footprint);
                 variants.push(variant);
             }
         }
-        if equal != one {
-            variants.push(Variant::new("one queue with its own best buffering", one.clone()));
-        }
         let Some(comparison) = self.compare(PLACING, variants.clone(), 0.2)? else { return Ok(None) };
         self.sentences.splice(..0, comparison.results.iter().map(|result| capitalized(&result.to_string())));
-        let winners = (comparison.results.iter().zip(&variants[1..]))
-            .filter(|(result, variant)| helps(result) && variant.settings.post_latency == self.given.post_latency);
-        let best = winners.min_by(|(one, _), (other, _)| one.change_percent.total_cmp(&other.change_percent));
-        let Some((_, best)) = best.filter(|(_, best)| best.settings.use_async) else { return Ok(Some(one)) };
-
-        let pair = vec![variants[0].clone(), best.clone()];
-        let Some(fresh) = self.compare("The winner against one queue, afresh", pair, 0.1)? else { return Ok(None) };
-        self.sentences.insert(0, format!("Measured afresh, {} {}", fresh.results[0], price(&fresh)));
-        Ok(Some(if helps(&fresh.results[0]) { best.settings.clone() } else { one }))
+        let same_picture = (comparison.results.iter().zip(variants.into_iter().skip(1)))
+            .filter(|(_, variant)| variant.settings.post_latency == self.given.post_latency);
+        Ok(same_picture
+            .min_by(|(one, _), (other, _)| one.change_percent.total_cmp(&other.change_percent))
+            .map(|(_, it)| it))
     }
 
     fn placements(&self, two: &Settings) -> Result<Vec<Variant>> {

@@ -13,8 +13,6 @@ use serde::{Deserialize, Serialize};
 const LEAD_IN: [usize; 2] = [3, 12];
 /// Frames longer than a share of this hide the checker's time.
 const LEAD_IN_MS: f64 = 16.0;
-/// Two and three copies both take whole turns in this many frames.
-const CYCLE: usize = 6;
 /// The timeline has to hold a whole block.
 const MOST_TIMED: usize = 1500;
 const FRAMES_DRAWN: usize = 3;
@@ -43,7 +41,8 @@ impl Shape {
         let lead_in = lasting(if waits_for_host { 8.0 * LEAD_IN_MS } else { LEAD_IN_MS });
         let room =
             ((block_ms / frame_ms) as usize).saturating_sub(lead_in + self.tail).clamp(lasting(LEAD_IN_MS), MOST_TIMED);
-        Self { lead_in, timed: room - room % if room < CYCLE { 2 } else { CYCLE }, ..self }
+        // Frames often alternate between long and short, so they are timed in pairs.
+        Self { lead_in, timed: room - room % 2, ..self }
     }
 }
 

@@ -13,8 +13,8 @@ use crate::settings::Settings;
 use crate::sync::plan::Sharing;
 use std::time::Instant;
 
-/// Blocks are sized for this many rounds: enough for ranks to shrug off a few stalls.
-const ROUNDS_AIMED_AT: f64 = 40.0;
+/// Blocks are sized for this many rounds: enough for ranks to shrug off a few stalls, while most frames are timed.
+const ROUNDS_AIMED_AT: f64 = 20.0;
 const MOST_ROUNDS: usize = 1000;
 /// Longer blocks would let drift into a round, and keep Ctrl-C waiting.
 const LONGEST_BLOCK_MS: f64 = 250.0;
