@@ -23,6 +23,7 @@ use crate::scene::view::View;
 use crate::scene::{self, Output, READ_BACK};
 use crate::settings::{Scene, Settings, Timing};
 use crate::sync::edit::Edit;
+use crate::sync::strategy::Strategy;
 use planning::{Books, Planned};
 use stage::{Residents, Stage};
 use std::collections::VecDeque;
@@ -293,7 +294,8 @@ impl Engine {
     fn plan(&self, stage: Arc<Stage>) -> Result<Prepared> {
         let device = self.device.abilities();
         let edits = if stage.is_fragile { &[][..] } else { &self.edits };
-        let planned = self.books.plan(&stage.graph, &self.settings.strategy(), &device.queues, edits);
+        let strategy = Strategy { names_overwrites: self.device.instance.is_validated(), ..self.settings.strategy() };
+        let planned = self.books.plan(&stage.graph, &strategy, &device.queues, edits);
         let keys = pipeline_keys(&planned.submitted, &stage.jobs, &stage.formats, device);
         let label = self.settings.strategy_label();
         let program = Program::new(planned.submitted.clone(), keys, stage.memory.clone(), &self.pipelines, &label)?;

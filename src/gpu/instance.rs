@@ -63,7 +63,7 @@ impl Instance {
         Ok(Arc::new(instance))
     }
 
-    pub(super) fn is_validated(&self) -> bool {
+    pub fn is_validated(&self) -> bool {
         self.messenger.is_some()
     }
 

@@ -43,6 +43,9 @@ pub struct Strategy {
     pub rendering: Rendering,
     pub serialize: bool,
     pub frames_in_flight: u32,
+    /// Khronos validation forgets a read if the write before it was in another command buffer, and then takes the next
+    /// write for a hazard. With this, a write-after-read barrier also names that next write, which it can follow.
+    pub names_overwrites: bool,
 }
 
 pub const MAX_FRAMES_IN_FLIGHT: u32 = 3;
