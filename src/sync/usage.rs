@@ -29,7 +29,7 @@ pub enum Usage {
 /// What an attachment holds when its pass begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Load {
-    /// The pass covers every pixel, without blending.
+    /// The pass covers every pixel, without blending or a depth test.
     Overwrite,
     Clear,
     Keep,
@@ -48,6 +48,7 @@ impl ShaderStage {
 impl Usage {
     pub fn scope(self) -> Scope {
         use Accesses as A;
+        let tests = Stages::EARLY_FRAGMENT_TESTS | Stages::LATE_FRAGMENT_TESTS;
         let (stages, accesses) = match self {
             Self::IndirectArguments => (Stages::DRAW_INDIRECT, A::INDIRECT_COMMAND_READ),
             Self::VertexBuffer => (Stages::VERTEX_ATTRIBUTE_INPUT, A::VERTEX_ATTRIBUTE_READ),
@@ -57,10 +58,8 @@ impl Usage {
             Self::StorageReadWrite(shader) => (shader.stages(), A::SHADER_STORAGE_READ | A::SHADER_STORAGE_WRITE),
             Self::Color(Load::Overwrite) => (Stages::COLOR_ATTACHMENT_OUTPUT, A::COLOR_ATTACHMENT_WRITE),
             Self::Color(_) => (Stages::COLOR_ATTACHMENT_OUTPUT, A::COLOR_ATTACHMENT_READ | A::COLOR_ATTACHMENT_WRITE),
-            Self::Depth(_) => (
-                Stages::EARLY_FRAGMENT_TESTS | Stages::LATE_FRAGMENT_TESTS,
-                A::DEPTH_STENCIL_ATTACHMENT_READ | A::DEPTH_STENCIL_ATTACHMENT_WRITE,
-            ),
+            Self::Depth(Load::Overwrite) => (tests, A::DEPTH_STENCIL_ATTACHMENT_WRITE),
+            Self::Depth(_) => (tests, A::DEPTH_STENCIL_ATTACHMENT_READ | A::DEPTH_STENCIL_ATTACHMENT_WRITE),
             Self::CopySource => (Stages::COPY, A::TRANSFER_READ),
             Self::CopyDestination => (Stages::COPY, A::TRANSFER_WRITE),
             Self::Clear => (Stages::CLEAR, A::TRANSFER_WRITE),
