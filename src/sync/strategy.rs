@@ -43,8 +43,8 @@ pub struct Strategy {
     pub rendering: Rendering,
     pub serialize: bool,
     pub frames_in_flight: u32,
-    /// Khronos validation forgets a read if the write before it was in another command buffer, and then takes the next
-    /// write for a hazard. With this, a write-after-read barrier also names that next write, which it can follow.
+    /// Khronos validation misses some reads: an indirect draw's vertices, and those whose write was in another command
+    /// buffer. It then takes the next write for a hazard, unless the write-after-read barrier names that write too.
     pub names_overwrites: bool,
 }
 

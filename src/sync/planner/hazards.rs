@@ -4,7 +4,7 @@ use super::Planner;
 use super::lanes::{Origin, Step};
 use super::schedule::{Slot, Touch};
 use crate::sync::ledger::{Access, Cell};
-use crate::sync::masks::{Layout, Scope, Stages};
+use crate::sync::masks::{Layout, Scope};
 use crate::sync::plan::{Barrier, Hazard, ResourceKind};
 
 impl Planner<'_> {
@@ -99,12 +99,9 @@ fn conflicts<'a>(
         let covers = |visible: &Scope| *visible | touch.scope == *visible;
         let visible = write.point.queue == touch.queue && cell.visible.iter().any(covers);
         let unread = cell.reads.iter().all(Option::is_none);
-        // An indirect draw need not fetch every vertex, so some of the write may still be unread.
-        let fetched = |read: &Access| read.scope.stages.contains(Stages::VERTEX_ATTRIBUTE_INPUT);
-        let partly_read = write.point.queue == touch.queue && cell.reads[touch.queue].as_ref().is_some_and(fetched);
         if touch.needs_contents && (unread || !changes_layout && !visible) {
             conflicts.insert(0, (Hazard::ReadAfterWrite, write));
-        } else if overwrites && (unread || partly_read) {
+        } else if overwrites && unread {
             conflicts.push((Hazard::WriteAfterWrite, write));
         }
     }
