@@ -74,6 +74,7 @@ impl Stage {
             let mut resident = spare.cloned().map_or_else(|| Resident::allocate(device, &declared), Ok)?;
             resident.written_since = number;
             let (whole, queue) = (frame.whole(index), demand.first_queue.unwrap_or(GRAPHICS));
+            let set_up_so_far = frame.jobs.len();
             match (&declared.origin, old.filter(|old| demand.carried_over && old.is_reshared_as(&declared))) {
                 (Origin::Swapchain, _) => {}
                 (Origin::Pixels(pixels), _) => temporary.push(upload(device, &mut frame, whole, &pixels.0)?),
@@ -84,7 +85,7 @@ impl Stage {
                 }
                 (Origin::Passes, None) => poison(&mut frame, whole, queue),
             }
-            is_fragile |= declared.origin == Origin::Passes;
+            is_fragile |= declared.origin == Origin::Passes && frame.jobs.len() > set_up_so_far;
             own.push(resident);
         }
         let sets_up = !frame.jobs.is_empty();
