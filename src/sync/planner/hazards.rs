@@ -1,7 +1,7 @@
 //! Finds the barrier and the semaphore wait that each use of a cell needs.
 
 use super::Planner;
-use super::lanes::{Origin, Step};
+use super::lanes::{Origin, Step, WRITES};
 use super::schedule::{Slot, Touch};
 use crate::sync::ledger::{Access, Cell};
 use crate::sync::masks::{Layout, Scope};
@@ -96,7 +96,8 @@ fn conflicts<'a>(
         .map(|read| (if overwrites { Hazard::WriteAfterRead } else { Hazard::Ownership }, read))
         .collect();
     if let Some(write) = &cell.write {
-        let covers = |visible: &Scope| *visible | touch.scope == *visible;
+        let read = Scope { accesses: touch.scope.accesses & !WRITES, ..touch.scope };
+        let covers = |visible: &Scope| *visible | read == *visible;
         let visible = write.point.queue == touch.queue && cell.visible.iter().any(covers);
         let unread = cell.reads.iter().all(Option::is_none);
         if touch.needs_contents && (unread || !changes_layout && !visible) {

@@ -91,7 +91,7 @@ impl Step {
     }
 }
 
-const WRITES: Accesses = Accesses::from_raw(
+pub(super) const WRITES: Accesses = Accesses::from_raw(
     Accesses::SHADER_STORAGE_WRITE.as_raw()
         | Accesses::COLOR_ATTACHMENT_WRITE.as_raw()
         | Accesses::DEPTH_STENCIL_ATTACHMENT_WRITE.as_raw()
