@@ -16,6 +16,7 @@ use std::fmt;
 
 /// The first quarter of a run is warm-up, but no more frames than this.
 const LONGEST_WARM_UP: u64 = 200;
+const SPARED: &str = "only the checker saw the whole fault: the GPU gets no acquire alone, and no wrong layout";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
@@ -61,11 +62,12 @@ impl Engine {
         let warm: Vec<_> = self.timeline.frames.iter().filter(|frame| frame.number > warm_up).collect();
         let over = |time: fn(&FrameTiming) -> Option<f64>| Distribution::of(warm.iter().copied().filter_map(time));
         let (validation, witnesses) = (self.device.instance.validation.verdict(), &self.witnesses);
+        let spared = self.planned.as_ref().is_some_and(|planned| planned.described != planned.submitted);
         Summary {
             frames: self.frames,
             device: self.device.info().clone(),
             settings: self.settings.clone(),
-            notes: self.notes.clone(),
+            notes: self.notes.iter().cloned().chain(spared.then(|| SPARED.into())).collect(),
             edits: self.edits.iter().map(ToString::to_string).collect(),
             state_hash: self.state_hash.map(|hash| format!("{hash:016x}")),
             conclusion: Conclusion::of(&witnesses.hazards, &validation, &witnesses.tags),

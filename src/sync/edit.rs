@@ -55,7 +55,8 @@ struct Withheld {
 pub struct Edited {
     /// What the GPU gets.
     pub submitted: Plan,
-    /// What the edits describe, where that holds an acquire alone, which may not be submitted.
+    /// What the edits describe, where that may not be submitted: an acquire alone, or an image whose layout two queues
+    /// change in no order.
     pub described: Option<Plan>,
 }
 
@@ -104,6 +105,12 @@ pub fn may_break_wait(plan: &Plan, wait: &Wait) -> bool {
     !plan.resources.iter().any(|resource| acquires(&resource.kind))
 }
 
+/// Without such a wait, either queue could find the image in another layout than it states.
+fn orders_an_image(plan: &Plan, wait: &Wait) -> bool {
+    let mut images = plan.resources.iter().filter(|resource| matches!(resource.kind, ResourceKind::Image { .. }));
+    images.any(|image| wait.reasons.iter().any(|reason| reason.resource == image.name))
+}
+
 impl Edit {
     /// Whether the plan has the dependency that this edit changes.
     pub fn applies_to(&self, plan: &Plan) -> bool {
@@ -128,17 +135,16 @@ impl Editor {
         if edits.is_empty() && self.withheld.is_empty() {
             return Edited { submitted: planned, described: None };
         }
-        let lone_acquires = edits.iter().any(|edit| edit.change == Change::DropRelease);
-        let described = lone_acquires.then(|| self.clone().edit(&planned, edits, true));
-        Edited { submitted: self.edit(&planned, edits, false), described }
+        let described = self.clone().edit(&planned, edits, true);
+        let submitted = self.edit(&planned, edits, false);
+        Edited { described: (described != submitted).then_some(described), submitted }
     }
 
-    fn edit(&mut self, planned: &Plan, edits: &[Edit], keep_lone_acquires: bool) -> Plan {
+    fn edit(&mut self, planned: &Plan, edits: &[Edit], even_if_invalid: bool) -> Plan {
         let mut plan = planned.clone();
         let doomed_waits: Vec<_> = (planned.submits.iter().flat_map(|submit| &submit.waits))
-            .filter(|wait| {
-                may_break_wait(planned, wait) && changes(edits, &wait.reasons).any(|c| c == Change::DropWait)
-            })
+            .filter(|wait| changes(edits, &wait.reasons).any(|change| change == Change::DropWait))
+            .filter(|wait| may_break_wait(planned, wait) && (even_if_invalid || !orders_an_image(planned, wait)))
             .collect();
         for submit in &mut plan.submits {
             let family = planned.queues[submit.queue].family;
@@ -151,8 +157,9 @@ impl Editor {
                     if barrier.is_release_on(family) && !self.submit_release(planned, barrier, withhold) {
                         return false;
                     }
-                    if barrier.is_acquire_on(family) && self.take_withheld(planned, barrier) && !keep_lone_acquires {
-                        (barrier.transfer, barrier.src) = (None, Scope::NONE);
+                    if barrier.is_acquire_on(family) && self.take_withheld(planned, barrier) && !even_if_invalid {
+                        // A layout change stays, and must still follow the semaphore.
+                        (barrier.transfer, barrier.src) = (None, Scope::execution(barrier.dst.stages));
                         return barrier.changes_layout();
                     }
                     let due: Vec<_> = changes(edits, &barrier.reasons).collect();
