@@ -1,4 +1,4 @@
-//! The commands that render nothing: `devices`, `plan`, `check`, `faults` and `settings`.
+//! The commands that render nothing: `devices`, `plan`, `check` and `settings`.
 
 use super::options::{BreakOptions, Json, SettingsOptions, break_with};
 use super::terminal::{self, Outcome};
@@ -8,7 +8,6 @@ use crate::gpu::info::Abilities;
 use crate::gpu::instance::Instance;
 use crate::gpu::memory::Format;
 use crate::scene::Output;
-use crate::scene::faults::FAULTS;
 use crate::settings::config::preset_names;
 use crate::settings::{DECLARATIONS, Declaration, Settings};
 use crate::sync::strategy::QueueLayout;
@@ -83,11 +82,6 @@ pub fn devices(json: Json) -> Result<Outcome> {
     let devices: Vec<_> = Instance::new(false, None)?.adapters()?.into_iter().map(|adapter| adapter.info).collect();
     let text: Vec<_> = devices.iter().map(|device| format!("{}: {device}", device.index)).collect();
     json.print(&json!({"devices": devices}), text.join("\n")).map(|()| Outcome::Clean)
-}
-
-pub fn faults(json: Json) -> Result<Outcome> {
-    let text: Vec<_> = FAULTS.iter().map(|fault| format!("{}\n    {}", fault.name, fault.about)).collect();
-    json.print(&json!({"faults": FAULTS}), text.join("\n")).map(|()| Outcome::Clean)
 }
 
 pub fn settings(json: Json) -> Result<Outcome> {

@@ -1,6 +1,7 @@
 //! The commands, and the window's event loop.
 
 mod describe;
+mod faults;
 mod headless;
 mod options;
 mod session;
@@ -58,8 +59,8 @@ enum Command {
     Plan(describe::PlanOptions),
     /// Judge a plan file by the specification; needs no GPU
     Check(describe::CheckOptions),
-    /// List the named faults that --break takes
-    Faults(options::Json),
+    /// List the named faults that --break takes, or try them all
+    Faults(faults::FaultsOptions),
     /// List the settings that --set takes, and the presets that --config takes
     Settings(options::Json),
 }
@@ -97,7 +98,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Devices(json) => describe::devices(json),
         Command::Plan(options) => describe::plan(&options),
         Command::Check(options) => describe::check(&options),
-        Command::Faults(json) => describe::faults(json),
+        Command::Faults(options) => faults::run(&options),
         Command::Settings(json) => describe::settings(json),
     }
 }

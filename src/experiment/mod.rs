@@ -2,6 +2,7 @@
 //!
 //! A `block` of frames is one sample of one `variant`. A `trial` interleaves blocks and ends in a `comparison`.
 //! `advise` and `sweep` are series of trials in a `lab`; `results` saves them, and `report` draws them.
+//! `witnessed` tries the named faults.
 
 pub mod advise;
 mod block;
@@ -12,3 +13,4 @@ pub mod results;
 pub mod sweep;
 pub mod trial;
 pub mod variant;
+pub mod witnessed;

@@ -1,0 +1,35 @@
+//! `synclab faults`: the named faults, listed or tried.
+
+use super::options::{DeviceOptions, Json};
+use super::terminal::Outcome;
+use crate::error::Result;
+use crate::experiment::witnessed::FaultTable;
+use crate::gpu::shaders::ShaderSource;
+use crate::scene::faults::FAULTS;
+use clap::Args;
+use serde_json::json;
+
+#[derive(Args)]
+pub struct FaultsOptions {
+    /// Run each fault, and print a table of who saw it: the checker, Khronos validation, the frame tags
+    #[arg(long = "try")]
+    tries: bool,
+    /// The GPU to try them on, by its index or a part of its name; by default the best one
+    #[arg(long, value_name = "INDEX_OR_NAME", requires = "tries")]
+    device: Option<String>,
+    #[command(flatten)]
+    json: Json,
+}
+
+/// Hazards are what was asked for here, so they are no failure.
+pub fn run(options: &FaultsOptions) -> Result<Outcome> {
+    if options.tries {
+        let device = |validate| DeviceOptions { device: options.device.clone(), validate };
+        let table = FaultTable::measure(|validate| device(validate).open_headless(ShaderSource::default()))?;
+        options.json.print(&table, &table)?;
+    } else {
+        let text: Vec<_> = FAULTS.iter().map(|fault| format!("{}\n    {}", fault.name, fault.about)).collect();
+        options.json.print(&json!({"faults": FAULTS}), text.join("\n"))?;
+    }
+    Ok(Outcome::Clean)
+}

@@ -1,0 +1,141 @@
+//! Runs every named fault, and notes which of the three witnesses sees it.
+
+use crate::engine::Engine;
+use crate::engine::witnesses::Conclusion;
+use crate::error::Result;
+use crate::gpu::info::{DeviceInfo, DeviceKind};
+use crate::gpu::pipelines::Pipelines;
+use crate::gpu::validation::Verdict;
+use crate::measure::tags::Tags;
+use crate::scene::faults::{FAULTS, Fault};
+use crate::settings::Settings;
+use crate::sync::checker::Finding;
+use serde::Serialize;
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Serialize)]
+pub struct FaultTable {
+    device: DeviceInfo,
+    /// Over all of the faults.
+    validation: Verdict,
+    faults: Vec<Row>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    fault: &'static Fault,
+    /// Why this device cannot show the fault, which then has no testimony.
+    obstacle: Option<&'static str>,
+    #[serde(flatten)]
+    testimony: Option<Testimony>,
+}
+
+#[derive(Serialize)]
+struct Testimony {
+    hazards: Vec<Finding>,
+    /// Absent while validation is unavailable.
+    validation_errors: Option<u64>,
+    tags: Tags,
+    conclusion: Conclusion,
+}
+
+/// A scene, and for how many frames it runs.
+type Workload = (Settings, usize);
+
+/// Enough for all who only reason about the calls.
+fn token_workload() -> Workload {
+    (Settings { particles: 4096, size: [96, 64], backdrop: 1, ..Settings::default() }, 8)
+}
+
+/// A race shows only if the side that should come first is the slower, so each queue gets a turn at being that.
+fn racing_workloads(pipelines: &Pipelines) -> Vec<Workload> {
+    let device = pipelines.device.abilities();
+    if device.kind == DeviceKind::Software {
+        return vec![token_workload()];
+    }
+    let leaning = |sim_work, backdrop| (Settings { sim_work, backdrop, ..Settings::for_device(device) }, 60);
+    vec![leaning(Some(200), 0), leaning(Some(1), 100)]
+}
+
+fn run_broken(pipelines: &Arc<Pipelines>, fault: &Fault, workloads: &[Workload]) -> Result<Engine> {
+    let mut engine = Engine::new(pipelines, &fault.prepare(&workloads[0].0))?;
+    engine.set_edits(vec![fault.edit()]);
+    for (settings, frames) in workloads {
+        engine.apply(&fault.prepare(settings))?;
+        engine.run_offscreen(*frames)?;
+    }
+    Ok(engine)
+}
+
+impl FaultTable {
+    /// `open` opens the device, with validation or without. Validation slows the host until frames no longer overlap,
+    /// which would hide races from the tags, so it gets a round of its own.
+    pub fn measure(open: impl Fn(bool) -> Result<Arc<Pipelines>>) -> Result<Self> {
+        let mut table = Self::race(&open(false)?)?;
+        table.validate(&open(true)?)?;
+        Ok(table)
+    }
+
+    fn race(pipelines: &Arc<Pipelines>) -> Result<Self> {
+        let testify = |fault| -> Result<_> {
+            let summary = run_broken(pipelines, fault, &racing_workloads(pipelines))?.summary();
+            let (hazards, tags, conclusion) = (summary.checker.hazards, summary.tags, summary.conclusion);
+            Ok(Testimony { hazards, validation_errors: None, tags, conclusion })
+        };
+        let row = |fault: &'static Fault| {
+            let obstacle = fault.obstacle(pipelines.device.abilities());
+            Ok(Row { fault, obstacle, testimony: obstacle.is_none().then(|| testify(fault)).transpose()? })
+        };
+        let faults = FAULTS.iter().map(row).collect::<Result<_>>()?;
+        Ok(Self { device: pipelines.device.info().clone(), validation: Verdict::default(), faults })
+    }
+
+    fn validate(&mut self, pipelines: &Arc<Pipelines>) -> Result<()> {
+        let log = &pipelines.device.instance.validation;
+        for Row { fault, testimony, .. } in &mut self.faults {
+            if let (Some(testimony), Some(before)) = (testimony, log.verdict().errors) {
+                run_broken(pipelines, fault, &[token_workload()])?;
+                testimony.validation_errors = log.verdict().errors.map(|after| after - before);
+            }
+        }
+        self.validation = log.verdict();
+        Ok(())
+    }
+}
+
+impl Testimony {
+    fn cells(&self) -> [String; 4] {
+        let seen = |what: Vec<String>| if what.is_empty() { "missed".into() } else { what.join(", ") };
+        let mut kinds: Vec<_> = self.hazards.iter().map(|hazard| hazard.kind.to_string()).collect();
+        kinds.sort();
+        kinds.dedup();
+        let validation = match self.validation_errors {
+            None => "unavailable",
+            Some(0) => "missed",
+            Some(_) => "seen",
+        };
+        let Tags { checked, older, newer, never_written, .. } = self.tags;
+        let wrong = [(older, "older"), (newer, "newer"), (never_written, "never written")];
+        let wrong = wrong.iter().filter(|(count, _)| *count > 0).map(|(_, kind)| kind.to_string()).collect();
+        let tags = if checked == 0 { "unavailable".into() } else { seen(wrong) };
+        [seen(kinds), validation.into(), tags, self.conclusion.to_string()]
+    }
+}
+
+/// A Markdown table.
+impl fmt::Display for FaultTable {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let version = self.validation.version.as_deref().filter(|_| self.validation.available);
+        let note = self.validation.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+        let DeviceInfo { name, driver, .. } = &self.device;
+        writeln!(out, "{name}, {driver}; validation {}{note}\n", version.unwrap_or("unavailable"))?;
+        writeln!(out, "| Fault | Checker | Validation | Tags | Conclusion |\n|---|---|---|---|---|")?;
+        self.faults.iter().try_for_each(|row| {
+            let untried = || format!("| | | cannot apply: {}", row.obstacle.unwrap_or_default());
+            let cells = row.testimony.as_ref().map_or_else(untried, |testimony| testimony.cells().join(" | "));
+            writeln!(out, "| `{}` | {cells} |", row.fault.name)
+        })
+    }
+}
