@@ -60,3 +60,6 @@ pub fn steady_state(
     let planned = frames.take(LONGEST_SETTLING).last().expect("there is a first frame");
     Ok((frame, planned))
 }
+
+#[cfg(test)]
+mod tests;

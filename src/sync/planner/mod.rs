@@ -9,7 +9,7 @@ mod lowering;
 mod ownership;
 mod schedule;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use super::graph::Graph;
 use super::ledger::{Cell, Ledger};

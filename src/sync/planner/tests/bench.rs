@@ -1,0 +1,128 @@
+//! Declares small frames, plans them under the checker's eye, and puts the result in few words.
+
+use crate::settings::Settings;
+use crate::sync::checker::Checker;
+use crate::sync::graph::{Graph, Task, Tracked};
+use crate::sync::ledger::Ledger;
+use crate::sync::masks::{Aspects, mask_names};
+use crate::sync::plan::{Barrier, Command, Plan, Reason, Region, Resource, ResourceKind, Sharing, Submit};
+use crate::sync::planner::plan_frame;
+use crate::sync::strategy::QueueLayout;
+use crate::sync::usage::{ShaderStage, Usage};
+
+pub const WRITE: Usage = Usage::StorageWrite(ShaderStage::Compute);
+pub const READ: Usage = Usage::StorageRead(ShaderStage::Compute);
+pub const UPDATE: Usage = Usage::StorageReadWrite(ShaderStage::Compute);
+pub const SAMPLE: Usage = Usage::Sampled(ShaderStage::Fragment);
+
+#[derive(Default)]
+pub struct Bench {
+    pub graph: Graph,
+    pub settings: Settings,
+    pub layout: QueueLayout,
+    pub names_overwrites: bool,
+    ledger: Ledger,
+    checker: Checker,
+}
+
+impl Bench {
+    /// `assignments` are settings, with spaces between them.
+    pub fn with(assignments: &str) -> Self {
+        let mut bench = Self::default();
+        assignments.split_whitespace().for_each(|assignment| bench.settings.assign(assignment).unwrap());
+        bench
+    }
+
+    pub fn resource(&mut self, name: &str, kind: ResourceKind) -> Region {
+        let (index, range) = (self.graph.resources.len(), kind.whole());
+        let resource =
+            Resource { name: name.into(), identity: index as u64, kind, sharing: Sharing::Exclusive, copies: 1 };
+        self.graph.resources.push(Tracked { resource, buffer_parts: 1 });
+        Region { resource: index, frames_ago: 0, range }
+    }
+
+    pub fn buffer(&mut self, name: &str) -> Region {
+        self.resource(name, ResourceKind::Buffer { size: 256 })
+    }
+
+    pub fn image(&mut self, name: &str) -> Region {
+        self.resource(name, image_kind(1, Aspects::COLOR, false))
+    }
+
+    pub fn swapchain(&mut self) -> Region {
+        self.resource("swapchain", ResourceKind::Swapchain { acquired: "acquired".into(), presented: "drawn".into() })
+    }
+
+    pub fn declared(&mut self, region: Region) -> &mut Resource {
+        &mut self.graph.resources[region.resource].resource
+    }
+
+    pub fn pass(&mut self, name: &str, queue: usize, uses: &[(Region, Usage)]) -> &mut Task {
+        self.graph.tasks.push_mut(Task { name: name.into(), queue, uses: uses.to_vec(), ..Task::default() })
+    }
+
+    /// Plans one frame, in which the checker must find nothing.
+    #[track_caller]
+    pub fn frame(&mut self) -> Plan {
+        let mut strategy = self.settings.strategy();
+        strategy.names_overwrites = self.names_overwrites;
+        let plan = plan_frame(&self.graph, &strategy, &self.layout.queues(), &mut self.ledger);
+        let findings: Vec<_> = self.checker.observe(&plan).iter().map(ToString::to_string).collect();
+        assert!(findings.is_empty(), "{}\n{plan}\n{}", self.settings.strategy_label(), findings.join("\n"));
+        self.graph.tasks.retain(|task| !task.once);
+        plan
+    }
+
+    /// The plan that comes to repeat. Idle copies still take turns in the ledger, in cycles that divide six.
+    #[track_caller]
+    pub fn steady(&mut self) -> Plan {
+        let plan = (0..8).map(|_| self.frame()).last().unwrap();
+        let ledger = self.ledger.clone();
+        (0..6).for_each(|_| assert!(self.frame() == plan, "this plan does not repeat:\n{plan}"));
+        assert_eq!(self.ledger, ledger);
+        plan
+    }
+}
+
+pub fn image_kind(mips: u32, aspects: Aspects, implicit_transfer: bool) -> ResourceKind {
+    ResourceKind::Image { mips, layers: 1, aspects, implicit_transfer }
+}
+
+/// Each submit's queue, waits and commands.
+pub fn outline(plan: &Plan) -> Vec<String> {
+    let line = |submit: &Submit| {
+        let family = plan.queues[submit.queue].family;
+        let word = |command: &Command| match command {
+            Command::Pass(pass) => pass.name.to_string(),
+            Command::Barrier(call) if call.iter().any(|entry| entry.is_release_on(family)) => "release".into(),
+            Command::Barrier(call) if call.iter().any(|entry| entry.is_acquire_on(family)) => "acquire".into(),
+            Command::Barrier(_) => "barrier".into(),
+            Command::SetEvent { .. } => "set event".into(),
+            Command::WaitEvent { .. } => "wait event".into(),
+        };
+        let waits = submit.waits.iter().map(|wait| format!("wait at {}", mask_names(wait.stages)));
+        let words: Vec<_> = waits.chain(submit.commands.iter().map(word)).collect();
+        format!("{}: {}", plan.queues[submit.queue].name, words.join(", "))
+    };
+    plan.submits.iter().map(line).collect()
+}
+
+pub fn masks(barrier: &Barrier) -> String {
+    let layouts = format!(", {:?} -> {:?}", barrier.old_layout, barrier.new_layout);
+    format!("{} -> {}{}", barrier.src, barrier.dst, if barrier.changes_layout() { &layouts } else { "" })
+}
+
+/// The masks of the entries that stand between two passes.
+pub fn between(plan: &Plan, after: &str, before: &str) -> Vec<String> {
+    let joins = |reason: &Reason| (&*reason.after, &*reason.before) == (after, before);
+    plan.barriers().filter(|barrier| barrier.reasons.iter().any(joins)).map(masks).collect()
+}
+
+pub fn random_strategy(rng: &mut fastrand::Rng) -> Settings {
+    let mut settings = Settings::default();
+    for switch in Settings::strategy_switches() {
+        settings.set(switch.key, rng.choice(switch.domain.choices()).unwrap()).unwrap();
+    }
+    // Idle queues would hide every other mistake.
+    Settings { serialize: settings.serialize && rng.u8(..4) == 0, ..settings }
+}

@@ -1,0 +1,5 @@
+pub mod bench;
+mod one_queue;
+mod random;
+mod styles;
+mod two_queues;
