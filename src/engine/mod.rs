@@ -3,6 +3,8 @@
 mod calibrate;
 pub mod planning;
 pub mod prewarm;
+#[cfg(test)]
+mod reference;
 pub mod solo;
 mod stage;
 pub mod summary;
