@@ -190,7 +190,8 @@ impl Engine {
         let mut started = Instant::now();
         // A fault must not let a reader race with the poisoning of its memory, which then might hold anything.
         let sheltering = !self.edits.is_empty() && self.in_flight.front().is_some_and(|it| it.0 <= self.fragile_until);
-        let in_flight = if sheltering { 0 } else { self.settings.frames_in_flight - 1 };
+        // Validation does not infer from one idle queue that what it waited for is done, so serializing starts from rest.
+        let in_flight = if sheltering || self.settings.serialize { 0 } else { self.settings.frames_in_flight - 1 };
         started = self.retire(in_flight)?.unwrap_or(started);
 
         let output = Output {
