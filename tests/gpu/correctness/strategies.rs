@@ -152,11 +152,19 @@ fn the_workload_can_change_along_with_the_strategy() {
     if validation_available() {
         let workload: [Switch; 5] =
             [&WORK[..2], &["bloom=on", "bloom=off"], &["trails=on", "trails=off"], &["lights=0", "lights=3"], LATENCY];
-        for (seed, hold) in (3..).zip(Hold::ALL) {
+        let scenes = ["own-passes --panel", "scene=deferred"];
+        for (seed, (scene, hold)) in (3..).zip(scenes.into_iter().flat_map(|it| Hold::ALL.map(|hold| (it, hold)))) {
             let (frames, switches) = random_tour(&[&workload[..], &MAIN, &OTHERS].concat(), seed);
-            let toured = clean_trial(lab().hold(hold), frames, &format!("own-passes {switches}"));
-            toured.assert_same_state(&plain(frames, ""));
+            let toured = clean_trial(lab().hold(hold), frames, &format!("{scene} {switches}"));
+            toured.assert_same_state(&plain(frames, scene));
         }
+    }
+}
+
+#[test]
+fn serializing_can_begin_while_an_image_is_on_its_way_between_the_queues() {
+    if validation_available() {
+        clean_trial(lab(), 6, "own-passes schedule=declared clear=command frames_in_flight=3 5:serialize=on");
     }
 }
 
