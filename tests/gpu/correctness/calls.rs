@@ -43,8 +43,10 @@ fn submits_before_the_host_waits(trial: &Trial) -> usize {
     early.filter(|call| call["call"] == "submit" && call["queue"] == "compute").count()
 }
 
+type Claim = fn(&Trial) -> bool;
+
 /// Each claim must hold with its setting, and must not hold without it.
-fn assert_claims(base: &str, claims: &[(&str, fn(&Trial) -> bool)]) {
+fn assert_claims(base: &str, claims: &[(&str, Claim)]) {
     let run = |setting: &str| trial(lab().record(), FRAMES, &format!("{base} {setting}"));
     let without = run("");
     for (setting, claim) in claims {
