@@ -1,4 +1,4 @@
-//! Messages for names that are not known.
+//! Words for messages.
 
 /// Says that `given` is not a known `what`, and offers the nearest of `known`.
 pub fn unknown<S: AsRef<str>>(what: &str, given: &str, known: impl IntoIterator<Item = S>) -> String {
@@ -8,6 +8,11 @@ pub fn unknown<S: AsRef<str>>(what: &str, given: &str, known: impl IntoIterator<
         Some(nearest) => format!("unknown {what} `{given}`; did you mean `{}`?", nearest.as_ref()),
         None => format!("unknown {what} `{given}`; none is defined"),
     }
+}
+
+/// `1 hazard`, `2 hazards`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

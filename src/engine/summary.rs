@@ -8,6 +8,7 @@ use crate::measure::distribution::Distribution;
 use crate::measure::tags::Tags;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Settings;
+use crate::spelling::counted;
 use crate::sync::checker::Finding;
 use crate::sync::plan::Name;
 use serde::Serialize;
@@ -101,7 +102,7 @@ impl fmt::Display for Summary {
         line("CPU", median(self.cpu_ms))?;
         self.pass_ms.iter().try_for_each(|(pass, ms)| line("pass", format!("{ms:.3} ms {pass}")))?;
         self.state_hash.iter().try_for_each(|hash| line("state hash", hash.clone()))?;
-        line("checker", format!("{} hazards", self.checker.hazards.len()))?;
+        line("checker", counted(self.checker.hazards.len() as u64, "hazard"))?;
         self.checker
             .hazards
             .iter()

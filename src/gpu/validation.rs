@@ -1,5 +1,6 @@
 //! Collects what the Khronos validation layer says.
 
+use crate::spelling::counted;
 use ash::vk;
 use serde::Serialize;
 use std::ffi::c_void;
@@ -32,8 +33,8 @@ pub struct Message {
 impl fmt::Display for Verdict {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.errors.zip(self.warnings) {
-            Some((errors, 0)) => write!(out, "{errors} errors")?,
-            Some((errors, warnings)) => write!(out, "{errors} errors, {warnings} warnings")?,
+            Some((errors, 0)) => write!(out, "{}", counted(errors, "error"))?,
+            Some((errors, warnings)) => write!(out, "{}, {}", counted(errors, "error"), counted(warnings, "warning"))?,
             None => write!(out, "unavailable")?,
         }
         self.note.iter().try_for_each(|note| write!(out, " ({note})"))

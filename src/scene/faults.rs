@@ -11,7 +11,8 @@ use crate::sync::masks::{Accesses, Scope, Stages};
 pub struct Fault {
     pub name: &'static str,
     pub about: &'static str,
-    /// The settings under which the dependency exists, and nothing else covers for it.
+    /// The settings under which the dependency exists, and nothing else covers for it: a compute queue that runs a frame
+    /// ahead, for one, is done long before it is waited for.
     pub needs: &'static [&'static str],
     /// The resource, the pass before and the pass after.
     #[serde(skip)]
@@ -87,14 +88,14 @@ pub static FAULTS: &[Fault] = &[
     Fault {
         name: "missing-semaphore",
         about: "The graphics queue draws without waiting for the simulation on the compute queue.",
-        needs: &["async=on"],
+        needs: &["async=on", "frames_in_flight=1"],
         target: RENDER_COPY,
         change: Change::DropWait,
     },
     Fault {
         name: "late-wait",
         about: "The semaphore wait blocks only FRAGMENT_SHADER, by when the arguments and vertices have been read.",
-        needs: &["async=on", "sharing=concurrent"],
+        needs: &["async=on", "sharing=concurrent", "frames_in_flight=1"],
         target: RENDER_COPY,
         change: Change::WaitAt(Stages::FRAGMENT_SHADER),
     },

@@ -25,8 +25,8 @@ pub struct Inspector {
     /// The steady plan, and the one before the last switch.
     plan: Option<Arc<Plan>>,
     previous: Option<Arc<Plan>>,
-    /// Made when they are first shown.
-    lines: Option<Vec<Line>>,
+    /// Made when they are first shown, for so many columns.
+    lines: Option<(usize, Vec<Line>)>,
 }
 
 impl Inspector {
@@ -54,17 +54,25 @@ impl Inspector {
         });
         ui.separator();
         let Some(plan) = &self.plan else { return };
-        let lines = self.lines.get_or_insert_with(|| match (self.tab, &self.previous) {
-            (Tab::Queues, _) => outline::by_queue(plan),
-            (Tab::Resources, _) => outline::by_resource(plan),
-            (Tab::LastSwitch, previous) => outline::changes(previous.as_ref().unwrap_or(plan), plan),
+        let font = egui::TextStyle::Monospace.resolve(ui.style());
+        let letter = ui.fonts_mut(|fonts| fonts.glyph_width(&font, 'M'));
+        let columns = (ui.available_width() / letter) as usize;
+        self.lines.take_if(|(made_for, _)| *made_for != columns);
+        let (_, lines) = self.lines.get_or_insert_with(|| {
+            let lines = match self.tab {
+                Tab::Queues => outline::by_queue(plan),
+                Tab::Resources => outline::by_resource(plan),
+                Tab::LastSwitch => outline::changes(self.previous.as_ref().unwrap_or(plan), plan),
+            };
+            // The rest is for the scroll bar.
+            (columns, outline::wrapped(lines, columns.saturating_sub(3)))
         });
         (ui.spacing_mut().item_spacing, ui.spacing_mut().interact_size.y) = (egui::vec2(3.0, 1.0), LINE_HEIGHT);
         ui.spacing_mut().button_padding = egui::vec2(4.0, 0.0);
         egui::ScrollArea::vertical().auto_shrink(false).show_rows(ui, LINE_HEIGHT, lines.len(), |ui, visible| {
             for line in &lines[visible] {
                 let text = |ui: &mut Ui| {
-                    ui.add_space(9.0 * f32::from(line.depth));
+                    ui.add_space(letter * f32::from(line.depth));
                     ui.label(RichText::new(&line.text).monospace().color(line.color));
                 };
                 let sides = egui::Sides::new().height(LINE_HEIGHT).shrink_left().truncate();

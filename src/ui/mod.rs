@@ -23,7 +23,7 @@ use inspector::Inspector;
 use timeline::TimelineView;
 use widgets::section;
 
-const PANEL_WIDTH: f32 = 312.0;
+const PANEL_WIDTH: f32 = 324.0;
 
 pub struct Panel {
     pub context: egui::Context,
@@ -109,7 +109,9 @@ impl Panel {
             controls::group(ui, Group::Instruments, engine, requests);
             self.tools.show(ui, engine, requests);
         });
-        section(ui, "Device and queues", |ui| ui.label(RichText::new(engine.device.info().to_string()).small()));
+        section(ui, "Device and queues", |ui| {
+            engine.device.info().to_string().lines().for_each(|line| drop(ui.small(line.trim())));
+        });
     }
 
     fn transport(&mut self, ui: &mut Ui, engine: &mut Engine) {

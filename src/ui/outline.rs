@@ -144,3 +144,22 @@ pub fn changes(before: &Plan, after: &Plan) -> Vec<Line> {
     let changed = only_in(&old, &new, '-', theme::BAD).into_iter().chain(only_in(&new, &old, '+', theme::GOOD));
     [line(0, counts, theme::BRIGHT)].into_iter().chain(changed).collect()
 }
+
+/// Breaks lines that are longer than `columns`, after a space or between a mask's names. Rows keep one height that way,
+/// so that only those in sight need laying out.
+pub fn wrapped(lines: Vec<Line>, columns: usize) -> Vec<Line> {
+    const COLUMNS_OF_BUTTONS: usize = 11;
+    let mut rows = Vec::new();
+    for Line { depth, text, color, handle } in lines {
+        let mut row = Line { handle, ..line(depth, "", color) };
+        for word in text.split_inclusive([' ', '|']) {
+            let buttons = if matches!(row.handle, Handle::None) { 0 } else { COLUMNS_OF_BUTTONS };
+            if !row.text.is_empty() && usize::from(row.depth) + row.text.len() + word.len() + buttons > columns {
+                rows.push(std::mem::replace(&mut row, line(depth + 4, "", color)));
+            }
+            row.text += word;
+        }
+        rows.push(row);
+    }
+    rows
+}

@@ -6,6 +6,7 @@ use crate::engine::Engine;
 use crate::engine::witnesses::Conclusion;
 use crate::measure::distribution::{Distribution, median};
 use crate::measure::timeline::FrameTiming;
+use crate::spelling::counted;
 use egui::{Color32, RichText, Ui};
 
 const FRAMES_PLOTTED: usize = 240;
@@ -64,12 +65,12 @@ pub fn witnesses(ui: &mut Ui, engine: &Engine) {
 
     let about = "Judges every plan by the specification, ownership included.";
     let found = hazards.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("\n\n");
-    witness(ui, "checker", about, Some(hazards.len() as u64), format!("{} hazards", hazards.len()), found);
+    witness(ui, "checker", about, Some(hazards.len() as u64), counted(hazards.len() as u64, "hazard"), found);
 
     let about = "The Khronos layer, with synchronization validation. It does not model ownership.";
     let said = validation.messages.last().filter(|_| validation.errors > Some(0));
     let detail = said.map(|message| message.text.chars().take(700).collect()).or(validation.note).unwrap_or_default();
-    let count = validation.errors.map_or("unavailable".into(), |errors| format!("{} errors", short(errors as f64)));
+    let count = validation.errors.map_or("unavailable".into(), |errors| counted(errors, "error"));
     witness(ui, "validation", about, validation.errors, count, detail);
 
     let about = "Writers stamp their output with the frame, and readers on the GPU count each stamp that is wrong.";

@@ -33,6 +33,7 @@ pub fn install(context: &egui::Context) {
         style.interaction.tooltip_delay = 0.3;
         style.spacing.item_spacing = vec2(6.0, 4.0);
         style.spacing.button_padding = vec2(7.0, 2.0);
+        style.spacing.scroll = egui::style::ScrollStyle::thin();
         style.spacing.tooltip_width = 340.0;
 
         let visuals = &mut style.visuals;

@@ -4,6 +4,7 @@ use super::{Requests, theme};
 use crate::engine::Engine;
 use crate::scene::breakage::Breakage;
 use crate::settings::Scene;
+use crate::sync::plan::Hazard;
 use egui::{Color32, CursorIcon, Pos2, Rect, RichText, Sense, Ui, vec2};
 use glam::Vec2;
 
@@ -71,7 +72,8 @@ fn notices(ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
         });
     }
     engine.set_edits(kept);
-    if let Some(hazard) = engine.witnesses.current_hazards.first() {
+    // A dropped semaphore takes its transfer with it, but the race is the lesson.
+    if let Some(hazard) = engine.witnesses.current_hazards.iter().min_by_key(|it| it.kind == Hazard::Ownership) {
         card(ui, &mut |ui| drop(ui.label(RichText::new(hazard.to_string()).small().color(theme::DOUBTFUL))));
     }
     if let Some(error) = &requests.shader_error {

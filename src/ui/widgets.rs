@@ -4,7 +4,7 @@ use crate::settings::parse_number;
 use egui::{Align, Atom, Layout, Ui, vec2};
 use std::ops::RangeInclusive;
 
-const LABEL_WIDTH: f32 = 92.0;
+const LABEL_WIDTH: f32 = 100.0;
 const NUMBER_WIDTH: f32 = 56.0;
 
 pub fn section<T>(ui: &mut Ui, title: &str, body: impl FnOnce(&mut Ui) -> T) {
