@@ -7,6 +7,7 @@ use crate::engine::{Engine, Target};
 use crate::error::{Error, Result};
 use crate::files::OutputFile;
 use crate::gpu::capture::Capturer;
+use crate::gpu::info::DeviceKind;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::{ShaderSource, ShaderWatch};
 use crate::measure::trace;
@@ -151,8 +152,10 @@ impl Session {
     ) -> Result<Self> {
         let device = pipelines.device.abilities();
         let mut defaults = Settings::for_device(device);
-        // A measured amount of work would differ from run to run.
-        defaults.sim_work = defaults.sim_work.filter(|_| script.last_frame.is_some());
+        // A measured amount of work would differ from run to run, and a CPU takes many seconds to measure.
+        if script.last_frame.is_none() && device.kind != DeviceKind::Software {
+            defaults.sim_work = None;
+        }
         let breakages = &options.breakages.breakages;
         let (mut settings, edits) = break_with(breakages, defaults, |base| script.config.over(base), device)?;
         settings.size = window_size.unwrap_or(settings.size);

@@ -73,6 +73,8 @@ pub struct Swapchain {
     /// The window size and vsync that the chain was made for; none once it is out of date.
     made_for: Option<([u32; 2], bool)>,
     acquisitions: usize,
+    /// Whether the last frame was told that the swapchain is suboptimal.
+    was_suboptimal: bool,
 }
 
 /// The fields drop in this order: what depends on the swapchain, the swapchain, its surface.
@@ -94,6 +96,7 @@ pub struct SwapchainImage {
     chain: Arc<Chain>,
     index: usize,
     acquired: vk::Semaphore,
+    suboptimal: bool,
 }
 
 impl Swapchain {
@@ -108,7 +111,8 @@ impl Swapchain {
         let format =
             format.ok_or_else(|| Error::Machine(format!("the window offers no usable format: {offered:?}")))?;
         let (device, surface) = (device.clone(), surface.clone());
-        let mut swapchain = Self { device, surface, format, chain: None, made_for: None, acquisitions: 0 };
+        let mut swapchain =
+            Self { device, surface, format, chain: None, made_for: None, acquisitions: 0, was_suboptimal: false };
         swapchain.refresh(vsync)?;
         Ok(swapchain)
     }
@@ -135,26 +139,34 @@ impl Swapchain {
         if matches!(result, Err(vk::Result::TIMEOUT | vk::Result::NOT_READY)) {
             return Ok(None);
         }
-        self.note(result.map(|(_, suboptimal)| suboptimal), "acquiring a swapchain image")?;
-        self.acquisitions += usize::from(result.is_ok());
-        Ok(result.ok().map(|(index, _)| SwapchainImage { chain, index: index as usize, acquired }))
+        let Some((index, suboptimal)) = self.unless_out_of_date(result, "acquiring an image")? else { return Ok(None) };
+        self.acquisitions += 1;
+        Ok(Some(SwapchainImage { chain, index: index as usize, acquired, suboptimal }))
     }
 
     pub fn present(&mut self, image: SwapchainImage) -> Result<()> {
         let (drawn, chains, indices) = ([image.drawn()], [*image.chain.raw], [image.index as u32]);
         let info = vk::PresentInfoKHR::default().wait_semaphores(&drawn).swapchains(&chains).image_indices(&indices);
-        self.surface.window.pre_present_notify();
+        // On Wayland this holds the next redraw back until the compositor wants a frame, which is vsync by another name.
+        if self.made_for.is_some_and(|(_, vsync)| vsync) {
+            self.surface.window.pre_present_notify();
+        }
         // SAFETY: the queue is locked for the call, and the frame that signals the semaphore has been submitted.
         let result = unsafe { self.device.swapchains.queue_present(self.device.queues()[GRAPHICS], &info) };
-        self.note(result, "presenting")
-    }
-
-    fn note(&mut self, suboptimal: ash::prelude::VkResult<bool>, activity: &str) -> Result<()> {
-        match suboptimal {
-            Ok(true) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.made_for = None,
-            other => drop(other.during(activity)?),
+        let suboptimal = self.unless_out_of_date(result, "presenting")? == Some(true) || image.suboptimal;
+        // Some windows find every swapchain suboptimal, and a new one each frame would only stall the GPU.
+        if !std::mem::replace(&mut self.was_suboptimal, suboptimal) && suboptimal {
+            self.made_for = None;
         }
         Ok(())
+    }
+
+    fn unless_out_of_date<T>(&mut self, result: ash::prelude::VkResult<T>, activity: &str) -> Result<Option<T>> {
+        if matches!(result, Err(vk::Result::ERROR_OUT_OF_DATE_KHR)) {
+            self.made_for = None;
+            return Ok(None);
+        }
+        result.during(activity).map(Some)
     }
 
     fn create(&mut self, window_size: [u32; 2], vsync: bool) -> Result<Option<Chain>> {
