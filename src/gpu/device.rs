@@ -16,7 +16,7 @@ const MIB: u64 = 1 << 20;
 
 pub struct Device {
     // The fields drop in this order: memory is freed, then the device is destroyed, then the instance.
-    pub(super) allocator: Arc<Mutex<Allocator>>,
+    allocator: Mutex<Allocator>,
     pub(super) raw: RawDevice,
     pub instance: Arc<Instance>,
     pub(super) adapter: Adapter,
@@ -42,7 +42,7 @@ impl Device {
         // SAFETY: these queues were asked for when the device was made.
         let queue = |choice: QueueChoice| unsafe { raw.get_device_queue(choice.family, choice.index) };
         let device = Self {
-            allocator: Arc::new(Mutex::new(allocator.map_err(|cause| Error::Machine(cause.to_string()))?)),
+            allocator: Mutex::new(allocator.map_err(|cause| Error::Machine(cause.to_string()))?),
             queues: Mutex::new(adapter.queue_choices().map(queue).collect()),
             swapchains: khr::swapchain::Device::new(&instance.raw, &raw),
             debug: instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),

@@ -10,12 +10,16 @@ pub(super) trait During<T> {
 
 impl<T> During<T> for VkResult<T> {
     fn during(self, activity: impl Display) -> Result<T> {
-        self.map_err(|code| match code {
-            vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => {
-                Error::OutOfMemory(activity.to_string())
-            }
-            vk::Result::ERROR_DEVICE_LOST => Error::Machine(format!("the device was lost while {activity}")),
-            _ => Error::Machine(format!("Vulkan failed with {code:?} while {activity}")),
-        })
+        self.map_err(|code| explain(code, activity))
+    }
+}
+
+pub(super) fn explain(code: vk::Result, activity: impl Display) -> Error {
+    match code {
+        vk::Result::ERROR_OUT_OF_HOST_MEMORY | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => {
+            Error::OutOfMemory(activity.to_string())
+        }
+        vk::Result::ERROR_DEVICE_LOST => Error::Machine(format!("the device was lost while {activity}")),
+        _ => Error::Machine(format!("Vulkan failed with {code:?} while {activity}")),
     }
 }

@@ -159,7 +159,7 @@ impl Memory {
     fn add_buffer(&mut self, name: &str, info: vk::BufferCreateInfo, home: Home) -> Result<()> {
         use vk::BufferUsageFlags as Flags;
         // Every usage, so that a switch of how a buffer is read keeps the buffer.
-        let usage = Flags::STORAGE_BUFFER | Flags::VERTEX_BUFFER | Flags::INDIRECT_BUFFER;
+        let usage = Flags::STORAGE_BUFFER | Flags::VERTEX_BUFFER | Flags::INDEX_BUFFER | Flags::INDIRECT_BUFFER;
         let info = info.usage(usage | Flags::TRANSFER_SRC | Flags::TRANSFER_DST);
         let location = match home {
             Home::Device => MemoryLocation::GpuOnly,

@@ -4,19 +4,21 @@
 //! reaches the GPU like any other resource.
 
 use super::device::Device;
-use super::memory::{Format, is_srgb};
+use super::failure::explain;
+use super::memory::{Description, Format, Home, Memory, Shape, is_srgb};
 use super::owned::Owned;
 use super::pipelines::create_set_layout;
 use crate::error::{Error, Result};
+use crate::sync::plan::Sharing;
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
 use ash::vk;
 use egui::epaint::Primitive;
-use egui_ash_renderer::allocator::{Allocator, GpuAllocator};
+use egui_ash_renderer::allocator::Allocator;
 use egui_ash_renderer::{DynamicRendering, Options, RenderMode, Renderer, RendererError, RendererResult};
 use std::sync::Arc;
 
 pub struct Overlay {
-    renderer: Renderer<Naming>,
+    renderer: Renderer<Buffers>,
     atlas_layout: Owned<vk::DescriptorSetLayout>,
     pub atlas: Arc<egui::ColorImage>,
     primitives: Vec<egui::ClippedPrimitive>,
@@ -33,7 +35,7 @@ impl Overlay {
         });
         let in_flight_frames = MAX_FRAMES_IN_FLIGHT as usize;
         let options = Options { in_flight_frames, srgb_framebuffer: is_srgb(format), ..Options::default() };
-        let allocator = Naming { inner: GpuAllocator::new(device.allocator.clone()), device: device.clone() };
+        let allocator = Buffers(device.clone());
         // The same definition as the renderer's own layout, which makes the two compatible.
         let atlas = [vk::DescriptorType::COMBINED_IMAGE_SAMPLER];
         Ok(Self {
@@ -99,62 +101,49 @@ impl Drop for Overlay {
 }
 
 fn failure(cause: RendererError) -> Error {
-    Error::Machine(format!("cannot draw the panel: {cause}"))
+    match cause {
+        RendererError::Vulkan(code) => explain(code, "drawing the panel"),
+        other => Error::Machine(format!("cannot draw the panel: {other}")),
+    }
 }
 
-/// The renderer's allocator, with names for its buffers.
-struct Naming {
-    inner: GpuAllocator,
-    device: Arc<Device>,
-}
+/// Gives the renderer buffers that free themselves. Its own allocator leaks them when memory runs out half way.
+struct Buffers(Arc<Device>);
 
-impl Allocator for Naming {
-    type Allocation = <GpuAllocator as Allocator>::Allocation;
+impl Allocator for Buffers {
+    type Allocation = Memory;
 
     fn create_buffer(
         &mut self,
-        device: &ash::Device,
+        _: &ash::Device,
         size: usize,
         usage: vk::BufferUsageFlags,
-    ) -> RendererResult<(vk::Buffer, Self::Allocation)> {
-        let created = self.inner.create_buffer(device, size, usage)?;
-        self.device.name(created.0, &format!("panel {usage:?}"));
-        Ok(created)
+    ) -> RendererResult<(vk::Buffer, Memory)> {
+        let shape = Shape::Buffer { size: size.max(1) as u64, home: Home::Shared };
+        let name = format!("panel {usage:?}").into();
+        match Memory::new(&self.0, Description { name, shape, sharing: Sharing::Exclusive, copies: 1 }) {
+            Ok(memory) => Ok((memory.buffer(0), memory)),
+            Err(Error::OutOfMemory(_)) => Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into()),
+            Err(other) => Err(RendererError::Allocator(other.to_string())),
+        }
     }
 
-    fn create_image(
-        &mut self,
-        device: &ash::Device,
-        width: u32,
-        height: u32,
-    ) -> RendererResult<(vk::Image, Self::Allocation)> {
-        self.inner.create_image(device, width, height)
+    fn create_image(&mut self, _: &ash::Device, _: u32, _: u32) -> RendererResult<(vk::Image, Memory)> {
+        Err(RendererError::Allocator("the panel's only image is a resource of the plan".into()))
     }
 
-    fn destroy_buffer(
-        &mut self,
-        device: &ash::Device,
-        buffer: vk::Buffer,
-        memory: Self::Allocation,
-    ) -> RendererResult<()> {
-        self.inner.destroy_buffer(device, buffer, memory)
+    fn destroy_buffer(&mut self, _: &ash::Device, _: vk::Buffer, _: Memory) -> RendererResult<()> {
+        Ok(())
     }
 
-    fn destroy_image(
-        &mut self,
-        device: &ash::Device,
-        image: vk::Image,
-        memory: Self::Allocation,
-    ) -> RendererResult<()> {
-        self.inner.destroy_image(device, image, memory)
+    fn destroy_image(&mut self, _: &ash::Device, _: vk::Image, _: Memory) -> RendererResult<()> {
+        Ok(())
     }
 
-    fn update_buffer<T: Copy>(
-        &mut self,
-        device: &ash::Device,
-        memory: &mut Self::Allocation,
-        data: &[T],
-    ) -> RendererResult<()> {
-        self.inner.update_buffer(device, memory, data)
+    fn update_buffer<T: Copy>(&mut self, _: &ash::Device, memory: &mut Memory, data: &[T]) -> RendererResult<()> {
+        let room = &mut memory.mapped_mut()[..size_of_val(data)];
+        // SAFETY: both sides are this many bytes long, and mapped memory does not overlap the renderer's list.
+        unsafe { std::ptr::copy_nonoverlapping(data.as_ptr().cast(), room.as_mut_ptr(), room.len()) };
+        Ok(())
     }
 }
