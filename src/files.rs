@@ -18,9 +18,15 @@ pub struct OutputFile(PathBuf);
 impl OutputFile {
     pub fn prepare(path: &Path) -> Result<Self> {
         let file = Self(path.to_owned());
-        if path.is_dir() {
-            return Err(file.failure("it is a folder"));
+        if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(file.failure("it names a folder"));
         }
+        // Replacing a device or a pipe would destroy it.
+        if path.exists() && !path.is_file() {
+            return Err(file.failure("it is not an ordinary file"));
+        }
+        // A link stays, and the file behind it is replaced.
+        let file = if path.is_symlink() { path.canonicalize().map_or(file, Self) } else { file };
         file.draft()?;
         Ok(file)
     }

@@ -228,7 +228,7 @@ impl Settings {
 
     /// The assignments that turn `base` into these settings.
     pub fn changes_from(&self, base: &Self) -> Vec<String> {
-        let before = base.entries();
+        let before: std::collections::HashSet<_> = base.entries().into_iter().collect();
         let changed = self.entries().into_iter().filter(|entry| !before.contains(entry));
         changed.map(|(key, value)| format!("{key}={value}")).collect()
     }
