@@ -1,6 +1,6 @@
 //! Turns what settings ask for in time into amounts of real work, by measuring this GPU.
 
-use super::Engine;
+use super::{Engine, limits};
 use crate::error::Result;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::pipelines::Pipelines;
@@ -17,8 +17,14 @@ const WARM_UP: Duration = Duration::from_millis(150);
 const FRAMES_MEASURED: usize = 7;
 
 /// The settings as they will run, with a number for each `auto`, and notes on what differs from the request.
-pub fn resolve(pipelines: &Arc<Pipelines>, wanted: &Settings) -> Result<(Settings, Vec<String>)> {
+/// It refuses what is too much for the device, on which the `running` settings have proved safe.
+pub fn resolve(
+    pipelines: &Arc<Pipelines>,
+    wanted: &Settings,
+    running: Option<&Settings>,
+) -> Result<(Settings, Vec<String>)> {
     let (mut settings, mut notes) = wanted.in_effect(pipelines.device.abilities());
+    limits::admit(pipelines, &settings, running)?;
     let mut bench = Bench { pipelines, engine: None };
     for index in 0..settings.passes.len() {
         let pass = &settings.passes[index];
@@ -67,11 +73,12 @@ impl Bench<'_> {
     /// The frame's time and, where there are timestamps, that of the chosen passes together.
     fn measure(&mut self, settings: Settings, chosen: impl Fn(&str) -> bool) -> Result<(f64, Option<f64>)> {
         let settings = Settings { use_async: false, serialize: false, timing: Timing::Passes, ..settings };
+        let (settings, _) = settings.in_effect(self.pipelines.device.abilities());
         let engine = match &mut self.engine {
             Some(engine) => engine,
             None => self.engine.insert(warmed_up(self.pipelines, &settings)?),
         };
-        engine.apply(&settings)?;
+        engine.switch_to(settings)?;
         engine.run_offscreen(FRAMES_MEASURED + 2)?;
         let recent = engine.timeline.frames.iter().rev().take(FRAMES_MEASURED);
         // lavapipe takes its timestamps when it next rasterizes, so only the time between frames means anything there.
@@ -85,7 +92,7 @@ impl Bench<'_> {
 }
 
 fn warmed_up(pipelines: &Arc<Pipelines>, settings: &Settings) -> Result<Engine> {
-    let mut engine = Engine { stamps_passes: true, ..Engine::new(pipelines, settings)? };
+    let mut engine = Engine { stamps_passes: true, ..Engine::unchecked(pipelines, settings.clone())? };
     engine.run_offscreen(1)?;
     let started = Instant::now();
     while engine.device.info().kind != DeviceKind::Software && started.elapsed() < WARM_UP {

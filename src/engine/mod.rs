@@ -1,6 +1,7 @@
 //! Settings in, one frame out. The window and headless runs are this same engine with another target.
 
 mod calibrate;
+mod limits;
 pub mod planning;
 pub mod prewarm;
 #[cfg(test)]
@@ -93,14 +94,23 @@ struct Prepared {
 impl Engine {
     /// Nothing is allocated until the first frame or [`Self::apply`].
     pub fn new(pipelines: &Arc<Pipelines>, settings: &Settings) -> Result<Self> {
+        Self::beside(None, pipelines, settings)
+    }
+
+    fn beside(running: Option<&Settings>, pipelines: &Arc<Pipelines>, settings: &Settings) -> Result<Self> {
+        let (settings, notes) = calibrate::resolve(pipelines, settings, running)?;
+        Ok(Self { notes, ..Self::unchecked(pipelines, settings)? })
+    }
+
+    /// For settings that are in effect on the device, and known to be safe.
+    fn unchecked(pipelines: &Arc<Pipelines>, settings: Settings) -> Result<Self> {
         let device = &pipelines.device;
-        let (settings, notes) = calibrate::resolve(pipelines, settings)?;
         Ok(Self {
             executor: Executor::new(device)?,
             device: device.clone(),
             pipelines: pipelines.clone(),
             settings,
-            notes,
+            notes: Vec::new(),
             edits: Vec::new(),
             output: Output::default(),
             view: View::default(),
@@ -124,7 +134,7 @@ impl Engine {
 
     /// Another engine on the same device, for measuring without disturbing this one.
     pub fn sibling(&self, settings: &Settings) -> Result<Self> {
-        Ok(Self { view: self.view, ..Self::new(&self.pipelines, settings)? })
+        Ok(Self { view: self.view, ..Self::beside(Some(&self.settings), &self.pipelines, settings)? })
     }
 
     /// Those in effect, with calibrated values as their numbers.
@@ -148,7 +158,13 @@ impl Engine {
 
     /// Switches to `settings` from the next frame on. If that fails, the old ones stay in effect.
     pub fn apply(&mut self, settings: &Settings) -> Result<()> {
-        let (settings, notes) = calibrate::resolve(&self.pipelines, settings)?;
+        let (settings, notes) = calibrate::resolve(&self.pipelines, settings, Some(&self.settings))?;
+        self.switch_to(settings)?;
+        self.notes = notes;
+        Ok(())
+    }
+
+    fn switch_to(&mut self, settings: Settings) -> Result<()> {
         if settings != self.settings {
             let old = std::mem::replace(&mut self.settings, settings);
             if let Err(refusal) = self.prepare_anew() {
@@ -162,7 +178,6 @@ impl Engine {
                 self.witnesses.start_over(self.frames + 1);
             }
         }
-        self.notes = notes;
         Ok(())
     }
 

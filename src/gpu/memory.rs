@@ -46,6 +46,20 @@ pub struct ImageShape {
     pub usage: vk::ImageUsageFlags,
 }
 
+impl Description {
+    /// All copies, without the mips and the padding.
+    pub fn least_bytes(&self) -> u64 {
+        let one = match self.shape {
+            Shape::Buffer { size, .. } => size,
+            Shape::Image(ImageShape { size: [width, height], format, layers, .. }) => {
+                let texel = if format == Format::R16G16B16A16_SFLOAT { 8 } else { 4 };
+                [width, height, layers, texel].map(u64::from).iter().product()
+            }
+        };
+        one * u64::from(self.copies)
+    }
+}
+
 impl ImageShape {
     /// One mip and one layer, which can be cleared and copied.
     pub fn plain(size: [u32; 2], format: Format) -> Self {
