@@ -1,4 +1,4 @@
-//! Words for messages.
+//! Spells things for people: the nearest name to one that is not known, counts, and words of a command line.
 
 /// Says that `given` is not a known `what`, and offers the nearest of `known`.
 pub fn unknown<S: AsRef<str>>(what: &str, given: &str, known: impl IntoIterator<Item = S>) -> String {
@@ -13,6 +13,12 @@ pub fn unknown<S: AsRef<str>>(what: &str, given: &str, known: impl IntoIterator<
 /// `1 hazard`, `2 hazards`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Single quotes keep a name from a user's file inert, in Unix shells and in PowerShell.
+pub fn quoted(word: &str) -> String {
+    let plain = word.chars().all(|letter| letter.is_ascii_alphanumeric() || "=_-./".contains(letter));
+    if plain { word.into() } else { format!("'{}'", word.replace('\'', r#"'"'"'"#)) }
 }
 
 #[cfg(test)]

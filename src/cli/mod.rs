@@ -5,6 +5,7 @@ mod faults;
 mod headless;
 mod options;
 mod session;
+mod soak;
 mod terminal;
 mod variants;
 mod verdicts;
@@ -55,6 +56,8 @@ enum Command {
     Report(verdicts::ReportOptions),
     /// List the Vulkan devices, their queue families, and the queues that the lab would use
     Devices(options::Json),
+    /// Switch strategies, counts and sizes at random under memory pressure, until something goes wrong
+    Soak(soak::SoakOptions),
     /// Print a frame's submits, semaphores, barriers and events; needs no GPU
     Plan(describe::PlanOptions),
     /// Judge a plan file by the specification; needs no GPU
@@ -96,6 +99,7 @@ fn dispatch(command: Command) -> Result<Outcome> {
         Command::Sweep(options) => verdicts::sweep(&options),
         Command::Report(options) => verdicts::report(&options),
         Command::Devices(json) => describe::devices(json),
+        Command::Soak(options) => soak::run(&options),
         Command::Plan(options) => describe::plan(&options),
         Command::Check(options) => describe::check(&options),
         Command::Faults(options) => faults::run(&options),

@@ -52,7 +52,9 @@ impl Engine {
     /// Closes the engine first, so that validation also speaks of objects that were left behind.
     pub fn into_summary(self) -> Summary {
         let (mut summary, log) = (self.summary(), self.device.instance.validation.clone());
+        let device = std::sync::Arc::downgrade(&self.device);
         drop(self);
+        debug_assert_eq!(device.strong_count(), 0, "leaks are reported only when the device is destroyed");
         summary.validation = log.verdict();
         summary.conclusion = Conclusion::of(&summary.checker.hazards, &summary.validation, &summary.tags);
         summary

@@ -50,6 +50,10 @@ impl ValidationLog {
         self.update(|verdict| verdict.clone())
     }
 
+    pub fn has_errors(&self) -> bool {
+        self.update(|verdict| verdict.errors > Some(0))
+    }
+
     pub(super) fn update<T>(&self, change: impl FnOnce(&mut Verdict) -> T) -> T {
         change(&mut self.0.lock().expect("nothing panics while it holds the log"))
     }

@@ -4,6 +4,7 @@ use crate::engine::Engine;
 use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::config::Config;
+use crate::spelling::quoted;
 use crate::sync::edit::Edit;
 
 pub struct Requests {
@@ -46,10 +47,4 @@ impl Requests {
             .chain(breakages.iter().map(|breakage| ("--break", breakage.to_string())));
         options.fold("synclab run".into(), |line, (option, value)| format!("{line} {option} {}", quoted(&value)))
     }
-}
-
-/// Single quotes keep a name from a user's file inert, in Unix shells and in PowerShell.
-fn quoted(word: &str) -> String {
-    let plain = word.chars().all(|letter| letter.is_ascii_alphanumeric() || "=_-./".contains(letter));
-    if plain { word.into() } else { format!("'{}'", word.replace('\'', r#"'"'"'"#)) }
 }

@@ -1,0 +1,104 @@
+//! `synclab soak`.
+
+use super::options::{DeviceOptions, Json, SettingsOptions};
+use super::terminal::{self, Outcome};
+use crate::engine::Engine;
+use crate::engine::summary::Summary;
+use crate::engine::witnesses::Conclusion;
+use crate::error::Result;
+use crate::experiment::soak::{Record, Soak};
+use crate::gpu::info::DeviceKind;
+use crate::settings::Settings;
+use crate::spelling::quoted;
+use clap::{Args, value_parser};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use std::time::Instant;
+
+const DEFAULT_SECONDS: u64 = 60;
+const PROGRESS_STEPS: f64 = 1000.0;
+
+#[derive(Args)]
+pub struct SoakOptions {
+    /// Stop after this long [default: 60, unless --frames is given]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    seconds: Option<u64>,
+    /// Stop after this many frames
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    frames: Option<u64>,
+    /// Decides every switch [default: a random one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The mean number of frames from one switch to the next
+    #[arg(long, value_name = "FRAMES", default_value_t = 90, value_parser = value_parser!(u64).range(2..=1_000_000))]
+    gap: u64,
+    #[command(flatten)]
+    settings: SettingsOptions,
+    #[command(flatten)]
+    device: DeviceOptions,
+    #[command(flatten)]
+    json: Json,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    summary: Summary,
+    #[serde(flatten)]
+    record: Record,
+    seed: u64,
+    replay: String,
+}
+
+pub fn run(options: &SoakOptions) -> Result<Outcome> {
+    let config = options.settings.load()?;
+    let pipelines = options.device.open_headless(Default::default())?;
+    let is_software = pipelines.device.info().kind == DeviceKind::Software;
+    let (particles, size) = if is_software { (2000, [96, 64]) } else { (20_000, [256, 144]) };
+    let engine = Engine::new(&pipelines, &config.over(Settings { particles, size, ..Settings::default() }))?;
+    // The engine must be the device's last holder.
+    drop(pipelines);
+
+    let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
+    let mut soak = Soak::new(engine, seed, options.gap);
+    let advise_replay = |command: &str| terminal::warn(format_args!("to replay this: {command}"));
+    run_frames(&mut soak, options).inspect_err(|_| advise_replay(&options.replay(seed, soak.frames() + 1)))?;
+    let (summary, record) = soak.conclude();
+    let report = Report { replay: options.replay(seed, summary.frames), summary, record, seed };
+    options.json.print(&report, format_args!("seed        {seed}\n{}{}", report.record, report.summary))?;
+    let all_is_well = report.summary.conclusion == Conclusion::Correct;
+    if !all_is_well {
+        advise_replay(&report.replay);
+    }
+    Ok(Outcome::clean_if(all_is_well))
+}
+
+fn run_frames(soak: &mut Soak, options: &SoakOptions) -> Result<()> {
+    terminal::catch_interrupts();
+    let style = ProgressStyle::with_template("soaking {wide_bar} {percent}%, {eta} left").expect("a valid template");
+    // It draws only on a terminal, and clears itself when dropped.
+    let bar = ProgressBar::new(PROGRESS_STEPS as u64).with_style(style);
+    let (started, seconds) = (Instant::now(), options.seconds.or(options.frames.is_none().then_some(DEFAULT_SECONDS)));
+    loop {
+        let by_time = seconds.map_or(0.0, |seconds| started.elapsed().as_secs_f64() / seconds as f64);
+        let done = by_time.max(options.frames.map_or(0.0, |frames| (soak.frames() + 1) as f64 / frames as f64));
+        bar.set_position((done * PROGRESS_STEPS) as u64);
+        let is_last = done >= 1.0 || soak.has_finding() || terminal::interrupted();
+        soak.frame(is_last)?;
+        if is_last {
+            return Ok(());
+        }
+    }
+}
+
+impl SoakOptions {
+    fn replay(&self, seed: u64, frames: u64) -> String {
+        let config = self.settings.config.iter().map(|file| ("--config", file.display().to_string()));
+        let assignments = self.settings.assignments.iter().map(|assignment| ("--set", assignment.clone()));
+        let device = self.device.device.iter().map(|device| ("--device", device.clone()));
+        let validate = if self.device.validate { " --validate" } else { "" };
+        let command = format!("synclab soak --seed {seed} --frames {frames} --gap {}{validate}", self.gap);
+        let options = config.chain(assignments).chain(device);
+        options.fold(command, |line, (option, value)| format!("{line} {option} {}", quoted(&value)))
+    }
+}
