@@ -87,6 +87,9 @@ fn lower(properties: &mut vk::PhysicalDeviceProperties) {
     if let Some(minor) = CONFIG.api_minor_version {
         properties.api_version = vk::make_api_version(0, 1, minor, 0);
     }
+    if CONFIG.discrete {
+        properties.device_type = vk::PhysicalDeviceType::DISCRETE_GPU;
+    }
     if let Some(range) = CONFIG.max_storage_buffer_range {
         properties.limits.max_storage_buffer_range = range;
     }
