@@ -91,16 +91,20 @@ fn scaled(settings: &Settings, share: f64) -> Settings {
     }
 }
 
-/// The time of a first frame, which is the heaviest: the better of two, once pipelines and memory are ready.
+/// The time of the first frame or of a later one, whichever is longer, once pipelines and memory are ready.
 fn probe(pipelines: &Arc<Pipelines>, settings: &Settings) -> Result<f64> {
     let mut engine = Engine::unchecked(pipelines, settings.clone())?;
     engine.run_offscreen(1)?;
-    (0..2).try_fold(f64::INFINITY, |best, _| {
+    let mut longer_frame = || -> Result<f64> {
         engine.reset();
-        let started = Instant::now();
-        engine.run_offscreen(1)?;
-        Ok(best.min(started.elapsed().as_secs_f64() * 1000.0))
-    })
+        (0..2).try_fold(0.0, |longest: f64, _| {
+            let started = Instant::now();
+            engine.run_offscreen(1)?;
+            Ok(longest.max(started.elapsed().as_secs_f64() * 1000.0))
+        })
+    };
+    // A hiccup of the host should refuse nothing.
+    Ok(longer_frame()?.min(longer_frame()?))
 }
 
 /// The time of the whole, from ever larger shares of it. No probe comes near the limit itself.
