@@ -92,7 +92,12 @@ impl Config {
                     let others = DECLARATIONS.iter().map(|declared| declared.key).chain(["pass", "version"]);
                     let declared = Declaration::find(name).map_err(|_| here(spelling::unknown("key", name, others)))?;
                     let value = declared.domain.normalize(declared.key, &scalar(value)?).map_err(here)?;
-                    config.assignments.push(format!("{}={value}", declared.key));
+                    // TOML's own check misses another letter case.
+                    let start = format!("{}=", declared.key);
+                    if config.assignments.iter().any(|earlier| earlier.starts_with(&start)) {
+                        return Err(here(format!("`{}` is given twice", declared.key)));
+                    }
+                    config.assignments.push(start + &value);
                 }
             }
         }

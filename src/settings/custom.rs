@@ -59,6 +59,13 @@ impl CustomPass {
         Ok(())
     }
 
+    /// Work that was measured holds only for the same kind, bound and cost.
+    pub(super) fn forget_work_unless_like(&mut self, other: &Self) {
+        if (self.kind, self.bound, self.cost_ms) != (other.kind, other.bound, other.cost_ms) {
+            self.work = None;
+        }
+    }
+
     pub(super) fn values(&self) -> [String; 6] {
         let (kind, bound, cost) = (self.kind.to_string(), self.bound.to_string(), self.cost_ms.to_string());
         [kind, bound, cost, self.work.to_text(), self.may_go_async.to_text(), self.count.to_text()]

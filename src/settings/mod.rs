@@ -228,6 +228,8 @@ impl Settings {
 
     /// The assignments that turn `base` into these settings.
     pub fn changes_from(&self, base: &Self) -> Vec<String> {
+        let mut base = base.clone();
+        base.passes.iter_mut().zip(&self.passes).for_each(|(old, new)| old.forget_work_unless_like(new));
         let before: std::collections::HashSet<_> = base.entries().into_iter().collect();
         let changed = self.entries().into_iter().filter(|entry| !before.contains(entry));
         changed.map(|(key, value)| format!("{key}={value}")).collect()
