@@ -1,8 +1,10 @@
 //! The harness of the GPU tests: see docs/testing.md.
 
+mod desktop;
 mod display;
 mod harness;
 
+pub use desktop::Desktop;
 pub use display::Display;
 pub use harness::*;
 

@@ -160,6 +160,10 @@ impl Running {
         self.child.id()
     }
 
+    pub fn stderr(&self) -> String {
+        self.read("stderr")
+    }
+
     /// The calls recorded so far.
     pub fn calls(&self) -> Vec<Value> {
         let text = self.read(RECORDING);

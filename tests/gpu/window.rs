@@ -1,0 +1,224 @@
+//! The real window, on X11 and Wayland.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::{Desktop, Display, Outcome, Run, Running, synclab, validation_available};
+
+/// Places in the panel, in points.
+const ASYNC_ON: [u32; 2] = [120, 75];
+const ASYNC_OFF: [u32; 2] = [280, 75];
+const CONCURRENT: [u32; 2] = [280, 98];
+const FULL_BARRIERS: [u32; 2] = [285, 121];
+const EVENTS_ON: [u32; 2] = [120, 144];
+const ALL_COMMANDS: u64 = 0x10000;
+
+fn lab(display: &Display) -> Run {
+    let light = ["particles=500", "size=400x200", "bloom=off", "trails=off", "backdrop=0", "lights=0"];
+    let run = synclab().envs(display.variables()).record().args(["run", "--validate", "--json"]);
+    run.args(light.into_iter().flat_map(|setting| ["--set", setting]))
+}
+
+fn count(calls: &[Value], call: &str) -> usize {
+    calls.iter().filter(|line| line["call"] == call).count()
+}
+
+fn wait_frames(lab: &mut Running, frames: usize) {
+    let goal = count(&lab.calls(), "present") + frames;
+    lab.wait_for(|calls| count(calls, "present") >= goal);
+}
+
+/// Waits until the submits of the last presented frame satisfy `reached`.
+fn wait_for_frame(lab: &mut Running, reached: impl Fn(&[&Value]) -> bool) {
+    lab.wait_for(|calls| {
+        let frame = calls.rsplit(|line| line["call"] == "present").nth(1);
+        frame.is_some_and(|frame| reached(&frame.iter().filter(|line| line["call"] == "submit").collect::<Vec<_>>()))
+    });
+}
+
+fn commands<'a>(submits: &[&'a Value]) -> impl Iterator<Item = &'a Value> {
+    submits.iter().flat_map(|submit| submit["commands"].as_array().unwrap())
+}
+
+fn barriers<'a>(submits: &[&'a Value]) -> impl Iterator<Item = &'a Value> {
+    commands(submits).filter_map(|command| command["barriers"].as_array()).flatten()
+}
+
+fn uses_compute_queue(submits: &[&Value]) -> bool {
+    submits.iter().any(|submit| submit["queue"] == "compute")
+}
+
+fn click(desktop: &Desktop, place: [u32; 2], scale: f32) {
+    let [x, y] = scaled(place, scale);
+    desktop.input(&format!("mousemove {x} {y} click 1"));
+}
+
+fn scaled(place: [u32; 2], scale: f32) -> [u32; 2] {
+    place.map(|points| (points as f32 * scale) as u32)
+}
+
+#[track_caller]
+fn clean(outcome: Outcome) -> Outcome {
+    let outcome = outcome.exits(0);
+    assert_eq!(outcome.json["validation"]["errors"], 0);
+    assert!(outcome.json["tags"]["checked"].as_u64() > Some(0));
+    outcome
+}
+
+fn desktop() -> Option<Desktop> {
+    validation_available().then(Desktop::start).flatten()
+}
+
+#[test]
+fn each_switch_changes_the_calls_and_the_window_resizes_and_closes() {
+    let Some(desktop) = desktop() else { return };
+    let mut lab = lab(&desktop.display).args(["--set", "lights=1", "--set", "backdrop=1"]).spawn();
+    let transfers = |submits: &[&Value]| barriers(submits).any(|it| it["src_family"] != it["dst_family"]);
+    let is_full = |it: &Value| it["src_stage"] == ALL_COMMANDS && it["dst_stage"] == ALL_COMMANDS;
+    let sets_events = |submits: &[&Value]| commands(submits).any(|it| it["cmd"] == "set_event");
+    wait_frames(&mut lab, 3);
+    wait_for_frame(&mut lab, |it| transfers(it) && !barriers(it).any(is_full) && !sets_events(it));
+
+    click(&desktop, CONCURRENT, 1.0);
+    wait_for_frame(&mut lab, |submits| uses_compute_queue(submits) && !transfers(submits));
+    click(&desktop, FULL_BARRIERS, 1.0);
+    wait_for_frame(&mut lab, |submits| barriers(submits).any(is_full));
+    click(&desktop, ASYNC_OFF, 1.0);
+    wait_for_frame(&mut lab, |submits| !uses_compute_queue(submits));
+    click(&desktop, EVENTS_ON, 1.0);
+    wait_for_frame(&mut lab, sets_events);
+    assert_eq!(count(&lab.calls(), "device_wait_idle"), 0, "a switch never waits for idle");
+
+    let mut random = fastrand::Rng::with_seed(2);
+    for step in 0..60 {
+        desktop.resize(random.u32(1..500), random.u32(1..300));
+        wait_frames(&mut lab, usize::from(step % 6 == 0));
+    }
+    desktop.resize(333, 222);
+    lab.wait_for(|calls| calls.iter().any(|it| it["call"] == "create_swapchain" && it["width"] == 333));
+    wait_frames(&mut lab, 2);
+    desktop.close();
+    let settings = &clean(lab.wait()).json["settings"];
+    let shown = ["async", "sharing", "barriers", "events", "size"].map(|key| settings[key].as_str().unwrap());
+    assert_eq!(shown, ["off", "concurrent", "full", "on", "333x222"]);
+}
+
+#[test]
+fn clicks_land_and_the_panel_is_in_place_at_every_scale() {
+    let Some(desktop) = desktop() else { return };
+    for scale in [1.5, 1.75, 2.0] {
+        let run = lab(&desktop.display).envs([("WINIT_X11_SCALE_FACTOR", scale.to_string())]);
+        let mut lab = run.args(["--set", "size=640x320"]).spawn();
+        wait_frames(&mut lab, 3);
+        let [red, _, blue] = desktop.pixel(scaled(ASYNC_ON, scale));
+        assert!(blue > red.saturating_add(50), "the chosen segment is blue at scale {scale}");
+        click(&desktop, ASYNC_OFF, scale);
+        wait_for_frame(&mut lab, |submits| !uses_compute_queue(submits));
+        desktop.close();
+        clean(lab.wait());
+    }
+}
+
+#[test]
+fn every_surface_format_shows_the_same_colours() {
+    let Some(desktop) = desktop() else { return };
+    // B8G8R8A8 and R8G8B8A8, each as UNORM and as SRGB.
+    let pictures = [(44, false), (50, false), (37, true), (43, true)].map(|(format, shown_swapped)| {
+        let run = lab(&desktop.display).stage("SURFACE_FORMAT", format).stage("ACQUIRE_TIMEOUT", "5-");
+        let mut lab = run.args(["--set", "size=480x400", "--set", "backdrop=4"]).spawn();
+        // The fourth frame stays on screen.
+        lab.wait_for(|calls| count(calls, "acquire") > 6);
+        let scene = (0..8).map(|step| [330 + 18 * step, 40 + 25 * step]);
+        let mut pixels: Vec<_> = scene.chain([ASYNC_ON]).map(|place| desktop.pixel(place)).collect();
+        pixels.iter_mut().filter(|_| shown_swapped).for_each(|pixel| pixel.reverse());
+        desktop.close();
+        clean(lab.wait());
+        pixels.concat()
+    });
+    assert!(pictures[0][..24].iter().any(|&level| level > 12), "the scene shows: {pictures:?}");
+    for picture in &pictures[1..] {
+        assert!(picture.iter().zip(&pictures[0]).all(|(one, other)| one.abs_diff(*other) <= 6), "{pictures:?}");
+    }
+}
+
+#[test]
+fn a_swapchain_that_goes_out_of_date_is_routine() {
+    let Some(desktop) = desktop() else { return };
+    let run = |mishaps: &[(&str, &str)]| {
+        let run = mishaps.iter().fold(lab(&desktop.display), |run, (name, calls)| run.stage(name, calls));
+        let outcome = clean(run.args(["--frames", "12"]).run());
+        for (name, _) in mishaps {
+            assert!(outcome.calls_to("staged").any(|it| it["what"] == *name), "{name} never happened");
+        }
+        assert_eq!(count(&outcome.calls, "present"), 12);
+        (outcome.json["state_hash"].clone(), count(&outcome.calls, "create_swapchain"))
+    };
+    let (hash, swapchains) = run(&[("ACQUIRE_SUBOPTIMAL", "1-"), ("UNDEFINED_EXTENT", "1-")]);
+    assert_eq!(swapchains, 2, "one new swapchain is tried, not one a frame");
+    let mishaps = [("ACQUIRE_OUT_OF_DATE", "1-3"), ("PRESENT_OUT_OF_DATE", "1-4"), ("PRESENT_SUBOPTIMAL", "every 3")];
+    assert_eq!(run(&mishaps).0, hash);
+    let mishaps = [("ACQUIRE_OUT_OF_DATE", "every 3"), ("ACQUIRE_TIMEOUT", "every 4"), ("ZERO_EXTENT", "1-5")];
+    assert_eq!(run(&mishaps).0, hash);
+}
+
+#[test]
+fn a_window_that_is_minimised_or_hidden_draws_nothing_and_still_closes() {
+    let Some(desktop) = desktop() else { return };
+    for mishap in ["ZERO_EXTENT", "ACQUIRE_TIMEOUT"] {
+        let mut lab = lab(&desktop.display).stage(mishap, "1-").spawn();
+        lab.wait_for(|calls| count(calls, "staged") > 8);
+        desktop.close();
+        assert_eq!(count(&clean(lab.wait()).calls, "present"), 0);
+    }
+}
+
+#[test]
+fn a_swapchain_that_cannot_be_made_is_the_machine_s_failure() {
+    let Some(desktop) = desktop() else { return };
+    let first = lab(&desktop.display).stage("SWAPCHAIN_FAILS", 1).run().exits(3);
+    assert!(first.stderr.contains("no GPU can draw to the window") && first.stderr.contains("--headless"));
+    let later = lab(&desktop.display).stage("SWAPCHAIN_FAILS", 2).stage("PRESENT_OUT_OF_DATE", 2).run().exits(3);
+    assert!(later.stderr.contains("swapchain") && !later.stderr.contains("validation:"), "{}", later.stderr);
+}
+
+#[test]
+fn wayland_runs_at_both_scales_with_and_without_vsync() {
+    const FIFO: u32 = 2;
+    for scale in [1, 2] {
+        let Some(display) = validation_available().then(|| Display::wayland(scale)).flatten() else { return };
+        // The scene need not be the window's size.
+        let script = ["--frames", "9", "--at", "4:vsync=off", "--at", "6:size=900x50"];
+        let outcome = clean(lab(&display).args(script).run());
+        let made: Vec<_> = outcome.calls_to("create_swapchain").collect();
+        assert_eq!(made[0]["present_mode"], FIFO);
+        assert_ne!(made[made.len() - 1]["present_mode"], FIFO);
+        assert!(made.iter().all(|it| it["width"].as_u64() <= Some(800)), "{made:?}");
+    }
+}
+
+#[test]
+fn shaders_reload_and_a_broken_one_leaves_the_old_one_running() {
+    let Some(desktop) = desktop() else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let mut lab = lab(&desktop.display).args(["--shader-dir", folder.path().to_str().unwrap()]).spawn();
+    wait_frames(&mut lab, 2);
+    let save = |source: &str| {
+        let draft = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&draft, source).unwrap();
+        draft.persist(folder.path().join("tonemap.frag")).unwrap();
+    };
+    let is_green = || desktop.pixel([390, 5]) == [0, 255, 0];
+    assert!(!is_green());
+    save("#version 460\nlayout(location = 0) out vec4 color;\nvoid main() { color = vec4(0, 1, 0, 1); }\n");
+    lab.wait_for(|_| is_green());
+    save("#version 460\nvoid main() { nonsense; }\n");
+    while !lab.stderr().contains("tonemap.frag:2") {
+        wait_frames(&mut lab, 1);
+    }
+    wait_frames(&mut lab, 3);
+    // The panel shows the error over the scene.
+    lab.wait_for(|_| (0..200).step_by(10).any(|y| desktop.pixel([398, y]) == [0, 255, 0]));
+    desktop.close();
+    clean(lab.wait());
+}
