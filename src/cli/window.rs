@@ -31,7 +31,9 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     let event_loop =
         EventLoop::new().map_err(|_| Error::Machine(format!("there is no display to open a window on. {advice}")))?;
     let mut application = Application { options, script, lab: None, outcome: None };
-    event_loop.run_app(&mut application).map_err(|cause| Error::Machine(format!("the display failed: {cause}")))?;
+    event_loop
+        .run_app(&mut application)
+        .map_err(|cause| Error::Machine(format!("the connection to the display broke ({cause})")))?;
     application.outcome.unwrap_or_else(|| Err(Error::Machine("the display closed before the window opened".into())))
 }
 
@@ -118,7 +120,8 @@ impl Lab {
         let candidates = instance.candidates(options.device.device.as_deref())?;
 
         let mut defaults = Settings::for_device(&candidates[0].abilities);
-        if let Some(monitor) = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next()) {
+        let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
+        if let Some(monitor) = &monitor {
             let room: [u32; 2] = monitor.size().into();
             let fitted = |axis: usize| {
                 (f64::from(defaults.size[axis]) * monitor.scale_factor()).min(0.9 * f64::from(room[axis]))
@@ -126,8 +129,9 @@ impl Lab {
             defaults.size = [0, 1].map(|axis| (fitted(axis) as u32).max(480));
         }
         let Settings { size, vsync, .. } = script.config.over(defaults);
-        let attributes =
-            Window::default_attributes().with_title("synclab").with_inner_size(PhysicalSize::<u32>::from(size));
+        // A Wayland window starts at scale 1 and keeps its logical size, so pixels would be multiplied by the scale.
+        let logical = PhysicalSize::<u32>::from(size).to_logical::<f64>(monitor.map_or(1.0, |it| it.scale_factor()));
+        let attributes = Window::default_attributes().with_title("synclab").with_inner_size(logical);
         let window = Arc::new(event_loop.create_window(attributes).map_err(|cause| no_window(&cause))?);
         let (device, mut swapchain) =
             first_that_presents(&instance, &Surface::new(&instance, &window)?, &candidates, vsync)?;
