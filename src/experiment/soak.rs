@@ -22,6 +22,7 @@ const SCENE_SWITCHES: [&str; 5] = ["renderer", "bloom", "trails", "hdr", "timing
 const BALLAST_PIECES: usize = 16;
 /// One switch in this many is made while memory is taken up.
 const SQUEEZE_PERIOD: usize = 1000;
+const SMALLEST_PIECE: u64 = 4096;
 const LONGEST_KEPT: usize = 5;
 const SAMPLES_KEPT: usize = 64;
 
@@ -199,9 +200,15 @@ fn ballast(device: &Arc<Device>, size: u64) -> Result<Option<Memory>> {
 /// Takes all the memory that a discrete GPU will give. Any other shares the host's, and loses only a part.
 fn squeeze(device: &Arc<Device>) -> Result<Vec<Memory>> {
     let total = device.info().memory_bytes / if device.info().kind == DeviceKind::Discrete { 1 } else { 8 };
-    let piece = (total / 16).min(1 << 30);
-    let room = total.saturating_sub(device.reserved_bytes());
-    (0..room / piece).map_while(|_| ballast(device, piece).transpose()).collect()
+    let (mut taken, mut piece) = (Vec::new(), (total / 16).min(1 << 30));
+    // Ever smaller pieces fill the holes too.
+    while piece >= SMALLEST_PIECE && device.reserved_bytes() + piece <= total {
+        match ballast(device, piece)? {
+            Some(memory) => taken.push(memory),
+            None => piece /= 4,
+        }
+    }
+    Ok(taken)
 }
 
 impl fmt::Display for Record {

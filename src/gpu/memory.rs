@@ -52,7 +52,11 @@ impl Description {
         let one = match self.shape {
             Shape::Buffer { size, .. } => size,
             Shape::Image(ImageShape { size: [width, height], format, layers, .. }) => {
-                let texel = if format == Format::R16G16B16A16_SFLOAT { 8 } else { 4 };
+                let texel = match format {
+                    Format::R32G32B32A32_SFLOAT => 16,
+                    Format::R16G16B16A16_SFLOAT => 8,
+                    _ => 4,
+                };
                 [width, height, layers, texel].map(u64::from).iter().product()
             }
         };
