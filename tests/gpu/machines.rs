@@ -63,6 +63,20 @@ fn a_lost_device_is_reported_with_the_settings_and_the_fault() {
     }
 }
 
+/// The panel copies this same command line.
+#[test]
+fn the_command_line_in_a_report_gives_the_same_settings() {
+    let config = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/configs/version-1.toml");
+    let folder = tempfile::tempdir().unwrap();
+    let copy = folder.path().join("saved.toml");
+    fs::copy(config, &copy).unwrap();
+    let first = || tiny("--frames 1 --set scene=none --set pass.fog.work=3 --set events=off --config").args([&copy]);
+    let report = first().stage("DEVICE_LOST", 1).run().exits(3).stderr;
+    let command = report.trim().split_once("of: synclab ").unwrap().1;
+    let again = words(words(synclab(), command), "--headless --frames 1 --json").run().exits(0);
+    assert_eq!(again.json["settings"], first().run().exits(0).json["settings"]);
+}
+
 #[test]
 fn each_missing_feature_leaves_the_same_simulation() {
     if !validation_available() {
@@ -167,7 +181,7 @@ fn a_soak_under_memory_pressure_is_clean_and_leaves_nothing_behind() {
         return;
     }
     let run = words(synclab(), "soak --frames 150 --gap 3 --seed 1 --validate --json").record();
-    let outcome = run.stage("MEMORY_BUDGET", 300 << 20).run().exits(0);
+    let outcome = run.stage("MEMORY_BUDGET", 100 << 20).run().exits(0);
     let json = &outcome.json;
     assert_eq!((&json["frames"], &json["validation"]["errors"]), (&150.into(), &0.into()));
     assert!(json["switches"].as_u64() > Some(30) && json["tags"]["checked"].as_u64() > Some(0));

@@ -121,6 +121,28 @@ fn clicks_land_and_the_panel_is_in_place_at_every_scale() {
 }
 
 #[test]
+fn dragging_orbits_the_scene() {
+    let Some(desktop) = desktop() else { return };
+    let mut lab = lab(&desktop.display).args(["--set", "scene=deferred", "--set", "size=440x240"]).spawn();
+    let row = || (0..12).map(|step| desktop.pixel([320 + 10 * step, 90])).collect::<Vec<_>>();
+    wait_frames(&mut lab, 2);
+    // Space pauses the scene.
+    desktop.input("search --name ^synclab$ windowfocus --sync");
+    desktop.input("key space");
+    wait_frames(&mut lab, 5);
+    let before = row();
+    wait_frames(&mut lab, 3);
+    assert_eq!(row(), before);
+    for input in ["mousemove 330 20", "mousedown 1", "mousemove 380 30", "mousemove 430 40", "mouseup 1"] {
+        desktop.input(input);
+        wait_frames(&mut lab, 2);
+    }
+    assert_ne!(row(), before);
+    desktop.close();
+    clean(lab.wait());
+}
+
+#[test]
 fn every_surface_format_shows_the_same_colours() {
     let Some(desktop) = desktop() else { return };
     // B8G8R8A8 and R8G8B8A8, each as UNORM and as SRGB.
@@ -193,7 +215,7 @@ fn wayland_runs_at_both_scales_with_and_without_vsync() {
         let made: Vec<_> = outcome.calls_to("create_swapchain").collect();
         assert_eq!(made[0]["present_mode"], FIFO);
         assert_ne!(made[made.len() - 1]["present_mode"], FIFO);
-        assert!(made.iter().all(|it| it["width"].as_u64() <= Some(800)), "{made:?}");
+        assert_eq!(made[made.len() - 1]["width"], 400, "the size is in pixels at scale {scale}");
     }
 }
 

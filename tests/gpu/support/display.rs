@@ -39,7 +39,8 @@ impl Display {
     /// A headless weston with an output of this integer scale. `None`, reported as a skip, if it is not installed.
     pub fn wayland(scale: u32) -> Option<Self> {
         let mut command = Command::new("weston");
-        command.args(["--backend=headless-backend.so", "--use-pixman", "--no-config", "--idle-time=0"]);
+        // It draws nothing: weston 10's pixman renderer crashes when a window's decorations are rescaled.
+        command.args(["--backend=headless-backend.so", "--no-config", "--idle-time=0"]);
         command.args([format!("--socket={WAYLAND_SOCKET}"), format!("--scale={scale}")]).stdout(Stdio::null());
         let mut display = Self::start(&mut command)?;
         while !display.folder.path().join(WAYLAND_SOCKET).exists() {
