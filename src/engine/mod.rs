@@ -241,7 +241,8 @@ impl Engine {
         let started = started.checked_sub(target.panel_time).unwrap_or(started);
         let cpu = Span { start: self.timeline.ms(started), end: self.timeline.ms(Instant::now()) };
         self.in_flight.push_back((self.frames, cpu));
-        Ok(())
+        // Validation reports false hazards if the host waits for a serialized frame once a later one is in flight.
+        if self.settings.serialize { self.finish() } else { Ok(()) }
     }
 
     /// Runs frames that nobody looks at, and waits for them.

@@ -192,6 +192,17 @@ fn a_soak_under_memory_pressure_is_clean_and_leaves_nothing_behind() {
 }
 
 #[test]
+fn leaving_serialize_raises_no_validation_error() {
+    if !validation_available() {
+        return;
+    }
+    let run = tiny("--frames 9 --validate --set serialize=on --at 4:serialize=off --set trails=off --set backdrop=0");
+    let json =
+        words(run, "--set async_work=bloom --set post_latency=1 --set image_sharing=concurrent").run().exits(0).json;
+    assert_eq!(json["validation"]["errors"], 0);
+}
+
+#[test]
 fn a_soak_that_fails_prints_a_command_that_replays_it() {
     let run = |line: &str| words(synclab(), line).stage("DEVICE_LOST", 30).record().run().exits(3);
     let first = run("soak --seconds 500 --gap 2 --set particles=300");

@@ -1,7 +1,7 @@
 //! Runs synclab on lavapipe, under the two-queue test layer.
 
-mod correctness;
 mod bad_input;
+mod correctness;
 mod machines;
 pub mod support;
 mod verdicts;
