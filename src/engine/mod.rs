@@ -151,6 +151,10 @@ impl Engine {
         self.frames
     }
 
+    pub fn pipeline_count(&self) -> usize {
+        self.pipelines.count()
+    }
+
     /// The memory of the frame's resources, in all their copies.
     pub fn scene_bytes(&self) -> u64 {
         self.next.iter().flat_map(|next| next.stage.memory.iter().flatten()).map(|memory| memory.bytes()).sum()

@@ -17,8 +17,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
-/// Switched besides the strategy. Each has few values, so that the pipelines to compile are few too.
-const SCENE_SWITCHES: [&str; 5] = ["renderer", "bloom", "trails", "hdr", "timing"];
+/// Switched besides the strategy. Every further one would multiply the pipelines to compile.
+const SCENE_SWITCHES: [&str; 3] = ["renderer", "trails", "timing"];
 const BALLAST_PIECES: usize = 16;
 /// One switch in this many is made while memory is taken up.
 const SQUEEZE_PERIOD: usize = 1000;
@@ -71,6 +71,8 @@ struct MemorySample {
     /// The process's resident memory, where the system tells it.
     host_bytes: Option<u64>,
     gpu_bytes: u64,
+    /// Each takes host memory for good.
+    pipelines: usize,
 }
 
 impl Soak {
@@ -156,6 +158,7 @@ impl Soak {
             seconds: self.started.elapsed().as_secs_f64(),
             host_bytes: memory_stats::memory_stats().map(|usage| usage.physical_mem as u64),
             gpu_bytes: self.engine.device.reserved_bytes(),
+            pipelines: self.engine.pipeline_count(),
         });
     }
 }
@@ -181,7 +184,7 @@ impl Schedule {
         match random.u32(..8) {
             0 => wanted.particles = random.u32(1..=largest.particles),
             1 => wanted.size = largest.size.map(|side| random.u32(1..=side)),
-            2 => (wanted.lights, wanted.backdrop) = (random.u32(..=largest.lights), random.u32(..=largest.backdrop)),
+            2 if largest.lights > 0 => wanted.lights = random.u32(1..=largest.lights),
             _ => {}
         }
         wanted
@@ -219,9 +222,13 @@ impl fmt::Display for Record {
         }
         let mut shown: Vec<_> = self.memory.iter().rev().step_by(self.memory.len() / 4 + 1).collect();
         shown.reverse();
-        shown.into_iter().try_for_each(|MemorySample { frame, host_bytes, gpu_bytes, .. }| {
+        shown.into_iter().try_for_each(|MemorySample { frame, host_bytes, gpu_bytes, pipelines, .. }| {
             let host = host_bytes.map_or("unavailable".into(), |bytes| format!("{} MiB", bytes >> 20));
-            writeln!(out, "memory      host {host}, GPU {} MiB at frame {frame}", gpu_bytes >> 20)
+            writeln!(
+                out,
+                "memory      host {host}, GPU {} MiB, {pipelines} pipelines at frame {frame}",
+                gpu_bytes >> 20
+            )
         })
     }
 }

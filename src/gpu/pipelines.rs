@@ -73,6 +73,11 @@ impl Pipelines {
         Self { device: device.clone(), source, modules: Cache(Mutex::default()), pipelines: Cache(Mutex::default()) }
     }
 
+    /// None is ever dropped: the switches have few values, and so there are only so many.
+    pub fn count(&self) -> usize {
+        self.pipelines.0.lock().expect("no panic under the lock").len()
+    }
+
     /// Makes the pipelines that are missing, on all cores.
     pub fn prepare<'a>(&self, keys: impl IntoIterator<Item = &'a PipelineKey>) -> Result<()> {
         let missing: std::collections::HashSet<_> =
