@@ -110,10 +110,14 @@ fn probe(pipelines: &Arc<Pipelines>, settings: &Settings) -> Result<f64> {
 /// The time of the whole, from ever larger shares of it. No probe comes near the limit itself.
 fn estimate(mut share: f64, mut time: impl FnMut(f64) -> Result<f64>) -> Result<f64> {
     loop {
-        // A small probe is mostly fixed costs, so this is too much until the probe is long.
         let ms = time(share)?;
-        if ms / share <= LONGEST_FRAME_MS || ms * GROWTH > LONGEST_FRAME_MS / 2.0 {
+        if ms / share <= LONGEST_FRAME_MS {
             return Ok(ms / share);
+        }
+        if ms * GROWTH > LONGEST_FRAME_MS / 2.0 {
+            // A second point tells the work from the fixed costs, which would not grow.
+            let slope = (ms - time(share / GROWTH)?).max(0.0) / (share - share / GROWTH);
+            return Ok(ms + slope * (1.0 - share));
         }
         share *= GROWTH;
     }
@@ -125,10 +129,10 @@ mod tests {
 
     #[test]
     fn the_estimate_sees_through_fixed_costs_and_never_runs_a_long_probe() {
-        for whole_ms in [15.0, 50.0, 800.0, 1500.0, 6e4, 3e6] {
+        for (fixed_ms, whole_ms) in [(2.0, 15.0), (2.0, 800.0), (200.0, 50.0), (2.0, 1500.0), (2.0, 3e6)] {
             let time = |share: f64| {
                 assert!(share <= 1.0 && whole_ms * share < LONGEST_FRAME_MS, "{share} of {whole_ms} ms");
-                Ok(2.0 + whole_ms * share)
+                Ok(fixed_ms + whole_ms * share)
             };
             let estimate = estimate(1e-5, time).unwrap();
             assert!(estimate >= whole_ms && estimate <= (1.05 * whole_ms).max(LONGEST_FRAME_MS), "{estimate} ms");

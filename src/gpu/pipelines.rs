@@ -50,7 +50,8 @@ pub struct Pipelines {
 }
 
 /// Values are made outside the map's lock, so that several can be made at once. Failures are not kept.
-struct Cache<K, V>(Mutex<HashMap<K, Arc<Mutex<Option<Arc<V>>>>>>);
+struct Cache<K, V>(Mutex<HashMap<K, Entry<V>>>);
+type Entry<V> = Arc<Mutex<Option<Arc<V>>>>;
 
 impl<K: Clone + Eq + Hash, V> Cache<K, V> {
     fn get(&self, key: &K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
