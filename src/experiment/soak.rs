@@ -71,7 +71,7 @@ struct MemorySample {
     /// The process's resident memory, where the system tells it.
     host_bytes: Option<u64>,
     gpu_bytes: u64,
-    /// Each takes host memory for good.
+    /// Cached ones, which take most of the host's memory.
     pipelines: usize,
 }
 

@@ -74,7 +74,6 @@ impl Pipelines {
         Self { device: device.clone(), source, modules: Cache(Mutex::default()), pipelines: Cache(Mutex::default()) }
     }
 
-    /// None is ever dropped: the switches have few values, and so there are only so many.
     pub fn count(&self) -> usize {
         self.pipelines.0.lock().expect("no panic under the lock").len()
     }
@@ -86,6 +85,7 @@ impl Pipelines {
         if missing.is_empty() {
             return Ok(());
         }
+        self.forget_excess_variants();
         let threads = std::thread::available_parallelism().map_or(1, usize::from).min(missing.len());
         let queue = Mutex::new(missing.into_iter());
         let next = || queue.lock().expect("no panic under the lock").next();
@@ -94,6 +94,17 @@ impl Pipelines {
             let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
             workers.into_iter().try_for_each(|worker| worker.join().expect("making a pipeline does not panic"))
         })
+    }
+
+    /// Each new set of subpass dependencies makes another variant, so those alone could fill memory in a long run.
+    /// Programs keep the ones that they use.
+    fn forget_excess_variants(&self) {
+        const MOST_FOR_RENDER_PASSES: usize = 100;
+        let is_variant = |key: &PipelineKey| matches!(key.shaders, Shaders::Graphics { render_pass: Some(_), .. });
+        let mut pipelines = self.pipelines.0.lock().expect("no panic under the lock");
+        if pipelines.keys().filter(|key| is_variant(key)).count() > MOST_FOR_RENDER_PASSES {
+            pipelines.retain(|key, _| !is_variant(key));
+        }
     }
 
     pub(super) fn get(&self, key: &PipelineKey) -> Result<Arc<Pipeline>> {

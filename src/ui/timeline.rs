@@ -37,13 +37,16 @@ impl TimelineView {
         }
         self.solo.take_if(|(workload, _)| *workload != workload_of(engine));
         ui.horizontal_top(|ui| {
+            // In a narrow window the charts get all the room.
+            if ui.available_width() > 3.0 * FIGURES_WIDTH {
+                ui.vertical(|ui| {
+                    ui.set_width(FIGURES_WIDTH);
+                    self.figures(ui, engine);
+                });
+                ui.add_space(12.0);
+            }
             ui.vertical(|ui| {
-                ui.set_width(FIGURES_WIDTH);
-                self.figures(ui, engine);
-            });
-            ui.add_space(12.0);
-            ui.vertical(|ui| {
-                ui.horizontal(|ui| self.buttons(ui, engine, requests));
+                ui.horizontal_wrapped(|ui| self.buttons(ui, engine, requests));
                 self.charts(ui, engine);
             });
         });

@@ -112,10 +112,12 @@ fn advise_accounts_for_every_switch_and_answers_for_particles_and_bloom() {
     let best = json["advice"]["best"].to_string();
     assert!(best.starts_with('[') && !best.contains("post_latency") && !best.contains("serialize"), "{best}");
 
-    let placing = list(&json["comparisons"][2]["variants"]);
-    assert_eq!([&placing[0]["settings"]["async"], &placing[1]["settings"]["async"]], ["off", "on"]);
-    for key in ["buffering", "frames_in_flight"] {
-        assert_eq!(placing[0]["settings"][key], placing[1]["settings"][key]);
+    // What to move, and then the tuned winner: each stands against one queue that is equally buffered.
+    for sides in [1, 3].map(|comparison| list(&json["comparisons"][comparison]["variants"])) {
+        assert_eq!([&sides[0]["settings"]["async"], &sides[1]["settings"]["async"]], ["off", "on"]);
+        for key in ["buffering", "frames_in_flight"] {
+            assert_eq!(sides[0]["settings"][key], sides[1]["settings"][key]);
+        }
     }
 }
 
