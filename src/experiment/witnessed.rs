@@ -55,8 +55,10 @@ fn racing_workloads(pipelines: &Pipelines) -> Vec<Workload> {
     if device.kind == DeviceKind::Software {
         return vec![token_workload()];
     }
-    let leaning = |sim_work, backdrop| (Settings { sim_work, backdrop, ..Settings::for_device(device) }, 60);
-    vec![leaning(Some(200), 0), leaning(Some(1), 100)]
+    let leaning = |sim_work, backdrop| {
+        (Settings { sim_work, backdrop, particles: 100_000, size: [1280, 720], ..Settings::default() }, 40)
+    };
+    vec![leaning(Some(10_000), 0), leaning(Some(1), 20)]
 }
 
 fn run_broken(pipelines: &Arc<Pipelines>, fault: &Fault, workloads: &[Workload]) -> Result<Engine> {

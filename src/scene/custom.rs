@@ -62,7 +62,10 @@ fn declare_one(frame: &mut Frame, pass: &CustomPass, index: usize, reads: &[Regi
         let (name, keeps) = (format!("OUTPUT{number}"), reads.contains(&image));
         let entry = format!("X(output{number}, {number}, {name}, {name}_TAG) ");
         builder = match (pass.kind, keeps) {
-            (PassKind::Raster, _) => builder.uses(image, Usage::Color(if keeps { Load::Keep } else { Load::Clear })),
+            // Readers look only at what it draws, and a clear would put a floor under its cost.
+            (PassKind::Raster, _) => {
+                builder.uses(image, Usage::Color(if keeps { Load::Keep } else { Load::Overwrite }))
+            }
             (PassKind::Compute, false) => builder.binds(&name, image, Usage::StorageWrite(stage)),
             (PassKind::Compute, true) => builder.binds(&name, image, Usage::StorageReadWrite(stage)),
         };

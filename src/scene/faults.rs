@@ -11,8 +11,7 @@ use crate::sync::masks::{Accesses, Scope, Stages};
 pub struct Fault {
     pub name: &'static str,
     pub about: &'static str,
-    /// The settings under which the dependency exists, and nothing else covers for it: a compute queue that runs a frame
-    /// ahead, for one, is done long before it is waited for.
+    /// The settings under which the dependency exists, and nothing else covers for it.
     pub needs: &'static [&'static str],
     /// The resource, the pass before and the pass after.
     #[serde(skip)]
@@ -21,7 +20,8 @@ pub struct Fault {
     change: Change,
 }
 
-/// What every fault needs. Wide masks, merged masks and idle queues would hide it.
+/// What every fault needs. Wide masks, merged masks and idle queues would hide it. So would an earlier frame in flight,
+/// which brings barriers of its own, and lets the compute queue finish long before it is waited for.
 const PLAIN: &[&str] = &[
     "scene=particles",
     "renderer=sprites",
@@ -32,7 +32,7 @@ const PLAIN: &[&str] = &[
     "release=eager",
     "transfer=explicit",
     "buffering=double",
-    "frames_in_flight=2",
+    "frames_in_flight=1",
     "async_work=particles",
     "post_latency=0",
     "events=off",
@@ -88,14 +88,14 @@ pub static FAULTS: &[Fault] = &[
     Fault {
         name: "missing-semaphore",
         about: "The graphics queue draws without waiting for the simulation on the compute queue.",
-        needs: &["async=on", "frames_in_flight=1"],
+        needs: &["async=on"],
         target: RENDER_COPY,
         change: Change::DropWait,
     },
     Fault {
         name: "late-wait",
         about: "The semaphore wait blocks only FRAGMENT_SHADER, by when the arguments and vertices have been read.",
-        needs: &["async=on", "sharing=concurrent", "frames_in_flight=1"],
+        needs: &["async=on", "sharing=concurrent"],
         target: RENDER_COPY,
         change: Change::WaitAt(Stages::FRAGMENT_SHADER),
     },

@@ -29,7 +29,7 @@ pub enum Usage {
 /// What an attachment holds when its pass begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Load {
-    /// The pass covers every pixel, without blending or a depth test.
+    /// Nothing that matters: the pass draws all that anyone will look at.
     Overwrite,
     Clear,
     Keep,
