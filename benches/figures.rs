@@ -14,7 +14,7 @@ const BYTES_A_STEP: f64 = 56.0;
 type Figure = Result<String, String>;
 
 fn main() {
-    let figures: [(&str, &dyn Fn() -> Figure); 17] = [
+    let figures: [(&str, &dyn Fn() -> Figure); 18] = [
         ("4,194,304 particles, 8 px, splat, bloom, tone mapping", &|| {
             frame(1000, &format!("{PEER_SCENE} renderer=splat"))
         }),
@@ -26,9 +26,10 @@ fn main() {
         ("Simulation alone, 64 M", &|| simulation(64e6)),
         ("Whole frame, 256 M, splat", &largest_frame),
         ("Default scene, one queue and async, `sim_work=auto`", &async_gain),
-        ("CPU time of a steady frame", &|| cpu(&[])),
+        ("CPU time of a steady 1.4 ms frame", &|| cpu(&[])),
         ("The same with the panel and timeline", &|| cpu(&["--panel", "--set", "timing=passes"])),
         ("The same with the inspector too", &|| cpu(&["--inspector", "--set", "timing=passes"])),
+        ("Default scene", &|| frame(300, "")),
         ("Longest frame over 40 live switches", &switches),
         ("Launch, first frame and exit", &launch),
         ("1 particle", &|| frame(300, "particles=1")),
