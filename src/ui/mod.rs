@@ -24,6 +24,8 @@ use timeline::TimelineView;
 use widgets::section;
 
 const PANEL_WIDTH: f32 = 324.0;
+/// In less, the timeline would leave nothing of the scene.
+const ROOM_FOR_TIMELINE: f32 = 280.0;
 
 pub struct Panel {
     pub context: egui::Context,
@@ -66,7 +68,7 @@ impl Panel {
             if !self.hidden {
                 let left = egui::Panel::left("controls").exact_size(PANEL_WIDTH).resizable(false).frame(theme::glass());
                 left.show(ui, |ui| egui::ScrollArea::vertical().show(ui, |ui| self.controls(ui, engine, requests)));
-                if self.shows_timeline {
+                if self.shows_timeline && ui.available_size().min_elem() >= ROOM_FOR_TIMELINE {
                     let bottom = egui::Panel::bottom("timeline").resizable(false).frame(theme::glass());
                     bottom.show(ui, |ui| self.timeline.show(ui, engine, requests));
                 }

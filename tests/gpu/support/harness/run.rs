@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::{Outcome, installed};
 
 /// Turns a hang into a failure that shows the program's output.
-const HANG: Duration = Duration::from_secs(600);
+const HANG: Duration = Duration::from_secs(120);
 const RECORDING: &str = "calls.jsonl";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
