@@ -83,7 +83,9 @@ vec3 turbulence(vec3 position, uint step, uint octaves) {
     vec3 point = position * 7.0;
     float phase = 4.0 * pattern_angle(step);
     for (uint octave = 0u; octave < octaves; octave++) {
-        sum += sin(point.zxy * (1.0 + 0.6 * float(octave & 3u)) + point.yzx + phase);
+        // Phases that grow as a square never line up. Others would, on the axis of this turn, and blow a jet there.
+        float own_phase = phase + TAU * unit(octave * octave * 0x9e3779b9u);
+        sum += sin(point.zxy * (1.0 + 0.6 * float(octave & 3u)) + point.yzx + own_phase);
         point = vec3(0.8 * point.z - 0.6 * point.x, point.y, -0.8 * point.x - 0.6 * point.z) + vec3(0.7, 0.01, 0.3);
     }
     return sum * vec3(1.0, 0.5, 1.0) * (TURBULENCE * inversesqrt(float(octaves)));

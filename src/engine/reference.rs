@@ -26,11 +26,12 @@ fn force(position: Vec3, attractor: Vec4, step: f32) -> Vec3 {
     gravity + pull - 0.08 * position.y * Vec3::Y + swirl * vec3(1.0, 0.5, 1.0) * turbulence
 }
 
-#[test]
-fn the_simulation_agrees_with_the_cpu() {
+/// How many particles accelerate otherwise than `force` says, by more than `tolerance` in some axis.
+fn strays(octaves: u32, tolerance: f32) -> usize {
     let instance = Instance::new(false, None).unwrap();
     let device = Device::new(&instance, &instance.candidates(Some("llvmpipe")).unwrap()[0]).unwrap();
-    let settings = Settings { particles: PARTICLES as u32, size: [32, 32], sim_work: Some(1), ..Settings::default() };
+    let settings =
+        Settings { particles: PARTICLES as u32, size: [32, 32], sim_work: Some(octaves), ..Settings::default() };
     let mut engine = Engine::new(&Arc::new(Pipelines::new(&device, ShaderSource::default())), &settings).unwrap();
     let [first, second, third] = [(); 3].map(|()| {
         engine.frame(Target { read_back: Some("positions"), ..Target::default() }).unwrap();
@@ -38,13 +39,19 @@ fn the_simulation_agrees_with_the_cpu() {
         let states = bytes.chunks(size_of::<Vec4>()).map(bytemuck::pod_read_unaligned::<Vec4>);
         states.map(Vec4::truncate).collect::<Vec<_>>()
     });
-
-    // Two positions give the velocity. The tolerance is rounding, and a fraction of what the weakest force adds.
     let follows = |&index: &usize| {
         let change_of_stride = (third[index] - second[index]) - (second[index] - first[index]);
-        change_of_stride.abs_diff_eq(force(second[index], engine.view.attractor(), 2.0) * TIME_STEP * TIME_STEP, 3e-7)
+        let expected = force(second[index], engine.view.attractor(), 2.0);
+        (change_of_stride / (TIME_STEP * TIME_STEP)).abs_diff_eq(expected, tolerance)
     };
-    let strays = PARTICLES - (0..PARTICLES).filter(follows).count();
+    PARTICLES - (0..PARTICLES).filter(follows).count()
+}
+
+#[test]
+fn the_simulation_agrees_with_the_cpu_and_many_octaves_are_no_stronger_than_one() {
+    // The tolerance is rounding, and a fraction of what the weakest force adds.
+    let reborn = strays(1, 1.08e-3);
     let reborn_in_two_steps = 2 * PARTICLES / shader_constant("LIFETIME") as usize;
-    assert!((1..2 * reborn_in_two_steps).contains(&strays), "{strays} strayed, and only the reborn should");
+    assert!((1..2 * reborn_in_two_steps).contains(&reborn), "{reborn} strayed, and only the reborn should");
+    assert_eq!(strays(4000, 6.0 * shader_constant("TURBULENCE")), reborn);
 }
