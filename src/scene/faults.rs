@@ -88,7 +88,7 @@ pub static FAULTS: &[Fault] = &[
     Fault {
         name: "missing-semaphore",
         about: "The graphics queue draws without waiting for the simulation on the compute queue.",
-        needs: &["async=on"],
+        needs: &["async=on", "backdrop=0"],
         target: RENDER_COPY,
         change: Change::DropWait,
     },

@@ -157,7 +157,9 @@ impl Editor {
                     if barrier.is_release_on(family) && !self.submit_release(planned, barrier, withhold) {
                         return false;
                     }
-                    if barrier.is_acquire_on(family) && self.take_withheld(planned, barrier) && !even_if_invalid {
+                    let stays_alone =
+                        even_if_invalid && changes(edits, &barrier.reasons).any(|it| it == Change::DropRelease);
+                    if barrier.is_acquire_on(family) && self.take_withheld(planned, barrier) && !stays_alone {
                         // A layout change stays, and must still follow the semaphore.
                         (barrier.transfer, barrier.src) = (None, Scope::execution(barrier.dst.stages));
                         return barrier.changes_layout();

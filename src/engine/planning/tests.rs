@@ -58,6 +58,7 @@ fn the_checker_flags_every_named_fault_wherever_it_applies() {
         let findings = checker::check(&broken.described);
         assert!(findings.iter().any(|it| it.resource == edit.target.resource), "{} on {layout}", fault.name);
         assert_eq!(invalid_calls(checker::check(&broken.submitted)), [], "{} on {layout}", fault.name);
+        assert_eq!(broken.described != broken.submitted, fault.name == "missing-release", "{} on {layout}", fault.name);
     }
 }
 
