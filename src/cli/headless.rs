@@ -1,6 +1,8 @@
 //! `synclab run` with no window.
 
-use super::session::{RunOptions, Script, Session};
+use super::run_options::RunOptions;
+use super::script::Script;
+use super::session::Session;
 use super::terminal::Outcome;
 use crate::engine::Target;
 use crate::error::Result;

@@ -4,6 +4,8 @@ mod describe;
 mod faults;
 mod headless;
 mod options;
+mod run_options;
+mod script;
 mod session;
 mod soak;
 mod terminal;
@@ -13,6 +15,7 @@ mod window;
 
 use crate::error::Result;
 use clap::{Parser, Subcommand};
+use run_options::RunOptions;
 use std::ffi::OsString;
 use std::process::ExitCode;
 use terminal::Outcome;
@@ -39,13 +42,13 @@ struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    run: session::RunOptions,
+    run: RunOptions,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Run the lab, in a window or headless (the default command)
-    Run(session::RunOptions),
+    Run(RunOptions),
     /// Measure variants against the first: faster, slower or no difference
     Compare(verdicts::CompareOptions),
     /// Try every switch, and say which matter and what is best on this GPU

@@ -1,133 +1,21 @@
 //! What `synclab run` does around each frame, with or without a window.
 
-use super::options::{BreakOptions, DeviceOptions, Json, SettingsOptions, break_with};
+use super::options::{Json, break_with};
+use super::run_options::RunOptions;
+use super::script::{Cue, Script, Switch};
 use super::terminal::{self, Outcome};
 use crate::engine::witnesses::Conclusion;
 use crate::engine::{Engine, Target};
 use crate::error::{Error, Result};
-use crate::files::OutputFile;
 use crate::gpu::capture::Capturer;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::pipelines::Pipelines;
-use crate::gpu::shaders::{ShaderSource, ShaderWatch};
+use crate::gpu::shaders::ShaderWatch;
 use crate::measure::trace;
-use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
-use crate::settings::config::Config;
 use crate::sync::file;
 use crate::ui::Requests;
-use clap::Args;
-use std::collections::VecDeque;
-use std::path::PathBuf;
 use std::sync::Arc;
-
-const HEADLESS_FRAMES: u64 = 300;
-
-#[derive(Args)]
-pub struct RunOptions {
-    /// Render to an image, with no window or display
-    #[arg(long)]
-    headless: bool,
-    /// Stop after this many frames, which are then the same work in every run [headless default: 300]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    frames: Option<u64>,
-    #[command(flatten)]
-    settings: SettingsOptions,
-    /// Switch a setting before that frame, counted from 1; break=FAULT and break=none work too
-    #[arg(long, value_name = "FRAME:KEY=VALUE")]
-    at: Vec<String>,
-    #[command(flatten)]
-    breakages: BreakOptions,
-    #[command(flatten)]
-    pub device: DeviceOptions,
-    /// Save the last frame; implies --headless
-    #[arg(long, value_name = "FILE.png")]
-    pub screenshot: Option<PathBuf>,
-    /// Draw the panel in a headless run too
-    #[arg(long)]
-    pub panel: bool,
-    /// Open the panel's inspector from the start
-    #[arg(long)]
-    pub inspector: bool,
-    /// Save the timeline of the last 2,000 frames, for Perfetto
-    #[arg(long, value_name = "FILE.json")]
-    trace: Option<PathBuf>,
-    /// Save the plan of every frame, as a JSON list
-    #[arg(long, value_name = "FILE.json")]
-    plans: Option<PathBuf>,
-    /// Capture this frame; the lab must have been started from RenderDoc
-    #[arg(long, value_name = "FRAME", value_parser = clap::value_parser!(u64).range(1..))]
-    capture: Option<u64>,
-    /// Take shaders from this folder where it has them, and reload them when they change
-    #[arg(long, value_name = "FOLDER")]
-    shader_dir: Option<PathBuf>,
-    /// Keep debug information in the shaders, for capture tools
-    #[arg(long)]
-    shader_debug: bool,
-    #[command(flatten)]
-    json: Json,
-}
-
-impl RunOptions {
-    pub fn needs_no_window(&self) -> bool {
-        self.headless || self.screenshot.is_some()
-    }
-
-    pub fn shaders(&self) -> ShaderSource {
-        ShaderSource { folder: self.shader_dir.clone(), debug_info: self.shader_debug }
-    }
-}
-
-enum Switch {
-    Set(String),
-    Break(Option<Breakage>),
-}
-
-/// All of the options that can be checked before a device is opened.
-pub struct Script {
-    pub config: Config,
-    pub last_frame: Option<u64>,
-    switches: VecDeque<(u64, Switch)>,
-    trace: Option<OutputFile>,
-    plans: Option<OutputFile>,
-}
-
-impl Script {
-    pub fn read(options: &RunOptions) -> Result<Self> {
-        let config = options.settings.load()?;
-        let last_frame = options.frames.or(options.needs_no_window().then_some(HEADLESS_FRAMES));
-        let read_switch = |text: &String| {
-            let refuse = |cause: &dyn std::fmt::Display| Error::Input(format!("--at {text}: {cause}"));
-            let parts = text.split_once(':').and_then(|(frame, rest)| Some((frame.trim().parse::<u64>().ok()?, rest)));
-            let (frame, assignment) = parts.ok_or_else(|| refuse(&"expected FRAME:KEY=VALUE"))?;
-            let switch = match assignment.trim().strip_prefix("break=") {
-                Some("none") => Ok(Switch::Break(None)),
-                Some(fault) => fault.parse().map(|fault| Switch::Break(Some(fault))),
-                None => config.clone().assign(assignment).map(|()| Switch::Set(assignment.into())),
-            };
-            Ok((frame, switch.map_err(|cause| refuse(&cause))?))
-        };
-        let mut switches = options.at.iter().map(read_switch).collect::<Result<Vec<_>>>()?;
-        switches.sort_by_key(|(frame, _)| *frame);
-        let latest = switches.last().map(|(frame, _)| *frame).max(options.capture);
-        if let Some((latest, last)) = latest.zip(last_frame).filter(|(latest, last)| latest > last) {
-            return Err(Error::Input(format!(
-                "frame {latest} never comes: the run ends with frame {last}; see --frames"
-            )));
-        }
-        if let Some(folder) = options.shader_dir.as_ref().filter(|folder| !folder.is_dir()) {
-            return Err(Error::Input(format!("--shader-dir {}: there is no such folder", folder.display())));
-        }
-        let prepare = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::prepare).transpose();
-        Ok(Self {
-            config,
-            last_frame,
-            switches: switches.into(),
-            trace: prepare(&options.trace)?,
-            plans: prepare(&options.plans)?,
-        })
-    }
-}
 
 pub struct Session {
     pub engine: Engine,
@@ -165,15 +53,7 @@ impl Session {
         }
         let mut engine = Engine::new(&pipelines, &settings)?;
         engine.set_edits(edits);
-        engine.prewarm(&settings);
-        for batch in script.switches.as_slices().0.chunk_by(|(frame, _), (next, _)| frame == next) {
-            for (_, switch) in batch {
-                if let Switch::Set(assignment) = switch {
-                    settings.assign(assignment)?;
-                }
-            }
-            engine.prewarm(&settings);
-        }
+        prewarm(&engine, settings, &script.cues)?;
         terminal::catch_interrupts();
         Ok(Self {
             engine,
@@ -198,11 +78,11 @@ impl Session {
 
     /// Makes the switches that are due, and reloads shaders that have been edited.
     pub fn before_frame(&mut self) -> Result<()> {
-        let next = self.engine.frames() + 1;
-        if self.script.switches.front().is_some_and(|(frame, _)| *frame <= next) {
+        let due = self.script.cues.partition_point(|cue| cue.frame <= self.engine.frames() + 1);
+        if due > 0 {
             let (mut settings, mut edits) = (self.engine.settings().clone(), self.engine.edits().to_vec());
-            while let Some((_, switch)) = self.script.switches.pop_front_if(|(frame, _)| *frame <= next) {
-                match switch {
+            for cue in self.script.cues.drain(..due) {
+                match cue.switch {
                     Switch::Set(assignment) => settings.assign(&assignment)?,
                     Switch::Break(breakage) => {
                         let device = self.engine.device.abilities();
@@ -283,4 +163,18 @@ impl Session {
         self.json.print(&summary, &summary)?;
         Ok(Outcome::clean_if(summary.conclusion == Conclusion::Correct))
     }
+}
+
+/// Makes the pipelines for the start and for each frame's switches, so that no frame waits for a compiler.
+fn prewarm(engine: &Engine, mut settings: Settings, cues: &[Cue]) -> Result<()> {
+    engine.prewarm(&settings);
+    for together in cues.chunk_by(|cue, next| cue.frame == next.frame) {
+        for cue in together {
+            if let Switch::Set(assignment) = &cue.switch {
+                settings.assign(assignment)?;
+            }
+        }
+        engine.prewarm(&settings);
+    }
+    Ok(())
 }

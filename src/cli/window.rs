@@ -1,6 +1,8 @@
 //! `synclab run` in a window.
 
-use super::session::{RunOptions, Script, Session};
+use super::run_options::RunOptions;
+use super::script::Script;
+use super::session::Session;
 use super::terminal::{self, Outcome};
 use crate::engine::Target;
 use crate::engine::prewarm::Prewarming;
