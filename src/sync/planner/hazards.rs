@@ -1,8 +1,8 @@
 //! Finds the barrier and the semaphore wait that each use of a cell needs.
 
 use super::Planner;
-use super::lanes::{Origin, Step, WRITES};
 use super::schedule::{Slot, Touch};
+use super::step::{Origin, Step, WRITES};
 use crate::sync::ledger::{Access, Cell};
 use crate::sync::masks::{Layout, Scope};
 use crate::sync::plan::{Barrier, Hazard, ResourceKind};

@@ -1,15 +1,20 @@
 //! The planner: a pure function from a frame's passes, a strategy and the ledger to a Plan.
 //!
-//! It works in steps, a file each: `schedule` orders the passes, `hazards` and `ownership` find what must stand between
-//! them, `lanes` places that on the queues and cuts it into submits, and `lowering` writes it in the chosen style.
+//! It works in phases, a file each: `schedule` orders the passes, `hazards` and `ownership` find what must stand between
+//! them, `lanes` places that on the queues as `step`s, `submits` cuts those into submits, and `lowering` writes them in
+//! the chosen style.
 
 mod hazards;
 mod lanes;
 mod lowering;
 mod ownership;
 mod schedule;
+mod step;
+mod submits;
 #[cfg(test)]
 pub mod tests;
+
+pub(super) use lowering::{lower_to_api, widen_fully};
 
 use super::graph::Graph;
 use super::ledger::{Cell, Ledger};
@@ -30,8 +35,7 @@ pub fn plan_frame(graph: &Graph, strategy: &Strategy, queues: &[Queue], ledger: 
     planner.prepare_next_frame(&timetable);
 
     *ledger = planner.ledger;
-    let mut lanes = planner.lanes;
-    lanes.close();
+    let lanes = planner.lanes.close();
     ledger.end_frame(|queue, step| lanes.signal_after(queue, step));
     let mut plan = Plan {
         frames_in_flight: Some(strategy.frames_in_flight),
@@ -46,8 +50,6 @@ pub fn plan_frame(graph: &Graph, strategy: &Strategy, queues: &[Queue], ledger: 
     lowering::lower_to_api(&mut plan);
     plan
 }
-
-pub(super) use lowering::{lower_to_api, widen_fully};
 
 struct Planner<'a> {
     graph: &'a Graph,

@@ -1,8 +1,8 @@
 //! Moves EXCLUSIVE resources between queue families, and prepares the hand-overs that the next frame will need.
 
 use super::Planner;
-use super::lanes::{Origin, Step};
 use super::schedule::{CellKey, Timetable, Touch};
+use super::step::{Origin, Step};
 use crate::sync::ledger::{Access, Point};
 use crate::sync::masks::{Accesses, Layout, Scope, Stages};
 use crate::sync::plan::{Barrier, Hazard, Name, Region, ResourceKind, Sharing, Transfer};
