@@ -11,7 +11,7 @@ use crate::sync::graph::Graph;
 use crate::sync::plan::{Name, Range, Region};
 use crate::sync::strategy::GRAPHICS;
 use crate::sync::usage::Usage;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -105,7 +105,7 @@ impl Stage {
     }
 
     /// The passes that have nothing to carry over in frame `number`; after a reset, that is all of them.
-    pub fn fresh_passes(&self, number: u64, after_reset: bool) -> Vec<Name> {
+    pub fn fresh_passes(&self, number: u64, after_reset: bool) -> HashSet<Name> {
         let fresh = self.carriers.iter().filter(|(_, ready_at)| after_reset || number < *ready_at);
         fresh.map(|(pass, _)| pass.clone()).collect()
     }

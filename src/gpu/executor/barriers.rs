@@ -103,7 +103,7 @@ impl Recorder<'_, '_> {
     }
 
     fn event(&self, name: &Name) -> vk::Event {
-        *self.slot.events[self.program.events.iter().position(|event| event == name).expect("every wait has its set")]
+        *self.slot.events[self.program.events[name]]
     }
 
     fn add_entry(&self, entries: &mut Entries, barrier: &Barrier) {

@@ -1,6 +1,6 @@
 //! Binds what each pass declared: ordinary descriptors over exact ranges, which validation can follow.
 
-use super::instruments::INSTRUMENT_BINDINGS;
+use super::program::INSTRUMENT_BINDINGS;
 use super::recorder::Recorder;
 use crate::error::Result;
 use crate::gpu::device::Device;

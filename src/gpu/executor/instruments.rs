@@ -3,7 +3,7 @@
 //! Atomics are quick only in the device's memory, and the host reads quickly only from its own: one read across the bus
 //! can take 14 microseconds. So there is a buffer in each, and the device's is read only when something was counted.
 
-use super::program::{Program, ReadyPass};
+use super::program::{INSTRUMENT_BINDINGS, Program, ReadyPass};
 use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::memory::{Description, Home, Memory, Shape};
@@ -12,8 +12,6 @@ use ash::vk;
 use bytemuck::{Pod, Zeroable};
 use std::marker::PhantomData;
 use std::sync::Arc;
-
-pub const INSTRUMENT_BINDINGS: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Readings {

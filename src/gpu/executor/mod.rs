@@ -26,7 +26,7 @@ use ash::vk;
 use descriptors::Samplers;
 use recorder::Recorder;
 use slot::Slot;
-use std::collections::VecDeque;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -36,7 +36,7 @@ pub struct FrameInput<'a> {
     pub number: u64,
     pub constants: Constants,
     /// The passes that get `Constants::FRESH`.
-    pub fresh: &'a [Name],
+    pub fresh: &'a HashSet<Name>,
     pub timestamps: Timestamps,
     pub swapchain_image: Option<&'a SwapchainImage>,
     pub overlay: Option<&'a mut Overlay>,
@@ -74,7 +74,6 @@ struct InFlight {
 }
 
 struct Signalled {
-    name: Name,
     queue: usize,
     value: u64,
 }
@@ -85,7 +84,7 @@ pub struct Executor {
     /// The last value that each queue was asked to signal.
     values: [u64; 2],
     /// The signals of this frame, then of the last one, and so on.
-    signals: VecDeque<Vec<Signalled>>,
+    signals: VecDeque<HashMap<Name, Signalled>>,
     samplers: Samplers,
     in_flight: VecDeque<InFlight>,
     idle: Vec<Slot>,

@@ -1,6 +1,5 @@
 //! A Plan joined with the memory, pipelines and labels that it needs, ready to be run any number of times.
 
-use super::instruments::INSTRUMENT_BINDINGS;
 use crate::error::Result;
 use crate::gpu::device::label_text;
 use crate::gpu::info::Abilities;
@@ -15,13 +14,17 @@ use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::Arc;
 
+/// How many bindings the instruments take, ahead of a pass's own.
+pub(super) const INSTRUMENT_BINDINGS: usize = 2;
+
 pub struct Program {
     pub plan: Arc<Plan>,
     /// In the plan's order.
     pub passes: Vec<ReadyPass>,
     /// For each of the plan's resources; the swapchain has none.
     pub(super) memory: Vec<Option<Arc<Memory>>>,
-    pub(super) events: Vec<Name>,
+    /// Each event's place among a slot's.
+    pub(super) events: HashMap<Name, usize>,
     pub(super) strategy_label: CString,
     /// For each of the plan's commands.
     pub(super) labels: Vec<CString>,
@@ -51,10 +54,15 @@ impl Program {
             Command::SetEvent { event, .. } => Some(event.clone()),
             _ => None,
         };
+        let mut events = HashMap::new();
+        for name in plan.commands().filter_map(event) {
+            let place = events.len();
+            events.entry(name).or_insert(place);
+        }
         Ok(Self {
             passes: keys.into_iter().map(ready).collect::<Result<_>>()?,
             memory,
-            events: plan.commands().filter_map(event).collect(),
+            events,
             strategy_label: label_text(strategy),
             labels: plan.commands().map(label).collect(),
             plan,

@@ -8,6 +8,7 @@ use crate::sync::masks::Scope;
 use crate::sync::plan::{Name, Plan, ResourceKind, Submit};
 use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
 use ash::{prelude::VkResult, vk};
+use std::collections::HashMap;
 use std::ffi::CStr;
 
 type Semaphores = Vec<vk::SemaphoreSubmitInfo<'static>>;
@@ -22,12 +23,13 @@ impl Executor {
         let (plan, device) = (&program.plan, self.device.clone());
         let queues = device.queues();
         self.signals.truncate(MAX_FRAMES_IN_FLIGHT as usize);
-        self.signals.push_front(Vec::new());
+        self.signals.push_front(HashMap::new());
+        let binary = binary_semaphores(plan, input);
         if input.delimit {
             self.mark_queue(queues[GRAPHICS], c"AmdFrameBegin");
         }
         for (index, (submit, commands)) in plan.submits.iter().zip(recorded).enumerate() {
-            let (waits, signals) = self.semaphores(plan, submit, input);
+            let (waits, signals) = self.semaphores(submit, &binary);
             let ends_frame = index + 1 == recorded.len();
             let mut boundary = (input.delimit && device.abilities().frame_boundaries).then(|| {
                 let flags = if ends_frame { vk::FrameBoundaryFlagsEXT::FRAME_END } else { Default::default() };
@@ -50,33 +52,25 @@ impl Executor {
         Ok(())
     }
 
-    fn semaphores(&mut self, plan: &Plan, submit: &Submit, input: &FrameInput) -> (Semaphores, Semaphores) {
-        let binary = |name: &Name| {
-            plan.resources.iter().find_map(|resource| match (&resource.kind, input.swapchain_image) {
-                (ResourceKind::Swapchain { acquired, .. }, Some(image)) if acquired == name => Some(image.acquired()),
-                (ResourceKind::Swapchain { presented, .. }, Some(image)) if presented == name => Some(image.drawn()),
-                _ => None,
-            })
-        };
-        let info = |(semaphore, value), stages| {
-            vk::SemaphoreSubmitInfo::default().semaphore(semaphore).value(value).stage_mask(stages)
-        };
-        let waits = submit.waits.iter().map(|wait| {
-            let timeline = || {
-                let signal = self.signals[wait.frames_ago as usize].iter().find(|signal| signal.name == wait.semaphore);
-                signal.map(|signal| (*self.timelines[signal.queue], signal.value)).expect("every wait has its signal")
-            };
-            info(binary(&wait.semaphore).map_or_else(timeline, |semaphore| (semaphore, 0)), wait.stages)
+    /// The submit's waits and its signals. Whatever is not `binary` is a value of a queue's timeline.
+    fn semaphores(&mut self, submit: &Submit, binary: &HashMap<&Name, vk::Semaphore>) -> (Semaphores, Semaphores) {
+        let info = |semaphore, stages| vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stages);
+        let waits = submit.waits.iter().map(|wait| match binary.get(&wait.semaphore) {
+            Some(&semaphore) => info(semaphore, wait.stages),
+            None => {
+                let Signalled { queue, value } = self.signals[wait.frames_ago as usize][&wait.semaphore];
+                info(*self.timelines[queue], wait.stages).value(value)
+            }
         });
         let waits = waits.collect();
-        let signals = submit.signals.iter().map(|signal| {
-            let timeline = || {
-                let queue = submit.queue;
-                self.values[queue] += 1;
-                self.signals[0].push(Signalled { name: signal.semaphore.clone(), queue, value: self.values[queue] });
-                (*self.timelines[queue], self.values[queue])
-            };
-            info(binary(&signal.semaphore).map_or_else(timeline, |semaphore| (semaphore, 0)), signal.stages)
+        let signals = submit.signals.iter().map(|signal| match binary.get(&signal.semaphore) {
+            Some(&semaphore) => info(semaphore, signal.stages),
+            None => {
+                let (queue, value) = (submit.queue, self.values[submit.queue] + 1);
+                self.values[queue] = value;
+                self.signals[0].entry(signal.semaphore.clone()).or_insert(Signalled { queue, value });
+                info(*self.timelines[queue], signal.stages).value(value)
+            }
         });
         (waits, signals.collect())
     }
@@ -88,6 +82,18 @@ impl Executor {
             unsafe { debug.queue_insert_debug_utils_label(queue, &vk::DebugUtilsLabelEXT::default().label_name(text)) };
         }
     }
+}
+
+/// The swapchain's semaphores, by the plan's names for them.
+fn binary_semaphores<'a>(plan: &'a Plan, input: &FrameInput) -> HashMap<&'a Name, vk::Semaphore> {
+    let mut semaphores = HashMap::new();
+    for resource in &plan.resources {
+        if let (ResourceKind::Swapchain { acquired, presented }, Some(image)) = (&resource.kind, input.swapchain_image)
+        {
+            semaphores.extend([(acquired, image.acquired()), (presented, image.drawn())]);
+        }
+    }
+    semaphores
 }
 
 /// # Safety
