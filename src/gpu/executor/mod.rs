@@ -110,20 +110,21 @@ impl Executor {
     }
 
     /// If more than `at_most` frames are in flight, waits for the oldest and takes its results.
+    /// If that fails, the frame stays in flight.
     pub fn retire(&mut self, at_most: u32) -> Result<Option<Completed>> {
         let Some(oldest) = self.in_flight.front().filter(|_| self.in_flight.len() > at_most as usize) else {
             return Ok(None);
         };
         self.wait_for(oldest.done)?;
-        let InFlight { mut slot, program, timestamps, tag, .. } = self.in_flight.pop_front().expect("just seen");
-        let (submits, passes) = (program.plan.submits.len(), program.passes.len());
-        let mut submit_stamps = slot.timestamps(match timestamps {
+        let (submits, passes) = (oldest.program.plan.submits.len(), oldest.program.passes.len());
+        let mut submit_stamps = oldest.slot.timestamps(match oldest.timestamps {
             Timestamps::None => 0,
             Timestamps::Submits => submits,
             Timestamps::SubmitsAndPasses => submits + passes,
         })?;
         // Older lavapipes wait for idle in that call, which is no work of the lab's.
         let seen_at = Instant::now();
+        let InFlight { mut slot, program, tag, .. } = self.in_flight.pop_front().expect("just seen");
         let pass_stamps = submit_stamps.split_off(submits.min(submit_stamps.len()));
         let readings = slot.room.instruments.take_readings(&program);
         self.idle.push(slot);
