@@ -10,6 +10,7 @@ use crate::sync::plan::{Name, Range, Region, Resource, ResourceKind, Sharing};
 use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use crate::sync::usage::{Load, Usage};
 use ash::vk::ImageUsageFlags;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub const HDR: Format = Format::R16G16B16A16_SFLOAT;
@@ -23,6 +24,8 @@ pub struct Frame {
     pub jobs: Vec<Job>,
     /// The passes that can go to the second queue, whether or not they do now.
     pub movable: Vec<Name>,
+    /// The resources that a pass so far has cleared, by index.
+    cleared: HashSet<usize>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -76,6 +79,17 @@ impl Region {
 }
 
 impl Frame {
+    pub fn new(settings: &Settings, device: &Abilities) -> Self {
+        Self {
+            settings: settings.clone(),
+            device: device.clone(),
+            resources: Vec::new(),
+            jobs: Vec::new(),
+            movable: Vec::new(),
+            cleared: HashSet::new(),
+        }
+    }
+
     pub fn buffer(&mut self, name: impl Into<Name>, size: u64) -> Region {
         self.resource(name, Shape::Buffer { size, home: Home::Device })
     }
@@ -173,6 +187,9 @@ impl PassBuilder<'_> {
 
     /// A use that the shaders do not name: an attachment, or a side of a copy.
     pub fn uses(mut self, region: Region, usage: Usage) -> Self {
+        if usage.load() == Some(Load::Clear) {
+            self.0.cleared.insert(region.resource);
+        }
         self.job().task.uses.push((region, usage));
         self
     }
@@ -183,9 +200,7 @@ impl PassBuilder<'_> {
         if !matches!(usage, Usage::IndirectArguments | Usage::VertexBuffer) {
             self.job().bindings.push(Binding { macro_name: name.into(), used });
         }
-        let mut all_uses = self.0.jobs.iter().flat_map(|job| &job.task.uses);
-        let cleared =
-            all_uses.any(|(other, usage)| other.resource == region.resource && usage.load() == Some(Load::Clear));
+        let cleared = self.0.cleared.contains(&region.resource);
         let expected = format!("Expected({used}u, {}u, {cleared})", region.frames_ago);
         self.define(&format!("{name}_TAG"), expected).uses(region, usage)
     }

@@ -27,8 +27,7 @@ use tonemap::Layers;
 
 /// `settings` must be those in effect on `device`.
 pub fn declare(settings: &Settings, device: &Abilities, output: &Output) -> Result<Frame> {
-    let (settings, device) = (settings.clone(), device.clone());
-    let mut frame = Frame { settings, device, resources: Vec::new(), jobs: Vec::new(), movable: Vec::new() };
+    let mut frame = Frame::new(settings, device);
     custom::declare(&mut frame);
     let layers = match frame.settings.scene {
         Scene::Particles => Some(galaxy(&mut frame, output.hash_state)),
