@@ -18,6 +18,7 @@ mod owned;
 pub mod pipelines;
 mod render_pass;
 pub mod shaders;
+pub mod surface;
 pub mod swapchain;
 pub mod validation;
 pub mod work;

@@ -1,19 +1,16 @@
-//! A window's surface and swapchain. Going out of date, shrinking to nothing and being hidden are all routine.
+//! A window's swapchain. Going out of date, shrinking to nothing and being hidden are all routine.
 
-use super::adapter::Adapter;
 use super::device::Device;
 use super::failure::During;
-use super::instance::Instance;
 use super::memory::{Format, ImageShape, create_view};
 use super::owned::Owned;
+use super::surface::Surface;
 use crate::error::{Error, Result};
 use crate::sync::masks::Aspects;
 use crate::sync::plan::Range;
 use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
-use ash::{khr, vk};
+use ash::vk;
 use std::sync::Arc;
-use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
-use winit::window::Window;
 
 /// A hidden window may never give up an image, and must stay closable.
 const ACQUIRE_TIMEOUT_NS: u64 = 100_000_000;
@@ -27,54 +24,22 @@ const FORMATS: [Format; 6] = [
     Format::A2R10G10B10_UNORM_PACK32,
 ];
 
-pub struct Surface {
-    raw: vk::SurfaceKHR,
-    calls: khr::surface::Instance,
-    _instance: Arc<Instance>,
-    window: Arc<Window>,
-}
-
-impl Surface {
-    pub fn new(instance: &Arc<Instance>, window: &Arc<Window>) -> Result<Arc<Self>> {
-        let no_handle = |cause| Error::Machine(format!("the window has no handle: {cause}"));
-        let (display, handle) =
-            (window.display_handle().map_err(no_handle)?, window.window_handle().map_err(no_handle)?);
-        // SAFETY: the surface keeps both the instance and the window alive.
-        let raw = unsafe {
-            ash_window::create_surface(&instance.entry, &instance.raw, display.as_raw(), handle.as_raw(), None)
-        };
-        Ok(Arc::new(Self {
-            raw: raw.during("creating the window's surface")?,
-            calls: khr::surface::Instance::new(&instance.entry, &instance.raw),
-            _instance: instance.clone(),
-            window: window.clone(),
-        }))
-    }
-
-    pub fn suits(&self, adapter: &Adapter) -> bool {
-        let family = adapter.abilities.queues[GRAPHICS].family;
-        // SAFETY: a query about a live surface and a family of the device.
-        unsafe { self.calls.get_physical_device_surface_support(adapter.raw, family, self.raw) }.unwrap_or(false)
-    }
-}
-
-impl Drop for Surface {
-    fn drop(&mut self) {
-        // SAFETY: swapchains hold their surface, so none is left.
-        unsafe { self.calls.destroy_surface(self.raw, None) }
-    }
-}
-
 pub struct Swapchain {
     device: Arc<Device>,
     surface: Arc<Surface>,
     pub format: Format,
     chain: Option<Arc<Chain>>,
-    /// The window size and vsync that the chain was made for; none once it is out of date.
-    made_for: Option<([u32; 2], bool)>,
+    /// Absent once the chain is out of date.
+    made_for: Option<Wanted>,
     acquisitions: usize,
     /// Whether the last frame was told that the swapchain is suboptimal.
     was_suboptimal: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Wanted {
+    window_size: [u32; 2],
+    vsync: bool,
 }
 
 /// The fields drop in this order: what depends on the swapchain, the swapchain, its surface.
@@ -119,10 +84,10 @@ impl Swapchain {
 
     /// Brings the swapchain up to date with the window. Returns its size, or nothing while the window has none.
     pub fn refresh(&mut self, vsync: bool) -> Result<Option<[u32; 2]>> {
-        let wanted = (self.surface.window.inner_size().into(), vsync);
+        let wanted = Wanted { window_size: self.surface.window.inner_size().into(), vsync };
         if self.made_for != Some(wanted) {
             self.made_for = None;
-            let Some(chain) = self.create(wanted.0, vsync)? else { return Ok(None) };
+            let Some(chain) = self.create(wanted)? else { return Ok(None) };
             (self.chain, self.made_for) = (Some(Arc::new(chain)), Some(wanted));
         }
         Ok(self.chain.as_ref().map(|chain| chain.size))
@@ -148,16 +113,17 @@ impl Swapchain {
         let (drawn, chains, indices) = ([image.drawn()], [*image.chain.raw], [image.index as u32]);
         let info = vk::PresentInfoKHR::default().wait_semaphores(&drawn).swapchains(&chains).image_indices(&indices);
         // On Wayland this holds the next redraw back until the compositor wants a frame, which is vsync by another name.
-        if self.made_for.is_some_and(|(_, vsync)| vsync) {
+        if self.made_for.is_some_and(|wanted| wanted.vsync) {
             self.surface.window.pre_present_notify();
         }
         // SAFETY: the queue is locked for the call, and the frame that signals the semaphore has been submitted.
         let result = unsafe { self.device.swapchains.queue_present(self.device.queues()[GRAPHICS], &info) };
         let suboptimal = self.unless_out_of_date(result, "presenting")? == Some(true) || image.suboptimal;
         // Some windows find every swapchain suboptimal, and a new one each frame would only stall the GPU.
-        if !std::mem::replace(&mut self.was_suboptimal, suboptimal) && suboptimal {
+        if suboptimal && !self.was_suboptimal {
             self.made_for = None;
         }
+        self.was_suboptimal = suboptimal;
         Ok(())
     }
 
@@ -169,7 +135,7 @@ impl Swapchain {
         result.during(activity).map(Some)
     }
 
-    fn create(&mut self, window_size: [u32; 2], vsync: bool) -> Result<Option<Chain>> {
+    fn create(&mut self, Wanted { window_size, vsync }: Wanted) -> Result<Option<Chain>> {
         let (device, surface) = (&self.device, &self.surface);
         // SAFETY: queries about a live surface.
         let (limits, modes) = unsafe {
