@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 pub mod adapter;
+mod cache;
 pub mod capture;
 pub mod device;
 pub mod executor;
@@ -16,6 +17,7 @@ pub mod memory;
 pub mod overlay;
 mod owned;
 pub mod pipelines;
+mod raster;
 mod render_pass;
 pub mod shaders;
 pub mod surface;

@@ -1,15 +1,16 @@
 //! Makes each pipeline variant once, on whichever thread asks first.
 
+use super::cache::Cache;
 use super::device::Device;
 use super::memory::Format;
 use super::owned::Owned;
+use super::raster;
 use super::render_pass::{self, RenderPassKey};
 use super::shaders::ShaderSource;
 use super::work::{Constants, Raster};
 use crate::error::Result;
 use ash::vk;
-use std::collections::HashMap;
-use std::hash::Hash;
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 pub(super) const ALL_SHADERS: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
@@ -49,39 +50,18 @@ pub struct Pipelines {
     pipelines: Cache<PipelineKey, Pipeline>,
 }
 
-/// Values are made outside the map's lock, so that several can be made at once. Failures are not kept.
-struct Cache<K, V>(Mutex<HashMap<K, Entry<V>>>);
-type Entry<V> = Arc<Mutex<Option<Arc<V>>>>;
-
-impl<K: Clone + Eq + Hash, V> Cache<K, V> {
-    fn get(&self, key: &K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
-        let entry = self.0.lock().expect("no panic under the lock").entry(key.clone()).or_default().clone();
-        let mut entry = entry.lock().expect("no panic under the lock");
-        match &*entry {
-            Some(value) => Ok(value.clone()),
-            None => Ok(entry.insert(Arc::new(make()?)).clone()),
-        }
-    }
-
-    fn contains(&self, key: &K) -> bool {
-        let entries = self.0.lock().expect("no panic under the lock");
-        entries.get(key).is_some_and(|entry| entry.try_lock().is_ok_and(|value| value.is_some()))
-    }
-}
-
 impl Pipelines {
     pub fn new(device: &Arc<Device>, source: ShaderSource) -> Self {
-        Self { device: device.clone(), source, modules: Cache(Mutex::default()), pipelines: Cache(Mutex::default()) }
+        Self { device: device.clone(), source, modules: Cache::new(), pipelines: Cache::new() }
     }
 
     pub fn count(&self) -> usize {
-        self.pipelines.0.lock().expect("no panic under the lock").len()
+        self.pipelines.count()
     }
 
     /// Makes the pipelines that are missing, on all cores.
     pub fn prepare<'a>(&self, keys: impl IntoIterator<Item = &'a PipelineKey>) -> Result<()> {
-        let missing: std::collections::HashSet<_> =
-            keys.into_iter().filter(|key| !self.pipelines.contains(key)).collect();
+        let missing: HashSet<_> = keys.into_iter().filter(|key| !self.pipelines.contains(key)).collect();
         if missing.is_empty() {
             return Ok(());
         }
@@ -101,10 +81,7 @@ impl Pipelines {
     fn forget_excess_variants(&self) {
         const MOST_FOR_RENDER_PASSES: usize = 100;
         let is_variant = |key: &PipelineKey| matches!(key.shaders, Shaders::Graphics { render_pass: Some(_), .. });
-        let mut pipelines = self.pipelines.0.lock().expect("no panic under the lock");
-        if pipelines.keys().filter(|key| is_variant(key)).count() > MOST_FOR_RENDER_PASSES {
-            pipelines.retain(|key, _| !is_variant(key));
-        }
+        self.pipelines.forget_excess(MOST_FOR_RENDER_PASSES, is_variant);
     }
 
     pub(super) fn get(&self, key: &PipelineKey) -> Result<Arc<Pipeline>> {
@@ -154,7 +131,8 @@ impl Pipelines {
                     .stages(&stages)
                     .layout(*layout)
                     .render_pass(render_pass.as_deref().copied().unwrap_or_default());
-                (create_graphics(device, info, raster, formats), render_pass)
+                // SAFETY: the modules, the layout and the render pass are alive.
+                (unsafe { raster::create_pipeline(device, info, raster, formats) }, render_pass)
             }
         };
         let created = created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code);
@@ -183,57 +161,4 @@ pub(super) fn create_set_layout(
 
 fn stage(stage: vk::ShaderStageFlags, module: vk::ShaderModule) -> vk::PipelineShaderStageCreateInfo<'static> {
     vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main")
-}
-
-fn create_graphics(
-    device: &Device,
-    info: vk::GraphicsPipelineCreateInfo,
-    raster: &Raster,
-    formats: &[Format],
-) -> Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
-    let (depth, colors): (Vec<_>, Vec<_>) = formats.iter().partition(|&&format| format == Format::D32_SFLOAT);
-    let buffers = [vk::VertexInputBindingDescription::default().stride(4 * raster.attribute_words)];
-    let format = if raster.attribute_words == 2 { Format::R32G32_UINT } else { Format::R32G32B32A32_UINT };
-    let attributes = [vk::VertexInputAttributeDescription::default().format(format)];
-    let mut input = vk::PipelineVertexInputStateCreateInfo::default();
-    if raster.attribute_words > 0 {
-        input = input.vertex_binding_descriptions(&buffers).vertex_attribute_descriptions(&attributes);
-    }
-    let topology = if raster.points { vk::PrimitiveTopology::POINT_LIST } else { vk::PrimitiveTopology::TRIANGLE_LIST };
-    let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
-    let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-    let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-    let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
-    let depth_test = vk::PipelineDepthStencilStateCreateInfo::default()
-        .depth_test_enable(!depth.is_empty())
-        .depth_write_enable(!depth.is_empty())
-        .depth_compare_op(vk::CompareOp::LESS);
-    let blend = vk::PipelineColorBlendAttachmentState::default()
-        .blend_enable(raster.additive)
-        .src_color_blend_factor(vk::BlendFactor::ONE)
-        .dst_color_blend_factor(vk::BlendFactor::ONE)
-        .src_alpha_blend_factor(vk::BlendFactor::ONE)
-        .dst_alpha_blend_factor(vk::BlendFactor::ZERO)
-        .color_write_mask(vk::ColorComponentFlags::RGBA);
-    let blends = vec![blend; colors.len()];
-    let blending = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
-    let dynamic = [vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR];
-    let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
-    let mut rendering = vk::PipelineRenderingCreateInfo::default()
-        .color_attachment_formats(&colors)
-        .depth_attachment_format(depth.first().copied().unwrap_or_default());
-    let mut info = info
-        .vertex_input_state(&input)
-        .input_assembly_state(&assembly)
-        .viewport_state(&viewport)
-        .rasterization_state(&rasterization)
-        .multisample_state(&samples)
-        .depth_stencil_state(&depth_test)
-        .color_blend_state(&blending)
-        .dynamic_state(&dynamic);
-    if info.render_pass == vk::RenderPass::null() {
-        info = info.push_next(&mut rendering);
-    }
-    // SAFETY: every state outlives the call, and the caller keeps the modules, layout and render pass alive.
-    unsafe { device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
 }
