@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::measure::distribution::median;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Settings;
-use crate::sync::plan::{Command, Submit};
+use crate::sync::plan::Submit;
 use serde::{Deserialize, Serialize};
 
 /// Plans take three frames to settle, and the checker then spends CPU time on eight more.
@@ -96,8 +96,7 @@ fn bars(frames: &[FrameTiming]) -> Vec<Bar> {
 }
 
 fn pass_names(submit: &Submit) -> String {
-    let name = |command: &Command| if let Command::Pass(pass) = command { Some(pass.name.clone()) } else { None };
-    let names: Vec<_> = submit.commands.iter().filter_map(name).collect();
+    let names: Vec<_> = submit.passes().map(|pass| &*pass.name).collect();
     match names.len().checked_sub(PASSES_NAMED) {
         Some(more @ 1..) => format!("{} and {more} more", names[..PASSES_NAMED].join(", ")),
         _ => names.join(", "),

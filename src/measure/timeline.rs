@@ -4,7 +4,7 @@ use super::distribution::median;
 use super::span::{Clock, Span, covered};
 use crate::gpu::executor::Completed;
 use crate::gpu::info::Abilities;
-use crate::sync::plan::{Command, Name, Plan, Submit, Wait};
+use crate::sync::plan::{Name, Plan, Submit, Wait};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
@@ -13,6 +13,8 @@ use std::time::Instant;
 const FRAMES_KEPT: usize = 2000;
 /// Work can overlap only with the frames in flight beside its own.
 const NEIGHBOURS: usize = 3;
+/// A pass that seems to run this far outside its submit was timed by a clock with another origin.
+const FAR_OFF_MS: f64 = 1000.0;
 
 #[derive(Clone, Debug)]
 pub struct FrameTiming {
@@ -35,7 +37,6 @@ pub struct FrameTiming {
 #[derive(Clone, Debug)]
 pub struct PassTiming {
     pub name: Name,
-    pub submit: usize,
     pub queue: usize,
     /// Absent unless passes are timed, and for passes without shaders when the shader clock times them.
     pub span: Option<Span>,
@@ -126,17 +127,16 @@ impl Timeline {
     fn pass_timings(&mut self, frame: &Completed, submits: &[Span]) -> Vec<PassTiming> {
         let mut passes = Vec::new();
         for (submit, planned) in frame.program.plan.submits.iter().enumerate() {
-            for command in &planned.commands {
-                let Command::Pass(pass) = command else { continue };
+            for pass in planned.passes() {
                 let readings = &frame.readings[passes.len()];
                 let clocks = Some(readings.clocks).filter(|clocks| !clocks.contains(&0));
                 let mut span = frame.pass_stamps.get(passes.len()).copied().or(clocks).map(|raw| self.clock.span(raw));
                 if let (Some(_), Some(own), Some(whole)) = (clocks, span, submits.get(submit))
-                    && (own.end - whole.end).abs() > whole.length() + 1000.0
+                    && (own.end - whole.end).abs() > whole.length() + FAR_OFF_MS
                 {
                     (self.distrusts_shader_clock, span) = (true, None);
                 }
-                passes.push(PassTiming { name: pass.name.clone(), submit, queue: planned.queue, span });
+                passes.push(PassTiming { name: pass.name.clone(), queue: planned.queue, span });
             }
         }
         passes

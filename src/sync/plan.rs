@@ -203,7 +203,7 @@ impl Plan {
     }
 
     pub fn passes(&self) -> impl Iterator<Item = &Pass> {
-        self.commands().filter_map(|command| if let Command::Pass(pass) = command { Some(pass) } else { None })
+        self.submits.iter().flat_map(Submit::passes)
     }
 
     pub fn barriers(&self) -> impl Iterator<Item = &Barrier> {
@@ -259,6 +259,12 @@ impl ResourceKind {
             Self::Image { mips, layers, aspects, .. } => image(mips, layers, aspects),
             Self::Swapchain { .. } => image(1, 1, Aspects::COLOR),
         }
+    }
+}
+
+impl Submit {
+    pub fn passes(&self) -> impl Iterator<Item = &Pass> {
+        self.commands.iter().filter_map(|command| if let Command::Pass(pass) = command { Some(pass) } else { None })
     }
 }
 

@@ -8,6 +8,7 @@ mod requests;
 mod status;
 mod theme;
 mod timeline;
+mod timeline_canvas;
 mod timeline_chart;
 mod tools;
 mod versus;

@@ -1,17 +1,18 @@
 //! Draws frames as a lane for each queue: boxes for work, arrows for semaphores, marks for barriers, hatching for bubbles.
 
 use super::theme;
+use super::timeline_canvas::Canvas;
 use crate::engine::solo::Solo;
 use crate::measure::span::Span;
 use crate::measure::timeline::{FrameTiming, Timeline};
 use crate::sync::plan::{Command, Plan, Reason};
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
-use egui::{Align2, Color32, FontId, Painter, Pos2, Rangef, Rect, Sense, Stroke, Ui, pos2, vec2};
+use egui::{Align2, FontId, Rangef, Sense, Ui, pos2, vec2};
 
-const LANE_HEIGHT: f32 = 27.0;
-const LANE_GAP: f32 = 9.0;
-const AXIS_HEIGHT: f32 = 12.0;
 const NAMES_WIDTH: f32 = 52.0;
+/// What a tooltip has room for.
+const PASSES_NAMED: usize = 24;
+const REASONS_SHOWN: usize = 8;
 
 /// The stretch of time on show, counted back from the last frame's end.
 #[derive(Clone, Copy)]
@@ -59,25 +60,15 @@ impl Steering {
     }
 }
 
-struct Canvas {
-    painter: Painter,
-    area: Rect,
-    shown: Span,
-    pointer: Option<Pos2>,
-    /// About the topmost thing under the pointer.
-    tooltip: Option<String>,
-}
-
 impl Chart<'_> {
     pub fn show(&self, ui: &mut Ui) -> Steering {
         let last = last_whole(self.frames);
-        let height = last.plan.queues.len() as f32 * (LANE_HEIGHT + LANE_GAP) - LANE_GAP + AXIS_HEIGHT;
+        let height = Canvas::height(last.plan.queues.len());
         let (whole, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click_and_drag());
         let area = whole.with_min_x(whole.left() + NAMES_WIDTH);
         let end = last.completed_at - self.window.back_ms;
         let shown = Span { start: end - self.window.width_ms, end };
-        let mut canvas =
-            Canvas { painter: ui.painter_at(area), area, shown, pointer: response.hover_pos(), tooltip: None };
+        let mut canvas = Canvas::new(ui, area, shown, response.hover_pos());
 
         for (queue, named) in last.plan.queues.iter().enumerate() {
             let at = pos2(whole.left(), canvas.lane(queue).center());
@@ -116,15 +107,10 @@ impl Chart<'_> {
         let busy = submits.filter(|(submit, _)| submit.queue == queue).map(|(_, span)| *span);
         let mut idle_since = canvas.shown.start;
         for next in busy.chain([Span { start: canvas.shown.end, end: canvas.shown.end }]) {
-            let bubble = Span { start: std::mem::replace(&mut idle_since, next.end), end: next.start };
-            if let Some(rect) = canvas.rect(bubble, canvas.lane(queue)).filter(|_| bubble.length() > 0.0) {
-                let painter = canvas.painter.with_clip_rect(rect);
-                let first = ((rect.left() - LANE_HEIGHT) / 7.0) as i32;
-                for x in (first..=(rect.right() / 7.0) as i32).map(|stripe| stripe as f32 * 7.0) {
-                    let ends = [pos2(x, rect.bottom()), pos2(x + LANE_HEIGHT, rect.top())];
-                    painter.line_segment(ends, Stroke::new(1.0, Color32::from_rgb(38, 43, 60)));
-                }
-                canvas.explain(rect, || format!("bubble: the queue is idle for {:.3} ms", bubble.length()));
+            let bubble = Span { start: idle_since, end: next.start };
+            idle_since = next.end;
+            if bubble.length() > 0.0 {
+                canvas.hatched(bubble, queue, || format!("bubble: the queue is idle for {:.3} ms", bubble.length()));
             }
         }
     }
@@ -133,10 +119,11 @@ impl Chart<'_> {
         let timed = || frame.passes.iter().filter_map(|pass| Some((pass, pass.span?)));
         // Alternate frames differ in shade, to show which work belongs together.
         let shade = if frame.number.is_multiple_of(2) { 1.0 } else { 0.68 };
+        let has_timed_passes = timed().next().is_some();
         for (index, (submit, &span)) in frame.plan.submits.iter().zip(&frame.submits).enumerate() {
-            let names = frame.passes.iter().filter(|pass| pass.submit == index).map(|pass| &*pass.name);
-            let names = names.take(24).collect::<Vec<_>>().join(", ");
-            let (strength, label) = if timed().next().is_some() { (0.2, "") } else { (0.75, &*names) };
+            let names = submit.passes().map(|pass| &*pass.name);
+            let names = names.take(PASSES_NAMED).collect::<Vec<_>>().join(", ");
+            let (strength, label) = if has_timed_passes { (0.2, "") } else { (0.75, &*names) };
             let about = || format!("frame {}, submit {}: {:.3} ms\n{names}", frame.number, index + 1, span.length());
             canvas.boxed(
                 span,
@@ -208,90 +195,5 @@ fn dependency_marks(canvas: &mut Canvas, frame: &FrameTiming) {
 }
 
 fn explain<'a>(title: String, reasons: impl Iterator<Item = &'a Reason>) -> String {
-    reasons.take(8).fold(title, |text, reason| format!("{text}\n{reason}"))
-}
-
-impl Canvas {
-    fn x(&self, ms: f64) -> f32 {
-        self.area.left() + ((ms - self.shown.start) / self.shown.length()) as f32 * self.area.width()
-    }
-
-    fn lane(&self, queue: usize) -> Rangef {
-        let top = self.area.top() + queue as f32 * (LANE_HEIGHT + LANE_GAP);
-        Rangef::new(top, top + LANE_HEIGHT)
-    }
-
-    /// The visible part, at least wide enough to see.
-    fn rect(&self, span: Span, heights: Rangef) -> Option<Rect> {
-        let (left, right) = (self.x(span.start), self.x(span.end));
-        Some(Rect::from_x_y_ranges(left..=right.max(left + 1.0), heights).intersect(self.area))
-            .filter(Rect::is_positive)
-    }
-
-    fn explain(&mut self, rect: Rect, about: impl FnOnce() -> String) {
-        if self.pointer.is_some_and(|pointer| rect.contains(pointer)) {
-            self.tooltip = Some(about());
-        }
-    }
-
-    fn boxed(&mut self, span: Span, heights: Rangef, fill: Color32, label: &str, about: impl FnOnce() -> String) {
-        let Some(rect) = self.rect(span, heights) else { return };
-        let (shape, rounding) = if rect.size().min_elem() > 3.0 { (rect.shrink(0.5), 2.0) } else { (rect, 0.0) };
-        self.painter.rect_filled(shape, rounding, fill);
-        if rect.width() > 34.0 && rect.height() > 10.0 {
-            let mut job =
-                egui::text::LayoutJob::simple_singleline(label.into(), FontId::proportional(11.0), theme::BRIGHT);
-            job.wrap = egui::text::TextWrapping::truncate_at_width((rect.width() - 8.0).floor());
-            let text = self.painter.layout_job(job);
-            self.painter.galley(rect.left_center() + vec2(4.0, -0.5 * text.size().y), text, theme::BRIGHT);
-        }
-        self.explain(rect.expand2(vec2(1.0, 0.0)), about);
-    }
-
-    fn mark(&mut self, queue: usize, ms: f64, color: Color32, about: impl FnOnce() -> String) {
-        let tip = pos2(self.x(ms), self.lane(queue).min + 5.0);
-        if self.area.contains(tip) {
-            let corners = vec![tip, tip + vec2(-3.0, -5.0), tip + vec2(3.0, -5.0)];
-            self.painter.add(egui::Shape::convex_polygon(corners, color, Stroke::NONE));
-            self.explain(Rect::from_center_size(tip - vec2(0.0, 2.5), vec2(7.0, 7.0)), about);
-        }
-    }
-
-    fn arrow(&mut self, from: (usize, f64), to: (usize, f64), about: impl FnOnce() -> String) {
-        // Each end sits on the edge of its lane that faces the other.
-        let end = |(queue, ms): (usize, f64)| {
-            pos2(self.x(ms), if queue == 0 { self.lane(0).max - 3.0 } else { self.lane(1).min + 3.0 })
-        };
-        let (tail, tip, stroke) = (end(from), end(to), Stroke::new(1.2, theme::GOOD));
-        let back = (tail - tip).normalized() * 5.0;
-        self.painter.line_segment([tail, tip], stroke);
-        let head = vec![tip, tip + back + 0.6 * back.rot90(), tip + back - 0.6 * back.rot90()];
-        self.painter.add(egui::Shape::convex_polygon(head, theme::GOOD, Stroke::NONE));
-        self.explain(Rect::from_two_pos(tail, tip).expand2(vec2(3.0, -2.0)), about);
-    }
-
-    /// Ticks at round intervals.
-    fn axis(&self) {
-        let rough = self.shown.length() * 90.0 / f64::from(self.area.width().max(90.0));
-        let decade = 10f64.powf(rough.log10().floor());
-        let interval = [1.0, 2.0, 5.0]
-            .map(|factor| factor * decade)
-            .into_iter()
-            .find(|step| *step >= rough)
-            .unwrap_or(10.0 * decade);
-        let decimals = (-interval.log10().floor()).max(0.0) as usize;
-        for ms in (0..).map(|tick| f64::from(tick) * interval).take_while(|ms| *ms < self.shown.length() - 0.5 * rough)
-        {
-            let foot = pos2(self.x(self.shown.start + ms), self.area.bottom());
-            self.painter.vline(foot.x, foot.y - AXIS_HEIGHT + 2.0..=foot.y, Stroke::new(1.0, theme::FAINT));
-            let label = format!("{ms:.decimals$} ms");
-            self.painter.text(
-                foot + vec2(3.0, 1.0),
-                Align2::LEFT_BOTTOM,
-                label,
-                FontId::proportional(9.5),
-                theme::FAINT,
-            );
-        }
-    }
+    reasons.take(REASONS_SHOWN).fold(title, |text, reason| format!("{text}\n{reason}"))
 }

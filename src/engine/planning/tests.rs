@@ -9,7 +9,7 @@ use crate::settings::{AsyncWork, Renderer, Scene};
 use crate::sync::checker::{self, Checker, Finding, Site};
 use crate::sync::edit::{Change, Target};
 use crate::sync::file;
-use crate::sync::plan::{Command, Hazard, Submit};
+use crate::sync::plan::{Hazard, Submit};
 use crate::sync::planner::tests::bench::random_strategy;
 use crate::sync::strategy::{COMPUTE, QueueLayout};
 use fastrand::Rng;
@@ -143,9 +143,7 @@ fn a_late_bloom_never_holds_up_the_simulation() {
     let mut settings = Settings::default();
     ["async_work=all", "post_latency=1"].into_iter().for_each(|assignment| settings.assign(assignment).unwrap());
     let plan = settled(&settings, QueueLayout::Split, &[]).1.submitted;
-    let runs = |submit: &Submit, name: &str| {
-        submit.commands.iter().any(|command| matches!(command, Command::Pass(pass) if &*pass.name == name))
-    };
+    let runs = |submit: &Submit, name: &str| submit.passes().any(|pass| &*pass.name == name);
     let compute: Vec<_> = plan.submits.iter().filter(|submit| submit.queue == COMPUTE).collect();
     assert!(runs(compute[0], "simulate") && compute[0].waits.is_empty() && !runs(compute[0], "downsample 0"), "{plan}");
     // Nor does it wait for this frame's raster work, with which it can therefore overlap.
