@@ -1,8 +1,10 @@
 //! Settings in, one frame out. The window and headless runs are this same engine with another target.
 
 mod calibrate;
+mod frame;
 mod limits;
 pub mod planning;
+mod prepared;
 pub mod prewarm;
 #[cfg(test)]
 mod reference;
@@ -11,42 +13,24 @@ mod stage;
 pub mod summary;
 pub mod witnesses;
 
+pub use frame::Target;
+
 use crate::error::{Error, Result};
 use crate::gpu::device::Device;
-use crate::gpu::executor::{Executor, FrameInput, Program, Timestamps, pipeline_keys};
-use crate::gpu::overlay::Overlay;
+use crate::gpu::executor::Executor;
 use crate::gpu::pipelines::Pipelines;
-use crate::gpu::swapchain::SwapchainImage;
-use crate::gpu::work::Constants;
-use crate::measure::span::Span;
-use crate::measure::tags::tag_of;
 use crate::measure::timeline::Timeline;
-use crate::scene::frame::Pixels;
 use crate::scene::view::View;
-use crate::scene::{self, Output, READ_BACK};
-use crate::settings::{Scene, Settings, Timing};
+use crate::scene::{Output, READ_BACK};
+use crate::settings::Settings;
 use crate::sync::edit::Edit;
-use crate::sync::strategy::Strategy;
+use frame::InFlight;
 use planning::{Books, Planned};
-use stage::{Residents, Stage};
+use prepared::Prepared;
+use stage::Residents;
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 use witnesses::Witnesses;
-
-/// Where one frame goes. The default is an image that nobody looks at.
-#[derive(Default)]
-pub struct Target<'a> {
-    pub swapchain_image: Option<&'a SwapchainImage>,
-    pub overlay: Option<&'a mut Overlay>,
-    /// What laying out the panel took, to be counted with the frame's CPU time.
-    pub panel_time: Duration,
-    pub hash_state: bool,
-    /// A resource for [`Engine::read_back`].
-    pub read_back: Option<&'static str>,
-    /// Mark the frame's ends for capture tools.
-    pub delimit: bool,
-}
 
 pub struct Engine {
     // First, so that the GPU is idle before anything else is dropped.
@@ -67,10 +51,11 @@ pub struct Engine {
     live: Residents,
     books: Books,
     next: Option<Prepared>,
+    /// `next` was made for the present settings, edits and output.
     next_is_current: bool,
     /// The last submitted frame's.
     pub planned: Option<Planned>,
-    in_flight: VecDeque<(u64, Span)>,
+    in_flight: VecDeque<InFlight>,
     frames: u64,
     step: u32,
     reset_due: bool,
@@ -81,14 +66,6 @@ pub struct Engine {
     pub timeline: Timeline,
     /// From the last completed frame that was asked for it.
     pub state_hash: Option<u64>,
-}
-
-struct Prepared {
-    stage: Arc<Stage>,
-    planned: Planned,
-    program: Arc<Program>,
-    /// It has not been submitted yet.
-    is_new: bool,
 }
 
 impl Engine {
@@ -205,61 +182,6 @@ impl Engine {
         self.prepare_anew().inspect_err(|_| self.pipelines = old)
     }
 
-    pub fn frame(&mut self, mut target: Target) -> Result<()> {
-        let mut started = Instant::now();
-        // A fault must not let a reader race with the poisoning of its memory, which then might hold anything.
-        let sheltering = !self.edits.is_empty() && self.in_flight.front().is_some_and(|it| it.0 <= self.fragile_until);
-        // Validation does not infer from one idle queue that what it waited for is done, so serializing starts from rest.
-        let in_flight = if sheltering || self.settings.serialize { 0 } else { self.settings.frames_in_flight - 1 };
-        started = self.retire(in_flight)?.unwrap_or(started);
-
-        let output = Output {
-            window: target.swapchain_image.map(|image| image.shape().format),
-            atlas: target.overlay.as_ref().map(|overlay| Pixels(overlay.atlas.clone())),
-            hash_state: target.hash_state,
-            read_back: target.read_back,
-        };
-        self.next_is_current &= output == self.output;
-        self.output = output;
-        let Prepared { stage, planned, program, .. } = self.take_next()?;
-        self.frames += 1;
-        if !self.paused && !self.reset_due {
-            self.step = self.step.wrapping_add(1);
-        }
-        let input = FrameInput {
-            number: self.frames,
-            constants: self.constants(),
-            fresh: &stage.fresh_passes(self.frames, std::mem::take(&mut self.reset_due)),
-            timestamps: self.timestamps(),
-            swapchain_image: target.swapchain_image,
-            overlay: target.overlay.take(),
-            delimit: target.delimit,
-        };
-        self.executor.run(&program, input)?;
-        self.witnesses.judge(&planned.described, self.frames);
-        if stage.is_fragile {
-            self.fragile_until = self.frames;
-        }
-        self.next = Some(Prepared { stage, planned, program, is_new: false });
-
-        let started = started.checked_sub(target.panel_time).unwrap_or(started);
-        let cpu = Span { start: self.timeline.ms(started), end: self.timeline.ms(Instant::now()) };
-        self.in_flight.push_back((self.frames, cpu));
-        // Validation reports false hazards if the host waits for a serialized frame once a later one is in flight.
-        if self.settings.serialize { self.finish() } else { Ok(()) }
-    }
-
-    /// Runs frames that nobody looks at, and waits for them.
-    pub fn run_offscreen(&mut self, frames: usize) -> Result<()> {
-        (0..frames).try_for_each(|_| self.frame(Target::default()))?;
-        self.finish()
-    }
-
-    /// Waits for every frame in flight, and takes its results.
-    pub fn finish(&mut self) -> Result<()> {
-        self.retire(0).map(drop)
-    }
-
     /// What the last frame was asked to read back.
     pub fn read_back(&self) -> Result<Vec<u8>> {
         let copy = self.next.as_ref().and_then(|last| last.stage.memory_named(READ_BACK));
@@ -270,87 +192,5 @@ impl Engine {
     pub fn uses_shader_clock(&self) -> bool {
         let device = self.device.abilities();
         device.shader_clock && device.raster_stores && !self.timeline.distrusts_shader_clock && !self.stamps_passes
-    }
-
-    /// Returns when the last wait ended, if there was one.
-    fn retire(&mut self, leaving: u32) -> Result<Option<Instant>> {
-        let mut waited_until = None;
-        while let Some(frame) = self.executor.retire(leaving)? {
-            let (number, cpu) = self.in_flight.pop_front().expect("each submitted frame is listed");
-            self.witnesses.hear(&frame, number);
-            self.timeline.add(&frame, number, cpu);
-            let halves =
-                [0, 1].map(|half| frame.readings.iter().fold(0u32, |sum, it| sum.wrapping_add(it.counters.hash[half])));
-            if halves != [0; 2] {
-                self.state_hash = Some(u64::from(halves[0]) << 32 | u64::from(halves[1]));
-            }
-            waited_until = Some(frame.seen_at);
-        }
-        Ok(waited_until)
-    }
-
-    /// The next frame, entered in the books. In a steady state it is the last one again, and costs nothing.
-    fn take_next(&mut self) -> Result<Prepared> {
-        match self.next.as_ref().filter(|_| self.next_is_current) {
-            Some(next) if next.is_new || next.planned.repeats && !next.stage.sets_up => {}
-            Some(last) if !last.stage.sets_up => self.next = Some(self.plan(last.stage.clone())?),
-            _ => self.prepare_anew()?,
-        }
-        let next = self.next.take().expect("just prepared");
-        if next.is_new {
-            (self.live, self.books) = (next.stage.residents.clone(), next.planned.books.clone());
-            self.planned = Some(next.planned.clone());
-        }
-        Ok(next)
-    }
-
-    /// Declares, allocates and plans the next frame. It changes nothing if it fails.
-    fn prepare_anew(&mut self) -> Result<()> {
-        let frame = scene::declare(&self.settings, self.device.abilities(), &self.output)?;
-        let unused = self.next.as_ref().filter(|next| next.is_new).map(|next| &next.stage.residents);
-        let stage = Stage::new(&self.device, frame, &self.live, unused.unwrap_or(&Residents::new()), self.frames + 1)?;
-        self.next = Some(self.plan(Arc::new(stage))?);
-        self.next_is_current = true;
-        Ok(())
-    }
-
-    fn plan(&self, stage: Arc<Stage>) -> Result<Prepared> {
-        let device = self.device.abilities();
-        let edits = if stage.is_fragile { &[][..] } else { &self.edits };
-        let strategy = Strategy { names_overwrites: self.device.instance.is_validated(), ..self.settings.strategy() };
-        let planned = self.books.plan(&stage.graph, &strategy, &device.queues, edits);
-        let keys = pipeline_keys(&planned.submitted, &stage.jobs, &stage.formats, device);
-        let label = self.settings.strategy_label();
-        let program = Program::new(planned.submitted.clone(), keys, stage.memory.clone(), &self.pipelines, &label)?;
-        Ok(Prepared { stage, planned, program: Arc::new(program), is_new: true })
-    }
-
-    fn timestamps(&self) -> Timestamps {
-        match self.settings.timing {
-            Timing::Off => Timestamps::None,
-            Timing::Passes if !self.uses_shader_clock() => Timestamps::SubmitsAndPasses,
-            Timing::Frame | Timing::Passes => Timestamps::Submits,
-        }
-    }
-
-    fn constants(&self) -> Constants {
-        let Settings { size, seed, tags, timing, scene, .. } = self.settings;
-        let flags = [
-            (tags, Constants::CHECK_TAGS),
-            (timing == Timing::Passes && self.uses_shader_clock(), Constants::READ_CLOCK),
-            (self.paused, Constants::PAUSED),
-        ];
-        let mut view = self.view;
-        view.upright = scene == Scene::Deferred;
-        Constants {
-            view: view.rows(size[0] as f32 / size[1] as f32).map(Into::into),
-            attractor: view.attractor().into(),
-            scene_size: size,
-            tag: tag_of(self.frames),
-            step: self.step,
-            flags: flags.into_iter().map(|(set, bit)| if set { bit } else { 0 }).sum(),
-            seed,
-            ..Constants::default()
-        }
     }
 }
