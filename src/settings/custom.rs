@@ -1,7 +1,6 @@
 //! The passes that a config file lists of its own.
 
-use super::value::Stored;
-use super::{Domain, SWITCH, count, one_of};
+use super::value::{Domain, SWITCH, Stored, count, one_of};
 use crate::spelling;
 use crate::sync::strategy::choice;
 

@@ -1,196 +1,22 @@
-//! The settings, declared once. The panel, `--set`, config files and JSON output all read this table.
+//! The settings: what can be asked of the lab, and how it is set, listed and labelled. `table` declares them.
 
 pub mod config;
 pub mod custom;
 mod obstacles;
+mod table;
 #[cfg(test)]
 mod tests;
 mod value;
 
 pub use obstacles::obstacle;
+pub use table::*;
 pub use value::{Domain, parse_number};
 
 use crate::error::{Error, Result};
 use crate::gpu::info::{Abilities, DeviceKind};
-use crate::spelling;
-use crate::sync::plan::Sharing;
-use crate::sync::strategy::{
-    Api, Precision, ReleaseTime, Rendering, Schedule, Strategy, TransferMode, WaitStage, choice,
-};
+use crate::sync::strategy::Strategy;
 use custom::CustomPass;
-use strum::VariantNames;
-use value::Stored;
-
-choice!(AsyncWork { Particles, Bloom, All });
-choice!(Buffering { Double, Single, Triple });
-choice!(ClearMethod { LoadOp, Command });
-choice!(Fetch { VertexBuffer, StorageBuffer });
-choice!(Renderer { Sprites, Splat });
-choice!(Scene { Particles, Deferred, None });
-choice!(Timing { Frame, Passes, Off });
-
-/// With no more than these, no counter of the splat renderer can overflow: see `weight` in shaders/simulate.comp.
-pub const MAX_PARTICLES: u32 = 512_000_000;
-pub const MAX_SIM_WORK: u32 = 50_000;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Group {
-    /// The four switches that the lab is about.
-    Main,
-    AcrossQueues,
-    WithinQueue,
-    Workload,
-    Instruments,
-}
-
-pub struct Declaration {
-    pub key: &'static str,
-    pub group: Group,
-    pub domain: Domain,
-    /// What it changes, in Vulkan's terms.
-    pub about: &'static str,
-    get: fn(&Settings) -> String,
-    set: fn(&mut Settings, &str),
-}
-
-macro_rules! settings {
-    ($($group:ident { $($(#[doc = $about:literal])+ $field:ident $key:literal: $type:ty = $default:expr, $domain:expr;)+ })+) => {
-        #[derive(Clone, Debug, PartialEq)]
-        pub struct Settings {
-            $($($(#[doc = $about])+ pub $field: $type,)+)+
-            /// A config file's own passes. Their keys are `pass.NAME.FIELD`.
-            pub passes: Vec<CustomPass>,
-        }
-
-        impl Default for Settings {
-            fn default() -> Self {
-                Self { $($($field: $default,)+)+ passes: Vec::new() }
-            }
-        }
-
-        pub static DECLARATIONS: &[Declaration] = &[$($(Declaration {
-            key: $key,
-            group: Group::$group,
-            domain: $domain,
-            about: concat!($($about),+).trim_ascii(),
-            get: |settings| settings.$field.to_text(),
-            set: |settings, text| settings.$field = Stored::from_text(text),
-        },)+)+];
-    };
-}
-
-const SWITCH: Domain = Domain::Choice(&["on", "off"]);
-
-const fn one_of<T: VariantNames>() -> Domain {
-    Domain::Choice(T::VARIANTS)
-}
-
-const fn count(least: u32, most: u32) -> Domain {
-    Domain::Count { least, most, auto: false }
-}
-
-settings! {
-    Main {
-        /// Submits compute work to a second VkQueue, ordered against graphics by timeline semaphores.
-        /// Off, all of it goes to the graphics queue, ordered by barriers.
-        use_async "async": bool = true, SWITCH;
-        /// The VkSharingMode of buffers that two families may touch. EXCLUSIVE needs a release and an acquire barrier
-        /// at each hand-over; CONCURRENT recreates the buffers and needs neither.
-        sharing "sharing": Sharing = Sharing::Exclusive, one_of::<Sharing>();
-        /// The masks of every barrier: exact stages and accesses; ALL_GRAPHICS and SHADER_READ style;
-        /// or ALL_COMMANDS with MEMORY_READ and MEMORY_WRITE.
-        barriers "barriers": Precision = Precision::Precise, one_of::<Precision>();
-        /// Splits a barrier into vkCmdSetEvent2 and vkCmdWaitEvents2 wherever other work lies between its producer and
-        /// its consumer on one queue.
-        events "events": bool = false, SWITCH;
-    }
-    AcrossQueues {
-        /// Which of the scene's passes are submitted to the second queue. Bloom takes images across with it.
-        async_work "async_work": AsyncWork = AsyncWork::Particles, one_of::<AsyncWork>();
-        /// With 1, bloom reads the last frame's image, so that it can overlap this frame's raster work.
-        post_latency "post_latency": u32 = 0, Domain::Choice(&["0", "1"]);
-        /// The VkSharingMode of images that two families may touch. CONCURRENT can cost them their compression.
-        image_sharing "image_sharing": Sharing = Sharing::Exclusive, one_of::<Sharing>();
-        /// How many render copies of the particles take turns. With single, the draw reads the state itself, whose
-        /// ownership then makes a round trip every frame.
-        buffering "buffering": Buffering = Buffering::Double, one_of::<Buffering>();
-        /// Records a release barrier as soon as the producer ends, or in an extra submit on the owner's queue once the
-        /// consumer is planned.
-        release "release": ReleaseTime = ReleaseTime::Eager, one_of::<ReleaseTime>();
-        /// Ownership transfers as release and acquire behind ALL_COMMANDS waits; the same with maintenance8's real
-        /// stage masks; or none where maintenance9 allows it.
-        transfer "transfer": TransferMode = TransferMode::Explicit, one_of::<TransferMode>();
-        /// The stageMask of semaphore waits, where the rules leave a choice. A transfer without maintenance8 leaves none.
-        semaphore_wait "semaphore_wait": WaitStage = WaitStage::Consumer, one_of::<WaitStage>();
-        /// The host waits in vkWaitSemaphores for the frame this far back. What that covers needs no barrier.
-        frames_in_flight "frames_in_flight": u32 = 2, Domain::Choice(&["1", "2", "3"]);
-    }
-    WithinQueue {
-        /// One vkCmdPipelineBarrier2 for all that is due, or one call for each resource.
-        batching "batching": bool = true, SWITCH;
-        /// Groups independent passes behind one barrier, or keeps the listed order, with barriers before each pass.
-        schedule "schedule": Schedule = Schedule::Overlap, one_of::<Schedule>();
-        /// synchronization2's barrier, event, submit and timestamp commands, or Vulkan 1.0's, which take one pair of
-        /// stage masks a call.
-        api "api": Api = Api::Sync2, one_of::<Api>();
-        /// vkCmdBeginRendering between barriers, or VkRenderPass objects whose subpass dependencies guard the
-        /// attachments and change their layouts.
-        rendering "rendering": Rendering = Rendering::Dynamic, one_of::<Rendering>();
-        /// Clears targets with LOAD_OP_CLEAR, or with a clear command, which is a transfer and needs barriers of its own.
-        clear "clear": ClearMethod = ClearMethod::LoadOp, one_of::<ClearMethod>();
-        /// Sprites read particles as a vertex attribute (VERTEX_ATTRIBUTE_INPUT) or from a storage buffer (VERTEX_SHADER).
-        fetch "fetch": Fetch = Fetch::VertexBuffer, one_of::<Fetch>();
-        /// Calls vkQueueWaitIdle after every submit. If that mends a glitch, a dependency between submits is missing.
-        serialize "serialize": bool = false, SWITCH;
-    }
-    Workload {
-        /// The size of the particle buffers, the simulation's dispatch and the indirect draw.
-        particles "particles": u32 = 1_000_000, count(1, MAX_PARTICLES);
-        /// The compute queue's cost: octaves of turbulence in the simulation's dispatch. Auto measures both queues once
-        /// and picks the count that balances them.
-        sim_work "sim_work": Option<u32> = Some(1), Domain::Count { least: 1, most: MAX_SIM_WORK, auto: true };
-        /// The graphics queue's independent cost: layers of nebula in a full-screen draw. 0 leaves the pass out.
-        backdrop "backdrop": u32 = 4, count(0, 1000);
-        /// Draws particles as blended points, or adds them up with compute atomics and spreads the sums by the same kernel.
-        renderer "renderer": Renderer = Renderer::Sprites, one_of::<Renderer>();
-        /// A particle's gl_PointSize, or the width of the splat kernel.
-        sprite_px "sprite_px": u32 = 2, count(1, 16);
-        /// How many small independent dispatches light the haze. 0 leaves them out.
-        lights "lights": u32 = 4, count(0, 64);
-        /// A chain of dispatches down and up an image's mips, with a barrier for each mip.
-        bloom "bloom": bool = true, SWITCH;
-        /// A history image that has to survive from one frame to the next.
-        trails "trails": bool = true, SWITCH;
-        /// The scene's target is R16G16B16A16_SFLOAT (32-bit floats for very faint sprites), or R8G8B8A8_UNORM.
-        hdr "hdr": bool = true, SWITCH;
-        /// The passes that the lab brings: the galaxy, a deferred renderer, or only those of the config file.
-        scene "scene": Scene = Scene::Particles, one_of::<Scene>();
-        /// The size of the render targets, and of the window when it opens.
-        size "size": [u32; 2] = [1920, 1080], Domain::Size;
-        /// A push constant from which the shaders derive every particle.
-        seed "seed": u32 = 1, count(0, u32::MAX);
-    }
-    Instruments {
-        /// Shaders compare the frame tag of all that they read, and count the wrong ones in a storage buffer.
-        tags "tags": bool = true, SWITCH;
-        /// Timestamps at the ends of submits; those and the shader clock in each pass; or no query at all.
-        timing "timing": Timing = Timing::Frame, one_of::<Timing>();
-        /// The swapchain's present mode: FIFO, or else IMMEDIATE or MAILBOX where the window has them.
-        vsync "vsync": bool = true, SWITCH;
-    }
-}
-
-impl Declaration {
-    pub fn find(key: &str) -> Result<&'static Self, String> {
-        let wanted = key.trim().replace('-', "_");
-        let found = DECLARATIONS.iter().find(|declared| declared.key.eq_ignore_ascii_case(&wanted));
-        found.ok_or_else(|| spelling::unknown("setting", key, DECLARATIONS.iter().map(|declared| declared.key)))
-    }
-
-    pub fn get(&self, settings: &Settings) -> String {
-        (self.get)(settings)
-    }
-}
+use std::collections::HashSet;
 
 impl Settings {
     /// The defaults, with a particle count and size that suit the device.
@@ -230,7 +56,7 @@ impl Settings {
     pub fn changes_from(&self, base: &Self) -> Vec<String> {
         let mut base = base.clone();
         base.passes.iter_mut().zip(&self.passes).for_each(|(old, new)| old.forget_work_unless_like(new));
-        let before: std::collections::HashSet<_> = base.entries().into_iter().collect();
+        let before: HashSet<_> = base.entries().into_iter().collect();
         let changed = self.entries().into_iter().filter(|entry| !before.contains(entry));
         changed.map(|(key, value)| format!("{key}={value}")).collect()
     }

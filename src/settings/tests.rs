@@ -1,7 +1,6 @@
-use super::config::{Config, preset_names};
+use super::config::Config;
 use super::*;
 use fastrand::Rng;
-use std::path::Path;
 
 const VERSION_1: &str = include_str!("../../tests/configs/version-1.toml");
 
@@ -78,17 +77,6 @@ fn a_version_1_file_keeps_its_meaning() {
     let saved = read(VERSION_1).unwrap().to_toml();
     for line in VERSION_1.lines().filter(|line| !line.starts_with('#')) {
         assert!(saved.lines().any(|kept| kept == line), "{line}");
-    }
-}
-
-#[test]
-fn every_preset_loads_and_declares_a_frame() {
-    let device = Abilities::imagined(crate::sync::strategy::QueueLayout::Split);
-    assert!(preset_names().count() > 0);
-    for name in preset_names() {
-        let settings = Config::load(Path::new(name)).unwrap().over(Settings::default());
-        assert_ne!(settings, Settings::default(), "{name}");
-        crate::scene::declare(&settings, &device, &Default::default()).unwrap();
     }
 }
 

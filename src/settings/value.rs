@@ -1,10 +1,8 @@
 //! The values that settings take, and the ways in which people spell them.
 
-use super::{AsyncWork, Buffering, ClearMethod, Fetch, Renderer, Scene, Timing};
 use crate::spelling;
-use crate::sync::plan::Sharing;
-use crate::sync::strategy::{Api, Precision, ReleaseTime, Rendering, Schedule, TransferMode, WaitStage};
 use std::fmt;
+use strum::VariantNames;
 
 const MAX_SIDE: u32 = 16384;
 
@@ -13,6 +11,16 @@ pub enum Domain {
     Choice(&'static [&'static str]),
     Count { least: u32, most: u32, auto: bool },
     Size,
+}
+
+pub(super) const SWITCH: Domain = Domain::Choice(&["on", "off"]);
+
+pub(super) const fn one_of<T: VariantNames>() -> Domain {
+    Domain::Choice(T::VARIANTS)
+}
+
+pub(super) const fn count(least: u32, most: u32) -> Domain {
+    Domain::Count { least, most, auto: false }
 }
 
 impl Domain {
@@ -92,8 +100,9 @@ macro_rules! stored_as_displayed {
     )+};
 }
 
-stored_as_displayed!(u32, Api, AsyncWork, Buffering, ClearMethod, Fetch, Precision, ReleaseTime, Renderer, Rendering);
-stored_as_displayed!(Scene, Schedule, Sharing, Timing, TransferMode, WaitStage);
+pub(super) use stored_as_displayed;
+
+stored_as_displayed!(u32);
 
 impl Stored for bool {
     fn to_text(&self) -> String {

@@ -38,6 +38,17 @@ fn real_settings(strategies: usize) -> impl Iterator<Item = (Settings, QueueLayo
 }
 
 #[test]
+fn every_preset_loads_and_declares_a_frame() {
+    let device = Abilities::imagined(QueueLayout::Split);
+    assert!(preset_names().count() > 0);
+    for name in preset_names() {
+        let settings = Config::load(name.as_ref()).unwrap().over(Settings::default());
+        assert_ne!(settings, Settings::default(), "{name}");
+        scene::declare(&settings, &device, &Output::default()).unwrap();
+    }
+}
+
+#[test]
 fn every_real_plan_passes_the_checker_as_a_plan_file() {
     for (settings, layout) in real_settings(12) {
         let text = file::to_toml(&settled(&settings, layout, &[]).1.submitted);
