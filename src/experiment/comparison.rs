@@ -1,6 +1,6 @@
 //! What a trial found: each variant's samples, and its verdict against the first.
 
-use super::block::Shape;
+use super::shape::Shape;
 use super::variant::Variant;
 use crate::measure::statistics::{Change, Verdict};
 use crate::settings::Settings;

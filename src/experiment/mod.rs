@@ -10,6 +10,7 @@ pub mod comparison;
 pub mod lab;
 pub mod report;
 pub mod results;
+mod shape;
 pub mod soak;
 pub mod sweep;
 pub mod trial;

@@ -1,7 +1,8 @@
 //! Measures variants against the first of them, a block at a time, in rounds of random order.
 
-use super::block::{self, Sample, Shape};
+use super::block::{self, Sample};
 use super::comparison::{Comparison, Measured};
+use super::shape::Shape;
 use super::variant::Variant;
 use crate::engine::Engine;
 use crate::error::Result;
