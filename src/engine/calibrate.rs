@@ -11,7 +11,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const TOLERANCE: f64 = 0.015;
+const NOTABLE_MISS: f64 = 0.1;
 const MOST_TRIES: usize = 16;
+/// A try adds at most this multiple of the largest amount that fell short.
+const LONGEST_STRIDE: f64 = 15.0;
 /// An idle GPU runs at a fraction of its clock.
 const WARM_UP: Duration = Duration::from_millis(150);
 const FRAMES_MEASURED: usize = 7;
@@ -30,7 +33,7 @@ pub fn resolve(
         let pass = &settings.passes[index];
         if pass.work.is_none() {
             let (work, ms) = bench.work_for(&settings, pass)?;
-            if (ms / pass.cost_ms - 1.0).abs() > 0.1 {
+            if (ms / pass.cost_ms - 1.0).abs() > NOTABLE_MISS {
                 notes.push(format!("pass {} takes {ms:.3} ms, the nearest to {} that it can", pass.name, pass.cost_ms));
             }
             settings.passes[index].work = Some(work);
@@ -117,7 +120,7 @@ fn solve(target_ms: f64, most: u32, mut time: impl FnMut(u32) -> Result<f64>) ->
         let &(other, other_ms) = above.unwrap_or(&tried[0]);
         let per_ms = (f64::from(other) - f64::from(low)) / (other_ms - low_ms);
         let ahead = if per_ms > 0.0 { per_ms * (target_ms - low_ms) } else { f64::INFINITY };
-        let amount = (low + ahead.min(15.0 * f64::from(low)).round() as u32).min(most);
+        let amount = (low + ahead.min(LONGEST_STRIDE * f64::from(low)).round() as u32).min(most);
         if tried.iter().any(|&(known, _)| known == amount) {
             break;
         }

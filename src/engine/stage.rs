@@ -140,7 +140,8 @@ fn demands(frame: &Frame) -> (Vec<Demand>, Vec<(Name, usize)>) {
         for (region, usage) in &task.uses {
             let demand = &mut demands[region.resource];
             demand.first_queue.get_or_insert(task.queue);
-            if region.frames_ago > 0 || usage.needs_contents() && usage.writes() && !demand.written {
+            let updates_in_place = usage.needs_contents() && usage.writes();
+            if region.frames_ago > 0 || (updates_in_place && !demand.written) {
                 demand.carried_over = true;
                 carried.push((task.name.clone(), region.resource));
             }

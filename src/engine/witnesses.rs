@@ -87,8 +87,7 @@ impl Witnesses {
         if self.repeats < REPEATS_JUDGED {
             self.current_hazards = self.checker.observe(plan);
             for finding in &self.current_hazards {
-                let key = |it: &Finding| (it.kind, it.resource.clone(), it.earlier.clone(), it.later.clone());
-                if self.hazards.iter().all(|known| key(known) != key(finding)) {
+                if !self.hazards.iter().any(|known| is_same_hazard(known, finding)) {
                     self.hazards.push(finding.clone());
                 }
             }
@@ -101,4 +100,9 @@ impl Witnesses {
             self.current_tags.add(frame, number);
         }
     }
+}
+
+/// Its place and its wording may change from plan to plan.
+fn is_same_hazard(one: &Finding, other: &Finding) -> bool {
+    one.kind == other.kind && one.resource == other.resource && one.earlier == other.earlier && one.later == other.later
 }

@@ -69,6 +69,8 @@ impl ValidationLog {
     }
 }
 
+/// # Safety
+/// `data` must be valid for the call, and `log` must point to the mutex of a live [`ValidationLog`].
 unsafe extern "system" fn receive(
     severity: vk::DebugUtilsMessageSeverityFlagsEXT,
     _: vk::DebugUtilsMessageTypeFlagsEXT,
@@ -81,7 +83,8 @@ unsafe extern "system" fn receive(
     let [id, text] = [id, text].map(|text| text.unwrap_or_default().to_string_lossy());
     if let Ok(mut verdict) = log.lock() {
         let is_error = severity.contains(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR);
-        *if is_error { &mut verdict.errors } else { &mut verdict.warnings }.get_or_insert(0) += 1;
+        let count = if is_error { &mut verdict.errors } else { &mut verdict.warnings };
+        *count.get_or_insert(0) += 1;
         let known = verdict.messages.extract_if(.., |known| known.id == id).count() > 0;
         if verdict.messages.len() < KINDS_KEPT {
             if !known {

@@ -69,7 +69,8 @@ fn declare_one(frame: &mut Frame, pass: &CustomPass, index: usize, reads: &[Regi
             (PassKind::Compute, false) => builder.binds(&name, image, Usage::StorageWrite(stage)),
             (PassKind::Compute, true) => builder.binds(&name, image, Usage::StorageReadWrite(stage)),
         };
-        *if keeps && pass.kind == PassKind::Compute { &mut updated } else { &mut outputs } += &entry;
+        let list = if keeps && pass.kind == PassKind::Compute { &mut updated } else { &mut outputs };
+        list.push_str(&entry);
     }
     builder = builder.define("INPUTS(X)", inputs).define("OUTPUTS(X)", outputs).define("UPDATED(X)", updated);
     if pass.may_go_async {

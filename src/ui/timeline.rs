@@ -1,7 +1,7 @@
 //! The timeline's strip: its controls, its figures, and the live and pinned charts.
 
 use super::status::{FRAMES_AVERAGED, milliseconds, recent};
-use super::timeline_chart::{Chart, Window};
+use super::timeline_chart::{Chart, Window, percent_over};
 use super::{Requests, theme};
 use crate::engine::Engine;
 use crate::engine::solo::{Solo, best_speed_up};
@@ -14,6 +14,7 @@ const FRAMES_KEPT: usize = 10;
 /// Boxes that change every frame cannot be read or hovered.
 const SECONDS_A_SNAPSHOT: f64 = 0.4;
 const FIGURES_WIDTH: f32 = 180.0;
+const SLOWDOWNS_LISTED: usize = 12;
 
 #[derive(Default)]
 pub struct TimelineView {
@@ -25,6 +26,12 @@ pub struct TimelineView {
     window: Option<Window>,
     /// With the workload that it was measured for.
     solo: Option<(String, Solo)>,
+}
+
+struct Slowdown {
+    pass: Name,
+    ms: f64,
+    alone_ms: f64,
 }
 
 impl TimelineView {
@@ -111,24 +118,27 @@ impl TimelineView {
         figure("async at best", queue_ms.map_or("time alone".into(), |ms| format!("{:.2}x", best_speed_up(ms))), about);
 
         let slowed = self.slowdowns(engine);
-        let about = slowed.iter().take(12).fold(
-            String::from("How much longer passes take than alone."),
-            |text, (name, ms, alone)| {
-                format!("{text}\n{name}: {alone:.3} to {ms:.3} ms ({:+.0}%)", 100.0 * (ms / alone - 1.0))
-            },
-        );
-        let (together, alone) = slowed.iter().fold((0.0, 0.0), |(sum, base), (_, ms, alone)| (sum + ms, base + alone));
-        let value =
-            if slowed.is_empty() { "time alone".into() } else { format!("{:+.0}%", 100.0 * (together / alone - 1.0)) };
+        let mut about = String::from("How much longer passes take than alone.");
+        for Slowdown { pass, ms, alone_ms } in slowed.iter().take(SLOWDOWNS_LISTED) {
+            about += &format!("\n{pass}: {alone_ms:.3} to {ms:.3} ms ({})", percent_over(*ms, *alone_ms));
+        }
+        let total = |time: fn(&Slowdown) -> f64| slowed.iter().map(time).sum();
+        let value = match slowed.is_empty() {
+            true => "time alone".into(),
+            false => percent_over(total(|it| it.ms), total(|it| it.alone_ms)),
+        };
         figure("passes slowed", value, &about);
     }
 
-    /// Each pass with its time now and alone, the most slowed first.
-    fn slowdowns(&self, engine: &Engine) -> Vec<(Name, f64, f64)> {
+    /// The most slowed first.
+    fn slowdowns(&self, engine: &Engine) -> Vec<Slowdown> {
         let Some((_, solo)) = &self.solo else { return Vec::new() };
-        let both = |(name, ms)| solo.pass_ms.get(&name).filter(|alone| **alone > 0.0).map(|alone| (name, ms, *alone));
-        let mut slowed: Vec<_> = engine.timeline.pass_ms(FRAMES_AVERAGED).into_iter().filter_map(both).collect();
-        slowed.sort_by(|(_, one, one_alone), (_, other, alone)| (other - alone).total_cmp(&(one - one_alone)));
+        let slowdown = |(pass, ms)| {
+            let alone_ms = *solo.pass_ms.get(&pass).filter(|alone_ms| **alone_ms > 0.0)?;
+            Some(Slowdown { pass, ms, alone_ms })
+        };
+        let mut slowed: Vec<_> = engine.timeline.pass_ms(FRAMES_AVERAGED).into_iter().filter_map(slowdown).collect();
+        slowed.sort_by(|one, other| (other.ms - other.alone_ms).total_cmp(&(one.ms - one.alone_ms)));
         slowed
     }
 

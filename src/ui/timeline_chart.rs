@@ -139,9 +139,8 @@ impl Chart<'_> {
             for (pass, span, share) in stacked(timed().filter(|(pass, _)| pass.queue == queue).collect()) {
                 let about = || {
                     let alone = self.solo.and_then(|solo| solo.pass_ms.get(&pass.name));
-                    let slowed = alone.map(|alone| {
-                        format!("\n{:+.0}% against {alone:.3} ms alone", 100.0 * (span.length() / alone - 1.0))
-                    });
+                    let slowed = alone
+                        .map(|alone| format!("\n{} against {alone:.3} ms alone", percent_over(span.length(), *alone)));
                     format!(
                         "{}, frame {}: {:.3} ms{}",
                         pass.name,
@@ -196,4 +195,8 @@ fn dependency_marks(canvas: &mut Canvas, frame: &FrameTiming) {
 
 fn explain<'a>(title: String, reasons: impl Iterator<Item = &'a Reason>) -> String {
     reasons.take(REASONS_SHOWN).fold(title, |text, reason| format!("{text}\n{reason}"))
+}
+
+pub fn percent_over(ms: f64, base_ms: f64) -> String {
+    format!("{:+.0}%", 100.0 * (ms / base_ms - 1.0))
 }

@@ -40,6 +40,7 @@ enum Descriptor {
 impl Recorder<'_, '_> {
     /// One allocation and one update serve the whole frame.
     pub fn write_descriptor_sets(&self, samplers: &Samplers) -> Result<Vec<vk::DescriptorSet>> {
+        // `binders` are the passes that get a set; a descriptor goes with its set's place among them, and its binding.
         let (mut binders, mut layouts, mut descriptors) = (Vec::new(), Vec::new(), Vec::new());
         for (index, pass) in self.program.passes.iter().enumerate() {
             let first_binding = match (&pass.pipeline, &self.input.overlay) {

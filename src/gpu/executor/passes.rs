@@ -22,7 +22,8 @@ impl Recorder<'_, '_> {
             self.bind(job, pipeline, self.sets[index]);
         }
         // SAFETY: see the recorder's note. Whatever a race lets an indirect command read, old, new or poison, is a
-        // count within its buffers.
+        // count within its buffers. The overlay was made for the target's format, and is drawn once a frame, by an
+        // executor that holds fewer than `MAX_FRAMES_IN_FLIGHT` earlier ones.
         unsafe {
             match job.work {
                 Work::Dispatch { groups: Some([x, y, z]), .. } => device.cmd_dispatch(commands, x, y, z),

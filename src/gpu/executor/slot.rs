@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 /// No pass binds more resources than this, with its instruments.
 const MAX_BINDINGS: u32 = 16;
+/// The submits and passes that a new slot has room for.
+const FIRST_SPANS: u32 = 64;
 
 pub(super) struct Slot {
     device: Arc<Device>,
@@ -47,7 +49,7 @@ impl Slot {
                 .own(&format!("{name} {}", queue.name), unsafe { device.raw.create_command_pool(&info, None) })?;
             pools.push(Commands { pool, buffers: Vec::new(), in_use: 0 });
         }
-        let room = Room::new(device, &name, 64)?;
+        let room = Room::new(device, &name, FIRST_SPANS)?;
         Ok(Self { device: device.clone(), name, pools, events: Vec::new(), framebuffers: Vec::new(), room })
     }
 
