@@ -107,13 +107,33 @@ impl Instance {
             ext::frame_boundary::NAME,
         ];
         let is_offered = |name: &&CStr| lists(&offered, name);
-        let extensions = extensions.into_iter().filter(is_offered).chain(calibrated.into_iter().find(is_offered));
+        let calibrated = calibrated.into_iter().find(is_offered).filter(|name| {
+            // SAFETY: the device is one of this instance's, and offers the extension.
+            unsafe { self.calibrateable_domains(raw, name) }.contains(&vk::TimeDomainKHR::DEVICE)
+        });
+        let extensions = extensions.into_iter().filter(is_offered).chain(calibrated);
         let abilities = Abilities::imagined(QueueLayout::One);
         let mut adapter = Adapter { raw, limits: properties.limits, extensions: extensions.collect(), info, abilities };
         if adapter.info.unusable.is_none() {
             adapter.abilities = self.abilities(&adapter, &families);
         }
         Ok(adapter)
+    }
+
+    /// # Safety
+    /// `raw` must be a device of this instance that offers `extension`, the KHR or the EXT for calibrated timestamps.
+    unsafe fn calibrateable_domains(&self, raw: vk::PhysicalDevice, extension: &CStr) -> Vec<vk::TimeDomainKHR> {
+        // SAFETY: the caller's promise.
+        let domains = unsafe {
+            if extension == khr::calibrated_timestamps::NAME {
+                let calls = khr::calibrated_timestamps::Instance::new(&self.entry, &self.raw);
+                calls.get_physical_device_calibrateable_time_domains(raw)
+            } else {
+                let calls = ext::calibrated_timestamps::Instance::new(&self.entry, &self.raw);
+                calls.get_physical_device_calibrateable_time_domains(raw)
+            }
+        };
+        domains.unwrap_or_default()
     }
 
     fn driver_name(&self, raw: vk::PhysicalDevice, api_version: u32) -> String {

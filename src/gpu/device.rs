@@ -74,7 +74,7 @@ impl Device {
     pub fn timestamp_now(&self) -> Option<u64> {
         let domain = [vk::CalibratedTimestampInfoKHR::default().time_domain(vk::TimeDomainKHR::DEVICE)];
         let (instance, enabled) = (&self.instance.raw, |name| self.adapter.extensions.contains(&name));
-        // SAFETY: each branch's extension is enabled, and the device domain is always among those that it offers.
+        // SAFETY: each branch's extension is enabled, which it is only if it offers the device's domain.
         let read = unsafe {
             if enabled(khr::calibrated_timestamps::NAME) {
                 khr::calibrated_timestamps::Device::new(instance, &self.raw).get_calibrated_timestamps(&domain)
