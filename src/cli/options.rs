@@ -87,23 +87,21 @@ pub fn break_with(
     choose: impl Fn(Settings) -> Settings,
     device: &Abilities,
 ) -> Result<(Settings, Vec<Edit>)> {
-    let prepare = |settings| {
-        breakages.iter().try_fold(settings, |settings, breakage| match breakage {
-            Breakage::Named(fault) => match fault.obstacle(device) {
-                Some(why) => Err(Error::Input(format!("--break {} cannot apply: {why}", fault.name))),
-                None => Ok(fault.prepare(&settings)),
-            },
-            Breakage::Picked(_) => Ok(settings),
-        })
-    };
+    for breakage in breakages {
+        if let Breakage::Named(fault) = breakage
+            && let Some(why) = fault.obstacle(device)
+        {
+            return Err(Error::Input(format!("--break {} cannot apply: {why}", fault.name)));
+        }
+    }
     let edits: Vec<_> = breakages.iter().map(Breakage::edit).collect();
     let first_missing = |settings: &Settings| -> Result<Option<usize>> {
         let (_, planned) = steady_state(&settings.in_effect(device).0, device, &Output::default(), &edits)?;
         Ok(planned.edits_apply.iter().position(|applies| !applies))
     };
-    let mut settings = choose(prepare(defaults)?);
+    let mut settings = choose(Breakage::prepare_all(breakages, defaults));
     if !edits.is_empty() && first_missing(&settings)?.is_some() {
-        settings = prepare(settings)?;
+        settings = Breakage::prepare_all(breakages, settings);
         if let Some(index) = first_missing(&settings)? {
             let (breakage, target) = (&breakages[index], &edits[index].target);
             return Err(Error::Input(format!(

@@ -40,10 +40,7 @@ impl Request {
 
     /// Every variant starts from what any variant's fault needs, so that they differ by the fault alone.
     pub fn prepare(&self, defaults: Settings) -> Settings {
-        self.breakages.iter().fold(defaults, |settings, breakage| match breakage {
-            Breakage::Named(fault) => fault.prepare(&settings),
-            Breakage::Picked(_) => settings,
-        })
+        Breakage::prepare_all(&self.breakages, defaults)
     }
 
     pub fn resolve(&self, lab: &mut Lab) -> Result<Variant> {

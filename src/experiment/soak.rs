@@ -10,7 +10,6 @@ use crate::gpu::info::DeviceKind;
 use crate::gpu::memory::{Description, Home, Memory, Shape};
 use crate::measure::distribution::Distribution;
 use crate::settings::{Declaration, Settings};
-use crate::sync::plan::Sharing;
 use fastrand::Rng;
 use serde::Serialize;
 use std::fmt;
@@ -194,7 +193,7 @@ impl Schedule {
 /// Nothing if there is no room for it.
 fn ballast(device: &Arc<Device>, size: u64) -> Result<Option<Memory>> {
     let shape = Shape::Buffer { size, home: Home::Device };
-    match Memory::new(device, Description { name: "ballast".into(), shape, sharing: Sharing::Exclusive, copies: 1 }) {
+    match Memory::new(device, Description::single("ballast", shape)) {
         Err(Error::OutOfMemory(_)) => Ok(None),
         other => other.map(Some),
     }

@@ -11,7 +11,6 @@ use crate::gpu::memory::{self, Description, Home, Memory};
 use crate::measure::distribution::median;
 use crate::measure::statistics::FEWEST_PAIRS;
 use crate::settings::Settings;
-use crate::sync::plan::Sharing;
 use std::time::Instant;
 
 /// Blocks are sized for this many rounds: enough for ranks to shrug off a few stalls, while most frames are timed.
@@ -139,7 +138,7 @@ impl Trial {
     /// bring. So every block, the control's too, allocates anew behind a spacer, and luck shows as noise.
     fn run_afresh(&mut self, host: &Engine, index: usize) -> Result<Sample> {
         let shape = memory::Shape::Buffer { size: self.random.u64(1..=64) << 16, home: Home::Device };
-        let spacer = Description { name: "spacer".into(), shape, sharing: Sharing::Exclusive, copies: 1 };
+        let spacer = Description::single("spacer", shape);
         let _spacer = Memory::new(&host.device, spacer)?;
         let Arm { variant, record, .. } = &mut self.arms[index];
         let mut engine = host.sibling(&variant.settings)?;

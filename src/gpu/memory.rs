@@ -47,6 +47,11 @@ pub struct ImageShape {
 }
 
 impl Description {
+    /// One copy, with EXCLUSIVE sharing.
+    pub fn single(name: impl Into<Name>, shape: Shape) -> Self {
+        Self { name: name.into(), shape, sharing: Sharing::Exclusive, copies: 1 }
+    }
+
     /// All copies, without the mips and the padding.
     pub fn least_bytes(&self) -> u64 {
         let one = match self.shape {
@@ -130,7 +135,7 @@ impl Memory {
     /// A buffer that starts out with `contents`.
     pub fn upload(device: &Arc<Device>, name: Name, contents: &[u8]) -> Result<Self> {
         let shape = Shape::Buffer { size: contents.len() as u64, home: Home::Host };
-        let mut memory = Self::new(device, Description { name, shape, sharing: Sharing::Exclusive, copies: 1 })?;
+        let mut memory = Self::new(device, Description::single(name, shape))?;
         memory.mapped_mut()[..contents.len()].copy_from_slice(contents);
         Ok(memory)
     }

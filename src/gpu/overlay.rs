@@ -9,7 +9,6 @@ use super::memory::{Description, Format, Home, Memory, Shape, is_srgb};
 use super::owned::Owned;
 use super::pipelines::create_set_layout;
 use crate::error::{Error, Result};
-use crate::sync::plan::Sharing;
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
 use ash::vk;
 use egui::epaint::Primitive;
@@ -120,8 +119,8 @@ impl Allocator for Buffers {
         usage: vk::BufferUsageFlags,
     ) -> RendererResult<(vk::Buffer, Memory)> {
         let shape = Shape::Buffer { size: size.max(1) as u64, home: Home::Shared };
-        let name = format!("panel {usage:?}").into();
-        match Memory::new(&self.0, Description { name, shape, sharing: Sharing::Exclusive, copies: 1 }) {
+        let name = format!("panel {usage:?}");
+        match Memory::new(&self.0, Description::single(name, shape)) {
             Ok(memory) => Ok((memory.buffer(0), memory)),
             Err(Error::OutOfMemory(_)) => Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into()),
             Err(other) => Err(RendererError::Allocator(other.to_string())),

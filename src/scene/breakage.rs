@@ -2,6 +2,7 @@
 
 use super::faults::{FAULTS, Fault};
 use crate::error::{Error, Result};
+use crate::settings::Settings;
 use crate::spelling;
 use crate::sync::edit::{Change, Edit, Target};
 use std::{fmt, str::FromStr};
@@ -18,6 +19,14 @@ pub enum Breakage {
 impl Breakage {
     pub fn of(edit: &Edit) -> Self {
         FAULTS.iter().find(|fault| fault.edit() == *edit).map_or_else(|| Self::Picked(edit.clone()), Self::Named)
+    }
+
+    /// `settings` with all that the named faults among `breakages` need.
+    pub fn prepare_all(breakages: &[Self], settings: Settings) -> Settings {
+        breakages.iter().fold(settings, |settings, breakage| match breakage {
+            Self::Named(fault) => fault.prepare(&settings),
+            Self::Picked(_) => settings,
+        })
     }
 
     pub fn edit(&self) -> Edit {

@@ -6,7 +6,7 @@ use crate::gpu::work::{ARGUMENTS, Binding, Job, Raster, Work};
 use crate::settings::Settings;
 use crate::sync::graph::{Graph, Task, Tracked};
 use crate::sync::masks::Scope;
-use crate::sync::plan::{Name, Range, Region, Resource, ResourceKind, Sharing};
+use crate::sync::plan::{Name, Range, Region, Resource, ResourceKind};
 use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use crate::sync::usage::{Load, Usage};
 use ash::vk::ImageUsageFlags;
@@ -105,7 +105,7 @@ impl Frame {
     }
 
     pub fn resource(&mut self, name: impl Into<Name>, shape: Shape) -> Region {
-        let description = Description { name: name.into(), shape, sharing: Sharing::Exclusive, copies: 1 };
+        let description = Description::single(name, shape);
         self.resources.push(Declared { description, parts: 1, origin: Origin::Passes });
         self.whole(self.resources.len() - 1)
     }

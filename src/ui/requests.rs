@@ -35,10 +35,7 @@ impl Requests {
         // A named fault brings settings of its own, and these defaults depend on the device or on --frames.
         let breakages: Vec<_> = engine.edits().iter().map(Breakage::of).collect();
         let defaults = Settings { particles: 0, size: [0; 2], sim_work: None, ..Settings::default() };
-        let prepared = breakages.iter().fold(defaults, |settings, breakage| match breakage {
-            Breakage::Named(fault) => fault.prepare(&settings),
-            Breakage::Picked(_) => settings,
-        });
+        let prepared = Breakage::prepare_all(&breakages, defaults);
         // The file is needed only for its passes.
         let file = self.config.origin.as_ref().filter(|_| !engine.settings().passes.is_empty());
         let base = if file.is_some() { self.config.file_over(prepared) } else { prepared };
