@@ -21,6 +21,8 @@ const SCENE_SWITCHES: [&str; 3] = ["renderer", "trails", "timing"];
 const BALLAST_PIECES: usize = 16;
 /// One switch in this many is made while memory is taken up.
 const SQUEEZE_PERIOD: usize = 1000;
+/// Early, so that a short run has one too.
+const FIRST_SQUEEZE: usize = 4;
 const SMALLEST_PIECE: u64 = 4096;
 const LONGEST_KEPT: usize = 5;
 const SAMPLES_KEPT: usize = 64;
@@ -122,7 +124,8 @@ impl Soak {
     fn switch(&mut self, frame: u64, target: Target) -> Result<()> {
         let (device, random) = (self.engine.device.clone(), &mut self.schedule.random);
         self.ballast[usize::from(random.u8(..)) % BALLAST_PIECES] = ballast(&device, 1 << random.u32(8..=24))?;
-        let squeezed = if self.record.switches % SQUEEZE_PERIOD == 4 { squeeze(&device)? } else { Vec::new() };
+        let squeezed =
+            if self.record.switches % SQUEEZE_PERIOD == FIRST_SQUEEZE { squeeze(&device)? } else { Vec::new() };
         let wanted = self.schedule.advance();
         let changes = wanted.changes_from(self.engine.settings());
 
@@ -165,7 +168,8 @@ impl Soak {
 impl Schedule {
     fn advance(&mut self) -> &Settings {
         let Self { random, largest, wanted, .. } = self;
-        // Half of the switches come while the last one's frames are still in flight.
+        // Half of the switches come while the last one's frames are still in flight. Their gaps average 2, so the
+        // others' must average 2 * mean_gap - 2.
         let longest_gap = if random.bool() { 3 } else { 4 * self.mean_gap - 5 };
         self.next_frame += random.u64(1..=longest_gap);
 

@@ -3,6 +3,7 @@
 use super::span::Span;
 use super::timeline::{FrameTiming, Timeline};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 const CPU_TRACK: usize = 1;
 const PROCESS: u32 = 1;
@@ -51,15 +52,14 @@ fn microseconds(ms: f64) -> f64 {
 #[derive(Default)]
 struct Tracks {
     events: Vec<Value>,
-    named: Vec<usize>,
+    named: HashSet<usize>,
     /// Slices of one track must nest, so passes that overlap take rows of their own. This is when each row is free.
     rows: [Vec<f64>; 2],
 }
 
 impl Tracks {
     fn name(&mut self, track: usize, name: &str) {
-        if !self.named.contains(&track) {
-            self.named.push(track);
+        if self.named.insert(track) {
             self.events
                 .push(json!({"ph": "M", "pid": PROCESS, "tid": track, "name": "thread_name", "args": {"name": name}}));
         }

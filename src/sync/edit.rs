@@ -261,7 +261,9 @@ fn edit_waits(submit: &mut Submit, edits: &[Edit], doomed: &[&Wait], family: u32
 
 fn set_event_early(submit: &mut Submit, target: &Target) {
     let is_producer = |command: &Command| matches!(command, Command::Pass(pass) if pass.name == target.after);
-    let is_set = |command: &Command| matches!(command, Command::SetEvent { barriers, .. } if barriers.iter().any(|entry| target.is_among(&entry.reasons)));
+    let is_set = |command: &Command| {
+        matches!(command, Command::SetEvent { .. }) && command.barriers().any(|entry| target.is_among(&entry.reasons))
+    };
     if let (Some(producer), Some(set)) =
         (submit.commands.iter().position(is_producer), submit.commands.iter().position(is_set))
     {
