@@ -133,7 +133,7 @@ impl Frame<'_> {
                 visible_to |= joint.2;
             }
             let site = first.at_entry(first.entry.unwrap_or(0) + index);
-            let visit = Visit { site, region, actor: near.actor(deed), mark };
+            let visit = Visit { site, region, actor: near.actor(deed), mark, first_scope_end: Some(sources.tick) };
             let own_tick = (reach == Reach::OutOfPass).then_some(sources.tick);
             let rewrite = Rewrite { entry, visit, clock, host: &self.state.host, own_tick, visible_to };
             self.state.memory[region.resource].visit(frame, region.frames_ago, region.range, |cell, aspect| {
@@ -190,6 +190,7 @@ struct Rewrite<'a> {
 
 impl Rewrite<'_> {
     fn apply(&self, log: &mut Log, cell: &mut Cell, aspect: Aspects) {
+        log.enter(cell);
         let (visit, barrier) = (&self.visit, self.entry.barrier);
         let half =
             |transfer| Half { transfer, range: visit.region.range, layouts: (barrier.old_layout, barrier.new_layout) };
@@ -215,7 +216,7 @@ impl Rewrite<'_> {
             }
         }
         if barrier.changes_layout() {
-            cell.layout = Some(barrier.new_layout);
+            (cell.layout, cell.mistaken_for) = (Some(barrier.new_layout), None);
         }
         let mut write = Access::new(visit.actor.clone(), log.frame, visit.mark);
         write.hand_on(visit.mark, self.visible_to);

@@ -2,7 +2,8 @@
 
 use super::log::{Log, Visit};
 use super::memory::{Cell, Half, Owner};
-use crate::sync::masks::{Aspects, Layout};
+use super::mend;
+use crate::sync::masks::{Accesses, Aspects, Layout};
 use crate::sync::plan::{Hazard, Plan, Region, ResourceKind, Sharing};
 
 /// One name for all the layouts that mean the same to an aspect.
@@ -32,6 +33,27 @@ pub fn is_read_only(layout: Layout, aspect: Aspects) -> bool {
     )
 }
 
+/// Whether an image in this layout can take an access of this kind at all.
+pub fn permits(layout: Layout, aspect: Aspects, access: Accesses) -> bool {
+    let depth = Accesses::DEPTH_STENCIL_ATTACHMENT_READ | Accesses::DEPTH_STENCIL_ATTACHMENT_WRITE;
+    let color = Accesses::COLOR_ATTACHMENT_READ
+        | Accesses::COLOR_ATTACHMENT_WRITE
+        | Accesses::COLOR_ATTACHMENT_READ_NONCOHERENT_EXT;
+    let sampled = Accesses::SHADER_READ | Accesses::SHADER_SAMPLED_READ | Accesses::INPUT_ATTACHMENT_READ;
+    let permitted = match meaning(layout, aspect) {
+        Layout::UNDEFINED | Layout::PRESENT_SRC_KHR => return false,
+        Layout::TRANSFER_SRC_OPTIMAL => Accesses::TRANSFER_READ,
+        Layout::TRANSFER_DST_OPTIMAL => Accesses::TRANSFER_WRITE,
+        // A depth resolve counts as a colour attachment access.
+        Layout::ATTACHMENT_OPTIMAL if aspect != Aspects::COLOR => color | depth,
+        Layout::ATTACHMENT_OPTIMAL => color,
+        Layout::READ_ONLY_OPTIMAL => sampled | depth,
+        Layout::SHADER_READ_ONLY_OPTIMAL => sampled,
+        _ => return true,
+    };
+    (permitted | Accesses::MEMORY_READ | Accesses::MEMORY_WRITE).contains(access)
+}
+
 /// Whether the contents stay behind when another family uses the region without a transfer.
 fn needs_transfers(plan: &Plan, region: Region) -> bool {
     let resource = &plan.resources[region.resource];
@@ -46,15 +68,19 @@ impl Cell {
         if aspect == Aspects::NONE || meaning(actual, aspect) == meaning(stated, aspect) {
             return;
         }
-        let (rule, mend) = match visit.actor.is_barrier() {
-            true => ("VUID-VkImageMemoryBarrier2-oldLayout-01197", "in this entry"),
-            false => ("specification, \"Image Layout Matching Rules\"", "in a barrier before it"),
+        let rule = match visit.actor.is_barrier() {
+            true if self.mistaken_for == Some(stated) => return,
+            true => "VUID-VkImageMemoryBarrier2-oldLayout-01197",
+            false => {
+                self.mistaken_for = Some(stated);
+                "specification, \"Image Layout Matching Rules\""
+            }
         };
+        let plan = log.plan;
         log.report(Hazard::Layout, self.writes.first().map(|write| &write.actor), visit, |region| {
-            let new = if visit.actor.is_barrier() { String::new() } else { format!(", new_layout = \"{stated:?}\"") };
             (
                 format!("{} expects {region} in {stated:?}, but it is in {actual:?} ({rule})", visit.actor),
-                format!("state old_layout = \"{actual:?}\"{new} {mend}"),
+                mend::layout_change(plan, visit, self, actual, stated),
             )
         });
     }
@@ -75,7 +101,8 @@ impl Cell {
 
     /// The first use of all takes ownership.
     pub fn expect_owner(&mut self, log: &mut Log, visit: &Visit) {
-        let family = log.plan.queues[visit.mark.queue].family;
+        let (plan, frame) = (log.plan, log.frame);
+        let family = plan.queues[visit.mark.queue].family;
         match self.owner {
             Owner::Released(_) => self.expect_acquired(log, visit),
             Owner::Family(owner) if owner != family && needs_transfers(log.plan, visit.region) => {
@@ -86,10 +113,7 @@ impl Cell {
                              (specification, \"Resource Sharing\")",
                             visit.actor
                         ),
-                        format!(
-                            "a release and an acquire, both with src_family = {owner}, dst_family = {family}, and a \
-                             semaphore at ALL_COMMANDS between them; or sharing = \"concurrent\""
-                        ),
+                        mend::transfer(plan, visit, self, owner, frame),
                     )
                 });
             }
@@ -98,8 +122,8 @@ impl Cell {
     }
 
     pub fn expect_acquired(&self, log: &mut Log, visit: &Visit) {
-        let Owner::Released(Half { transfer, .. }) = self.owner else { return };
-        let (src, dst) = (transfer.src_family, transfer.dst_family);
+        let Owner::Released(release) = self.owner else { return };
+        let (plan, src, dst) = (log.plan, release.transfer.src_family, release.transfer.dst_family);
         log.report(Hazard::Ownership, self.writes.first().map(|write| &write.actor), visit, |region| {
             (
                 format!(
@@ -107,7 +131,7 @@ impl Cell {
                      acquired (specification, \"Queue Family Ownership Transfer\")",
                     visit.actor
                 ),
-                format!("acquire it first, with src_family = {src}, dst_family = {dst}; or release it later"),
+                mend::acquire(plan, visit, release),
             )
         });
     }
@@ -129,17 +153,21 @@ impl Cell {
             Owner::Released(_) => return true,
             _ => "no release is pending",
         };
-        let (src, dst) = families(acquire);
+        let (plan, frame, src) = (log.plan, log.frame, acquire.transfer.src_family);
         log.report(Hazard::Ownership, self.writes.first().map(|write| &write.actor), visit, |region| {
             (
                 format!(
                     "{} takes {region} from family {src}, but {problem} (VUID-vkQueueSubmit2-commandBuffer-03879)",
                     visit.actor
                 ),
-                format!(
-                    "after its last use in family {src}, a release with src_family = {src}, dst_family = {dst} and \
-                     the same range and layouts"
-                ),
+                match self.owner {
+                    Owner::Released(release) => format!(
+                        "make the halves agree: the release has {{ {} }}, and the acquire {{ {} }}",
+                        mend::half(plan, visit.region, release),
+                        mend::half(plan, visit.region, acquire)
+                    ),
+                    _ => mend::release(plan, visit, self, acquire, frame),
+                },
             )
         });
         false

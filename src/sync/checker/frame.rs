@@ -78,6 +78,7 @@ impl<'a> Frame<'a> {
         self.state.past.push_front((end, self.signals));
         self.state.past.truncate(MOST_FRAMES as usize);
         self.state.frames += 1;
+        self.log.narrow_findings();
         self.log
     }
 

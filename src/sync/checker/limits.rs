@@ -64,6 +64,7 @@ pub fn admit(plan: &Plan) -> Result<(), String> {
         }
     }
     at_most("overlaps between the ranges of a resource", pieces(plan, &regions), MOST_PIECES)
+        .map_err(|reason| reason + ". Name narrower ranges, use global barriers, or declare the parts as resources")
 }
 
 pub fn lies_within(part: Range, whole: Range) -> bool {

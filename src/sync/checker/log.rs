@@ -1,12 +1,15 @@
 //! Collects a frame's findings, and puts hazards into words.
 
-use super::clock::Mark;
+use super::clock::{Mark, Tick};
 use super::finding::{Finding, Site};
 use super::lanes::Lanes;
-use super::memory::{Access, Actor, Deed};
-use crate::sync::masks::{Scope, Stages, mask_names};
+use super::memory::{Access, Actor, Cell, Deed};
+use super::mend::{self, ANY_STAGE, masks};
+use super::part::Part;
+use crate::sync::masks::{Layout, Scope, mask_names};
 use crate::sync::plan::{Hazard, Plan, Region, frames_ago_suffix};
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::ops;
 
 /// Bounds the memory that advice takes. Beyond it there is less advice, but none that is wrong.
 const MOST_NEEDS: usize = 500_000;
@@ -19,6 +22,8 @@ pub struct Visit {
     pub actor: Actor,
     /// All the lanes that a use states, or a barrier's second scope.
     pub mark: Mark,
+    /// Where a barrier's first scope ends. For an event, that is where it was set.
+    pub first_scope_end: Option<Tick>,
 }
 
 /// Two accesses that conflict, and that the host's wait does not keep apart. Advice is made from these.
@@ -49,12 +54,50 @@ pub struct Log<'a> {
     pub needs: Option<Vec<Need>>,
     /// While a frame only warms the checker up.
     pub muted: bool,
-    reported: HashSet<(Site, usize, Hazard)>,
+    /// The span and the layout of the cell being judged.
+    cell: (ops::Range<u64>, Option<Layout>),
+    reported: HashMap<(Site, usize, Hazard), Reported>,
+}
+
+/// A finding, and the cells in one layout that it holds for.
+struct Reported {
+    index: usize,
+    region: Region,
+    layout: Option<Layout>,
+    part: Part,
 }
 
 impl<'a> Log<'a> {
     pub fn new(plan: &'a Plan, frame: u64) -> Self {
-        Self { plan, frame, findings: Vec::new(), needs: None, muted: false, reported: HashSet::new() }
+        Self {
+            plan,
+            frame,
+            findings: Vec::new(),
+            needs: None,
+            muted: false,
+            cell: (0..0, None),
+            reported: HashMap::new(),
+        }
+    }
+
+    /// Says which cell the next reports are about.
+    pub fn enter(&mut self, cell: &Cell) {
+        self.cell = (cell.span.clone(), cell.layout);
+    }
+
+    /// Names the part at fault where it is less than the stated range. A layout change or a transfer would harm the
+    /// rest, so those mends shrink to it.
+    pub fn narrow_findings(&mut self) {
+        for Reported { index, region, part, .. } in self.reported.values() {
+            let kind = &self.plan.resources[region.resource].kind;
+            let Some(range) = part.first_range(kind).filter(|&range| range != region.range) else { continue };
+            let finding = &mut self.findings[*index];
+            finding.message += &format!(". It shows first in {}", self.plan.describe(&Region { range, ..*region }));
+            if finding.kind == Hazard::Layout || finding.mend.ends_with(mend::OR_CONCURRENT) {
+                let place = |range| mend::place(self.plan, region.resource, range);
+                finding.mend = finding.mend.replace(&place(region.range), &place(range));
+            }
+        }
     }
 
     /// Reports once for each entry and kind. `words` turns the region's name into the message and the mend.
@@ -65,11 +108,19 @@ impl<'a> Log<'a> {
         visit: &Visit,
         words: impl FnOnce(&str) -> (String, String),
     ) {
-        if !self.muted && self.reported.insert((visit.site, visit.region.resource, kind)) {
-            let (message, mend) = words(&self.plan.describe(&visit.region));
-            let resource = self.plan.resources[visit.region.resource].name.clone();
+        if self.muted {
+            return;
+        }
+        let (region, (span, layout)) = (visit.region, self.cell.clone());
+        let reported = self.reported.entry((visit.site, region.resource, kind)).or_insert_with(|| {
+            let (message, mend) = words(&self.plan.describe(&region));
+            let resource = self.plan.resources[region.resource].name.clone();
             let (earlier, later) = (earlier.map(Actor::name), Some(visit.actor.name()));
             self.findings.push(Finding { kind, resource, earlier, later, site: visit.site, message, mend });
+            Reported { index: self.findings.len() - 1, region, layout, part: Part::default() }
+        });
+        if kind != Hazard::Layout || reported.layout == layout {
+            reported.part.add(span);
         }
     }
 
@@ -137,30 +188,21 @@ impl Pair<'_> {
     fn mend(&self) -> String {
         let (first, second) = (&self.earlier.actor, &self.visit.actor);
         let side = |actor: &Actor, lanes: Lanes| match lanes.scope() {
-            _ if actor.deed != Deed::Pass => Scope::execution(Stages::ALL_COMMANDS),
+            _ if actor.deed != Deed::Pass => ANY_STAGE,
             scope if self.gap.memory => scope,
             scope => Scope::execution(scope.stages),
         };
         let (src, dst) = (side(first, self.earlier.mark.lanes), side(second, self.gap.lanes));
-        let keys = |side: &str, scope: Scope| {
-            format!(
-                "{side}_stage = \"{}\", {side}_access = \"{}\"",
-                mask_names(scope.stages),
-                mask_names(scope.accesses)
-            )
-        };
         let queue = |mark: Mark| &self.plan.queues[mark.queue].name;
         let on_host = |actor: &Actor, lanes| actor.deed == Deed::Pass && Lanes::HOST.contains(lanes);
         if first.deed == Deed::Presentation {
-            let stage =
-                if second.is_barrier() { "a stage in this entry's src_stage".into() } else { mask_names(dst.stages) };
-            format!("wait for the swapchain's `acquired` semaphore at {stage}")
+            mend::await_swapchain(self.plan, self.visit, dst.stages)
         } else if second.deed == Deed::Presentation {
             format!("signal the swapchain's `presented` semaphore after {first}, at {}", mask_names(src.stages))
         } else if on_host(first, self.earlier.mark.lanes) || on_host(second, self.gap.lanes) && !self.gap.ordered {
             "let the host wait in between: set frames_in_flight, and give the resource at least as many copies".into()
         } else if self.earlier.mark.queue != self.visit.mark.queue && !on_host(second, self.gap.lanes) {
-            let ago = if self.frames_ago == 0 { String::new() } else { format!(", frames_ago = {}", self.frames_ago) };
+            let ago = mend::frames_ago(self.frames_ago);
             format!(
                 "a semaphore: signal it on `{}` after {first} with stage = \"{}\", and wait for it on `{}` before \
                  {second} with stage = \"{}\"{ago}",
@@ -169,18 +211,15 @@ impl Pair<'_> {
                 queue(self.visit.mark),
                 mask_names(dst.stages),
             )
+        } else if self.visit.first_scope_end.is_some_and(|set| set < self.earlier.mark.tick) && !first.is_barrier() {
+            format!("set the event after {first}, and add to both of its entries {}", masks("src", src))
         } else if second.is_barrier() && second.deed != Deed::Acquire {
-            format!("add to this entry {}", keys("src", src))
+            format!("add to this entry {}", masks("src", src))
         } else if first.is_barrier() && first.deed != Deed::Release && !second.is_barrier() {
-            format!("add to {first} {}", keys("dst", dst))
+            format!("add to {first} {}", masks("dst", dst))
         } else {
-            let resource = &self.plan.resources[self.visit.region.resource].name;
-            let copy = match self.visit.region.frames_ago {
-                0 => String::new(),
-                frames => format!(", frames_ago = {frames}"),
-            };
-            let (src, dst) = (keys("src", src), keys("dst", dst));
-            format!("between the two, barrier = [{{ resource = {resource:?}{copy}, {src}, {dst} }}]")
+            let keys = format!("{}, {}", masks("src", src), masks("dst", dst));
+            format!("just before {second}, {}", mend::barrier(self.plan, self.visit.region, &keys))
         }
     }
 }

@@ -149,12 +149,15 @@ pub enum Owner {
 /// A piece of a resource whose parts have all had the same history.
 #[derive(Clone, Debug, Default)]
 pub struct Cell {
+    pub span: ops::Range<u64>,
     /// The last write, lane by lane.
     pub writes: Vec<Access>,
     /// The reads since then.
     pub reads: Vec<Access>,
     /// Absent until a plan that has no start-up states one.
     pub layout: Option<Layout>,
+    /// A wrong layout that a pass stated. A barrier from it is the same mistake, and is not reported again.
+    pub mistaken_for: Option<Layout>,
     pub owner: Owner,
     /// The transition from UNDEFINED after which no pass has written.
     pub discarded_by: Option<Actor>,
@@ -169,7 +172,7 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(resource: &Resource, layout: Option<Layout>) -> Self {
-        let whole = BTreeMap::from([(0, Cell { layout, ..Cell::default() })]);
+        let whole = BTreeMap::from([(0, Cell { span: 0..u64::MAX, layout, ..Cell::default() })]);
         Self { resource: resource.clone(), copies: vec![whole; resource.copies as usize] }
     }
 
@@ -179,8 +182,10 @@ impl Memory {
         let cells = &mut self.copies[copy as usize];
         for_each_span(&self.resource.kind, range, |span, aspect| {
             for cut in [span.start, span.end] {
-                if let Some((_, cell)) = cells.range(..=cut).next_back().filter(|(start, _)| **start != cut) {
-                    cells.insert(cut, cell.clone());
+                if let Some((_, cell)) = cells.range_mut(..=cut).next_back().filter(|(start, _)| **start != cut) {
+                    let rest = Cell { span: cut..cell.span.end, ..cell.clone() };
+                    cell.span.end = cut;
+                    cells.insert(cut, rest);
                 }
             }
             cells.range_mut(span).for_each(|(_, cell)| visitor(cell, aspect));

@@ -14,6 +14,8 @@ mod lanes;
 pub mod limits;
 mod log;
 mod memory;
+mod mend;
+mod part;
 mod passes;
 mod swapchain;
 #[cfg(test)]

@@ -62,8 +62,10 @@ impl Frame<'_> {
                 }
                 let actor = Actor { deed: Deed::Pass, pass: Some(pass.name.clone()) };
                 let (region, mark) = (usage.region, Mark { queue, lanes: footprint.stated, tick });
-                let (log, visit) = (&mut self.log, Visit { site: site.at_entry(entry), region, actor, mark });
+                let (log, visit) =
+                    (&mut self.log, Visit { site: site.at_entry(entry), region, actor, mark, first_scope_end: None });
                 self.state.memory[region.resource].visit(frame, region.frames_ago, region.range, |cell, aspect| {
+                    log.enter(cell);
                     cell.expect_layout(log, &visit, usage.layout, aspect);
                     if writing {
                         context.write(log, &visit, cell, &footprint);

@@ -53,7 +53,8 @@ impl Frame<'_> {
                     }
                     return;
                 };
-                let visit = Visit { site, region, actor: PRESENTATION, mark };
+                let visit = Visit { site, region, actor: PRESENTATION, mark, first_scope_end: None };
+                log.enter(cell);
                 cell.expect_layout(log, &visit, Layout::PRESENT_SRC_KHR, aspect);
                 cell.expect_contents(log, &visit);
                 cell.expect_acquired(log, &visit);

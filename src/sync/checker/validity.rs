@@ -1,12 +1,12 @@
 //! The rules that an entry breaks by itself, whatever came before it.
 
 use super::calls::{self, Entry, Role};
-use super::contents::is_read_only;
+use super::contents::{is_read_only, permits};
 use super::finding::{Finding, Site};
 use super::lanes::{Lanes, bits};
 use super::memory::for_each_span;
-use crate::sync::masks::{Accesses, Layout, Scope, Stages, mask_names};
-use crate::sync::plan::{Command, Name, Plan, Queue, Region, Use};
+use crate::sync::masks::{Accesses, Aspects, Layout, Scope, Stages, mask_names};
+use crate::sync::plan::{Command, Name, Plan, Queue, QueueKind, Region, Use};
 
 const STAGES_RULE: &str = "specification, \"Pipeline Stages\"";
 
@@ -45,6 +45,7 @@ pub fn findings(plan: &Plan) -> Vec<Finding> {
                 entries.iter().map(|entry| (entry.barrier.region, entry_problem(plan, queue, command, entry)));
             for (entry, (region, problem)) in uses.chain(entries).enumerate() {
                 if let Some((message, mend)) = problem {
+                    let message = pass.map_or(message.clone(), |pass| format!("in `{pass}`, {message}"));
                     let site = Site { command: Some(index), entry: Some(entry), ..site };
                     findings
                         .push(Finding { later: pass.cloned(), ..Finding::invalid(site, name(region), message, mend) });
@@ -56,19 +57,40 @@ pub fn findings(plan: &Plan) -> Vec<Finding> {
 }
 
 fn use_problem(plan: &Plan, queue: &Queue, usage: &Use) -> Problem {
+    missing_stages(queue, usage.scope.stages, STAGES_RULE)
+        .or_else(|| impossible_accesses(queue, usage.scope, Accesses::NONE))
+        .or_else(|| graphics_only_command(queue, usage.scope.stages))
+        .or_else(|| unfit_layout(plan, usage))
+}
+
+/// Any queue's barriers may name these stages, but only a graphics queue has the commands.
+fn graphics_only_command(queue: &Queue, stages: Stages) -> Problem {
+    let graphics_only = !stages.is_empty() && (Stages::BLIT | Stages::RESOLVE).contains(stages);
+    (graphics_only && queue.kind != QueueKind::Graphics).then(|| {
+        let rule = "VUID-vkCmdBlitImage2-commandBuffer-cmdpool, VUID-vkCmdResolveImage2-commandBuffer-cmdpool";
+        let message =
+            format!("`{}` is a {} queue, which can neither blit nor resolve ({rule})", queue.name, queue.kind);
+        (message, "move the pass to a graphics queue".into())
+    })
+}
+
+fn unfit_layout(plan: &Plan, usage: &Use) -> Problem {
     let (scope, layout) = (usage.scope, usage.layout);
-    let mut read_only = true;
-    for_each_span(&plan.resources[usage.region.resource].kind, usage.region.range, |_, aspect| {
-        read_only &= is_read_only(layout, aspect);
-    });
-    missing_stages(queue, scope.stages, STAGES_RULE)
-        .or_else(|| impossible_accesses(queue, scope, Accesses::NONE))
-        .or_else(|| {
-            (read_only && !Lanes::of(scope).writes().is_empty()).then(|| {
-                let message = format!("a write in {layout:?}, which is read-only (specification, \"Image Layouts\")");
-                (message, "change to a layout that allows the write".into())
-            })
-        })
+    let mut aspects = Vec::new();
+    for_each_span(&plan.resources[usage.region.resource].kind, usage.region.range, |_, aspect| aspects.push(aspect));
+    if aspects.contains(&Aspects::NONE) {
+        return None;
+    }
+    if aspects.iter().all(|&aspect| is_read_only(layout, aspect)) && !Lanes::of(scope).writes().is_empty() {
+        let message = format!("a write in {layout:?}, which is read-only (specification, \"Image Layouts\")");
+        return Some((message, "change to a layout that allows the write".into()));
+    }
+    let mut accesses = bits(scope.accesses.as_raw()).map(|bit| Accesses::from_raw(1 << bit));
+    let access = accesses.find(|&access| !aspects.iter().any(|&aspect| permits(layout, aspect, access)))?;
+    Some((
+        format!("an image in {layout:?} cannot take the access {access:?} (specification, \"Image Layouts\")"),
+        "change to a layout that allows the access; GENERAL allows all".into(),
+    ))
 }
 
 fn entry_problem(plan: &Plan, queue: &Queue, command: &Command, entry: &Entry) -> Problem {

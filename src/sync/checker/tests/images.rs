@@ -57,6 +57,29 @@ fn a_texture_that_nothing_writes_needs_no_start_up() {
 }
 
 #[test]
+fn a_use_needs_a_layout_and_a_queue_that_allow_it() {
+    twins(
+        "image texture
+        submit graphics
+        pass look texture compute_shader/shader_read shader_read_only_optimal",
+        &[
+            ("shader_read_only_optimal", "general", "clean"),
+            ("shader_read_only_optimal", "color_attachment_optimal", "invalid"),
+            ("shader_read_only_optimal", "transfer_src_optimal", "invalid"),
+            ("shader_read_only_optimal", "undefined", "invalid"),
+            ("/shader_read", "/shader_storage_read", "invalid"),
+            ("compute_shader/shader_read", "copy/transfer_read", "invalid"),
+        ],
+    );
+    twins(
+        "image texture
+        submit compute
+        pass look texture copy/transfer_read transfer_src_optimal",
+        &[("copy/", "transfer/", "clean"), ("copy/", "blit/", "invalid"), ("copy/", "resolve/", "invalid")],
+    );
+}
+
+#[test]
 fn presentation_is_reached_only_through_the_semaphores() {
     twins(
         "top frames_in_flight=1

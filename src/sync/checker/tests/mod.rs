@@ -1,5 +1,6 @@
 mod advice;
 mod images;
+mod mends;
 mod oracle;
 mod order;
 mod queues;

@@ -53,6 +53,10 @@ fn barriers(key: &str, text: &str) -> String {
 }
 
 pub fn plan(sketch: &str) -> Plan {
+    file::read(&toml(sketch)).unwrap().plan
+}
+
+pub fn toml(sketch: &str) -> String {
     let (mut top, mut resources, mut body) = (String::new(), String::new(), String::new());
     for (verb, all) in sketch.lines().filter_map(|line| line.trim().split_once(' ')) {
         let (name, rest) = all.split_once(' ').unwrap_or((all, ""));
@@ -80,7 +84,7 @@ pub fn plan(sketch: &str) -> Plan {
             event => body += &format!("[[submit.command]]\n{event} = {name:?}\n{}", barriers("barrier", rest)),
         }
     }
-    file::read(&format!("version = 1\n{top}[queues]{QUEUES}[resources]\n{resources}{body}")).unwrap().plan
+    format!("version = 1\n{top}[queues]{QUEUES}[resources]\n{resources}{body}")
 }
 
 /// The sketch must be clean. Each twin replaces a piece of it, and must then report that kind, or stay `clean`.
