@@ -10,8 +10,8 @@ use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderSource;
 use crate::scene::Output;
 use crate::scene::breakage::Breakage;
-use crate::settings::Settings;
 use crate::settings::config::Config;
+use crate::settings::{Domain, Settings};
 use crate::sync::edit::Edit;
 use clap::Args;
 use std::fmt::Display;
@@ -32,6 +32,12 @@ impl Json {
         }
         terminal::print(serde_json::to_string_pretty(document).expect("the lab's documents are plain data"))
     }
+}
+
+/// A number of frames, or a frame's own, spelled like any count.
+pub fn parse_frames(text: &str) -> Result<u64, String> {
+    let count = Domain::Count { least: 1, most: u32::MAX, auto: false }.normalize("a count of frames", text)?;
+    Ok(count.parse().expect("a normalized count is digits"))
 }
 
 #[derive(Args)]

@@ -1,6 +1,6 @@
 //! The command line of `synclab run`.
 
-use super::options::{BreakOptions, DeviceOptions, Json, SettingsOptions};
+use super::options::{BreakOptions, DeviceOptions, Json, SettingsOptions, parse_frames};
 use crate::gpu::shaders::ShaderSource;
 use clap::Args;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ pub struct RunOptions {
     #[arg(long)]
     headless: bool,
     /// Stop after this many frames, which are then the same work in every run [headless default: 300]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = parse_frames)]
     pub frames: Option<u64>,
     #[command(flatten)]
     pub settings: SettingsOptions,
@@ -38,7 +38,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "FILE.json")]
     pub plans: Option<PathBuf>,
     /// Capture this frame; the lab must have been started from RenderDoc
-    #[arg(long, value_name = "FRAME", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "FRAME", value_parser = parse_frames)]
     pub capture: Option<u64>,
     /// Take shaders from this folder where it has them, and reload them when they change
     #[arg(long, value_name = "FOLDER")]

@@ -27,7 +27,7 @@ pub struct Cue {
 }
 
 pub enum Switch {
-    Set(String),
+    Set(Vec<String>),
     Break(Option<Breakage>),
 }
 
@@ -57,7 +57,7 @@ fn read_cues(texts: &[String], mut settings: Settings) -> Result<Vec<Cue>> {
     let mut cues = texts.iter().map(|text| Ok((Cue::read(text)?, text))).collect::<Result<Vec<_>>>()?;
     cues.sort_by_key(|(cue, _)| cue.frame);
     for (cue, text) in &cues {
-        if let Switch::Set(assignment) = &cue.switch {
+        for assignment in cue.assignments() {
             settings.assign(assignment).map_err(|cause| refusal(text, cause))?;
         }
     }
@@ -65,6 +65,10 @@ fn read_cues(texts: &[String], mut settings: Settings) -> Result<Vec<Cue>> {
 }
 
 impl Cue {
+    pub fn assignments(&self) -> &[String] {
+        if let Switch::Set(assignments) = &self.switch { assignments } else { &[] }
+    }
+
     fn read(text: &str) -> Result<Self> {
         let malformed = || refusal(text, "expected FRAME:KEY=VALUE");
         let (frame, assignment) = text.split_once(':').ok_or_else(malformed)?;
@@ -72,7 +76,7 @@ impl Cue {
         let switch = match assignment.trim().strip_prefix("break=") {
             Some("none") => Switch::Break(None),
             Some(fault) => Switch::Break(Some(fault.parse().map_err(|cause| refusal(text, cause))?)),
-            None => Switch::Set(assignment.into()),
+            None => Switch::Set(assignment.split(',').map(String::from).collect()),
         };
         Ok(Self { frame, switch })
     }

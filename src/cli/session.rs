@@ -27,7 +27,7 @@ pub struct Session {
     capture_frame: Option<u64>,
     shaders: ShaderWatch,
     plans: Vec<serde_json::Value>,
-    refusals: Vec<String>,
+    notes: Vec<String>,
 }
 
 impl Session {
@@ -45,7 +45,10 @@ impl Session {
             defaults.sim_work = None;
         }
         let breakages = &options.breakages.breakages;
+        let chosen = script.config.over(defaults.clone());
         let (mut settings, edits) = break_with(breakages, defaults, |base| script.config.over(base), device)?;
+        let needed = Some(settings.changes_from(&chosen)).filter(|changes| !changes.is_empty());
+        let notes = needed.iter().map(|changes| format!("--break also set {}", changes.join(" "))).collect();
         settings.size = window_size.unwrap_or(settings.size);
         let capturer = Capturer::attached();
         if options.capture.is_some() && capturer.is_none() {
@@ -64,7 +67,7 @@ impl Session {
             capture_frame: options.capture,
             shaders: ShaderWatch::new(options.shaders()),
             plans: Vec::new(),
-            refusals: Vec::new(),
+            notes,
         })
     }
 
@@ -83,7 +86,7 @@ impl Session {
             let (mut settings, mut edits) = (self.engine.settings().clone(), self.engine.edits().to_vec());
             for cue in self.script.cues.drain(..due) {
                 match cue.switch {
-                    Switch::Set(assignment) => settings.assign(&assignment)?,
+                    Switch::Set(assignments) => assignments.iter().try_for_each(|it| settings.assign(it))?,
                     Switch::Break(breakage) => {
                         let device = self.engine.device.abilities();
                         (settings, edits) = break_with(breakage.as_slice(), settings, |same| same, device)?;
@@ -111,7 +114,7 @@ impl Session {
                 let refusal = format!("refused {changes} at frame {}: {refusal}", self.engine.frames() + 1);
                 terminal::warn(&refusal);
                 self.requests.message = Some(refusal.clone());
-                self.refusals.push(refusal);
+                self.notes.push(refusal);
                 Ok(false)
             }
         }
@@ -159,7 +162,7 @@ impl Session {
             file.replace(serde_json::Value::Array(self.plans).to_string().as_bytes())?;
         }
         let mut summary = self.engine.into_summary();
-        summary.notes.extend(self.refusals);
+        summary.notes.extend(self.notes);
         self.json.print(&summary, &summary)?;
         Ok(Outcome::clean_if(summary.conclusion == Conclusion::Correct))
     }
@@ -169,11 +172,7 @@ impl Session {
 fn prewarm(engine: &Engine, mut settings: Settings, cues: &[Cue]) -> Result<()> {
     engine.prewarm(&settings);
     for together in cues.chunk_by(|cue, next| cue.frame == next.frame) {
-        for cue in together {
-            if let Switch::Set(assignment) = &cue.switch {
-                settings.assign(assignment)?;
-            }
-        }
+        together.iter().flat_map(Cue::assignments).try_for_each(|assignment| settings.assign(assignment))?;
         engine.prewarm(&settings);
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! `synclab soak`.
 
-use super::options::{DeviceOptions, Json, SettingsOptions};
+use super::options::{DeviceOptions, Json, SettingsOptions, parse_frames};
 use super::terminal::{self, Outcome};
 use crate::engine::Engine;
 use crate::engine::summary::Summary;
@@ -24,7 +24,7 @@ pub struct SoakOptions {
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     seconds: Option<u64>,
     /// Stop after this many frames
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = parse_frames)]
     frames: Option<u64>,
     /// Decides every switch [default: a random one]
     #[arg(long, value_name = "N")]

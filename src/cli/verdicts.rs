@@ -28,7 +28,7 @@ pub struct MeasureOptions {
     settings: SettingsOptions,
     #[command(flatten)]
     device: DeviceOptions,
-    /// How long to measure in all, after warming up [default: 5 for compare, 45 for advise, 3 a value for sweep]
+    /// How long to measure after warming up; slow frames take longer, for six rounds [default: 5 for compare, 45 for advise, 3 a value for sweep]
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     seconds: Option<f64>,
     /// Save the results with their raw samples, for `synclab report`
@@ -67,6 +67,8 @@ pub struct ReportOptions {
     /// The page to write
     #[arg(long, value_name = "FILE.html")]
     out: PathBuf,
+    #[command(flatten)]
+    json: Json,
 }
 
 fn parse_seconds(text: &str) -> Result<f64, String> {
@@ -106,7 +108,7 @@ pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> 
     })
 }
 
-pub fn report(ReportOptions { results, out }: &ReportOptions) -> Result<Outcome> {
+pub fn report(ReportOptions { results, out, json }: &ReportOptions) -> Result<Outcome> {
     if results.iter().any(|path| path.canonicalize().is_ok_and(|path| out.canonicalize().is_ok_and(|out| out == path)))
     {
         return Err(Error::Input(format!("--out {}: that would replace one of the results", out.display())));
@@ -114,6 +116,8 @@ pub fn report(ReportOptions { results, out }: &ReportOptions) -> Result<Outcome>
     let page = OutputFile::prepare(out)?;
     let results = results.iter().map(|path| Results::load(path)).collect::<Result<Vec<_>>>()?;
     page.replace(report::page(&results).as_bytes())?;
+    let path = out.display().to_string();
+    json.print(&serde_json::json!({"report": path, "results": results.len()}), format!("wrote {path}"))?;
     Ok(Outcome::Clean)
 }
 

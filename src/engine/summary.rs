@@ -77,7 +77,9 @@ impl Engine {
             tags: witnesses.tags.clone(),
             checker: CheckerVerdict { hazards: witnesses.hazards.clone() },
             validation,
-            frame_ms: over(|frame| frame.interval_ms),
+            // A run of one frame has no interval, only that frame from start to end.
+            frame_ms: over(|frame| frame.interval_ms)
+                .or_else(|| over(|frame| Some(frame.completed_at - frame.cpu.start))),
             gpu_ms: over(|frame| frame.gpu_ms),
             overlap_ms: over(|frame| frame.gpu_ms.map(|_| frame.overlap_ms)),
             overlap_is_estimate: !self.device.abilities().calibrated_timestamps,

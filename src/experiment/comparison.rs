@@ -185,9 +185,18 @@ impl fmt::Display for Comparison {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}: {}", self.title, self.method())?;
         let width = self.variants.iter().map(|variant| variant.name.chars().count()).max().unwrap_or(0).min(60);
-        let verdicts = self.results.iter().map(|result| format!("{:<13}  {}", result.verdict, result.figures()));
-        for (variant, verdict) in self.variants.iter().zip(["baseline".into()].into_iter().chain(verdicts)) {
-            writeln!(out, "  {:<width$}  {:>9.3} ms  {verdict}", variant.name, variant.frame_ms)?;
+        // A variant's own median drifts with the machine, so its time is told through the paired change.
+        let baseline_ms = self.variants[0].frame_ms;
+        let verdicts = self.results.iter().map(|result| {
+            (
+                baseline_ms * (1.0 + result.change_percent / 100.0),
+                format!("{:<13}  {}", result.verdict, result.figures()),
+            )
+        });
+        for (variant, (ms, verdict)) in
+            self.variants.iter().zip([(baseline_ms, "baseline".into())].into_iter().chain(verdicts))
+        {
+            writeln!(out, "  {:<width$}  {ms:>9.3} ms  {verdict}", variant.name)?;
         }
         self.all_taints().try_for_each(|taint| writeln!(out, "  ! {taint}"))
     }

@@ -25,6 +25,9 @@ pub fn costs(ui: &mut Ui, engine: &Engine, requests: &mut Requests) {
     }
     let about = "This pass's cost in milliseconds. The lab measures how much real work takes that long.";
     let passes = &engine.settings().passes;
+    for note in engine.notes.iter().filter(|_| !passes.is_empty()).take(3) {
+        ui.label(RichText::new(note).small().color(theme::DOUBTFUL));
+    }
     let rows = egui::ScrollArea::vertical().id_salt("passes").max_height(140.0);
     rows.show_rows(ui, ui.spacing().interact_size.y, passes.len(), |ui, visible| {
         for pass in &passes[visible] {
