@@ -64,7 +64,9 @@ impl Recorder<'_, '_> {
 
         let pool = *self.slot.room.descriptors;
         let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-        // SAFETY: the slot has sole use of its pool, which has room for every pass.
+        // SAFETY: the slot has sole use of its pool, and its last frame is complete.
+        unsafe { self.device.raw.reset_descriptor_pool(pool, Default::default()) }.during("freeing descriptor sets")?;
+        // SAFETY: the pool has room for every pass.
         let sets = unsafe { self.device.raw.allocate_descriptor_sets(&info) }.during("allocating descriptor sets")?;
         let writes: Vec<_> = (descriptors.iter())
             .map(|(set, binding, descriptor)| {

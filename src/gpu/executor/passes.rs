@@ -19,7 +19,7 @@ impl Recorder<'_, '_> {
         let arguments =
             job.region_used_as(Usage::IndirectArguments).map(|region| self.buffer(region)).unwrap_or_default();
         if let Some(pipeline) = pipeline {
-            self.bind(job, pipeline, self.sets[index]);
+            self.bind(job, pipeline, self.slot.sets.by_pass[index]);
         }
         // SAFETY: see the recorder's note. Whatever a race lets an indirect command read, old, new or poison, is a
         // count within its buffers. The overlay was made for the target's format, and is drawn once a frame, by an
@@ -47,7 +47,8 @@ impl Recorder<'_, '_> {
                     self.begin_rendering(job, None)?;
                     let extent = self.target_extent(job);
                     let overlay = self.input.overlay.as_deref_mut().expect("a plan with the panel is run with it");
-                    overlay.draw(commands, extent, self.sets[index])?;
+                    self.bound = None;
+                    overlay.draw(commands, extent, self.slot.sets.by_pass[index])?;
                     device.cmd_end_rendering(commands);
                 }
                 Work::Clear(fill) => self.clear(job.task.uses[0].0, fill),
@@ -57,7 +58,7 @@ impl Recorder<'_, '_> {
         Ok(())
     }
 
-    fn bind(&self, job: &Job, pipeline: &Pipeline, set: vk::DescriptorSet) {
+    fn bind(&mut self, job: &Job, pipeline: &Pipeline, set: vk::DescriptorSet) {
         let mut constants = Constants { arguments: job.arguments, ..self.input.constants };
         let vk::Extent2D { width, height } = self.target_extent(job);
         constants.target_size = [width, height];
@@ -71,7 +72,9 @@ impl Recorder<'_, '_> {
         let (device, commands) = (&self.device.raw, self.commands);
         // SAFETY: see the recorder's note; the set and the constants were laid out for this pipeline.
         unsafe {
-            device.cmd_bind_pipeline(commands, point, *pipeline.raw);
+            if self.bound.replace(*pipeline.raw) != Some(*pipeline.raw) {
+                device.cmd_bind_pipeline(commands, point, *pipeline.raw);
+            }
             device.cmd_bind_descriptor_sets(commands, point, *pipeline.layout, 0, &[set], &[]);
             device.cmd_push_constants(commands, *pipeline.layout, ALL_SHADERS, 0, bytemuck::bytes_of(&constants));
         }

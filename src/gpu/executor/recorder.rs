@@ -5,7 +5,7 @@
 
 use super::descriptors::Samplers;
 use super::program::Program;
-use super::slot::Slot;
+use super::slot::{Sets, Slot};
 use super::{FrameInput, Timestamps};
 use crate::error::Result;
 use crate::gpu::device::{Device, label_text};
@@ -27,20 +27,25 @@ pub(super) struct Recorder<'a, 'b> {
     pub slot: &'a mut Slot,
     pub input: &'a mut FrameInput<'b>,
     pub commands: vk::CommandBuffer,
-    /// For each pass; null where it binds nothing.
-    pub sets: Vec<vk::DescriptorSet>,
+    /// The pipeline that was bound last in `commands`, if that is known.
+    pub bound: Option<vk::Pipeline>,
 }
 
 impl<'a, 'b> Recorder<'a, 'b> {
     pub fn new(
         device: &'a Arc<Device>,
         samplers: &Samplers,
-        program: &'a Program,
+        program: &'a Arc<Program>,
         slot: &'a mut Slot,
         input: &'a mut FrameInput<'b>,
     ) -> Result<Self> {
-        let mut recorder = Self { device, program, slot, input, commands: vk::CommandBuffer::null(), sets: Vec::new() };
-        recorder.sets = recorder.write_descriptor_sets(samplers)?;
+        let frame = input.number;
+        let recorder = Self { device, program, slot, input, commands: vk::CommandBuffer::null(), bound: None };
+        if !recorder.slot.sets.suit(program, frame) {
+            // Writing frees the old sets first, and may then fail.
+            recorder.slot.sets = Sets::default();
+            recorder.slot.sets = Sets::new(program, frame, recorder.write_descriptor_sets(samplers)?);
+        }
         Ok(recorder)
     }
 
@@ -81,7 +86,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
     }
 
     fn begin_buffer(&mut self, queue: usize, frame_label: &CStr) -> Result<vk::CommandBuffer> {
-        self.commands = self.slot.next_command_buffer(queue)?;
+        (self.commands, self.bound) = (self.slot.next_command_buffer(queue)?, None);
         let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the buffer's pool has just been reset.
         unsafe { self.device.raw.begin_command_buffer(self.commands, &once) }.during("recording")?;

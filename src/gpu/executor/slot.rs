@@ -6,8 +6,9 @@ use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::failure::During;
 use crate::gpu::owned::Owned;
+use crate::sync::plan::Resource;
 use ash::vk;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// No pass binds more resources than this, with its instruments.
 const MAX_BINDINGS: u32 = 16;
@@ -21,6 +22,28 @@ pub(super) struct Slot {
     pub events: Vec<Owned<vk::Event>>,
     pub framebuffers: Vec<Owned<vk::Framebuffer>>,
     pub room: Room,
+    pub sets: Sets,
+}
+
+/// The descriptor sets that the slot's last frame used.
+#[derive(Default)]
+pub(super) struct Sets {
+    program: Weak<Program>,
+    frame: u64,
+    /// For each pass; null where it binds nothing.
+    pub by_pass: Vec<vk::DescriptorSet>,
+}
+
+impl Sets {
+    pub fn new(program: &Arc<Program>, frame: u64, by_pass: Vec<vk::DescriptorSet>) -> Self {
+        Self { program: Arc::downgrade(program), frame, by_pass }
+    }
+
+    /// They serve again in a frame of the same program in which every resource has come round to the same copy.
+    pub fn suit(&self, program: &Arc<Program>, frame: u64) -> bool {
+        let came_round = |resource: &Resource| (frame - self.frame).is_multiple_of(resource.copies.into());
+        self.program.as_ptr() == Arc::as_ptr(program) && program.plan.resources.iter().all(came_round)
+    }
 }
 
 struct Commands {
@@ -50,15 +73,23 @@ impl Slot {
             pools.push(Commands { pool, buffers: Vec::new(), in_use: 0 });
         }
         let room = Room::new(device, &name, FIRST_SPANS)?;
-        Ok(Self { device: device.clone(), name, pools, events: Vec::new(), framebuffers: Vec::new(), room })
+        Ok(Self {
+            device: device.clone(),
+            name,
+            pools,
+            events: Vec::new(),
+            framebuffers: Vec::new(),
+            room,
+            sets: Sets::default(),
+        })
     }
 
-    /// Resets everything, and makes enough of it for `program`.
+    /// Resets all but the descriptor sets, and makes enough of everything for `program`.
     pub fn prepare(&mut self, program: &Program) -> Result<()> {
         let device = &self.device;
         let spans = (program.plan.submits.len() + program.passes.len()) as u32;
         if spans > self.room.spans {
-            self.room = Room::new(device, &self.name, spans.next_power_of_two())?;
+            (self.room, self.sets) = (Room::new(device, &self.name, spans.next_power_of_two())?, Sets::default());
         }
         self.framebuffers.clear();
         // SAFETY: the slot's last frame is complete, so the GPU uses none of these.
@@ -67,7 +98,6 @@ impl Slot {
                 device.raw.reset_command_pool(*commands.pool, Default::default()).during("resetting commands")?;
                 commands.in_use = 0;
             }
-            device.raw.reset_descriptor_pool(*self.room.descriptors, Default::default()).during("resetting sets")?;
             device.raw.reset_query_pool(*self.room.queries, 0, 2 * spans);
         }
         while self.events.len() < program.events.len() {
