@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 const APIS: [&str; 2] = ["--sync2", "--legacy"];
 
 fn client(flags: &[&str]) -> Run {
-    Run::new(env!("CARGO_BIN_EXE_client")).args(flags)
+    // An example and not a binary: with two packages that have binaries, `cargo install --git` asks for a name.
+    let program = std::env::current_exe().unwrap().parent().unwrap().with_file_name("examples").join("client");
+    Run::new(program.to_str().unwrap()).args(flags)
 }
 
 fn printed(run: Run) -> Value {
