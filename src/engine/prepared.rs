@@ -46,7 +46,7 @@ impl Engine {
     fn plan(&self, stage: Arc<Stage>) -> Result<Prepared> {
         let device = self.device.abilities();
         let edits = if stage.is_fragile { &[][..] } else { &self.edits };
-        let strategy = Strategy { names_overwrites: self.device.instance.is_validated(), ..self.settings.strategy() };
+        let strategy = Strategy { for_validation: self.device.instance.is_validated(), ..self.settings.strategy() };
         let planned = self.books.plan(&stage.graph, &strategy, &device.queues, edits);
         let keys = pipeline_keys(&planned.submitted, &stage.jobs, &stage.formats, device);
         let label = self.settings.strategy_label();

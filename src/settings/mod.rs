@@ -74,7 +74,7 @@ impl Settings {
             rendering: self.rendering,
             serialize: self.serialize,
             frames_in_flight: self.frames_in_flight,
-            names_overwrites: false,
+            for_validation: false,
         }
     }
 

@@ -43,9 +43,9 @@ pub struct Strategy {
     pub rendering: Rendering,
     pub serialize: bool,
     pub frames_in_flight: u32,
-    /// Khronos validation misses some reads: an indirect draw's vertices, and those whose write was in another command
-    /// buffer. It then takes the next write for a hazard, unless the write-after-read barrier names that write too.
-    pub names_overwrites: bool,
+    /// Widens two kinds of mask, which Khronos validation would otherwise take for hazards. It misses some reads, so a
+    /// write-after-read barrier also names the write; and its older versions take a fill for a copy, so CLEAR brings COPY.
+    pub for_validation: bool,
 }
 
 pub const MAX_FRAMES_IN_FLIGHT: u32 = 3;

@@ -70,8 +70,7 @@ impl Planner<'_> {
             let cell = self.cell(touch);
             cell.layout = touch.layout;
             cell.record_write(step.access(Scope::execution(touch.group_scope.stages), &touch.pass));
-        } else if !self.strategy.names_overwrites
-            && barrier.reasons.iter().all(|it| it.hazard == Hazard::WriteAfterRead)
+        } else if !self.strategy.for_validation && barrier.reasons.iter().all(|it| it.hazard == Hazard::WriteAfterRead)
         {
             // A read leaves nothing to flush, so order is enough.
             barrier.dst = Scope::execution(barrier.dst.stages);

@@ -19,6 +19,17 @@ pub(super) fn set_precision(plan: &mut Plan, precision: Precision) {
     }
 }
 
+pub(super) fn name_copies_with_clears(plan: &mut Plan) {
+    let commands = plan.submits.iter_mut().flat_map(|submit| &mut submit.commands);
+    for barrier in commands.flat_map(|command| command.barrier_lists_mut()).flatten() {
+        for scope in [&mut barrier.src, &mut barrier.dst] {
+            if scope.stages.contains(Stages::CLEAR) {
+                scope.stages |= Stages::COPY;
+            }
+        }
+    }
+}
+
 /// Makes one entry, recorded in `family`, a full barrier.
 pub(in crate::sync) fn widen_fully(barrier: &mut Barrier, family: u32) {
     widen_near_sides(barrier, family, full);

@@ -20,7 +20,7 @@ pub struct Bench {
     pub graph: Graph,
     pub settings: Settings,
     pub layout: QueueLayout,
-    pub names_overwrites: bool,
+    pub for_validation: bool,
     ledger: Ledger,
     checker: Checker,
 }
@@ -65,7 +65,7 @@ impl Bench {
     #[track_caller]
     pub fn frame(&mut self) -> Plan {
         let mut strategy = self.settings.strategy();
-        strategy.names_overwrites = self.names_overwrites;
+        strategy.for_validation = self.for_validation;
         let plan = plan_frame(&self.graph, &strategy, &self.layout.queues(), &mut self.ledger);
         let findings: Vec<_> = self.checker.observe(&plan).iter().map(ToString::to_string).collect();
         assert!(findings.is_empty(), "{}\n{plan}\n{}", self.settings.strategy_label(), findings.join("\n"));

@@ -112,7 +112,7 @@ fn what_the_host_waited_for_needs_no_barrier() {
 #[test]
 fn under_validation_a_write_after_read_names_the_write() {
     let mut bench = Bench::default();
-    bench.names_overwrites = true;
+    bench.for_validation = true;
     let buffer = bench.buffer("buffer");
     bench.pass("write", GRAPHICS, &[(buffer, WRITE)]);
     bench.pass("read", GRAPHICS, &[(buffer, READ)]);
