@@ -2,7 +2,7 @@
 
 use crate::sync::legacy;
 use crate::sync::masks::{Accesses, Scope, Stages};
-use crate::sync::plan::{Barrier, Plan};
+use crate::sync::plan::{Barrier, Command, Pass, Plan, SubpassDependencies};
 use crate::sync::strategy::Precision;
 
 pub(super) fn set_precision(plan: &mut Plan, precision: Precision) {
@@ -64,11 +64,29 @@ fn coarse(scope: Scope) -> Scope {
     legacy::scope(Scope { stages, ..scope })
 }
 
-/// For a legacy plan: 32-bit masks, and one pair of stage masks a call. The plan then shows what the GPU gets.
+/// Leaves only masks that the plan's calls can take, so that it shows what the GPU gets.
 pub(in crate::sync) fn lower_to_api(plan: &mut Plan) {
-    if !plan.legacy {
-        return;
+    keep_subpasses_to_graphics(plan);
+    if plan.legacy {
+        lower_to_legacy(plan);
     }
+}
+
+/// A subpass's own side of a dependency may name only graphics stages (VUIDs 03054 and 03055).
+fn keep_subpasses_to_graphics(plan: &mut Plan) {
+    for command in plan.submits.iter_mut().flat_map(|submit| &mut submit.commands) {
+        let Command::Pass(Pass { subpass: Some(SubpassDependencies { incoming, outgoing }), .. }) = command else {
+            continue;
+        };
+        let own_sides = incoming.iter_mut().map(|it| &mut it.dst).chain(outgoing.iter_mut().map(|it| &mut it.src));
+        for scope in own_sides.filter(|scope| scope.stages.contains(Stages::ALL_COMMANDS)) {
+            scope.stages = Stages::ALL_GRAPHICS;
+        }
+    }
+}
+
+/// 32-bit masks, and one pair of stage masks a call.
+fn lower_to_legacy(plan: &mut Plan) {
     for submit in &mut plan.submits {
         for wait in &mut submit.waits {
             wait.stages = legacy::scope(Scope::execution(wait.stages)).stages;

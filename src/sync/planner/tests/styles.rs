@@ -89,3 +89,25 @@ fn subpass_dependencies_guard_attachments_in_place_of_barriers() {
         ]
     );
 }
+
+#[test]
+fn full_barriers_stop_at_graphics_stages_on_a_subpass_s_own_side() {
+    let mut bench = Bench::with("rendering=render_pass barriers=full");
+    let target = bench.image("target");
+    bench.pass("draw", GRAPHICS, &[(target, Usage::Color(Load::Overwrite))]);
+    bench.pass("sample", GRAPHICS, &[(target, SAMPLE)]);
+    let plan = bench.steady();
+    let stages: Vec<_> = plan.barriers().map(|it| format!("{:?} -> {:?}", it.src.stages, it.dst.stages)).collect();
+    assert_eq!(stages, ["ALL_COMMANDS -> ALL_GRAPHICS", "ALL_GRAPHICS -> ALL_COMMANDS"]);
+}
+
+#[test]
+fn under_validation_a_fill_is_also_guarded_as_a_copy() {
+    let mut bench = Bench::default();
+    bench.for_validation = true;
+    let buffer = bench.buffer("buffer");
+    bench.pass("fill", GRAPHICS, &[(buffer, Usage::Clear)]);
+    bench.pass("read", GRAPHICS, &[(buffer, READ)]);
+    let masks = between(&bench.steady(), "fill", "read");
+    assert_eq!(masks, ["COPY|CLEAR / TRANSFER_WRITE -> COMPUTE_SHADER / SHADER_STORAGE_READ"]);
+}
