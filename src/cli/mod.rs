@@ -8,6 +8,7 @@ mod run_options;
 mod script;
 mod session;
 mod soak;
+mod switch;
 mod terminal;
 mod variants;
 mod verdicts;

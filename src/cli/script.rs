@@ -1,9 +1,9 @@
 //! What a run is to do and when: all of its options that can be checked before a device is opened.
 
 use super::run_options::RunOptions;
+use super::switch::Switch;
 use crate::error::{Error, Result};
 use crate::files::OutputFile;
-use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use std::fmt::Display;
@@ -23,12 +23,7 @@ pub struct Script {
 /// One `--at`.
 pub struct Cue {
     pub frame: u64,
-    pub switch: Switch,
-}
-
-pub enum Switch {
-    Set(Vec<String>),
-    Break(Option<Breakage>),
+    pub switches: Vec<Switch>,
 }
 
 impl Script {
@@ -65,20 +60,15 @@ fn read_cues(texts: &[String], mut settings: Settings) -> Result<Vec<Cue>> {
 }
 
 impl Cue {
-    pub fn assignments(&self) -> &[String] {
-        if let Switch::Set(assignments) = &self.switch { assignments } else { &[] }
+    pub fn assignments(&self) -> impl Iterator<Item = &str> {
+        self.switches.iter().filter_map(Switch::assignment)
     }
 
     fn read(text: &str) -> Result<Self> {
         let malformed = || refusal(text, "expected FRAME:KEY=VALUE");
-        let (frame, assignment) = text.split_once(':').ok_or_else(malformed)?;
+        let (frame, switches) = text.split_once(':').ok_or_else(malformed)?;
         let frame = frame.trim().parse().map_err(|_| malformed())?;
-        let switch = match assignment.trim().strip_prefix("break=") {
-            Some("none") => Switch::Break(None),
-            Some(fault) => Switch::Break(Some(fault.parse().map_err(|cause| refusal(text, cause))?)),
-            None => Switch::Set(assignment.split(',').map(String::from).collect()),
-        };
-        Ok(Self { frame, switch })
+        Ok(Self { frame, switches: Switch::parse_list(switches).map_err(|cause| refusal(text, cause))? })
     }
 }
 
@@ -98,6 +88,13 @@ mod tests {
     #[test]
     fn a_switch_may_rely_on_one_of_an_earlier_frame() {
         assert!(read(["4:pass.a.bound=fill", "2:pass.a.kind=raster"]).is_ok());
+    }
+
+    #[test]
+    fn a_fault_may_stand_among_assignments() {
+        let cues = read(["2:events=on,break=drop=hdr,particles,trails,api=legacy", "3:break=none"]).unwrap();
+        assert!(matches!(cues[0].switches[..], [Switch::Set(_), Switch::Break(Some(_)), Switch::Set(_)]));
+        assert_eq!(cues[0].assignments().collect::<Vec<_>>(), ["events=on", "api=legacy"]);
     }
 
     #[test]

@@ -2,7 +2,8 @@
 
 use super::options::{Json, break_with};
 use super::run_options::RunOptions;
-use super::script::{Cue, Script, Switch};
+use super::script::{Cue, Script};
+use super::switch::Switch;
 use super::terminal::{self, Outcome};
 use crate::engine::witnesses::Conclusion;
 use crate::engine::{Engine, Target};
@@ -84,9 +85,9 @@ impl Session {
         let due = self.script.cues.partition_point(|cue| cue.frame <= self.engine.frames() + 1);
         if due > 0 {
             let (mut settings, mut edits) = (self.engine.settings().clone(), self.engine.edits().to_vec());
-            for cue in self.script.cues.drain(..due) {
-                match cue.switch {
-                    Switch::Set(assignments) => assignments.iter().try_for_each(|it| settings.assign(it))?,
+            for switch in self.script.cues.drain(..due).flat_map(|cue| cue.switches) {
+                match switch {
+                    Switch::Set(assignment) => settings.assign(&assignment)?,
                     Switch::Break(breakage) => {
                         let device = self.engine.device.abilities();
                         (settings, edits) = break_with(breakage.as_slice(), settings, |same| same, device)?;

@@ -1,6 +1,7 @@
-//! Variants as the command line spells them: `KEY=VALUE[,KEY=VALUE]`, where a key may also be `break`.
+//! Variants as the command line asks for them.
 
 use super::options::break_with;
+use super::switch::Switch;
 use crate::error::{Error, Result};
 use crate::experiment::lab::Lab;
 use crate::experiment::variant::Variant;
@@ -17,23 +18,17 @@ pub struct Request {
 impl Request {
     /// Checks all that can be checked without a device.
     pub fn parse(text: &str, config: &Config) -> Result<Self> {
-        let mut parts: Vec<String> = Vec::new();
-        for piece in text.split(',').map(str::trim) {
-            match parts.last_mut() {
-                // As in break=drop=RESOURCE,PASS,LATER_PASS.
-                Some(last) if last.starts_with("break=") && !piece.contains('=') => *last += &format!(",{piece}"),
-                _ => parts.push(piece.into()),
-            }
-        }
+        let refusal = |cause| Error::Input(format!("variant `{text}`: {cause}"));
         let mut request = Self { text: text.into(), assignments: Vec::new(), breakages: Vec::new() };
         let mut config = config.clone();
-        for part in parts {
-            match part.strip_prefix("break=") {
-                Some("none") => Ok(()),
-                Some(fault) => fault.parse().map(|fault| request.breakages.push(fault)),
-                None => config.assign(&part).map(|()| request.assignments.push(part.clone())),
+        for switch in Switch::parse_list(text).map_err(refusal)? {
+            match switch {
+                Switch::Set(assignment) => {
+                    config.assign(&assignment).map_err(refusal)?;
+                    request.assignments.push(assignment);
+                }
+                Switch::Break(breakage) => request.breakages.extend(breakage),
             }
-            .map_err(|cause| Error::Input(format!("variant `{text}`: {cause}")))?;
         }
         Ok(request)
     }
