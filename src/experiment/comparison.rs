@@ -105,6 +105,12 @@ impl Measured {
 }
 
 impl Comparison {
+    /// A variant's frame time, told through its paired change: its own median drifts with the machine.
+    pub fn paired_ms(&self, variant: usize) -> f64 {
+        let change_percent = variant.checked_sub(1).map_or(0.0, |result| self.results[result].change_percent);
+        self.variants[0].frame_ms * (1.0 + change_percent / 100.0)
+    }
+
     pub(super) fn judge(
         title: String,
         variants: Vec<Measured>,
@@ -185,17 +191,11 @@ impl fmt::Display for Comparison {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}: {}", self.title, self.method())?;
         let width = self.variants.iter().map(|variant| variant.name.chars().count()).max().unwrap_or(0).min(60);
-        // A variant's own median drifts with the machine, so its time is told through the paired change.
-        let baseline_ms = self.variants[0].frame_ms;
-        let verdicts = self.results.iter().map(|result| {
-            (
-                baseline_ms * (1.0 + result.change_percent / 100.0),
-                format!("{:<13}  {}", result.verdict, result.figures()),
-            )
-        });
-        for (variant, (ms, verdict)) in
-            self.variants.iter().zip([(baseline_ms, "baseline".into())].into_iter().chain(verdicts))
+        let verdicts = self.results.iter().map(|result| format!("{:<13}  {}", result.verdict, result.figures()));
+        for (side, (variant, verdict)) in
+            self.variants.iter().zip(["baseline".into()].into_iter().chain(verdicts)).enumerate()
         {
+            let ms = self.paired_ms(side);
             writeln!(out, "  {:<width$}  {ms:>9.3} ms  {verdict}", variant.name)?;
         }
         self.all_taints().try_for_each(|taint| writeln!(out, "  ! {taint}"))

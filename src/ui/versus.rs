@@ -99,7 +99,7 @@ fn show_outcome(ui: &mut Ui, outcome: &Comparison, difference: &str) {
     };
     ui.colored_label(colour, format!("B {} A", result.relation()));
     ui.label(result.figures());
-    let [a, b] = [0, 1].map(|side| outcome.variants[side].frame_ms);
+    let [a, b] = [0, 1].map(|side| outcome.paired_ms(side));
     ui.label(RichText::new(format!("{difference}: {a:.3} ms to {b:.3} ms\n{}", outcome.method())).small().weak());
     for taint in &result.taints {
         ui.label(RichText::new(taint).small().color(theme::DOUBTFUL));
