@@ -15,8 +15,13 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `command` with each option and its value.
+pub fn command_line(command: String, options: impl Iterator<Item = (&'static str, String)>) -> String {
+    options.fold(command, |line, (option, value)| format!("{line} {option} {}", quoted(&value)))
+}
+
 /// Single quotes keep a name from a user's file inert, in Unix shells and in PowerShell.
-pub fn quoted(word: &str) -> String {
+fn quoted(word: &str) -> String {
     let plain = word.chars().all(|letter| letter.is_ascii_alphanumeric() || "=_-./".contains(letter));
     if plain { word.into() } else { format!("'{}'", word.replace('\'', r#"'"'"'"#)) }
 }

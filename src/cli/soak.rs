@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::experiment::soak::{Record, Soak};
 use crate::gpu::info::DeviceKind;
 use crate::settings::Settings;
-use crate::spelling::quoted;
+use crate::spelling;
 use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -98,7 +98,6 @@ impl SoakOptions {
         let device = self.device.device.iter().map(|device| ("--device", device.clone()));
         let validate = if self.device.validate { " --validate" } else { "" };
         let command = format!("synclab soak --seed {seed} --frames {frames} --gap {}{validate}", self.gap);
-        let options = config.chain(assignments).chain(device);
-        options.fold(command, |line, (option, value)| format!("{line} {option} {}", quoted(&value)))
+        spelling::command_line(command, config.chain(assignments).chain(device))
     }
 }

@@ -206,6 +206,10 @@ impl Plan {
         self.submits.iter().flat_map(Submit::passes)
     }
 
+    pub fn commands_mut(&mut self) -> impl Iterator<Item = &mut Command> {
+        self.submits.iter_mut().flat_map(|submit| &mut submit.commands)
+    }
+
     pub fn barriers(&self) -> impl Iterator<Item = &Barrier> {
         self.commands().flat_map(Command::barriers)
     }

@@ -4,7 +4,7 @@ use crate::engine::Engine;
 use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::config::Config;
-use crate::spelling::quoted;
+use crate::spelling;
 use crate::sync::edit::Edit;
 
 pub struct Requests {
@@ -42,6 +42,6 @@ impl Requests {
         let options = (file.map(|file| ("--config", file.clone())).into_iter())
             .chain(engine.settings().changes_from(&base).into_iter().map(|change| ("--set", change)))
             .chain(breakages.iter().map(|breakage| ("--break", breakage.to_string())));
-        options.fold("synclab run".into(), |line, (option, value)| format!("{line} {option} {}", quoted(&value)))
+        spelling::command_line("synclab run".into(), options)
     }
 }

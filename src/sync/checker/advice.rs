@@ -272,7 +272,7 @@ pub(super) fn take(plan: &Plan, advice: &[Advice]) -> Plan {
             events.insert((event.clone(), entry), barriers[entry].clone());
         }
     }
-    for command in edited.submits.iter_mut().flat_map(|submit| &mut submit.commands) {
+    for command in edited.commands_mut() {
         if let Command::SetEvent { event, barriers } | Command::WaitEvent { event, barriers } = command {
             for (entry, barrier) in barriers.iter_mut().enumerate() {
                 events.get(&(event.clone(), entry)).inspect(|edited| barrier.clone_from(edited));

@@ -20,8 +20,7 @@ pub(super) fn set_precision(plan: &mut Plan, precision: Precision) {
 }
 
 pub(super) fn name_copies_with_clears(plan: &mut Plan) {
-    let commands = plan.submits.iter_mut().flat_map(|submit| &mut submit.commands);
-    for barrier in commands.flat_map(|command| command.barrier_lists_mut()).flatten() {
+    for barrier in plan.commands_mut().flat_map(|command| command.barrier_lists_mut()).flatten() {
         for scope in [&mut barrier.src, &mut barrier.dst] {
             if scope.stages.contains(Stages::CLEAR) {
                 scope.stages |= Stages::COPY;
@@ -74,7 +73,7 @@ pub(in crate::sync) fn lower_to_api(plan: &mut Plan) {
 
 /// A subpass's own side of a dependency may name only graphics stages (VUIDs 03054 and 03055).
 fn keep_subpasses_to_graphics(plan: &mut Plan) {
-    for command in plan.submits.iter_mut().flat_map(|submit| &mut submit.commands) {
+    for command in plan.commands_mut() {
         let Command::Pass(Pass { subpass: Some(SubpassDependencies { incoming, outgoing }), .. }) = command else {
             continue;
         };
