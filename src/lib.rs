@@ -9,6 +9,7 @@ mod error;
 mod experiment;
 mod files;
 mod gpu;
+mod interrupt;
 mod measure;
 mod scene;
 mod settings;

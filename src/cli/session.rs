@@ -12,6 +12,7 @@ use crate::gpu::capture::Capturer;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderWatch;
+use crate::interrupt;
 use crate::measure::trace;
 use crate::settings::Settings;
 use crate::sync::file;
@@ -58,7 +59,7 @@ impl Session {
         let mut engine = Engine::new(&pipelines, &settings)?;
         engine.set_edits(edits);
         prewarm(&engine, settings, &script.cues)?;
-        terminal::catch_interrupts();
+        interrupt::catch();
         Ok(Self {
             engine,
             requests: Requests::new(script.config.clone(), capturer.is_some()),
@@ -73,7 +74,7 @@ impl Session {
     }
 
     pub fn is_over(&self) -> bool {
-        terminal::interrupted() || self.script.last_frame.is_some_and(|last| self.engine.frames() >= last)
+        interrupt::requested() || self.script.last_frame.is_some_and(|last| self.engine.frames() >= last)
     }
 
     pub fn next_frame_is_last(&self) -> bool {

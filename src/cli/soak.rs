@@ -8,6 +8,7 @@ use crate::engine::witnesses::Conclusion;
 use crate::error::Result;
 use crate::experiment::soak::{Record, Soak};
 use crate::gpu::info::DeviceKind;
+use crate::interrupt;
 use crate::settings::Settings;
 use crate::spelling;
 use clap::{Args, value_parser};
@@ -74,7 +75,7 @@ pub fn run(options: &SoakOptions) -> Result<Outcome> {
 }
 
 fn run_frames(soak: &mut Soak, options: &SoakOptions) -> Result<()> {
-    terminal::catch_interrupts();
+    interrupt::catch();
     let style = ProgressStyle::with_template("soaking {wide_bar} {percent}%, {eta} left").expect("a valid template");
     // It draws only on a terminal, and clears itself when dropped.
     let bar = ProgressBar::new(PROGRESS_STEPS as u64).with_style(style);
@@ -83,7 +84,7 @@ fn run_frames(soak: &mut Soak, options: &SoakOptions) -> Result<()> {
         let by_time = seconds.map_or(0.0, |seconds| started.elapsed().as_secs_f64() / seconds as f64);
         let done = by_time.max(options.frames.map_or(0.0, |frames| (soak.frames() + 1) as f64 / frames as f64));
         bar.set_position((done * PROGRESS_STEPS) as u64);
-        let is_last = done >= 1.0 || soak.has_finding() || terminal::interrupted();
+        let is_last = done >= 1.0 || soak.has_finding() || interrupt::requested();
         soak.frame(is_last)?;
         if is_last {
             return Ok(());

@@ -1,9 +1,8 @@
-//! Talking to the terminal: results on standard output, all else on standard error, and Ctrl-C.
+//! Talking to the terminal: results on standard output, and all else on standard error.
 
 use crate::error::{Error, Result};
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {
@@ -28,20 +27,4 @@ pub fn print(text: impl Display) -> Result<()> {
 
 pub fn warn(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "synclab: {text}");
-}
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// From now on a first Ctrl-C asks the command to wind up, and a second ends it.
-pub fn catch_interrupts() {
-    // It fails only if a handler is already in place, which then serves.
-    let _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    });
-}
-
-pub fn interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
 }

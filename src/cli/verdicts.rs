@@ -10,6 +10,7 @@ use crate::experiment::results::Results;
 use crate::experiment::{advise, report, sweep};
 use crate::files::OutputFile;
 use crate::gpu::shaders::ShaderSource;
+use crate::interrupt;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use clap::Args;
@@ -141,9 +142,9 @@ impl MeasureOptions {
         let watcher = |title: &str, seconds_done: f64| {
             bar.set_message(title.to_string());
             bar.set_position((100.0 * seconds_done / seconds) as u64);
-            if terminal::interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if interrupt::requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        terminal::catch_interrupts();
+        interrupt::catch();
         let results = experiment(Lab::new(Engine::new(&pipelines, &settings)?, settings, &watcher), seconds)?;
         drop(bar);
 
