@@ -1,16 +1,20 @@
-//! The two ways in which a command fails.
+//! The ways in which a command fails, and the exit status of each.
 
+/// Why a command could not do what was asked.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    /// The user can mend it: a wrong key, value or file.
+    /// The user can fix it: a wrong key, value or file.
     #[error("{0}")]
     Input(String),
-    /// The machine failed: no driver, no display, a lost device.
+    /// The machine failed: no driver, no display, a lost device, a full disk.
     #[error("{0}")]
     Machine(String),
     /// A machine failure that a running lab can survive, by refusing the change that caused it.
     #[error("out of memory while {0}; try fewer particles or a smaller size")]
     OutOfMemory(String),
+    /// Long work, such as calibration, saw `interrupt::requested()` and gave up.
+    #[error("interrupted")]
+    Interrupted,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -20,6 +24,7 @@ impl Error {
         match self {
             Self::Input(_) => 2,
             Self::Machine(_) | Self::OutOfMemory(_) => 3,
+            Self::Interrupted => 130,
         }
     }
 }

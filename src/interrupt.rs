@@ -1,5 +1,6 @@
 //! Ctrl-C, SIGTERM and SIGHUP, as a request that long work can notice.
 
+use crate::error::Error;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -9,7 +10,7 @@ pub fn catch() {
     // It fails only if a handler is already in place, which then serves.
     let _ = ctrlc::set_handler(|| {
         if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
+            std::process::exit(Error::Interrupted.exit_status().into());
         }
     });
 }
