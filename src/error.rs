@@ -13,13 +13,23 @@ pub enum Error {
     #[error("out of memory while {0}; try fewer particles or a smaller size")]
     OutOfMemory(String),
     /// Long work, such as calibration, saw `interrupt::requested()` and gave up.
-    #[error("interrupted")]
+    #[error("interrupted before there was a result")]
     Interrupted,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// The same failure, saying what it befell, such as a variant.
+    pub fn concerning(self, subject: impl std::fmt::Display) -> Self {
+        match self {
+            Self::Input(cause) => Self::Input(format!("{subject}: {cause}")),
+            Self::Machine(cause) => Self::Machine(format!("{subject}: {cause}")),
+            Self::OutOfMemory(activity) => Self::OutOfMemory(format!("{activity} ({subject})")),
+            Self::Interrupted => Self::Interrupted,
+        }
+    }
+
     pub fn exit_status(&self) -> u8 {
         match self {
             Self::Input(_) => 2,

@@ -1,51 +1,156 @@
 //! Reading users' text files, and replacing output files whole.
 
 use crate::error::{Error, Result};
-use std::io::Write;
+use encoding_rs::DecoderResult;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
-/// Reads UTF-8, or whatever a byte order mark announces.
+/// Where Linux gives up on a chain of links too.
+const MOST_LINKS: usize = 40;
+
+/// Reads UTF-8, or whatever a byte order mark announces. Anything else is refused, since a guess could merge names.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes =
-        std::fs::read(path).map_err(|cause| Error::Input(format!("cannot read {}: {cause}", path.display())))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    let bytes = fs::read(path).map_err(|cause| Error::Input(format!("cannot read {}: {cause}", path.display())))?;
+    let mut decoder = encoding_rs::UTF_8.new_decoder();
+    let longest = decoder.max_utf8_buffer_length_without_replacement(bytes.len()).expect("the file fits in memory");
+    let mut text = String::with_capacity(longest);
+    if decoder.decode_to_string_without_replacement(&bytes, &mut text, true).0 == DecoderResult::InputEmpty {
+        return Ok(text);
+    }
+    let (line, encoding) = (1 + text.matches('\n').count(), decoder.encoding().name());
+    Err(Error::Input(format!("{}:{line}: this line is not {encoding}; save the file as UTF-8", path.display())))
+}
+
+/// A file of a command line, with the words that a message calls it by, such as `--out`.
+pub type NamedPath<'a> = (&'a str, &'a Path);
+
+/// Tries each output that was asked for, and refuses one that is also an input or another output.
+pub fn prepare_outputs<const N: usize>(
+    inputs: &[NamedPath],
+    outputs: [(&str, Option<&Path>); N],
+) -> Result<[Option<OutputFile>; N]> {
+    let mut taken: Vec<_> = inputs.iter().map(|&(role, path)| (FileId::of(path), role, path)).collect();
+    let mut files = [const { None }; N];
+    for (file, (option, path)) in files.iter_mut().zip(outputs) {
+        let Some(path) = path else { continue };
+        *file = Some(OutputFile::prepare(path)?);
+        let id = FileId::of(path);
+        if let Some((_, role, other)) = taken.iter().find(|(other, ..)| *other == id) {
+            let (path, other) = (path.display(), other.display());
+            return Err(Error::Input(format!("{option} {path} would replace {role} {other}: they are the same file")));
+        }
+        taken.push((id, option, path));
+    }
+    Ok(files)
+}
+
+/// What all the names of one file have in common, whether or not it exists yet.
+#[derive(PartialEq)]
+enum FileId {
+    #[cfg(unix)]
+    Inode([u64; 2]),
+    Path(PathBuf),
+}
+
+impl FileId {
+    fn of(path: &Path) -> Self {
+        #[cfg(unix)]
+        if let Ok(file) = fs::metadata(path) {
+            use std::os::unix::fs::MetadataExt;
+            return Self::Inode([file.dev(), file.ino()]);
+        }
+        let path = behind_links(path);
+        let yet_to_come = |_| folder_of(&path).canonicalize().map(|it| it.join(path.file_name().unwrap_or_default()));
+        Self::Path(path.canonicalize().or_else(yet_to_come).unwrap_or(path))
+    }
+}
+
+/// Unlike `canonicalize`, this also follows a link to a file that does not exist yet.
+fn behind_links(path: &Path) -> PathBuf {
+    let chain = std::iter::successors(Some(path.to_owned()), |link| Some(folder_of(link).join(link.read_link().ok()?)));
+    chain.take(MOST_LINKS).last().expect("the chain starts with the path")
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// An output path that has been tried, so that a bad one fails before a long run and not after it.
+#[derive(Clone)]
 pub struct OutputFile(PathBuf);
 
 impl OutputFile {
     pub fn prepare(path: &Path) -> Result<Self> {
-        let file = Self(path.to_owned());
+        let refusal = |cause: &dyn std::fmt::Display| Error::Input(format!("cannot write {}: {cause}", path.display()));
         if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
-            return Err(file.failure("it names a folder"));
+            return Err(refusal(&"it names a folder"));
         }
         // Replacing a device or a pipe would destroy it.
         if path.exists() && !path.is_file() {
-            return Err(file.failure("it is not an ordinary file"));
+            return Err(refusal(&"it is not an ordinary file"));
         }
         // A link stays, and the file behind it is replaced.
-        let file = if path.is_symlink() { path.canonicalize().map_or(file, Self) } else { file };
-        file.draft()?;
-        Ok(file)
+        let file = Self(behind_links(path));
+        match file.temporary() {
+            Ok(_) => Ok(file),
+            Err(full) if matches!(full.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+                Err(file.failure(full))
+            }
+            Err(cause) => Err(refusal(&cause)),
+        }
     }
 
     /// Replaces the file whole or not at all.
     pub fn replace(&self, contents: &[u8]) -> Result<()> {
-        let mut draft = self.draft()?;
-        draft.write_all(contents).map_err(|cause| self.failure(cause))?;
-        draft.persist(&self.0).map(drop).map_err(|cause| self.failure(cause.error))
+        self.draft()?.append(|out| out.write_all(contents))?.commit()
     }
 
-    fn draft(&self) -> Result<NamedTempFile> {
+    /// Starts the file's next contents, for output that is too long to keep in memory.
+    pub fn draft(&self) -> Result<Draft> {
+        let temporary = self.temporary().map_err(|cause| self.failure(cause))?;
+        Ok(Draft { target: self.clone(), out: BufWriter::new(temporary) })
+    }
+
+    fn temporary(&self) -> io::Result<NamedTempFile> {
         // A file made by `File::create_new` gets the user's usual permissions, unlike tempfile's own.
-        tempfile::Builder::new()
-            .make_in(self.0.parent().unwrap_or(Path::new(".")), |path| std::fs::File::create_new(path))
-            .map_err(|cause| self.failure(cause))
+        let temporary = tempfile::Builder::new().make_in(folder_of(&self.0), |path| File::create_new(path))?;
+        if let Ok(old) = fs::metadata(&self.0) {
+            // It fails on file systems that have no permissions to keep.
+            let _ = temporary.as_file().set_permissions(old.permissions());
+        }
+        Ok(temporary)
     }
 
-    fn failure(&self, cause: impl std::fmt::Display) -> Error {
-        Error::Input(format!("cannot write {}: {cause}", self.0.display()))
+    /// The path has been tried, so what goes wrong now is the machine's doing.
+    fn failure(&self, cause: io::Error) -> Error {
+        Error::Machine(format!("cannot write {}: {cause}", self.0.display()))
+    }
+}
+
+/// The next contents of an output file. The old ones stay until it is committed, and for good if it is dropped.
+pub struct Draft {
+    target: OutputFile,
+    out: BufWriter<NamedTempFile>,
+}
+
+impl Draft {
+    /// A draft that could not be written is deleted, which makes room for other outputs.
+    pub fn append(mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Self> {
+        write(&mut self.out).map_err(|cause| self.target.failure(cause))?;
+        Ok(self)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let Self { target, out } = self;
+        let persist = || {
+            let temporary = out.into_inner()?;
+            // Some file systems report a full disk only now.
+            temporary.as_file().sync_all()?;
+            temporary.persist(&target.0)?;
+            Ok(())
+        };
+        persist().map_err(|cause| target.failure(cause))
     }
 }

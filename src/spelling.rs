@@ -1,13 +1,76 @@
-//! Spells things for people: the nearest name to one that is not known, counts, and words of a command line.
+//! Spells things for people: the nearest name to one that is not known, counts, words of a command line, and
+//! control characters.
 
-/// Says that `given` is not a known `what`, and offers the nearest of `known`.
+/// More known names than this are not listed.
+const MOST_LISTED: usize = 8;
+/// Anything longer is no slip of the finger, and would be slow to compare.
+const LONGEST_NAME: usize = 200;
+/// A name shorter than this is too often a part of another by chance.
+const SHORTEST_PART: usize = 6;
+
+/// Says that `given` is not a known `what`. It offers one of `known` that is near, or else lists them if they are few.
 pub fn unknown<S: AsRef<str>>(what: &str, given: &str, known: impl IntoIterator<Item = S>) -> String {
-    let lowered = given.to_lowercase();
-    let distance = |name: &S| strsim::damerau_levenshtein(&lowered, &name.as_ref().to_lowercase());
-    match known.into_iter().min_by_key(distance) {
-        Some(nearest) => format!("unknown {what} `{given}`; did you mean `{}`?", nearest.as_ref()),
-        None => format!("unknown {what} `{given}`; none is defined"),
+    let known: Vec<_> = known.into_iter().collect();
+    let quote = |name: &str| format!("`{}`", one_line(name));
+    let near = known.iter().filter_map(|name| Some((nearness(given, name.as_ref())?, name.as_ref())));
+    let help = match (near.min_by_key(|(rank, _)| *rank), known.len()) {
+        (Some((_, nearest)), _) => format!("; did you mean {}?", quote(nearest)),
+        (None, 0) => "; none is defined.".into(),
+        (None, ..=MOST_LISTED) => {
+            format!("; expected {}.", known.iter().map(|name| quote(name.as_ref())).collect::<Vec<_>>().join(" or "))
+        }
+        (None, _) => ".".into(),
+    };
+    format!("unknown {what} {}{help}", quote(given))
+}
+
+/// Ranks two names that could be meant as one: first those that are alike as a whole, and then those of which one is
+/// like some words of the other, as `COMPUTE_SHADER` is like `VK_PIPELINE_STAGE_2_COMPUT_SHADER_BIT`.
+fn nearness(given: &str, name: &str) -> Option<(bool, usize)> {
+    if given.len().max(name.len()) > LONGEST_NAME {
+        return None;
     }
+    let lowered = [given, name].map(str::to_lowercase);
+    if let Some(slips) = slips(&lowered[0], &lowered[1]) {
+        return Some((false, slips));
+    }
+    let is_gap = |letter: char| !letter.is_alphanumeric();
+    let mut words =
+        lowered.each_ref().map(|name| name.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>());
+    words.sort_by_key(Vec::len);
+    let part = Some(words[0].concat()).filter(|part| part.len() >= SHORTEST_PART)?;
+    let fewest = words[1].windows(words[0].len()).filter_map(|run| slips(&part, &run.concat())).min()?;
+    Some((true, fewest))
+}
+
+/// The edits from one spelling to the other, if they touch at most a third of the letters.
+fn slips(one: &str, other: &str) -> Option<usize> {
+    let letters = one.chars().count().max(other.chars().count());
+    Some(strsim::osa_distance(one, other)).filter(|slips| 3 * slips <= letters)
+}
+
+/// `text` with nothing in it that a terminal would obey, apart from line breaks and tabs. The rest is written as JSON
+/// and TOML strings escape it, so a document of either kind keeps its meaning.
+pub fn visible(text: &str) -> String {
+    escaped(&text.replace("\r\n", "\n"), &['\n', '\t'])
+}
+
+/// As [`visible`], with line breaks and tabs escaped too.
+pub fn one_line(text: &str) -> String {
+    escaped(text, &[])
+}
+
+fn escaped(text: &str, spared: &[char]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        let reorders_text = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if (letter.is_control() || reorders_text) && !spared.contains(&letter) {
+            shown += &format!("\\u{:04x}", u32::from(letter));
+        } else {
+            shown.push(letter);
+        }
+    }
+    shown
 }
 
 /// `1 hazard`, `2 hazards`.
@@ -28,9 +91,32 @@ fn quoted(word: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn offers_the_nearest_name_whatever_its_case() {
-        let message = super::unknown("setting", "BARIERS", ["batching", "barriers", "bloom"]);
+        let message = unknown("setting", "BARIERS", ["batching", "barriers", "bloom"]);
         assert_eq!(message, "unknown setting `BARIERS`; did you mean `barriers`?");
+        assert_eq!(
+            unknown("key", "sharing_mode", ["size", "sharing"]),
+            "unknown key `sharing_mode`; did you mean `sharing`?"
+        );
+    }
+
+    #[test]
+    fn a_name_that_is_like_none_gets_a_short_list_or_nothing() {
+        let message = unknown("kind", "transfer", ["compute", "raster"]);
+        assert_eq!(message, "unknown kind `transfer`; expected `compute` or `raster`.");
+        assert_eq!(unknown("pass", "x", ["a", "b"]), "unknown pass `x`; expected `a` or `b`.");
+        assert_eq!(unknown("pass", "fog", (0..9).map(|index| format!("light {index}"))), "unknown pass `fog`.");
+    }
+
+    #[test]
+    fn control_characters_become_text_that_json_reads_back() {
+        let name = "é\u{1b}[2J\u{7}\r\u{7f}\u{9b}\u{202e}";
+        assert_eq!(visible(&format!("{name}\r\n\t")), "é\\u001b[2J\\u0007\\u000d\\u007f\\u009b\\u202e\n\t");
+        assert_eq!(one_line("a\nb"), "a\\u000ab");
+        let printed = visible(&serde_json::to_string(name).unwrap());
+        assert_eq!(serde_json::from_str::<String>(&printed).unwrap(), name);
     }
 }

@@ -3,7 +3,7 @@
 use super::options::{DeviceOptions, Json};
 use super::terminal::Outcome;
 use crate::error::Result;
-use crate::experiment::witnessed::FaultTable;
+use crate::experiment::fault_table::FaultTable;
 use crate::gpu::shaders::ShaderSource;
 use crate::scene::faults::FAULTS;
 use clap::Args;

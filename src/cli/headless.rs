@@ -6,7 +6,6 @@ use super::session::Session;
 use super::terminal::Outcome;
 use crate::engine::Target;
 use crate::error::Result;
-use crate::files::OutputFile;
 use crate::gpu::overlay::Overlay;
 use crate::scene::PICTURE;
 use crate::scene::frame::LDR;
@@ -15,13 +14,12 @@ use std::time::Instant;
 
 pub fn run(options: &RunOptions) -> Result<Outcome> {
     let script = Script::read(options)?;
-    let screenshot = options.screenshot.as_deref().map(OutputFile::prepare).transpose()?;
     let mut session = Session::start(options, script, options.device.open_headless(options.shaders())?, None)?;
     let mut panel = match options.panel || options.inspector {
         true => Some((Panel::new(options.inspector), Overlay::new(&session.engine.device, LDR)?)),
         false => None,
     };
-    let read_back = screenshot.as_ref().map(|_| PICTURE);
+    let read_back = options.screenshot.as_ref().map(|_| PICTURE);
 
     while !session.is_over() {
         session.before_frame()?;
@@ -36,8 +34,8 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
         session.frame(Target { overlay, panel_time, read_back, delimit: true, ..Target::default() })?;
     }
     session.wind_up(Target { overlay: panel.as_mut().map(|(_, overlay)| overlay), read_back, ..Target::default() })?;
-    if let Some(file) = screenshot {
-        file.replace(&encode_png(session.engine.settings().size, &session.engine.read_back()?))?;
+    if read_back.is_some() {
+        session.save_screenshot(encode_png)?;
     }
     drop(panel);
     session.report()

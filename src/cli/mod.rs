@@ -4,6 +4,7 @@ mod describe;
 mod faults;
 mod headless;
 mod options;
+mod run_files;
 mod run_options;
 mod script;
 mod session;
@@ -15,6 +16,7 @@ mod verdicts;
 mod window;
 
 use crate::error::Result;
+use clap::builder::Styles;
 use clap::{Parser, Subcommand};
 use run_options::RunOptions;
 use std::ffi::OsString;
@@ -34,23 +36,25 @@ Examples:
   synclab plan --set events=on                print a frame's barriers, with no GPU
   synclab check my-frame.toml                 judge your own engine's frame
 
-Exit status: 0 all is well, 1 a finding, 2 bad input, 3 the machine failed.";
+Exit status: 0 all is well, 1 a finding, 2 bad input, 3 the machine failed, 130 interrupted with no result.";
 
 /// A Vulkan synchronization lab: which strategy is faster on your GPU, why, and whether it is correct.
 #[derive(Parser)]
 #[command(name = "synclab", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+// With no styles of clap's own, any escape sequence in its messages is the user's, to be shown as text.
+#[command(styles = Styles::plain())]
 struct Arguments {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CliCommand>,
     #[command(flatten)]
     run: RunOptions,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Run the lab, in a window or headless (the default command)
     Run(RunOptions),
-    /// Measure variants against the first: faster, slower or no difference
+    /// Measure variants against the first: faster, slower, no difference or inconclusive
     Compare(verdicts::CompareOptions),
     /// Try every switch, and say which matter and what is best on this GPU
     Advise(verdicts::MeasureOptions),
@@ -74,15 +78,16 @@ enum Command {
 
 /// Runs a `synclab` command line, whose first item is the program's name.
 ///
-/// The status is 0 if all is well, 1 after a finding, 2 for bad input, and 3 if the machine failed. A window can be
-/// opened only from the main thread, and only once.
+/// The status is 0 if all is well, 1 after a finding, 2 for bad input, 3 if the machine failed, and 130 if a signal
+/// came before there was a result. A window can be opened only from the main thread, and only once.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
     let outcome = match Arguments::try_parse_from(arguments) {
-        Ok(Arguments { command, run }) => dispatch(command.unwrap_or(Command::Run(run))),
-        Err(usage) => {
-            let _ = usage.print();
+        Ok(Arguments { command, run }) => dispatch(command.unwrap_or(CliCommand::Run(run))),
+        Err(usage) if usage.use_stderr() => {
+            terminal::print_aside(usage.render().ansi());
             return ExitCode::from(usage.exit_code() as u8);
         }
+        Err(help) => terminal::print(help.render().ansi()).map(|()| Outcome::Clean),
     };
     match outcome {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
@@ -94,19 +99,19 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     }
 }
 
-fn dispatch(command: Command) -> Result<Outcome> {
+fn dispatch(command: CliCommand) -> Result<Outcome> {
     match command {
-        Command::Run(options) if options.needs_no_window() => headless::run(&options),
-        Command::Run(options) => window::run(&options),
-        Command::Compare(options) => verdicts::compare(&options),
-        Command::Advise(options) => verdicts::advise(&options),
-        Command::Sweep(options) => verdicts::sweep(&options),
-        Command::Report(options) => verdicts::report(&options),
-        Command::Devices(json) => describe::devices(json),
-        Command::Soak(options) => soak::run(&options),
-        Command::Plan(options) => describe::plan(&options),
-        Command::Check(options) => describe::check(&options),
-        Command::Faults(options) => faults::run(&options),
-        Command::Settings(json) => describe::settings(json),
+        CliCommand::Run(options) if options.needs_no_window() => headless::run(&options),
+        CliCommand::Run(options) => window::run(&options),
+        CliCommand::Compare(options) => verdicts::compare(&options),
+        CliCommand::Advise(options) => verdicts::advise(&options),
+        CliCommand::Sweep(options) => verdicts::sweep(&options),
+        CliCommand::Report(options) => verdicts::report(&options),
+        CliCommand::Devices(json) => describe::devices(json),
+        CliCommand::Soak(options) => soak::run(&options),
+        CliCommand::Plan(options) => describe::plan(&options),
+        CliCommand::Check(options) => describe::check(&options),
+        CliCommand::Faults(options) => faults::run(&options),
+        CliCommand::Settings(json) => describe::settings(json),
     }
 }

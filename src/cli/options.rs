@@ -3,6 +3,7 @@
 use super::terminal;
 use crate::engine::planning::steady_state;
 use crate::error::{Error, Result};
+use crate::files::NamedPath;
 use crate::gpu::device::Device;
 use crate::gpu::info::Abilities;
 use crate::gpu::instance::Instance;
@@ -18,6 +19,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+// The choice between text and JSON on standard output.
 #[derive(Args, Clone, Copy)]
 pub struct Json {
     /// Print one JSON document, and nothing else, on standard output
@@ -51,6 +53,11 @@ pub struct SettingsOptions {
 }
 
 impl SettingsOptions {
+    /// The config, unless it is a preset.
+    pub fn file(&self) -> Option<NamedPath<'_>> {
+        self.config.as_deref().filter(|path| path.is_file()).map(|path| ("--config", path))
+    }
+
     pub fn load(&self) -> Result<Config> {
         let mut config = self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
         for assignment in &self.assignments {

@@ -5,6 +5,8 @@ use crate::gpu::shaders::ShaderSource;
 use clap::Args;
 use std::path::PathBuf;
 
+const SHADER_ENDINGS: [&str; 4] = ["vert", "frag", "comp", "glsl"];
+
 #[derive(Args)]
 pub struct RunOptions {
     /// Render to an image, with no window or display
@@ -51,6 +53,14 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
+    /// The files of the shader folder that a run may read.
+    pub fn shader_files(&self) -> Vec<PathBuf> {
+        let entries = self.shader_dir.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let is_shader =
+            |path: &PathBuf| path.extension().is_some_and(|it| SHADER_ENDINGS.iter().any(|known| it == *known));
+        entries.map(|entry| entry.path()).filter(is_shader).collect()
+    }
+
     pub fn needs_no_window(&self) -> bool {
         self.headless || self.screenshot.is_some()
     }

@@ -1,29 +1,31 @@
 //! What a run is to do and when: all of its options that can be checked before a device is opened.
 
+use super::options::break_with;
+use super::run_files::RunFiles;
 use super::run_options::RunOptions;
 use super::switch::Switch;
 use crate::error::{Error, Result};
-use crate::files::OutputFile;
+use crate::gpu::info::Abilities;
 use crate::settings::Settings;
 use crate::settings::config::Config;
-use std::fmt::Display;
-use std::path::PathBuf;
+use crate::sync::edit::Edit;
 
 const HEADLESS_FRAMES: u64 = 300;
 
+/// A run's command line, read and checked.
 pub struct Script {
     pub config: Config,
     pub last_frame: Option<u64>,
     /// In the order of their frames.
     pub cues: Vec<Cue>,
-    pub trace: Option<OutputFile>,
-    pub plans: Option<OutputFile>,
+    pub files: RunFiles,
 }
 
 /// One `--at`.
 pub struct Cue {
     pub frame: u64,
-    pub switches: Vec<Switch>,
+    text: String,
+    switches: Vec<Switch>,
 }
 
 impl Script {
@@ -42,38 +44,48 @@ impl Script {
         if let Some(folder) = options.shader_dir.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(Error::Input(format!("--shader-dir {}: there is no such folder", folder.display())));
         }
-        let prepare = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::prepare).transpose();
-        Ok(Self { config, last_frame, cues, trace: prepare(&options.trace)?, plans: prepare(&options.plans)? })
+        Ok(Self { config, last_frame, cues, files: RunFiles::prepare(options)? })
     }
 }
 
 /// Each switch is tried on the settings that the earlier ones leave, since those may allow it or rule it out.
 fn read_cues(texts: &[String], mut settings: Settings) -> Result<Vec<Cue>> {
-    let mut cues = texts.iter().map(|text| Ok((Cue::read(text)?, text))).collect::<Result<Vec<_>>>()?;
-    cues.sort_by_key(|(cue, _)| cue.frame);
-    for (cue, text) in &cues {
-        for assignment in cue.assignments() {
-            settings.assign(assignment).map_err(|cause| refusal(text, cause))?;
-        }
+    let mut cues = texts.iter().map(|text| Cue::read(text)).collect::<Result<Vec<_>>>()?;
+    cues.sort_by_key(|cue| cue.frame);
+    for cue in &cues {
+        cue.assignments().try_for_each(|it| settings.assign(it)).map_err(|cause| refusal(&cue.text, cause))?;
     }
-    Ok(cues.into_iter().map(|(cue, _)| cue).collect())
+    Ok(cues)
 }
 
 impl Cue {
-    pub fn assignments(&self) -> impl Iterator<Item = &str> {
+    /// Makes its switches in `settings` and `edits`.
+    pub fn apply(&self, settings: &mut Settings, edits: &mut Vec<Edit>, device: &Abilities) -> Result<()> {
+        let made = self.switches.iter().try_for_each(|switch| match switch {
+            Switch::Set(assignment) => settings.assign(assignment),
+            Switch::Break(breakage) => {
+                (*settings, *edits) = break_with(breakage.as_slice(), settings.clone(), |same| same, device)?;
+                Ok(())
+            }
+        });
+        made.map_err(|cause| refusal(&self.text, cause))
+    }
+
+    fn assignments(&self) -> impl Iterator<Item = &str> {
         self.switches.iter().filter_map(Switch::assignment)
     }
 
     fn read(text: &str) -> Result<Self> {
-        let malformed = || refusal(text, "expected FRAME:KEY=VALUE");
+        let malformed = || refusal(text, Error::Input("expected FRAME:KEY=VALUE".into()));
         let (frame, switches) = text.split_once(':').ok_or_else(malformed)?;
         let frame = frame.trim().parse().map_err(|_| malformed())?;
-        Ok(Self { frame, switches: Switch::parse_list(switches).map_err(|cause| refusal(text, cause))? })
+        let switches = Switch::parse_list(switches).map_err(|cause| refusal(text, cause))?;
+        Ok(Self { frame, text: text.into(), switches })
     }
 }
 
-fn refusal(text: &str, cause: impl Display) -> Error {
-    Error::Input(format!("--at {text}: {cause}"))
+fn refusal(text: &str, cause: Error) -> Error {
+    cause.concerning(format_args!("--at {text}"))
 }
 
 #[cfg(test)]

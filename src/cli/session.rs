@@ -3,22 +3,20 @@
 use super::options::{Json, break_with};
 use super::run_options::RunOptions;
 use super::script::{Cue, Script};
-use super::switch::Switch;
 use super::terminal::{self, Outcome};
 use crate::engine::witnesses::Conclusion;
 use crate::engine::{Engine, Target};
 use crate::error::{Error, Result};
 use crate::gpu::capture::Capturer;
-use crate::gpu::info::DeviceKind;
+use crate::gpu::info::{Abilities, DeviceKind};
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderWatch;
 use crate::interrupt;
-use crate::measure::trace;
 use crate::settings::Settings;
-use crate::sync::file;
 use crate::ui::Requests;
 use std::sync::Arc;
 
+/// A run in progress: its engine, and all that the command line asks to be done around the frames.
 pub struct Session {
     pub engine: Engine,
     /// What the panel asks of the session, and is told by it.
@@ -28,7 +26,6 @@ pub struct Session {
     capturer: Option<Capturer>,
     capture_frame: Option<u64>,
     shaders: ShaderWatch,
-    plans: Vec<serde_json::Value>,
     notes: Vec<String>,
 }
 
@@ -56,10 +53,15 @@ impl Session {
         if options.capture.is_some() && capturer.is_none() {
             return Err(Error::Input("--capture needs RenderDoc: start the lab with `renderdoccmd capture`".into()));
         }
+        let later_settings = rehearse(&script.cues, &settings, device)?;
+        interrupt::catch();
         let mut engine = Engine::new(&pipelines, &settings)?;
         engine.set_edits(edits);
-        prewarm(&engine, settings, &script.cues)?;
-        interrupt::catch();
+        // So that no frame waits for a compiler.
+        for settings in [&settings].into_iter().chain(&later_settings) {
+            interrupt::check()?;
+            engine.prewarm(settings);
+        }
         Ok(Self {
             engine,
             requests: Requests::new(script.config.clone(), capturer.is_some()),
@@ -68,7 +70,6 @@ impl Session {
             capturer,
             capture_frame: options.capture,
             shaders: ShaderWatch::new(options.shaders()),
-            plans: Vec::new(),
             notes,
         })
     }
@@ -86,15 +87,9 @@ impl Session {
         let due = self.script.cues.partition_point(|cue| cue.frame <= self.engine.frames() + 1);
         if due > 0 {
             let (mut settings, mut edits) = (self.engine.settings().clone(), self.engine.edits().to_vec());
-            for switch in self.script.cues.drain(..due).flat_map(|cue| cue.switches) {
-                match switch {
-                    Switch::Set(assignment) => settings.assign(&assignment)?,
-                    Switch::Break(breakage) => {
-                        let device = self.engine.device.abilities();
-                        (settings, edits) = break_with(breakage.as_slice(), settings, |same| same, device)?;
-                    }
-                }
-            }
+            let device = self.engine.device.abilities();
+            let made = self.script.cues.drain(..due).try_for_each(|cue| cue.apply(&mut settings, &mut edits, device));
+            made.map_err(|failure| self.explain(failure))?;
             if self.try_settings(&settings)? {
                 self.engine.set_edits(edits);
             }
@@ -111,6 +106,8 @@ impl Session {
         match self.engine.apply(settings) {
             Ok(()) => Ok(true),
             Err(fatal @ Error::Machine(_)) => Err(self.explain(fatal)),
+            // The run is about to end, with the old settings.
+            Err(Error::Interrupted) => Ok(false),
             Err(refusal) => {
                 let changes = settings.changes_from(self.engine.settings()).join(" ");
                 let refusal = format!("refused {changes} at frame {}: {refusal}", self.engine.frames() + 1);
@@ -132,14 +129,15 @@ impl Session {
             None => engine.frame(target),
         }
         .map_err(|failure| self.explain(failure))?;
-        if let (Some(_), Some(planned)) = (&self.script.plans, &self.engine.planned) {
-            self.plans.push(file::to_json(&planned.submitted));
+        if let Some(planned) = &self.engine.planned {
+            self.script.files.add_plan(&planned.submitted);
         }
         Ok(())
     }
 
-    /// After a lost device, what was running is the first thing that anyone will ask.
-    pub fn explain(&self, failure: Error) -> Error {
+    /// For a failure that ends the run: saves the frames so far, and says what was running, as anyone will ask first.
+    pub fn explain(&mut self, failure: Error) -> Error {
+        self.script.files.save(&mut self.engine).unwrap_or_else(terminal::warn);
         let Error::Machine(cause) = failure else { return failure };
         let (frames, command) = (self.engine.frames(), self.requests.command_line(&self.engine));
         Error::Machine(format!("{cause}, in frame {frames} of: {command}"))
@@ -154,28 +152,29 @@ impl Session {
         self.engine.finish().map_err(|failure| self.explain(failure))
     }
 
+    /// Saves the file that `encode` makes of the pixels that were read back.
+    pub fn save_screenshot(&mut self, encode: fn([u32; 2], &[u8]) -> Vec<u8>) -> Result<()> {
+        let pixels = self.engine.read_back().map_err(|failure| self.explain(failure))?;
+        self.script.files.save_screenshot(&encode(self.engine.settings().size, &pixels));
+        Ok(())
+    }
+
     /// Every other holder of the device should be gone by now, so that validation can speak of leaks.
     pub fn report(mut self) -> Result<Outcome> {
-        if let Some(file) = &self.script.trace {
-            let trace = trace::to_json(self.engine.timeline.frames.make_contiguous(), &self.engine.device.info().name);
-            file.replace(trace.to_string().as_bytes())?;
-        }
-        if let Some(file) = &self.script.plans {
-            file.replace(serde_json::Value::Array(self.plans).to_string().as_bytes())?;
-        }
+        let saved = self.script.files.save(&mut self.engine);
         let mut summary = self.engine.into_summary();
         summary.notes.extend(self.notes);
-        self.json.print(&summary, &summary)?;
+        terminal::last_failure([saved, self.json.print(&summary, &summary)])?;
         Ok(Outcome::clean_if(summary.conclusion == Conclusion::Correct))
     }
 }
 
-/// Makes the pipelines for the start and for each frame's switches, so that no frame waits for a compiler.
-fn prewarm(engine: &Engine, mut settings: Settings, cues: &[Cue]) -> Result<()> {
-    engine.prewarm(&settings);
-    for together in cues.chunk_by(|cue, next| cue.frame == next.frame) {
-        together.iter().flat_map(Cue::assignments).try_for_each(|assignment| settings.assign(assignment))?;
-        engine.prewarm(&settings);
-    }
-    Ok(())
+/// The settings after each frame's switches. A fault that cannot apply is so refused before the first frame.
+fn rehearse(cues: &[Cue], first: &Settings, device: &Abilities) -> Result<Vec<Settings>> {
+    let mut settings = first.clone();
+    let after = |together: &[Cue]| {
+        together.iter().try_for_each(|cue| cue.apply(&mut settings, &mut Vec::new(), device))?;
+        Ok(settings.clone())
+    };
+    cues.chunk_by(|cue, next| cue.frame == next.frame).map(after).collect()
 }

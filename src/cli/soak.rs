@@ -1,24 +1,23 @@
 //! `synclab soak`.
 
 use super::options::{DeviceOptions, Json, SettingsOptions, parse_frames};
-use super::terminal::{self, Outcome};
+use super::terminal::{self, Outcome, Progress};
 use crate::engine::Engine;
 use crate::engine::summary::Summary;
 use crate::engine::witnesses::Conclusion;
 use crate::error::Result;
-use crate::experiment::soak::{Record, Soak};
+use crate::experiment::soak::{Soak, SoakRecord};
 use crate::gpu::info::DeviceKind;
 use crate::interrupt;
 use crate::settings::Settings;
 use crate::spelling;
 use clap::{Args, value_parser};
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use std::time::Instant;
 
 const DEFAULT_SECONDS: u64 = 60;
-const PROGRESS_STEPS: f64 = 1000.0;
 
+/// The command line of `synclab soak`.
 #[derive(Args)]
 pub struct SoakOptions {
     /// Stop after this long [default: 60, unless --frames is given]
@@ -42,11 +41,11 @@ pub struct SoakOptions {
 }
 
 #[derive(Serialize)]
-struct Report {
+struct SoakReport {
     #[serde(flatten)]
     summary: Summary,
     #[serde(flatten)]
-    record: Record,
+    record: SoakRecord,
     seed: u64,
     replay: String,
 }
@@ -56,6 +55,7 @@ pub fn run(options: &SoakOptions) -> Result<Outcome> {
     let pipelines = options.device.open_headless(Default::default())?;
     let is_software = pipelines.device.info().kind == DeviceKind::Software;
     let (particles, size) = if is_software { (2000, [96, 64]) } else { (20_000, [256, 144]) };
+    interrupt::catch();
     let engine = Engine::new(&pipelines, &config.over(Settings { particles, size, ..Settings::default() }))?;
     // The engine must be the device's last holder.
     drop(pipelines);
@@ -65,7 +65,7 @@ pub fn run(options: &SoakOptions) -> Result<Outcome> {
     let advise_replay = |command: &str| terminal::warn(format_args!("to replay this: {command}"));
     run_frames(&mut soak, options).inspect_err(|_| advise_replay(&options.replay(seed, soak.frames() + 1)))?;
     let (summary, record) = soak.conclude();
-    let report = Report { replay: options.replay(seed, summary.frames), summary, record, seed };
+    let report = SoakReport { replay: options.replay(seed, summary.frames), summary, record, seed };
     options.json.print(&report, format_args!("seed        {seed}\n{}{}", report.record, report.summary))?;
     let all_is_well = report.summary.conclusion == Conclusion::Correct;
     if !all_is_well {
@@ -75,15 +75,12 @@ pub fn run(options: &SoakOptions) -> Result<Outcome> {
 }
 
 fn run_frames(soak: &mut Soak, options: &SoakOptions) -> Result<()> {
-    interrupt::catch();
-    let style = ProgressStyle::with_template("soaking {wide_bar} {percent}%, {eta} left").expect("a valid template");
-    // It draws only on a terminal, and clears itself when dropped.
-    let bar = ProgressBar::new(PROGRESS_STEPS as u64).with_style(style);
+    let progress = Progress::new("Soaking");
     let (started, seconds) = (Instant::now(), options.seconds.or(options.frames.is_none().then_some(DEFAULT_SECONDS)));
     loop {
         let by_time = seconds.map_or(0.0, |seconds| started.elapsed().as_secs_f64() / seconds as f64);
         let done = by_time.max(options.frames.map_or(0.0, |frames| (soak.frames() + 1) as f64 / frames as f64));
-        bar.set_position((done * PROGRESS_STEPS) as u64);
+        progress.show("Soaking", done);
         let is_last = done >= 1.0 || soak.has_finding() || interrupt::requested();
         soak.frame(is_last)?;
         if is_last {

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::scene::breakage::Breakage;
 
+/// One change: an assignment, a fault to plant, or the end of all faults.
 pub enum Switch {
     Set(String),
     Break(Option<Breakage>),

@@ -3,22 +3,23 @@
 use super::options::break_with;
 use super::switch::Switch;
 use crate::error::{Error, Result};
-use crate::experiment::lab::Lab;
+use crate::experiment::series::Series;
 use crate::experiment::variant::Variant;
 use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 
-pub struct Request {
+/// A variant as the user spelled it, before a device has said what it will run as.
+pub struct VariantRequest {
     text: String,
     assignments: Vec<String>,
     breakages: Vec<Breakage>,
 }
 
-impl Request {
+impl VariantRequest {
     /// Checks all that can be checked without a device.
     pub fn parse(text: &str, config: &Config) -> Result<Self> {
-        let refusal = |cause| Error::Input(format!("variant `{text}`: {cause}"));
+        let refusal = |cause: Error| cause.concerning(format_args!("variant `{text}`"));
         let mut request = Self { text: text.into(), assignments: Vec::new(), breakages: Vec::new() };
         let mut config = config.clone();
         for switch in Switch::parse_list(text).map_err(refusal)? {
@@ -38,13 +39,13 @@ impl Request {
         Breakage::prepare_all(&self.breakages, defaults)
     }
 
-    pub fn resolve(&self, lab: &mut Lab) -> Result<Variant> {
-        let mut chosen = lab.host.settings().clone();
+    pub fn resolve(&self, series: &mut Series) -> Result<Variant> {
+        let mut chosen = series.host.settings().clone();
         self.assignments.iter().try_for_each(|assignment| chosen.assign(assignment))?;
         let (settings, edits) =
-            break_with(&self.breakages, chosen.clone(), |_| chosen.clone(), lab.host.device.abilities())?;
+            break_with(&self.breakages, chosen.clone(), |_| chosen.clone(), series.host.device.abilities())?;
         let forced = settings.changes_from(&chosen);
-        let mut variant = Variant { edits, ..lab.variant(&self.text, settings)? };
+        let mut variant = Variant { edits, ..series.variant(&self.text, settings)? };
         if !forced.is_empty() {
             variant.notes.push(format!("its fault also needs {}", forced.join(" ")));
         }

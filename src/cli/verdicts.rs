@@ -1,21 +1,20 @@
 //! `synclab compare`, `advise`, `sweep` and `report`.
 
 use super::options::{DeviceOptions, Json, SettingsOptions};
-use super::terminal::{self, Outcome};
-use super::variants::Request;
+use super::terminal::{self, Outcome, Progress};
+use super::variants::VariantRequest;
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::experiment::lab::Lab;
-use crate::experiment::results::Results;
+use crate::experiment::answer::Answer;
+use crate::experiment::results::{Question, Results};
+use crate::experiment::series::Series;
 use crate::experiment::{advise, report, sweep};
-use crate::files::OutputFile;
+use crate::files;
 use crate::gpu::shaders::ShaderSource;
 use crate::interrupt;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use clap::Args;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 const COMPARE_SECONDS: f64 = 5.0;
@@ -79,21 +78,15 @@ fn parse_seconds(text: &str) -> Result<f64, String> {
 
 pub fn compare(CompareOptions { variants, measure }: &CompareOptions) -> Result<Outcome> {
     let config = measure.settings.load()?;
-    let requests = variants.iter().map(|text| Request::parse(text, &config)).collect::<Result<Vec<_>>>()?;
-    measure.run(&config, &requests, COMPARE_SECONDS, |mut lab, seconds| {
-        let variants = requests.iter().map(|request| request.resolve(&mut lab)).collect::<Result<_>>()?;
-        lab.compare("Comparison", variants, seconds)?;
-        let summary = lab.sentences();
-        Ok(Results::new("compare", config.origin.clone(), lab, summary))
+    let requests = variants.iter().map(|text| VariantRequest::parse(text, &config)).collect::<Result<Vec<_>>>()?;
+    measure.run(Question::Compare, &config, &requests, COMPARE_SECONDS, |series, seconds, answer| {
+        let variants = requests.iter().map(|request| request.resolve(series)).collect::<Result<_>>()?;
+        series.compare_as_asked("Comparison", variants, seconds, answer)
     })
 }
 
 pub fn advise(measure: &MeasureOptions) -> Result<Outcome> {
-    let config = measure.settings.load()?;
-    measure.run(&config, &[], ADVISE_SECONDS, |mut lab, seconds| {
-        let (advice, summary) = advise::run(&mut lab, seconds)?;
-        Ok(Results { advice, ..Results::new("advise", config.origin.clone(), lab, summary) })
-    })
+    measure.run(Question::Advise, &measure.settings.load()?, &[], ADVISE_SECONDS, advise::run)
 }
 
 pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> {
@@ -103,67 +96,68 @@ pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> 
         parts.ok_or_else(|| Error::Input(format!("{range}: expected KEY=V1,V2,... with two values or more")))?;
     let values: Vec<_> = values.split(',').map(|value| value.trim().to_string()).collect();
     values.iter().try_for_each(|value| config.clone().assign(&format!("{key}={value}")))?;
-    measure.run(&config, &[], SWEEP_SECONDS_A_VALUE * values.len() as f64, |mut lab, seconds| {
-        let (sweep, summary) = sweep::run(&mut lab, key.trim(), &values, seconds)?;
-        Ok(Results { sweep: Some(sweep), ..Results::new("sweep", config.origin.clone(), lab, summary) })
+    let default_seconds = SWEEP_SECONDS_A_VALUE * values.len() as f64;
+    measure.run(Question::Sweep, &config, &[], default_seconds, |series, seconds, answer| {
+        sweep::run(series, key.trim(), &values, seconds, answer)
     })
 }
 
 pub fn report(ReportOptions { results, out, json }: &ReportOptions) -> Result<Outcome> {
-    if results.iter().any(|path| path.canonicalize().is_ok_and(|path| out.canonicalize().is_ok_and(|out| out == path)))
-    {
-        return Err(Error::Input(format!("--out {}: that would replace one of the results", out.display())));
+    let inputs: Vec<_> = results.iter().map(|path| ("the result", path.as_path())).collect();
+    let [page] = files::prepare_outputs(&inputs, [("--out", Some(out))])?;
+    // In `report --out *.json`, the shell hands the first result to --out.
+    if files::read_text(out).is_ok_and(|old| old.trim_start().starts_with('{')) {
+        return Err(Error::Input(format!(
+            "--out {} would replace a JSON file with the page; name an .html file",
+            out.display()
+        )));
     }
-    let page = OutputFile::prepare(out)?;
     let results = results.iter().map(|path| Results::load(path)).collect::<Result<Vec<_>>>()?;
-    page.replace(report::page(&results).as_bytes())?;
+    page.expect("it was asked for").replace(report::page(&results).as_bytes())?;
     let path = out.display().to_string();
     json.print(&serde_json::json!({"report": path, "results": results.len()}), format!("wrote {path}"))?;
     Ok(Outcome::Clean)
 }
 
 impl MeasureOptions {
-    /// All that the measuring commands share: the device, the progress bar, Ctrl-C and the output.
+    /// All that the measuring commands share: the device, the progress bar and the output. Whatever ends the
+    /// experiment early, its whole rounds are printed and saved.
     fn run(
         &self,
+        question: Question,
         config: &Config,
-        requests: &[Request],
+        requests: &[VariantRequest],
         default_seconds: f64,
-        experiment: impl FnOnce(Lab, f64) -> Result<Results>,
+        experiment: impl FnOnce(&mut Series, f64, &mut Answer) -> Result<()>,
     ) -> Result<Outcome> {
-        let prepare = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::prepare).transpose();
-        let (out, csv) = (prepare(&self.out)?, prepare(&self.csv)?);
+        let outputs = [("--out", self.out.as_deref()), ("--csv", self.csv.as_deref())];
+        let [out, csv] = files::prepare_outputs(self.settings.file().as_slice(), outputs)?;
         let pipelines = self.device.open_headless(ShaderSource::default())?;
         let defaults = Settings { sim_work: None, ..Settings::for_device(pipelines.device.abilities()) };
         let settings = config.over(requests.iter().fold(defaults, |settings, request| request.prepare(settings)));
 
         let seconds = self.seconds.unwrap_or(default_seconds);
-        let bar = progress_bar();
-        let watcher = |title: &str, seconds_done: f64| {
-            bar.set_message(title.to_string());
-            bar.set_position((100.0 * seconds_done / seconds) as u64);
-            if interrupt::requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
+        let progress = Progress::new("Calibrating");
+        let watcher = |title: &str, seconds_done: f64| progress.show(title, seconds_done / seconds);
         interrupt::catch();
-        let results = experiment(Lab::new(Engine::new(&pipelines, &settings)?, settings, &watcher), seconds)?;
-        drop(bar);
-
-        // A file that fails must not take the printed answer with it, nor the other way round.
-        let printed = self.json.print(&results, &results);
-        if !results.comparisons.is_empty() {
-            let document = serde_json::to_vec_pretty(&results).expect("results are plain data");
-            out.map_or(Ok(()), |file| file.replace(&document))?;
-            csv.map_or(Ok(()), |file| file.replace(&results.to_csv()))?;
+        let mut series = Series::new(Engine::new(&pipelines, &settings)?, settings, &watcher);
+        let mut answer = Answer::default();
+        let ended = experiment(&mut series, seconds, &mut answer);
+        if series.comparisons.is_empty() {
+            return Err(ended.expect_err("an experiment that ends well has compared something"));
         }
-        printed.map(|()| Outcome::clean_if(results.is_faultless()))
-    }
-}
+        let results = Results::new(question, config.origin.clone(), series, answer, ended.as_ref().err());
+        drop(progress);
 
-/// It shows only where standard error is a terminal.
-fn progress_bar() -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{bar:32} {percent:>3}% {elapsed:>3} {wide_msg}").expect("a valid template");
-    let bar = ProgressBar::new(100).with_style(style).with_finish(ProgressFinish::AndClear);
-    bar.set_message("Calibrating");
-    bar
+        // The files come first, since a terminal that has hung up or a full pipe may hold up the printing.
+        let document = serde_json::to_vec_pretty(&results).expect("results are plain data");
+        terminal::last_failure([
+            // A signal asks for the results so far, and here they are.
+            if matches!(ended, Err(Error::Interrupted)) { Ok(()) } else { ended },
+            out.map_or(Ok(()), |file| file.replace(&document)),
+            csv.map_or(Ok(()), |file| file.replace(&results.to_csv())),
+            self.json.print(&results, &results),
+        ])?;
+        Ok(Outcome::clean_if(results.is_faultless()))
+    }
 }

@@ -1,7 +1,7 @@
 //! A block: a run of frames from the first step of the scene, which gives one sample.
 
+use super::block_length::BlockLength;
 use super::comparison::{Bar, Measured};
-use super::shape::Shape;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::measure::distribution::median;
@@ -11,6 +11,7 @@ use crate::sync::plan::Submit;
 const FRAMES_DRAWN: usize = 3;
 const PASSES_NAMED: usize = 4;
 
+/// The times of one block, by the frame.
 pub struct Sample {
     pub frame_ms: f64,
     pub cpu_ms: f64,
@@ -18,11 +19,11 @@ pub struct Sample {
     pub latency_ms: f64,
 }
 
-/// Runs a block, and enters in `record` what it shows beside its times.
-pub fn run(engine: &mut Engine, shape: Shape, record: &mut Measured) -> Result<Sample> {
+/// Runs a block's frames, and adds to `record` what the detectors found in them.
+pub fn run(engine: &mut Engine, length: BlockLength, record: &mut Measured) -> Result<()> {
     engine.reset();
     engine.timeline.frames.clear();
-    engine.run_offscreen(shape.lead_in + shape.timed + shape.tail)?;
+    engine.run_offscreen(length.lead_in + length.timed + length.tail)?;
 
     let tags = std::mem::take(&mut engine.witnesses.tags);
     record.tags_checked += tags.checked;
@@ -31,15 +32,20 @@ pub fn run(engine: &mut Engine, shape: Shape, record: &mut Measured) -> Result<S
     if record.hazards.is_empty() {
         record.hazards = hazards.iter().map(|it| format!("{} on {}: {}", it.kind, it.resource, it.message)).collect();
     }
-    record.scene_bytes = engine.scene_bytes();
+    Ok(())
+}
 
+/// Runs a block for its times, and enters its memory and its last frames in `record` too.
+pub fn time(engine: &mut Engine, length: BlockLength, record: &mut Measured) -> Result<Sample> {
+    run(engine, length, record)?;
+    record.scene_bytes = engine.scene_bytes();
     let frames = engine.timeline.frames.make_contiguous();
-    let (began, timed) = (frames[shape.lead_in - 1].completed_at, &frames[shape.lead_in..][..shape.timed]);
+    let (began, timed) = (frames[length.lead_in - 1].completed_at, &frames[length.lead_in..][..length.timed]);
     record.timeline = bars(&timed[timed.len().saturating_sub(FRAMES_DRAWN)..]);
     let typical = |time: fn(&FrameTiming) -> f64| median(timed.iter().map(time)).unwrap_or(0.0);
     Ok(Sample {
         // A coarse clock may not have ticked, and a ratio needs more than nothing.
-        frame_ms: ((timed[shape.timed - 1].completed_at - began) / shape.timed as f64).max(1e-6),
+        frame_ms: ((timed[length.timed - 1].completed_at - began) / length.timed as f64).max(1e-6),
         cpu_ms: typical(|frame| frame.cpu.length()),
         latency_ms: typical(|frame| frame.completed_at - frame.cpu.start),
     })

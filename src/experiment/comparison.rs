@@ -1,8 +1,8 @@
 //! What a trial found: each variant's samples, and its verdict against the first.
 
-use super::shape::Shape;
+use super::block_length::BlockLength;
 use super::variant::Variant;
-use crate::measure::statistics::{Change, Verdict};
+use crate::measure::statistics::{PairedChange, TimingVerdict, Verdict};
 use crate::settings::Settings;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -14,33 +14,63 @@ pub fn settings_map(settings: &Settings) -> SettingsMap {
     serde_json::to_value(settings).and_then(serde_json::from_value).expect("settings are a flat map")
 }
 
+/// The part that a comparison plays in its command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Purpose {
+    /// Variants that the user named.
+    #[default]
+    Variants,
+    /// Each switch by itself.
+    Screening,
+    /// What to move to the compute queue.
+    Placement,
+    /// A winner, measured afresh.
+    Confirmation,
+    /// Async against one queue, at one value of a sweep.
+    SweepPoint,
+}
+
+/// The outcome of one trial.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
     pub title: String,
+    #[serde(default)]
+    pub purpose: Purpose,
     /// One for each variant after the first.
     pub results: Vec<Contrast>,
     pub noise_percent: f64,
-    /// Those of every result.
+    /// The caveats that hold for every result.
     pub taints: Vec<String>,
-    pub block_frames: Shape,
+    pub block_frames: BlockLength,
     /// Every block had memory of its own.
     pub reallocated: bool,
+    /// The timed blocks had no instruments in their shaders. Otherwise each variant ran with its own.
+    #[serde(default)]
+    pub timed_without_instruments: bool,
     pub variants: Vec<Measured>,
     pub control: Measured,
 }
 
+/// One variant against the baseline.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Contrast {
     pub variant: String,
     pub baseline: String,
+    #[serde(rename = "verdict")]
+    pub timing_verdict: TimingVerdict,
+    /// Only for the panel's colour.
+    #[serde(skip)]
     pub verdict: Verdict,
     /// Of frame time, so less is faster.
     pub change_percent: f64,
     pub interval_percent: [f64; 2],
     pub noise_percent: f64,
+    /// The caveats: what limits the worth of this verdict.
     pub taints: Vec<String>,
 }
 
+/// All that was measured of one variant.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Measured {
@@ -87,7 +117,7 @@ impl Measured {
         self.scene_bytes as f64 / f64::from(1 << 20)
     }
 
-    /// What the three witnesses hold against it.
+    /// What the three detectors hold against it.
     pub fn fault(&self) -> Option<String> {
         let counts = [
             ("hazards", self.hazards.len() as u64),
@@ -99,8 +129,8 @@ impl Measured {
         (!found.is_empty()).then(|| format!("faulty ({})", found.join(", ")))
     }
 
-    fn taints(&self) -> impl Iterator<Item = String> {
-        self.fault().into_iter().chain(self.notes.clone()).map(|taint| format!("{}: {taint}", self.name))
+    fn caveats(&self) -> impl Iterator<Item = String> {
+        self.fault().into_iter().chain(self.notes.clone()).map(|caveat| format!("{}: {caveat}", self.name))
     }
 }
 
@@ -115,28 +145,42 @@ impl Comparison {
         title: String,
         variants: Vec<Measured>,
         control: Measured,
-        block_frames: Shape,
+        block_frames: BlockLength,
         reallocated: bool,
-        mut taints: Vec<String>,
+        timed_without_instruments: bool,
+        mut caveats: Vec<String>,
     ) -> Option<Self> {
         let (baseline, others) = variants.split_first()?;
-        let noise_percent = Change::between(&baseline.samples_ms, &control.samples_ms)?.noise();
-        taints.extend(baseline.taints());
+        let noise_percent = PairedChange::between(&baseline.samples_ms, &control.samples_ms)?.reach();
+        caveats.extend(baseline.caveats());
         let contrast = |variant: &Measured| {
-            let change = Change::between(&baseline.samples_ms, &variant.samples_ms)?;
+            let change = PairedChange::between(&baseline.samples_ms, &variant.samples_ms)?;
             let is_sound = [baseline, &control, variant].iter().all(|side| side.fault().is_none());
+            let timing_verdict = if is_sound { change.verdict(noise_percent) } else { TimingVerdict::Faulty };
             Some(Contrast {
                 variant: variant.name.clone(),
                 baseline: baseline.name.clone(),
-                verdict: if is_sound { change.verdict(noise_percent) } else { Verdict::Faulty },
+                timing_verdict,
+                verdict: timing_verdict.into(),
                 change_percent: change.percent,
                 interval_percent: change.interval,
                 noise_percent,
-                taints: taints.iter().cloned().chain(variant.taints()).collect(),
+                taints: caveats.iter().cloned().chain(variant.caveats()).collect(),
             })
         };
         let results = others.iter().map(contrast).collect::<Option<_>>()?;
-        Some(Self { title, results, noise_percent, taints, block_frames, reallocated, variants, control })
+        Some(Self {
+            title,
+            purpose: Purpose::default(),
+            results,
+            noise_percent,
+            taints: caveats,
+            block_frames,
+            reallocated,
+            timed_without_instruments,
+            variants,
+            control,
+        })
     }
 
     /// The variants, and then the control.
@@ -144,15 +188,16 @@ impl Comparison {
         self.variants.iter().chain([&self.control])
     }
 
-    /// The common taints, and then those of single results.
-    pub fn all_taints(&self) -> impl Iterator<Item = &String> {
-        let own = self.results.iter().flat_map(|result| &result.taints).filter(|taint| !self.taints.contains(taint));
+    /// The common caveats, and then those of single results.
+    pub fn all_caveats(&self) -> impl Iterator<Item = &String> {
+        let own = self.results.iter().flat_map(|result| &result.taints).filter(|caveat| !self.taints.contains(caveat));
         self.taints.iter().chain(own)
     }
 
     pub fn method(&self) -> String {
         let (rounds, frames) = (self.control.samples_ms.len(), self.block_frames.timed);
-        format!("{rounds} rounds of {frames} timed frames; A/A noise {:.2}%", self.noise_percent)
+        let instruments = if self.timed_without_instruments { ", without instruments" } else { "" };
+        format!("{rounds} rounds of {frames} timed frames{instruments}; A/A noise {:.2}%", self.noise_percent)
     }
 }
 
@@ -165,12 +210,13 @@ impl Contrast {
     /// How it stands to the baseline, in words that fit between their names.
     pub fn relation(&self) -> String {
         let ratio = 1.0 + self.change_percent / 100.0;
-        match self.verdict {
-            Verdict::Faster if ratio < 0.8 => format!("is {:.2}x faster than", ratio.recip()),
-            Verdict::Faster => "is faster than".into(),
-            Verdict::Slower => "is slower than".into(),
-            Verdict::NoDifference => "shows no measurable difference from".into(),
-            Verdict::Faulty => "gets no verdict, because of a fault, against".into(),
+        match self.timing_verdict {
+            TimingVerdict::Faster if ratio < 0.8 => format!("is {:.2}x faster than", ratio.recip()),
+            TimingVerdict::Faster => "is faster than".into(),
+            TimingVerdict::Slower => "is slower than".into(),
+            TimingVerdict::NoDifference => "shows no difference that matters from".into(),
+            TimingVerdict::Inconclusive => "is inconclusive against".into(),
+            TimingVerdict::Faulty => "gets no verdict, because of a fault, against".into(),
         }
     }
 }
@@ -191,14 +237,14 @@ impl fmt::Display for Comparison {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}: {}", self.title, self.method())?;
         let width = self.variants.iter().map(|variant| variant.name.chars().count()).max().unwrap_or(0).min(60);
-        let verdicts = self.results.iter().map(|result| format!("{:<13}  {}", result.verdict, result.figures()));
+        let verdicts = self.results.iter().map(|result| format!("{:<13}  {}", result.timing_verdict, result.figures()));
         for (side, (variant, verdict)) in
             self.variants.iter().zip(["baseline".into()].into_iter().chain(verdicts)).enumerate()
         {
             let ms = self.paired_ms(side);
             writeln!(out, "  {:<width$}  {ms:>9.3} ms  {verdict}", variant.name)?;
         }
-        self.all_taints().try_for_each(|taint| writeln!(out, "  ! {taint}"))
+        self.all_caveats().try_for_each(|caveat| writeln!(out, "  ! {caveat}"))
     }
 }
 
@@ -206,23 +252,41 @@ impl fmt::Display for Comparison {
 mod tests {
     use super::*;
 
-    fn verdict(baseline: Measured, variant: Measured) -> Verdict {
+    impl Contrast {
+        pub fn example(verdict: TimingVerdict, interval_percent: [f64; 2], noise_percent: f64) -> Self {
+            let (variant, baseline, taints) = Default::default();
+            let change_percent = interval_percent[0].midpoint(interval_percent[1]);
+            Self {
+                variant,
+                baseline,
+                timing_verdict: verdict,
+                verdict: verdict.into(),
+                change_percent,
+                interval_percent,
+                noise_percent,
+                taints,
+            }
+        }
+    }
+
+    fn verdict(baseline: Measured, variant: Measured) -> TimingVerdict {
         let taking = |ms, side| Measured { samples_ms: vec![ms; 8], ..side };
         let (variants, control) = (vec![taking(2.0, baseline), taking(1.0, variant)], taking(2.0, Measured::default()));
-        let shape = Shape::least(std::iter::empty());
-        Comparison::judge(String::new(), variants, control, shape, false, Vec::new()).unwrap().results[0].verdict
+        let length = BlockLength::least(std::iter::empty());
+        Comparison::judge(String::new(), variants, control, length, false, true, Vec::new()).unwrap().results[0]
+            .timing_verdict
     }
 
     #[test]
-    fn any_witness_against_either_side_withholds_the_win() {
+    fn any_detector_against_either_side_withholds_the_win() {
         let sound = Measured::default;
-        assert_eq!(verdict(sound(), sound()), Verdict::Faster);
+        assert_eq!(verdict(sound(), sound()), TimingVerdict::Faster);
         for faulty in [
             Measured { hazards: vec!["race".into()], ..sound() },
             Measured { wrong_tags: 1, ..sound() },
             Measured { validation_errors: 1, ..sound() },
         ] {
-            assert_eq!([verdict(sound(), faulty.clone()), verdict(faulty, sound())], [Verdict::Faulty; 2]);
+            assert_eq!([verdict(sound(), faulty.clone()), verdict(faulty, sound())], [TimingVerdict::Faulty; 2]);
         }
     }
 }

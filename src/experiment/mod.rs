@@ -1,18 +1,20 @@
 //! Questions that take many frames to answer, and their results.
 //!
 //! A `block` of frames is one sample of one `variant`. A `trial` interleaves blocks and ends in a `comparison`.
-//! `advise` and `sweep` are series of trials in a `lab`; `results` saves them, and `report` draws them.
-//! `witnessed` tries the named faults.
+//! `advise` and `sweep` run a `series` of trials and draw an `answer` from it. `results` saves all that, and `report`
+//! draws it. `fault_table` tries the named faults.
 
 pub mod advise;
+pub mod answer;
 mod block;
+mod block_length;
 pub mod comparison;
-pub mod lab;
+mod curve;
+pub mod fault_table;
 pub mod report;
 pub mod results;
-mod shape;
+pub mod series;
 pub mod soak;
 pub mod sweep;
 pub mod trial;
 pub mod variant;
-pub mod witnessed;

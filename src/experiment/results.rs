@@ -1,9 +1,8 @@
 //! The document that compare, advise and sweep print and save, and that report reads.
 
-use super::advise::Advice;
-use super::comparison::{Comparison, Contrast, SettingsMap, settings_map};
-use super::lab::Lab;
-use super::sweep::Sweep;
+use super::answer::Answer;
+use super::comparison::{Comparison, Contrast, Purpose, SettingsMap, settings_map};
+use super::series::Series;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::gpu::info::DeviceInfo;
@@ -14,47 +13,66 @@ use std::path::Path;
 /// Raised when a field changes its meaning or goes. New fields get defaults instead.
 const VERSION: u64 = 1;
 
+/// The command that made a document.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Question {
+    Compare,
+    Advise,
+    Sweep,
+}
+
+/// All that one command measured and concluded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Results {
     pub version: u64,
     pub synclab: String,
-    pub command: String,
+    pub command: Question,
     pub config: Option<String>,
     pub device: DeviceInfo,
     /// What the variants start from.
     pub settings: SettingsMap,
     pub notes: Vec<String>,
+    /// A signal or a failure cut the command short.
     pub interrupted: bool,
-    /// The answer, in sentences.
-    pub summary: Vec<String>,
+    /// The message of that failure.
+    pub failure: Option<String>,
+    #[serde(flatten)]
+    pub answer: Answer,
     /// Those of all comparisons, in order, for scripts.
     #[serde(skip_deserializing)]
     pub results: Vec<Contrast>,
-    pub advice: Option<Advice>,
-    pub sweep: Option<Sweep>,
     pub comparisons: Vec<Comparison>,
 }
 
 impl Results {
-    pub fn new(command: &str, config: Option<String>, lab: Lab, mut summary: Vec<String>) -> Self {
-        if lab.interrupted {
-            let kept = if lab.comparisons.is_empty() { "no round was complete" } else { "this is what was measured" };
-            summary.insert(0, format!("Interrupted: {kept}."));
+    /// `cut_short` is what ended the series early, if anything did.
+    pub fn new(
+        command: Question,
+        config: Option<String>,
+        series: Series,
+        mut answer: Answer,
+        cut_short: Option<&Error>,
+    ) -> Self {
+        let failure = cut_short.filter(|cause| !matches!(cause, Error::Interrupted)).map(ToString::to_string);
+        if cut_short.is_some() {
+            let cause = failure.as_ref().map(|failure| format!(" by a failure ({failure})")).unwrap_or_default();
+            answer.summary.insert(0, format!("Interrupted{cause}: this is what was measured."));
         }
         Self {
             version: VERSION,
             synclab: env!("CARGO_PKG_VERSION").into(),
-            command: command.into(),
+            command,
             config,
-            device: lab.host.device.info().clone(),
-            settings: settings_map(lab.host.settings()),
-            notes: lab.host.notes.clone(),
-            interrupted: lab.interrupted,
-            summary,
-            results: lab.comparisons.iter().flat_map(|comparison| comparison.results.clone()).collect(),
-            advice: None,
-            sweep: None,
-            comparisons: lab.comparisons,
+            device: series.host.device.info().clone(),
+            settings: settings_map(series.host.settings()),
+            notes: series.host.notes.clone(),
+            interrupted: cut_short.is_some(),
+            failure,
+            answer,
+            results: series.comparisons.iter().flat_map(|comparison| comparison.results.clone()).collect(),
+            comparisons: series.comparisons,
         }
     }
 
@@ -66,10 +84,27 @@ impl Results {
         let (text, path) = (files::read_text(path)?, path.display());
         let refuse = |cause| Error::Input(format!("{path} is not a result of compare, advise or sweep: {cause}"));
         match serde_json::from_str(&text).map_err(refuse)? {
-            Versioned { version: ..=VERSION } => serde_json::from_str(&text).map_err(refuse),
+            Versioned { version: ..=VERSION } => {
+                let mut results: Self = serde_json::from_str(&text).map_err(refuse)?;
+                results.restore_purposes();
+                Ok(results)
+            }
             Versioned { version } => Err(Error::Input(format!(
                 "{path} is of version {version}, and this synclab reads results up to version {VERSION}; use a newer one"
             ))),
+        }
+    }
+
+    /// Files of synclab 0.1.0 state no purposes, so theirs all read as the default. Its titles were fixed.
+    fn restore_purposes(&mut self) {
+        for comparison in self.comparisons.iter_mut().filter(|it| it.purpose == Purpose::default()) {
+            comparison.purpose = match (self.command, comparison.title.as_str()) {
+                (Question::Advise, "On one queue" | "On two queues") => Purpose::Screening,
+                (Question::Advise, "What to move") => Purpose::Placement,
+                (Question::Advise, _) => Purpose::Confirmation,
+                (Question::Sweep, title) if title.contains('=') => Purpose::SweepPoint,
+                _ => Purpose::Variants,
+            };
         }
     }
 
@@ -77,11 +112,11 @@ impl Results {
         self.comparisons.iter().flat_map(Comparison::arms).all(|arm| arm.fault().is_none())
     }
 
-    /// What taints any verdict, each once.
-    pub fn taints(&self) -> Vec<&String> {
+    /// The caveats of all verdicts, each once.
+    pub fn caveats(&self) -> Vec<&String> {
         let mut seen = std::collections::HashSet::new();
-        let all = self.notes.iter().chain(self.comparisons.iter().flat_map(Comparison::all_taints));
-        all.filter(|taint| seen.insert(*taint)).collect()
+        let all = self.notes.iter().chain(self.comparisons.iter().flat_map(Comparison::all_caveats));
+        all.filter(|caveat| seen.insert(*caveat)).collect()
     }
 
     /// A row for each block, with its variant's verdict.
@@ -94,7 +129,7 @@ impl Results {
                     let [low, high] = result.interval_percent;
                     let [change, low, high, noise] =
                         [result.change_percent, low, high, result.noise_percent].map(|it| it.to_string());
-                    [result.verdict.to_string(), change, low, high, noise, as_text(&result.taints.join("; "))]
+                    [result.timing_verdict.to_string(), change, low, high, noise, as_text(&result.taints.join("; "))]
                 });
                 let names = [&self.device.name, &comparison.title, &arm.name].map(|name| as_text(name));
                 for (round, ms) in (1..).zip(&arm.samples_ms) {
@@ -122,18 +157,18 @@ impl fmt::Display for Results {
         self.notes.iter().try_for_each(|note| writeln!(out, "  ! {note}"))?;
         self.comparisons.iter().try_for_each(|comparison| write!(out, "\n{comparison}"))?;
         writeln!(out)?;
-        if let Some(sweep) = &self.sweep {
+        if let Some(sweep) = &self.answer.sweep {
             for point in &sweep.points {
                 writeln!(
                     out,
                     "{}: {}, {:+.2}%",
                     sweep.place(point),
-                    point.result.verdict,
+                    point.result.timing_verdict,
                     point.result.change_percent
                 )?;
             }
         }
-        self.summary.iter().try_for_each(|sentence| writeln!(out, "{sentence}"))
+        self.answer.summary.iter().try_for_each(|sentence| writeln!(out, "{sentence}"))
     }
 }
 

@@ -18,7 +18,7 @@ use std::time::Instant;
 
 /// Switched besides the strategy. Every further one would multiply the pipelines to compile.
 const SCENE_SWITCHES: [&str; 3] = ["renderer", "trails", "timing"];
-const BALLAST_PIECES: usize = 16;
+const FILLER_PIECES: usize = 16;
 /// One switch in this many is made while memory is taken up.
 const SQUEEZE_PERIOD: usize = 1000;
 /// Early, so that a short run has one too.
@@ -27,19 +27,20 @@ const SMALLEST_PIECE: u64 = 4096;
 const LONGEST_KEPT: usize = 5;
 const SAMPLES_KEPT: usize = 64;
 
+/// A soak test in progress: an engine, and what is done to it.
 pub struct Soak {
     engine: Engine,
-    schedule: Schedule,
+    schedule: SwitchSchedule,
     /// Buffers that nothing uses, of which one is replaced at each switch.
-    ballast: [Option<Memory>; BALLAST_PIECES],
+    filler: [Option<Memory>; FILLER_PIECES],
     switch_ms: Vec<f64>,
     sample_period: u64,
     started: Instant,
-    record: Record,
+    record: SoakRecord,
 }
 
 /// What is asked for, and when. It never learns what the device made of it.
-struct Schedule {
+struct SwitchSchedule {
     random: Rng,
     mean_gap: u64,
     next_frame: u64,
@@ -47,19 +48,20 @@ struct Schedule {
     wanted: Settings,
 }
 
+/// What a soak test has seen of switches and of memory.
 #[derive(Default, Serialize)]
-pub struct Record {
+pub struct SoakRecord {
     switches: usize,
     /// Switches that did not fit, and so were not made.
     refused: usize,
     /// The host's time for a switch and its frame, compiling included.
     switch_ms: Option<Distribution>,
-    longest_switches: Vec<Switch>,
+    longest_switches: Vec<TimedSwitch>,
     memory: Vec<MemorySample>,
 }
 
 #[derive(Serialize)]
-struct Switch {
+struct TimedSwitch {
     frame: u64,
     ms: f64,
     changes: Vec<String>,
@@ -82,12 +84,12 @@ impl Soak {
         let (largest, wanted) = (engine.settings().clone(), engine.settings().clone());
         Self {
             engine,
-            schedule: Schedule { random: Rng::with_seed(seed), mean_gap, next_frame: 2, largest, wanted },
-            ballast: Default::default(),
+            schedule: SwitchSchedule { random: Rng::with_seed(seed), mean_gap, next_frame: 2, largest, wanted },
+            filler: Default::default(),
             switch_ms: Vec::new(),
             sample_period: 1,
             started: Instant::now(),
-            record: Record::default(),
+            record: SoakRecord::default(),
         }
     }
 
@@ -115,15 +117,15 @@ impl Soak {
     }
 
     /// Closes the device first, so that validation also speaks of leaks.
-    pub fn conclude(self) -> (Summary, Record) {
-        let Self { engine, ballast, switch_ms, record, .. } = self;
-        drop(ballast);
-        (engine.into_summary(), Record { switch_ms: Distribution::of(switch_ms), ..record })
+    pub fn conclude(self) -> (Summary, SoakRecord) {
+        let Self { engine, filler, switch_ms, record, .. } = self;
+        drop(filler);
+        (engine.into_summary(), SoakRecord { switch_ms: Distribution::of(switch_ms), ..record })
     }
 
     fn switch(&mut self, frame: u64, target: Target) -> Result<()> {
         let (device, random) = (self.engine.device.clone(), &mut self.schedule.random);
-        self.ballast[usize::from(random.u8(..)) % BALLAST_PIECES] = ballast(&device, 1 << random.u32(8..=24))?;
+        self.filler[usize::from(random.u8(..)) % FILLER_PIECES] = filler(&device, 1 << random.u32(8..=24))?;
         let squeezed =
             if self.record.switches % SQUEEZE_PERIOD == FIRST_SQUEEZE { squeeze(&device)? } else { Vec::new() };
         let wanted = self.schedule.advance();
@@ -132,6 +134,8 @@ impl Soak {
         let started = Instant::now();
         match self.engine.apply(wanted) {
             Err(Error::OutOfMemory(_) | Error::Input(_)) => self.record.refused += 1,
+            // The run ends with the next frame, and reports what it has.
+            Err(Error::Interrupted) => {}
             other => other?,
         }
         let applying = started.elapsed();
@@ -143,7 +147,7 @@ impl Soak {
         self.record.switches += 1;
         self.switch_ms.push(ms);
         let longest = &mut self.record.longest_switches;
-        longest.insert(longest.partition_point(|known| known.ms > ms), Switch { frame, ms, changes });
+        longest.insert(longest.partition_point(|known| known.ms > ms), TimedSwitch { frame, ms, changes });
         longest.truncate(LONGEST_KEPT);
         Ok(())
     }
@@ -165,7 +169,7 @@ impl Soak {
     }
 }
 
-impl Schedule {
+impl SwitchSchedule {
     fn advance(&mut self) -> &Settings {
         let Self { random, largest, wanted, .. } = self;
         // Half of the switches come while the last one's frames are still in flight. Their gaps average 2, so the
@@ -195,9 +199,9 @@ impl Schedule {
 }
 
 /// Nothing if there is no room for it.
-fn ballast(device: &Arc<Device>, size: u64) -> Result<Option<Memory>> {
+fn filler(device: &Arc<Device>, size: u64) -> Result<Option<Memory>> {
     let shape = Shape::Buffer { size, home: Home::Device };
-    match Memory::new(device, Description::single("ballast", shape)) {
+    match Memory::new(device, Description::single("filler", shape)) {
         Err(Error::OutOfMemory(_)) => Ok(None),
         other => other.map(Some),
     }
@@ -209,7 +213,7 @@ fn squeeze(device: &Arc<Device>) -> Result<Vec<Memory>> {
     let (mut taken, mut piece) = (Vec::new(), (total / 16).min(1 << 30));
     // Ever smaller pieces fill the holes too.
     while piece >= SMALLEST_PIECE && device.reserved_bytes() + piece <= total {
-        match ballast(device, piece)? {
+        match filler(device, piece)? {
             Some(memory) => taken.push(memory),
             None => piece /= 4,
         }
@@ -217,10 +221,10 @@ fn squeeze(device: &Arc<Device>) -> Result<Vec<Memory>> {
     Ok(taken)
 }
 
-impl fmt::Display for Record {
+impl fmt::Display for SoakRecord {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "switches    {}, of which {} did not fit", self.switches, self.refused)?;
-        for Switch { frame, ms, changes } in &self.longest_switches {
+        for TimedSwitch { frame, ms, changes } in &self.longest_switches {
             writeln!(out, "longest     {ms:.1} ms at frame {frame}: {}", changes.join(" "))?;
         }
         let mut shown: Vec<_> = self.memory.iter().rev().step_by(self.memory.len() / 4 + 1).collect();

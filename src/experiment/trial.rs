@@ -1,8 +1,11 @@
 //! Measures variants against the first of them, a block at a time, in rounds of random order.
+//!
+//! Instruments change the shaders, and with them what the GPU may optimize. So the timed rounds run without them, and
+//! untimed rounds in between prove with them that each variant is correct.
 
 use super::block::{self, Sample};
+use super::block_length::BlockLength;
 use super::comparison::{Comparison, Measured};
-use super::shape::Shape;
 use super::variant::Variant;
 use crate::engine::Engine;
 use crate::error::Result;
@@ -11,6 +14,7 @@ use crate::gpu::memory::{self, Description, Home, Memory};
 use crate::measure::distribution::median;
 use crate::measure::statistics::FEWEST_PAIRS;
 use crate::settings::Settings;
+use crate::sync::edit::Edit;
 use std::time::Instant;
 
 /// Blocks are sized for this many rounds: enough for ranks to shrug off a few stalls, while most frames are timed.
@@ -24,30 +28,52 @@ const WARM_UP: [f64; 2] = [0.25, 2.0];
 const THIN_ROUNDS: usize = 10;
 /// The share of a frame's time above which the CPU sets the pace.
 const CPU_BOUND: f64 = 0.8;
+/// The timed rounds from one proving round to the next. Races come and go, so a long trial looks more than once.
+const ROUNDS_A_PROOF: usize = 10;
 
+/// What a round does with each arm.
+#[derive(Clone, Copy, PartialEq)]
+enum RoundKind {
+    /// Makes the pipelines, so that no block waits for a compiler.
+    Compiling,
+    /// Gives samples that only size the blocks.
+    WarmingUp,
+    /// Runs with the instruments, and gives no sample.
+    Proving,
+    Timing,
+}
+
+/// A variant in a trial, and what has been measured of it.
 struct Arm {
     variant: Variant,
+    /// What the variant's timed blocks run.
+    timed: Settings,
     record: Measured,
     samples: Vec<Sample>,
 }
 
+/// A comparison in progress.
 pub struct Trial {
     title: String,
     /// The variants, and then the control: the first of them once more.
     arms: Vec<Arm>,
     seconds: f64,
-    shape: Shape,
+    length: BlockLength,
     /// Whether the variants can take turns in the same memory.
     shares_memory: bool,
+    /// False if the variants differ in their instruments, whose cost is then the question.
+    times_without_instruments: bool,
     engine: Option<Engine>,
     random: fastrand::Rng,
     /// The arms that this round has yet to run.
     due: Vec<usize>,
-    /// The seconds of it that are left, until it is over.
-    warm_up: Option<f64>,
+    round_kind: RoundKind,
+    /// In seconds.
+    warm_up_left: f64,
+    /// How many timed ones are complete.
     rounds: usize,
     spent: f64,
-    taints: Vec<String>,
+    caveats: Vec<String>,
 }
 
 impl Trial {
@@ -55,31 +81,42 @@ impl Trial {
     pub fn new(host: &Engine, title: &str, mut variants: Vec<Variant>, seconds: f64) -> Result<Self> {
         variants.push(Variant { name: "A/A control".into(), ..variants[0].clone() });
         let device = host.device.abilities();
-        let footprints = variants.iter().map(|variant| variant.footprint(device)).collect::<Result<Vec<_>>>()?;
-        // What a fault leaves in memory, or in the checker's books, must not be laid at another variant's door.
-        let shares_memory = footprints.iter().all(|footprint| footprint.resources == footprints[0].resources)
+        let instruments = |variant: &Variant| (variant.settings.tags, variant.settings.timing);
+        let times_without_instruments = variants.iter().all(|it| instruments(it) == instruments(&variants[0]));
+        let as_timed = |it: &Variant| if times_without_instruments { it.without_instruments() } else { it.clone() };
+        let fingerprints =
+            variants.iter().map(|variant| as_timed(variant).fingerprint(device)).collect::<Result<Vec<_>>>()?;
+        // What a fault leaves in memory, or in the checker's state, must not be laid at another variant's door.
+        let shares_memory = fingerprints.iter().all(|fingerprint| fingerprint.resources == fingerprints[0].resources)
             && variants.iter().all(|variant| variant.edits.is_empty());
-        for (variant, footprint) in variants.iter_mut().zip(&footprints).skip(1) {
-            if *footprint == footprints[0] {
+        for (variant, fingerprint) in variants.iter_mut().zip(&fingerprints).skip(1) {
+            if *fingerprint == fingerprints[0] {
                 variant.notes.push("this device runs both sides identically".into());
             }
         }
-        let arm = |variant: Variant| Arm { record: Measured::of(&variant), variant, samples: Vec::new() };
-        let warm_up =
+        let arm = |variant: Variant| Arm {
+            record: Measured::of(&variant),
+            timed: as_timed(&variant).settings,
+            variant,
+            samples: Vec::new(),
+        };
+        let warm_up_left =
             if device.kind == DeviceKind::Software { 0.0 } else { (seconds / 5.0).clamp(WARM_UP[0], WARM_UP[1]) };
         Ok(Self {
             title: title.into(),
-            shape: Shape::least(variants.iter().map(|variant| &variant.settings)),
+            length: BlockLength::least(variants.iter().map(|variant| &variant.settings)),
             arms: variants.into_iter().map(arm).collect(),
             seconds,
             shares_memory,
+            times_without_instruments,
             engine: None,
             random: fastrand::Rng::new(),
             due: Vec::new(),
-            warm_up: Some(warm_up),
+            round_kind: RoundKind::Compiling,
+            warm_up_left,
             rounds: 0,
             spent: 0.0,
-            taints: device_taints(host),
+            caveats: device_caveats(host),
         })
     }
 
@@ -93,7 +130,7 @@ impl Trial {
         self.due.is_empty() && (self.progress() >= 1.0 || self.rounds == MOST_ROUNDS)
     }
 
-    /// Runs one block. The host must have no frame in flight.
+    /// Takes one arm's turn, which is one block once all is compiled. The host must have no frame in flight.
     pub fn step(&mut self, host: &Engine) -> Result<()> {
         if self.due.is_empty() {
             self.due = (0..self.arms.len()).collect();
@@ -102,48 +139,67 @@ impl Trial {
         let index = self.due.pop().expect("a round has blocks");
         let validation_errors = || host.device.instance.validation.verdict().errors.unwrap_or(0);
         let (started, errors_before) = (Instant::now(), validation_errors());
-        let sample = if self.shares_memory { self.run_in_place(host, index) } else { self.run_afresh(host, index) }?;
-        self.arms[index].samples.push(sample);
-        self.arms[index].record.validation_errors += validation_errors() - errors_before;
+        let ran = self.run_arm(host, index);
+        let Arm { variant, record, .. } = &mut self.arms[index];
+        record.validation_errors += validation_errors() - errors_before;
+        ran.map_err(|failure| failure.concerning(format_args!("variant `{}`", variant.name)))?;
 
         let seconds = started.elapsed().as_secs_f64();
-        match &mut self.warm_up {
-            Some(left) => *left -= seconds,
-            None => self.spent += seconds,
+        match self.round_kind {
+            RoundKind::Compiling => {}
+            RoundKind::WarmingUp => self.warm_up_left -= seconds,
+            RoundKind::Proving | RoundKind::Timing => self.spent += seconds,
         }
-        match self.warm_up {
-            _ if !self.due.is_empty() => {}
-            Some(left) => {
-                self.fit_blocks();
-                self.warm_up = (left > 0.0).then_some(left);
-            }
-            None => self.rounds += 1,
+        if self.due.is_empty() {
+            self.end_round();
         }
         Ok(())
     }
 
-    fn run_in_place(&mut self, host: &Engine, index: usize) -> Result<Sample> {
-        let Arm { variant: Variant { settings, .. }, record, .. } = &mut self.arms[index];
-        let engine = match &mut self.engine {
-            Some(engine) => engine,
-            None => self.engine.insert(host.sibling(settings)?),
+    fn end_round(&mut self) {
+        match self.round_kind {
+            RoundKind::WarmingUp => self.fit_blocks(),
+            RoundKind::Timing => self.rounds += 1,
+            RoundKind::Compiling | RoundKind::Proving => {}
+        }
+        let lacks_tags = |arm: &Arm| arm.variant.settings.tags && !arm.timed.tags;
+        let proof_is_due = self.rounds.is_multiple_of(ROUNDS_A_PROOF) && self.arms.iter().any(lacks_tags);
+        self.round_kind = match self.round_kind {
+            RoundKind::Compiling => RoundKind::WarmingUp,
+            RoundKind::WarmingUp if self.warm_up_left > 0.0 => RoundKind::WarmingUp,
+            RoundKind::WarmingUp | RoundKind::Timing if proof_is_due => RoundKind::Proving,
+            _ => RoundKind::Timing,
         };
-        // The detour makes every block begin with a switch, even the control's after the baseline's.
-        engine.apply(&Settings { seed: !settings.seed, ..settings.clone() })?;
-        engine.apply(settings)?;
-        block::run(engine, self.shape, record)
     }
 
-    /// Switching in place would hand each variant the same addresses every time, and with them any luck that they
-    /// bring. So every block, the control's too, allocates anew behind a spacer, and luck shows as noise.
-    fn run_afresh(&mut self, host: &Engine, index: usize) -> Result<Sample> {
-        let shape = memory::Shape::Buffer { size: self.random.u64(1..=64) << 16, home: Home::Device };
-        let spacer = Description::single("spacer", shape);
-        let _spacer = Memory::new(&host.device, spacer)?;
-        let Arm { variant, record, .. } = &mut self.arms[index];
-        let mut engine = host.sibling(&variant.settings)?;
-        engine.set_edits(variant.edits.clone());
-        block::run(&mut engine, self.shape, record)
+    fn run_arm(&mut self, host: &Engine, index: usize) -> Result<()> {
+        let Arm { variant, timed, record, samples } = &mut self.arms[index];
+        match self.round_kind {
+            RoundKind::Compiling => [&variant.settings, timed].into_iter().for_each(|settings| host.prewarm(settings)),
+            RoundKind::Proving => {
+                // Memory that was written without tags would read as wrong, and a second scene might not fit.
+                self.engine = None;
+                block::run(&mut fresh_engine(host, &variant.settings, &variant.edits)?, self.length, record)?;
+            }
+            RoundKind::WarmingUp | RoundKind::Timing if self.shares_memory => {
+                let engine = match &mut self.engine {
+                    Some(engine) => engine,
+                    None => self.engine.insert(host.sibling(timed)?),
+                };
+                // The detour makes every block begin with a switch, even the control's after the baseline's.
+                engine.apply(&Settings { seed: !timed.seed, ..timed.clone() })?;
+                engine.apply(timed)?;
+                samples.push(block::time(engine, self.length, record)?);
+            }
+            // Switching in place would hand each variant the same addresses every time, and with them any luck that
+            // they bring. So every block, the control's too, allocates anew behind a spacer, and luck shows as noise.
+            RoundKind::WarmingUp | RoundKind::Timing => {
+                let shape = memory::Shape::Buffer { size: self.random.u64(1..=64) << 16, home: Home::Device };
+                let _spacer = Memory::new(&host.device, Description::single("spacer", shape))?;
+                samples.push(block::time(&mut fresh_engine(host, timed, &variant.edits)?, self.length, record)?);
+            }
+        }
+        Ok(())
     }
 
     /// Sizes the blocks by a round of the warm-up, whose samples are then thrown away.
@@ -152,16 +208,16 @@ impl Trial {
         let frame_ms = median(samples.map(|sample| sample.frame_ms)).expect("a round has blocks");
         let block_ms = (1000.0 * self.seconds / ROUNDS_AIMED_AT / self.arms.len() as f64).min(LONGEST_BLOCK_MS);
         let waits = |arm: &Arm| arm.variant.settings.frames_in_flight == 1 || arm.variant.settings.serialize;
-        self.shape = self.shape.fitted(frame_ms, block_ms, self.arms.iter().any(waits));
+        self.length = self.length.fitted(frame_ms, block_ms, self.arms.iter().any(waits));
     }
 
     /// What the whole rounds so far show, if there is one.
     pub fn conclude(self) -> Option<Comparison> {
-        let Self { title, arms, shape, shares_memory, rounds, mut taints, .. } = self;
+        let Self { title, arms, length, shares_memory, times_without_instruments, rounds, mut caveats, .. } = self;
         if rounds < FEWEST_PAIRS {
-            taints.push(format!("stopped after {rounds} of the {FEWEST_PAIRS} rounds that a verdict needs"));
+            caveats.push(format!("stopped after {rounds} of the {FEWEST_PAIRS} rounds that a verdict needs"));
         } else if rounds < THIN_ROUNDS {
-            taints
+            caveats
                 .push(format!("thin data: under {THIN_ROUNDS} rounds can miss a real difference; allow more seconds"));
         }
         let measured = |Arm { mut record, samples, .. }| {
@@ -171,28 +227,33 @@ impl Trial {
             record.frame_ms = typical(|sample| sample.frame_ms)?;
             record.cpu_ms = typical(|sample| sample.cpu_ms)?;
             record.latency_ms = typical(|sample| sample.latency_ms)?;
-
             Some(record)
         };
         let mut variants = arms.into_iter().map(measured).collect::<Option<Vec<_>>>()?;
-        note_cpu_bound(&mut variants, &mut taints);
+        note_cpu_bound(&mut variants, &mut caveats);
         let control = variants.pop()?;
-        Comparison::judge(title, variants, control, shape, !shares_memory, taints)
+        Comparison::judge(title, variants, control, length, !shares_memory, times_without_instruments, caveats)
     }
+}
+
+fn fresh_engine(host: &Engine, settings: &Settings, edits: &[Edit]) -> Result<Engine> {
+    let mut engine = host.sibling(settings)?;
+    engine.set_edits(edits.to_vec());
+    Ok(engine)
 }
 
 fn note_cpu_bound(arms: &mut [Measured], common: &mut Vec<String>) {
-    const TAINT: &str = "CPU-bound: the host's recording and submitting set the frame time";
+    const CAVEAT: &str = "CPU-bound: the host's recording and submitting set the frame time";
     let is_bound = |arm: &Measured| arm.cpu_ms > CPU_BOUND * arm.frame_ms;
     if arms.iter().all(is_bound) {
-        return common.push(TAINT.into());
+        return common.push(CAVEAT.into());
     }
-    arms.iter_mut().filter(|arm| is_bound(arm)).for_each(|arm| arm.notes.push(TAINT.into()));
+    arms.iter_mut().filter(|arm| is_bound(arm)).for_each(|arm| arm.notes.push(CAVEAT.into()));
 }
 
-fn device_taints(host: &Engine) -> Vec<String> {
+fn device_caveats(host: &Engine) -> Vec<String> {
     let device = host.device.abilities();
-    let taints = [
+    let caveats = [
         (device.kind == DeviceKind::Software, "software device: its times say nothing about a GPU"),
         (host.device.instance.validation.verdict().available, "validation is on, and slows every call"),
         (device.queues.len() == 1, "no compute family, and no second queue: nothing can run async"),
@@ -201,5 +262,5 @@ fn device_taints(host: &Engine) -> Vec<String> {
             "no compute family: both queues are of the graphics one",
         ),
     ];
-    taints.into_iter().filter(|(applies, _)| *applies).map(|(_, taint)| taint.into()).collect()
+    caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat.into()).collect()
 }

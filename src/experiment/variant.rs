@@ -10,6 +10,7 @@ use crate::settings::{Settings, Timing};
 use crate::sync::edit::Edit;
 use crate::sync::plan::Plan;
 
+/// Settings and edits to be measured, under a name.
 #[derive(Clone)]
 pub struct Variant {
     pub name: String,
@@ -25,9 +26,15 @@ impl Variant {
         Self { name: name.into(), settings, edits: Vec::new(), notes: Vec::new() }
     }
 
-    pub fn footprint(&self, device: &Abilities) -> Result<Footprint> {
+    /// With no instrument in its shaders. The timestamps at the ends of its submits stay, as the stopwatch.
+    pub fn without_instruments(&self) -> Self {
+        let timing = if self.settings.timing == Timing::Off { Timing::Off } else { Timing::Frame };
+        Self { settings: Settings { tags: false, timing, ..self.settings.clone() }, ..self.clone() }
+    }
+
+    pub fn fingerprint(&self, device: &Abilities) -> Result<Fingerprint> {
         let (frame, planned) = steady_state(&self.settings, device, &Output::default(), &self.edits)?;
-        Ok(Footprint {
+        Ok(Fingerprint {
             // The flag is for the checker. What it saves shows in the barriers.
             plan: Plan { maintenance9: false, ..Plan::clone(&planned.submitted) },
             resources: frame.resources,
@@ -37,9 +44,9 @@ impl Variant {
     }
 }
 
-/// Variants with equal footprints send the GPU the same commands.
+/// Variants with equal fingerprints send the GPU the same commands.
 #[derive(PartialEq)]
-pub struct Footprint {
+pub struct Fingerprint {
     pub plan: Plan,
     pub resources: Vec<Declared>,
     work: Vec<(Work, Defines, [u32; ARGUMENTS])>,

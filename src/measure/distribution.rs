@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The typical and the worst of a list of times.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Distribution {
     pub median: f64,

@@ -4,5 +4,6 @@ pub mod distribution;
 pub mod span;
 pub mod statistics;
 pub mod tags;
+pub mod ticks;
 pub mod timeline;
 pub mod trace;

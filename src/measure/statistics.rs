@@ -5,27 +5,54 @@ use serde::{Deserialize, Serialize};
 
 /// With fewer pairs, even a clean sweep has more than a 5% chance of being luck.
 pub const FEWEST_PAIRS: usize = 6;
+/// "No difference" rules out a change of more than this, either way.
+pub const MARGIN_PERCENT: f64 = 1.0;
 
 /// A change in percent, with its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Change {
+pub struct PairedChange {
     pub percent: f64,
     pub interval: [f64; 2],
     pairs: usize,
 }
 
+/// What can be said of one variant's frame time against another's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Verdict {
+pub enum TimingVerdict {
     Faster,
     Slower,
+    /// Any difference is within [`MARGIN_PERCENT`].
     NoDifference,
+    /// The samples neither show a difference nor rule one out.
+    Inconclusive,
     /// One side is incorrect, so neither time can win.
     Faulty,
 }
 
-impl Change {
+/// A [`TimingVerdict`] as the panel colours it, with an inconclusive one as neutral as no difference.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Verdict {
+    Faster,
+    Slower,
+    #[default]
+    NoDifference,
+    Faulty,
+}
+
+impl From<TimingVerdict> for Verdict {
+    fn from(verdict: TimingVerdict) -> Self {
+        match verdict {
+            TimingVerdict::Faster => Self::Faster,
+            TimingVerdict::Slower => Self::Slower,
+            TimingVerdict::NoDifference | TimingVerdict::Inconclusive => Self::NoDifference,
+            TimingVerdict::Faulty => Self::Faulty,
+        }
+    }
+}
+
+impl PairedChange {
     /// The Hodges-Lehmann estimate of the pairs' log-ratios, with Wilcoxon's signed-rank interval.
     ///
     /// Pairing cancels drift, and ranks tame outliers. The interval assumes only that the ratios scatter evenly about
@@ -44,18 +71,19 @@ impl Change {
         Some(Self { percent: percent(quantile(&midpoints, 0.5)), interval, pairs })
     }
 
-    /// For a control, which ought to show no change: the furthest that its interval strays from zero.
-    pub fn noise(self) -> f64 {
+    /// The furthest that the interval strays from zero. For a control, which ought to show no change, it is the noise.
+    pub fn reach(self) -> f64 {
         self.interval[0].abs().max(self.interval[1].abs())
     }
 
-    /// A change counts only if its whole interval clears `noise`.
-    pub fn verdict(self, noise: f64) -> Verdict {
+    /// A change counts only if its whole interval clears `noise`. It is ruled out only if both are within the margin.
+    pub fn verdict(self, noise: f64) -> TimingVerdict {
         match self.interval {
-            _ if self.pairs < FEWEST_PAIRS => Verdict::NoDifference,
-            [_, high] if high < -noise => Verdict::Faster,
-            [low, _] if low > noise => Verdict::Slower,
-            _ => Verdict::NoDifference,
+            _ if self.pairs < FEWEST_PAIRS => TimingVerdict::Inconclusive,
+            [_, high] if high < -noise => TimingVerdict::Faster,
+            [low, _] if low > noise => TimingVerdict::Slower,
+            _ if self.reach().max(noise) <= MARGIN_PERCENT => TimingVerdict::NoDifference,
+            _ => TimingVerdict::Inconclusive,
         }
     }
 }
@@ -75,7 +103,7 @@ mod tests {
 
     /// Rounds of a baseline, its control and a variant, on a GPU that slows by 0.1% a block, wobbles, scatters by 0.4%
     /// and stalls in one block of 25. Returns the variant's change and the noise.
-    fn trial(random: &mut fastrand::Rng, rounds: usize, planted_percent: f64) -> (Change, f64) {
+    fn trial(random: &mut fastrand::Rng, rounds: usize, planted_percent: f64) -> (PairedChange, f64) {
         let (mut arms, mut clock) = ([const { Vec::new() }; 3], 0.0f64);
         for _ in 0..rounds {
             let mut order = [0, 1, 2];
@@ -89,10 +117,10 @@ mod tests {
                 arms[arm].push(drift * scatter * stall * planted);
             }
         }
-        (Change::between(&arms[0], &arms[2]).unwrap(), Change::between(&arms[0], &arms[1]).unwrap().noise())
+        (PairedChange::between(&arms[0], &arms[2]).unwrap(), PairedChange::between(&arms[0], &arms[1]).unwrap().reach())
     }
 
-    fn share(rounds: usize, planted: f64, holds: impl Fn(Change, f64) -> bool) -> f64 {
+    fn share(rounds: usize, planted: f64, holds: impl Fn(PairedChange, f64) -> bool) -> f64 {
         let mut random = fastrand::Rng::with_seed(rounds as u64);
         let trials = std::iter::repeat_with(|| trial(&mut random, rounds, planted)).take(TRIALS);
         trials.filter(|&(change, noise)| holds(change, noise)).count() as f64 / TRIALS as f64
@@ -101,14 +129,34 @@ mod tests {
     #[test]
     fn equal_variants_are_seldom_called_different() {
         for rounds in [6, 10, 30] {
-            let claimed = share(rounds, 0.0, |change, noise| change.verdict(noise) != Verdict::NoDifference);
+            let claimed = share(rounds, 0.0, |change, noise| {
+                matches!(change.verdict(noise), TimingVerdict::Faster | TimingVerdict::Slower)
+            });
             assert!(claimed <= 0.02, "{claimed} of trials with {rounds} rounds");
         }
     }
 
     #[test]
+    fn no_difference_needs_an_interval_and_a_control_within_the_margin() {
+        let verdict = |interval, noise| PairedChange { percent: 0.0, interval, pairs: 20 }.verdict(noise);
+        assert_eq!(verdict([-0.9, 0.4], 0.8), TimingVerdict::NoDifference);
+        for (interval, noise) in [([-49.0, 50.0], 0.1), ([-0.1, 1.1], 0.1), ([-1.1, 0.1], 0.1), ([3.0, 4.0], 5.0)] {
+            assert_eq!(verdict(interval, noise), TimingVerdict::Inconclusive, "{interval:?}");
+        }
+        assert_eq!(verdict([-0.1, 0.1], 41.0), TimingVerdict::Inconclusive);
+    }
+
+    #[test]
+    fn a_difference_beyond_the_margin_is_seldom_denied_and_equals_are_known_in_time() {
+        let denied =
+            |rounds, planted| share(rounds, planted, |it, noise| it.verdict(noise) == TimingVerdict::NoDifference);
+        assert!([6, 10, 40].into_iter().all(|rounds| denied(rounds, 1.2) <= 0.01));
+        assert!(denied(40, 0.0) >= 0.95);
+    }
+
+    #[test]
     fn two_percent_is_found_through_drift_and_stalls() {
-        for (planted, verdict) in [(2.0, Verdict::Slower), (-2.0, Verdict::Faster)] {
+        for (planted, verdict) in [(2.0, TimingVerdict::Slower), (-2.0, TimingVerdict::Faster)] {
             let found = share(40, planted, |change, noise| change.verdict(noise) == verdict);
             assert!(found >= 0.95, "{planted}% was found in {found} of trials");
         }
@@ -136,7 +184,8 @@ mod tests {
 
     #[test]
     fn too_few_pairs_give_no_verdict() {
-        let halved = |pairs| Change::between(&vec![2.0; pairs], &vec![1.0; pairs]).map(|change| change.verdict(0.0));
-        assert_eq!([0, 5, 6].map(halved), [None, Some(Verdict::NoDifference), Some(Verdict::Faster)]);
+        let halved =
+            |pairs| PairedChange::between(&vec![2.0; pairs], &vec![1.0; pairs]).map(|change| change.verdict(0.0));
+        assert_eq!([0, 5, 6].map(halved), [None, Some(TimingVerdict::Inconclusive), Some(TimingVerdict::Faster)]);
     }
 }

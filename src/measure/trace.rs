@@ -3,41 +3,22 @@
 use super::span::Span;
 use super::timeline::{FrameTiming, Timeline};
 use serde_json::{Value, json};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Write};
 
 const CPU_TRACK: usize = 1;
 const PROCESS: u32 = 1;
 
-pub fn to_json(frames: &[FrameTiming], device: &str) -> Value {
+/// Holds only one frame's events in memory at a time.
+pub fn write(frames: &[FrameTiming], device: &str, out: &mut dyn Write) -> io::Result<()> {
+    let process = json!({"ph": "M", "pid": PROCESS, "name": "process_name", "args": {"name": device}});
+    write!(out, r#"{{"displayTimeUnit":"ms","traceEvents":[{process}"#)?;
     let mut tracks = Tracks::default();
-    tracks.events.push(json!({"ph": "M", "pid": PROCESS, "name": "process_name", "args": {"name": device}}));
-    tracks.name(CPU_TRACK, "CPU");
-    for (index, frame) in frames.iter().enumerate() {
-        let number = json!({"frame": frame.number});
-        tracks.slice(CPU_TRACK, &format!("frame {}", frame.number), frame.cpu, &number);
-        for (place, (submit, &span)) in frame.plan.submits.iter().zip(&frame.submits).enumerate() {
-            tracks.name(queue_track(submit.queue), &format!("{} queue", frame.plan.queues[submit.queue].name));
-            let name = format!("frame {} submit {}", frame.number, place + 1);
-            tracks.slice(queue_track(submit.queue), &name, span, &number);
-        }
-        for (pass, span) in frame.passes.iter().filter_map(|pass| Some((pass, pass.span?))) {
-            let row = span.take_row(&mut tracks.rows[pass.queue]);
-            let track = queue_track(pass.queue) + 1 + row;
-            tracks.name(track, &format!("{} passes {}", frame.plan.queues[pass.queue].name, row + 1));
-            tracks.slice(track, &pass.name, span, &number);
-        }
-        for handover in Timeline::handovers(frames, index) {
-            // An arrow attaches to the slices that enclose its ends, so they lie just inside.
-            let id = tracks.events.len();
-            for (phase, (queue, ms), inward) in [("s", handover.from, -0.002), ("f", handover.to, 0.002)] {
-                tracks.events.push(json!({
-                    "ph": phase, "bp": "e", "id": id, "cat": "semaphore", "name": handover.wait.semaphore,
-                    "pid": PROCESS, "tid": queue_track(queue), "ts": microseconds(ms) + inward,
-                }));
-            }
-        }
+    for index in 0..frames.len() {
+        tracks.add_frame(frames, index);
+        tracks.events.drain(..).try_for_each(|event| write!(out, ",{event}"))?;
     }
-    json!({"displayTimeUnit": "ms", "traceEvents": tracks.events})
+    write!(out, "]}}")
 }
 
 fn queue_track(queue: usize) -> usize {
@@ -51,13 +32,44 @@ fn microseconds(ms: f64) -> f64 {
 
 #[derive(Default)]
 struct Tracks {
+    /// Those that have yet to be written.
     events: Vec<Value>,
     named: HashSet<usize>,
-    /// Slices of one track must nest, so passes that overlap take rows of their own. This is when each row is free.
-    rows: [Vec<f64>; 2],
+    arrows: usize,
+    /// Slices of one track must nest, so passes that overlap take rows of their own. This is when each row of a queue
+    /// is free.
+    rows: HashMap<usize, Vec<f64>>,
 }
 
 impl Tracks {
+    fn add_frame(&mut self, frames: &[FrameTiming], index: usize) {
+        let frame = &frames[index];
+        let number = json!({"frame": frame.number});
+        self.name(CPU_TRACK, "CPU");
+        self.slice(CPU_TRACK, &format!("frame {}", frame.number), frame.cpu, &number);
+        for (place, (submit, &span)) in frame.plan.submits.iter().zip(&frame.submits).enumerate() {
+            self.name(queue_track(submit.queue), &format!("{} queue", frame.plan.queues[submit.queue].name));
+            let name = format!("frame {} submit {}", frame.number, place + 1);
+            self.slice(queue_track(submit.queue), &name, span, &number);
+        }
+        for (pass, span) in frame.passes.iter().filter_map(|pass| Some((pass, pass.span?))) {
+            let row = span.take_row(self.rows.entry(pass.queue).or_default());
+            let track = queue_track(pass.queue) + 1 + row;
+            self.name(track, &format!("{} passes {}", frame.plan.queues[pass.queue].name, row + 1));
+            self.slice(track, &pass.name, span, &number);
+        }
+        for handover in Timeline::handovers(frames, index) {
+            self.arrows += 1;
+            // An arrow attaches to the slices that enclose its ends, so they lie just inside.
+            for (phase, (queue, ms), inward) in [("s", handover.from, -0.002), ("f", handover.to, 0.002)] {
+                self.events.push(json!({
+                    "ph": phase, "bp": "e", "id": self.arrows, "cat": "semaphore", "name": handover.wait.semaphore,
+                    "pid": PROCESS, "tid": queue_track(queue), "ts": microseconds(ms) + inward,
+                }));
+            }
+        }
+    }
+
     fn name(&mut self, track: usize, name: &str) {
         if self.named.insert(track) {
             self.events

@@ -2,137 +2,170 @@
 
 mod charts;
 
-use super::advise::PLACING;
-use super::comparison::{Comparison, Contrast, Measured};
+use super::comparison::{Comparison, Contrast, Measured, Purpose};
 use super::results::Results;
-use std::fmt::{self, Display, Write};
+use crate::measure::statistics::MARGIN_PERCENT;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use std::fmt::Display;
 
-const TEMPLATE: &str = include_str!("../../../assets/report.html");
 const STYLE: &str = include_str!("../../../assets/report.css");
 /// A comparison with more variants than this keeps their timelines folded.
 const TIMELINES_SHOWN: usize = 4;
 
 pub fn page(all: &[Results]) -> String {
-    let body = overview(all) + &each(all.iter().enumerate(), |(index, results)| section(index, results));
-    TEMPLATE.replace("{style}", STYLE).replace("{body}", &body)
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { "synclab report" }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                header {
+                    p.kicker { "synclab report" }
+                    h1 { "Which strategy is faster?" }
+                    p.faint {
+                        "A dot is the change in whole-frame time, and its line the 95% interval. The grey band is the "
+                        "noise: what the baseline showed against itself. A result counts only if its whole line clears "
+                        "the band. Otherwise it is inconclusive, unless line and band both stay within "
+                        (MARGIN_PERCENT) "%."
+                    }
+                }
+                (overview(all))
+                @for (index, results) in all.iter().enumerate() { (section(index, results)) }
+            }
+        }
+    };
+    page.into_string()
 }
 
-/// Every string from a result file passes through this, in HTML and SVG alike.
-struct Text<T>(T);
+fn list(class: &str, items: impl IntoIterator<Item = impl Display>) -> Markup {
+    html! { ul class=(class) { @for item in items { li { (item) } } } }
+}
 
-impl<T: Display> Display for Text<T> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.to_string().chars().try_for_each(|letter| match letter {
-            '<' | '>' | '&' | '"' | '\'' => write!(out, "&#{};", u32::from(letter)),
-            _ => out.write_char(letter),
-        })
+fn config_suffix(results: &Results) -> String {
+    results.config.as_ref().map(|config| format!(" · {config}")).unwrap_or_default()
+}
+
+fn question(results: &Results) -> Markup {
+    html! {
+        (results.command)
+        @if let Some(sweep) = &results.answer.sweep { " " (sweep.key) }
+        (config_suffix(results))
     }
 }
 
-fn each<T>(items: impl IntoIterator<Item = T>, markup: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(markup).collect()
-}
-
-fn list(class: &str, items: impl IntoIterator<Item = impl Display>) -> String {
-    format!("<ul class='{class}'>{}</ul>\n", each(items, |item| format!("<li>{}</li>", Text(item))))
-}
-
-fn question(results: &Results) -> String {
-    let key = each(&results.sweep, |sweep| format!(" {}", sweep.key));
-    format!("{}{key}{}", results.command, each(&results.config, |config| format!(" · {config}")))
+/// The sentences that answer the question. Variants have one each, and all else puts its conclusion first.
+fn headline(results: &Results) -> impl Iterator<Item = &String> {
+    let is_list = results.comparisons.iter().all(|comparison| comparison.purpose == Purpose::Variants);
+    results.answer.summary.iter().take(if is_list { usize::MAX } else { 1 + usize::from(results.interrupted) })
 }
 
 /// Each run's answer, and on one scale the results that answer the same kind of question on any machine.
-fn overview(all: &[Results]) -> String {
-    let answers = each(all.iter().enumerate(), |(index, results)| {
-        let (device, question) = (Text(&results.device.name), Text(question(results)));
-        // The other commands put their conclusion first.
-        let sentences = if results.command == "compare" { usize::MAX } else { 1 + usize::from(results.interrupted) };
-        let answer = each(results.summary.iter().take(sentences), |it| format!("{} ", Text(it)));
-        let taints = list("taints", results.taints());
-        format!(
-            "<tr><th><a href='#run-{index}'>{device}</a><small>{question}</small></th><td>{answer}{taints}</td></tr>\n"
-        )
-    });
+fn overview(all: &[Results]) -> Markup {
     let mut rows = Vec::new();
     for results in all {
-        let direct = |comparison: &&Comparison| results.command == "compare" || comparison.title == PLACING;
-        for result in results.comparisons.iter().filter(direct).flat_map(|comparison| &comparison.results) {
-            let config = each(&results.config, |config| format!(" · {config}"));
-            rows.push((format!("{}{config} · against {}", results.device.name, result.baseline), result));
-        }
+        let (device, config) = (&results.device.name, config_suffix(results));
+        let shared =
+            results.comparisons.iter().filter(|it| matches!(it.purpose, Purpose::Variants | Purpose::Placement));
+        let contrasts = shared.flat_map(|comparison| &comparison.results);
+        rows.extend(contrasts.map(|result| (format!("{device}{config} · against {}", result.baseline), result)));
     }
     rows.sort_by_key(|(_, result)| &result.variant);
-    let plot = if all.len() > 1 && !rows.is_empty() {
-        format!("<h3>Side by side</h3>{}", intervals(&rows))
-    } else {
-        String::new()
-    };
-    format!("<section><h2>Answers</h2><table class='answers'>{answers}</table>{plot}</section>\n")
+    html! {
+        section {
+            h2 { "Answers" }
+            table.answers {
+                @for (index, results) in all.iter().enumerate() {
+                    tr {
+                        th { a href={ "#run-" (index) } { (results.device.name) } small { (question(results)) } }
+                        td { @for sentence in headline(results) { (sentence) " " } (list("caveats", results.caveats())) }
+                    }
+                }
+            }
+            @if all.len() > 1 && !rows.is_empty() { h3 { "Side by side" } (intervals(&rows)) }
+        }
+    }
 }
 
-fn section(index: usize, results: &Results) -> String {
-    let (name, question, device) = (Text(&results.device.name), Text(question(results)), &results.device);
-    let about = Text(format!("{}, {}, Vulkan {}", device.kind, device.driver, device.vulkan));
-    let (summary, taints) = (list("summary", &results.summary), list("taints", results.taints()));
-    let curve = results.sweep.as_ref().filter(|sweep| !sweep.points.is_empty());
-    let comparisons = each(&results.comparisons, |it| comparison(it, curve.is_none()));
-    let curve = each(curve, charts::curve);
-    let settings = each(&results.settings, |(key, value)| {
-        let value = value.as_str().map_or_else(|| value.to_string(), String::from);
-        format!("<code>{}={}</code> ", Text(key), Text(value))
-    });
-    format!(
-        "<section id='run-{index}'><p class='kicker'>{question}</p><h2>{name}</h2><p class='faint'>{about}</p>\
-         {summary}{taints}{curve}{comparisons}<details class='part'><summary>Device and settings</summary>\
-         <pre>{}</pre><p>{settings}</p><p class='faint'>Measured by synclab {}.</p></details></section>\n",
-        Text(device),
-        Text(&results.synclab)
-    )
+fn section(index: usize, results: &Results) -> Markup {
+    let (device, curve) = (&results.device, results.answer.sweep.as_ref().filter(|sweep| !sweep.points.is_empty()));
+    html! {
+        section id={ "run-" (index) } {
+            p.kicker { (question(results)) }
+            h2 { (device.name) }
+            p.faint { (device.kind) ", " (device.driver) ", Vulkan " (device.vulkan) }
+            (list("summary", &results.answer.summary))
+            (list("caveats", results.caveats()))
+            @if let Some(sweep) = curve { (charts::curve(sweep)) }
+            @for each in &results.comparisons { (comparison(each, curve.is_none())) }
+            details.part {
+                summary { "Device and settings" }
+                pre { (device) }
+                p {
+                    @for (key, value) in &results.settings {
+                        code { (key) "=" @if let Some(text) = value.as_str() { (text) } @else { (value) } } " "
+                    }
+                }
+                p.faint { "Measured by synclab " (results.synclab) "." }
+            }
+        }
+    }
 }
 
-fn comparison(comparison: &Comparison, unfolded: bool) -> String {
-    let open = |is_open| if is_open { " open" } else { "" };
-    let (title, method) = (Text(&comparison.title), Text(comparison.method()));
+fn comparison(comparison: &Comparison, unfolded: bool) -> Markup {
     let rows: Vec<_> = comparison.results.iter().map(|it| (format!("against {}", it.baseline), it)).collect();
     let ends = comparison.variants.iter().flat_map(|variant| &variant.timeline).map(|bar| bar.end_ms);
     let longest_ms = ends.fold(0.0, f64::max);
-    format!(
-        "<details class='part'{}><summary>{title} <span class='faint'>{method}</span></summary>{}\
-         <details{}><summary>Timelines and costs</summary>{}</details></details>\n",
-        open(unfolded),
-        intervals(&rows),
-        open(comparison.variants.len() <= TIMELINES_SHOWN),
-        each(&comparison.variants, |variant| timeline(variant, longest_ms)),
-    )
+    html! {
+        details.part open[unfolded] {
+            summary { (comparison.title) " " span.faint { (comparison.method()) } }
+            (intervals(&rows))
+            details open[comparison.variants.len() <= TIMELINES_SHOWN] {
+                summary { "Timelines and costs" }
+                @for variant in &comparison.variants { (timeline(variant, longest_ms)) }
+            }
+        }
+    }
 }
 
 /// A row for each result, with a line about it, all on one scale.
-fn intervals(rows: &[(String, &Contrast)]) -> String {
+fn intervals(rows: &[(String, &Contrast)]) -> Markup {
     let scale = charts::Scale::of_changes(rows.iter().map(|(_, result)| *result));
-    let rows = each(rows, |(about, result)| {
-        let Contrast { variant, verdict, change_percent, interval_percent: [low, high], taints, .. } = result;
-        let tainted = each(taints.first(), |_| format!(" <abbr title='{}'>tainted</abbr>", Text(taints.join("\n"))));
-        format!(
-            "<div class='row {verdict}'><div>{}<small>{}</small></div>{}<div><b>{change_percent:+.2}%</b> \
-             <span class='verdict'>{}</span><small>{low:+.2} to {high:+.2}{tainted}</small></div></div>\n",
-            Text(variant),
-            Text(about),
-            charts::interval(result, &scale),
-            verdict.to_string().replace('-', " "),
-        )
-    });
-    format!("<div class='intervals'>{rows}<div class='row'><div></div>{}</div></div>", charts::percent_axis(&scale))
+    html! {
+        div.intervals {
+            @for (about, result) in rows {
+                @let [low, high] = result.interval_percent;
+                div class={ "row " (result.timing_verdict) } {
+                    div { (result.variant) small { (about) } }
+                    (charts::interval(result, &scale))
+                    div {
+                        b { (format!("{:+.2}%", result.change_percent)) } " "
+                        span.verdict { (result.timing_verdict.to_string().replace('-', " ")) }
+                        small {
+                            (format!("{low:+.2} to {high:+.2}"))
+                            @if !result.taints.is_empty() { " " abbr title=(result.taints.join("\n")) { "caveats" } }
+                        }
+                    }
+                }
+            }
+            div.row { div {} (charts::percent_axis(&scale)) }
+        }
+    }
 }
 
-fn timeline(variant: &Measured, longest_ms: f64) -> String {
+fn timeline(variant: &Measured, longest_ms: f64) -> Markup {
     let Measured { name, frame_ms, cpu_ms, latency_ms, hazards, .. } = variant;
-    format!(
-        "<figure><figcaption><b>{}</b> <span class='faint'>{frame_ms:.3} ms a frame · CPU {cpu_ms:.3} ms · \
-         latency {latency_ms:.2} ms · {:.1} MiB</span></figcaption>{}{}</figure>\n",
-        Text(name),
-        variant.scene_mib(),
-        charts::timeline(&variant.timeline, longest_ms),
-        list("taints", variant.fault().iter().chain(hazards)),
-    )
+    let mib = variant.scene_mib();
+    let costs = format!("{frame_ms:.3} ms a frame · CPU {cpu_ms:.3} ms · latency {latency_ms:.2} ms · {mib:.1} MiB");
+    html! {
+        figure {
+            figcaption { b { (name) } " " span.faint { (costs) } }
+            (charts::timeline(&variant.timeline, longest_ms))
+            (list("caveats", variant.fault().iter().chain(hazards)))
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Runs every named fault, and notes which of the three witnesses sees it.
+//! Runs every named fault, and notes which of the three detectors sees it.
 
 use crate::engine::Engine;
 use crate::engine::witnesses::Conclusion;
@@ -14,26 +14,28 @@ use serde::Serialize;
 use std::fmt;
 use std::sync::Arc;
 
+/// What each detector made of each named fault, on one device.
 #[derive(Serialize)]
 pub struct FaultTable {
     device: DeviceInfo,
     /// Over all of the faults.
     validation: Verdict,
-    faults: Vec<Row>,
+    faults: Vec<FaultRow>,
 }
 
 #[derive(Serialize)]
-struct Row {
+struct FaultRow {
     #[serde(flatten)]
     fault: &'static Fault,
-    /// Why this device cannot show the fault, which then has no testimony.
-    obstacle: Option<&'static str>,
+    /// Why this device cannot show the fault, which then has no detections.
+    #[serde(rename = "obstacle")]
+    unsupported: Option<&'static str>,
     #[serde(flatten)]
-    testimony: Option<Testimony>,
+    detections: Option<Detections>,
 }
 
 #[derive(Serialize)]
-struct Testimony {
+struct Detections {
     hazards: Vec<Finding>,
     /// Absent while validation is unavailable.
     validation_errors: Option<u64>,
@@ -81,14 +83,14 @@ impl FaultTable {
     }
 
     fn race(pipelines: &Arc<Pipelines>) -> Result<Self> {
-        let testify = |fault| -> Result<_> {
+        let detect = |fault| -> Result<_> {
             let summary = run_broken(pipelines, fault, &racing_workloads(pipelines))?.summary();
             let (hazards, tags, conclusion) = (summary.checker.hazards, summary.tags, summary.conclusion);
-            Ok(Testimony { hazards, validation_errors: None, tags, conclusion })
+            Ok(Detections { hazards, validation_errors: None, tags, conclusion })
         };
         let row = |fault: &'static Fault| {
-            let obstacle = fault.obstacle(pipelines.device.abilities());
-            Ok(Row { fault, obstacle, testimony: obstacle.is_none().then(|| testify(fault)).transpose()? })
+            let unsupported = fault.obstacle(pipelines.device.abilities());
+            Ok(FaultRow { fault, unsupported, detections: unsupported.is_none().then(|| detect(fault)).transpose()? })
         };
         let faults = FAULTS.iter().map(row).collect::<Result<_>>()?;
         Ok(Self { device: pipelines.device.info().clone(), validation: Verdict::default(), faults })
@@ -96,10 +98,10 @@ impl FaultTable {
 
     fn validate(&mut self, pipelines: &Arc<Pipelines>) -> Result<()> {
         let log = &pipelines.device.instance.validation;
-        for Row { fault, testimony, .. } in &mut self.faults {
-            if let (Some(testimony), Some(before)) = (testimony, log.verdict().errors) {
+        for FaultRow { fault, detections, .. } in &mut self.faults {
+            if let (Some(detections), Some(before)) = (detections, log.verdict().errors) {
                 run_broken(pipelines, fault, &[token_workload()])?;
-                testimony.validation_errors = log.verdict().errors.map(|after| after - before);
+                detections.validation_errors = log.verdict().errors.map(|after| after - before);
             }
         }
         self.validation = log.verdict();
@@ -107,7 +109,7 @@ impl FaultTable {
     }
 }
 
-impl Testimony {
+impl Detections {
     fn cells(&self) -> [String; 4] {
         let seen = |what: Vec<String>| if what.is_empty() { "missed".into() } else { what.join(", ") };
         let mut kinds: Vec<_> = self.hazards.iter().map(|hazard| hazard.kind.to_string()).collect();
@@ -135,8 +137,8 @@ impl fmt::Display for FaultTable {
         writeln!(out, "{name}, {driver}; validation {}{note}\n", version.unwrap_or("unavailable"))?;
         writeln!(out, "| Fault | Checker | Validation | Tags | Conclusion |\n|---|---|---|---|---|")?;
         self.faults.iter().try_for_each(|row| {
-            let untried = || format!("| | | cannot apply: {}", row.obstacle.unwrap_or_default());
-            let cells = row.testimony.as_ref().map_or_else(untried, |testimony| testimony.cells().join(" | "));
+            let untried = || format!("| | | cannot apply: {}", row.unsupported.unwrap_or_default());
+            let cells = row.detections.as_ref().map_or_else(untried, |detections| detections.cells().join(" | "));
             writeln!(out, "| `{}` | {cells} |", row.fault.name)
         })
     }

@@ -13,14 +13,14 @@ const MOST_TIMED: usize = 1500;
 
 /// How many frames a block has. All variants of a trial share it, and so time the same steps of the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shape {
+pub struct BlockLength {
     pub lead_in: usize,
     pub timed: usize,
     /// They keep the queues fed to the end of the timed ones.
     pub tail: usize,
 }
 
-impl Shape {
+impl BlockLength {
     /// The shortest that gives a sample of every one of `variants`.
     pub fn least<'a>(variants: impl Iterator<Item = &'a Settings>) -> Self {
         let tail = variants.map(|settings| settings.frames_in_flight as usize - 1).max().unwrap_or(0);
@@ -45,9 +45,9 @@ mod tests {
 
     #[test]
     fn blocks_outlast_the_checker_when_frames_are_short_and_stay_brief_when_they_are_long() {
-        let least = Shape::least([Settings::default()].iter());
+        let least = BlockLength::least([Settings::default()].iter());
         let frames = |frame_ms, block_ms, waits| {
-            let Shape { lead_in, timed, tail } = least.fitted(frame_ms, block_ms, waits);
+            let BlockLength { lead_in, timed, tail } = least.fitted(frame_ms, block_ms, waits);
             [lead_in, timed, tail]
         };
         assert_eq!(frames(0.125, 10.0, false), [12, 66, 1]);
