@@ -2,13 +2,15 @@
 
 use std::{fs, io, process::Command};
 
-use crate::support::synclab;
+use crate::support::{Layout, synclab};
+use crate::verdicts::{VERSION_1, assert_mentions, path_in};
 
 #[test]
 fn a_mistake_is_named_before_any_device_is_opened() {
     let cases = [
         ("--set bariers=full", "--set bariers=full: unknown setting `bariers`; did you mean `barriers`?"),
         ("--set sharing=concurent", "did you mean `concurrent`?"),
+        ("--set barriers=transfer", "unknown value `transfer`; expected `precise` or `coarse` or `full`."),
         ("--set async", "expected KEY=VALUE"),
         ("--set particles=99999999999", "from 1 to 512000000"),
         ("--set particles=0", "from 1 to"),
@@ -52,16 +54,55 @@ fn a_config_from_windows_gives_the_same_settings_as_a_clean_one() {
 }
 
 #[test]
-fn an_output_is_replaced_whole_or_not_at_all() {
+fn a_file_that_is_not_utf_8_is_refused_with_its_line() {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("ma scène.png");
-    fs::write(&path, "precious").unwrap();
-    let run = || synclab().args("--frames 2 --set size=8x8 --set scene=none --screenshot".split(' ')).args([&path]);
-    run().stage("DEVICE_LOST", 1).run().exits(3);
-    assert_eq!(fs::read(&path).unwrap(), b"precious");
-    run().run().exits(0);
-    assert!(fs::read(&path).unwrap().starts_with(b"\x89PNG"));
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "no draft is left");
+    let [path, page] = ["latin", "page.html"].map(|name| path_in(&folder, name));
+    // The replacement character of the first line is really there, and no fault.
+    fs::write(&path, b"# \xef\xbf\xbd\r\n\r\n# caf\xe9\r\n").unwrap();
+    for command in [&["plan", "--config"][..], &["check"], &["report", "--out", &page]] {
+        let outcome = synclab().args(command).args([&path]).run().exits(2);
+        assert_mentions(outcome.stderr, &["latin:3: this line is not UTF-8"]);
+    }
+    fs::write(&path, b"\xff\xfe#\0\n\0\x00\xd8#\0").unwrap();
+    assert_mentions(synclab().args(["check", &path]).run().exits(2).stderr, &["latin:2: this line is not UTF-16"]);
+}
+
+#[test]
+fn control_characters_reach_the_terminal_as_text() {
+    const RAW: &str = "\u{1b}[2J\u{7}\u{9b}";
+    const SHOWN: &str = r"\u001b[2J\u0007\u009b";
+    let folder = tempfile::tempdir().unwrap();
+    let [config, result, page] = ["config.toml", "result.json", RAW].map(|name| path_in(&folder, name));
+    fs::write(&config, format!("scene = \"{SHOWN}\"")).unwrap();
+    fs::write(&result, VERSION_1).unwrap();
+    let spoilt = path_in(&folder, "spoilt.json");
+    fs::write(&spoilt, VERSION_1.replace("\"software\"", &format!("\"{SHOWN}\""))).unwrap();
+    let cases: [(&[&str], i32); 8] = [
+        (&["plan", "--config", &config], 2),
+        (&["check", RAW], 2),
+        (&[RAW], 2),
+        (&["--frames", RAW], 2),
+        (&["compare", "async=on", RAW], 2),
+        (&["report", &spoilt, "--out", "page.html"], 2),
+        (&["report", &result, "--out", &page], 0),
+        (&["report", &result, "--out", &page, "--json"], 0),
+    ];
+    for (arguments, status) in cases {
+        let outcome = synclab().without_driver().args(arguments).run().exits(status);
+        let said = outcome.stdout + &outcome.stderr;
+        assert!(said.contains(SHOWN) && !said.contains(|it: char| it.is_control() && it != '\n'), "{said:?}");
+        assert!(outcome.json.is_null() || outcome.json["report"] == page);
+    }
+}
+
+#[test]
+fn a_later_fault_that_cannot_apply_is_refused_before_the_first_frame() {
+    for cue in ["19:break=missing-semaphore", "19:break=drop=hdr,nobody,trails"] {
+        let run = synclab().layout(Layout::One).record().args(["--headless", "--frames", "20", "--at", cue]);
+        let outcome = run.run().exits(2);
+        assert_mentions(&outcome.stderr, &["--at 19:break="]);
+        assert_eq!((outcome.calls_to("create_device").count(), outcome.calls_to("submit").count()), (1, 0));
+    }
 }
 
 #[test]

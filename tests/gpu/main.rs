@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod correctness;
+mod lost_work;
 mod machines;
+mod released;
 pub mod support;
 mod verdicts;
 mod window;

@@ -1,39 +1,43 @@
 //! compare, advise, sweep and report. Times here mean nothing, so these tests look at all that surrounds them.
 
-use crate::support::{Layout, Outcome, Run, synclab, validation_available};
+use crate::support::{Hold, Layout, Outcome, Run, synclab, validation_available};
 use serde_json::{Value, json};
 use std::fs;
-use std::process::Command;
 use tempfile::TempDir;
 
-const VERSION_1: &str = include_str!("../results/version-1.json");
+pub const VERSION_1: &str = include_str!("../results/version-1.json");
 const TINY: &str = "--set size=32x32 --set particles=200 --set sim_work=1 --set lights=1 --json";
 
-fn measuring(arguments: &str) -> Run {
+pub fn measuring(arguments: &str) -> Run {
     synclab().args(arguments.split(' ').chain(TINY.split(' ')))
 }
 
 /// The fewest rounds that give a verdict.
-fn briefly(arguments: &str) -> Run {
+pub fn briefly(arguments: &str) -> Run {
     measuring(arguments).args(["--seconds", "0.01"])
 }
 
-fn list(value: &Value) -> &[Value] {
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap_or_else(|| panic!("not a list: {value}"))
 }
 
 #[track_caller]
-fn assert_mentions(text: impl ToString, phrases: &[&str]) {
+pub fn assert_mentions(text: impl ToString, phrases: &[&str]) {
     let text = text.to_string();
     phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "no `{phrase}` in {text}"));
 }
 
-fn path_in(folder: &TempDir, name: &str) -> String {
+#[track_caller]
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_else(|| panic!("not a count: {value}"))
+}
+
+pub fn path_in(folder: &TempDir, name: &str) -> String {
     folder.path().join(name).display().to_string()
 }
 
 /// The run, and the page that it made of these documents.
-fn report(documents: &[&str]) -> (Outcome, String) {
+pub fn report(documents: &[&str]) -> (Outcome, String) {
     let folder = TempDir::new().unwrap();
     let paths: Vec<_> = (0..documents.len()).map(|index| path_in(&folder, &format!("{index}.json"))).collect();
     paths.iter().zip(documents).for_each(|(path, document)| fs::write(path, document).unwrap());
@@ -56,14 +60,16 @@ fn compare_judges_each_variant_after_the_first_and_saves_its_samples() {
         let ([low, change, high], noise) =
             (figures.map(|it| it.as_f64().unwrap()), result["noise_percent"].as_f64().unwrap());
         assert!(low <= change && change <= high, "{result}");
-        assert_eq!((result["verdict"] == "faster", result["verdict"] == "slower"), (high < -noise, low > noise));
+        let within_margin = [-low, high, noise].iter().all(|reach| *reach <= 1.0);
+        let rules = [(high < -noise, "faster"), (low > noise, "slower"), (within_margin, "no-difference")];
+        assert_eq!(result["verdict"], rules.iter().find(|rule| rule.0).map_or("inconclusive", |rule| rule.1));
         assert_mentions(&result["taints"], &["software device", "thin data"]);
     }
     let (comparison, variants) = (&json["comparisons"][0], list(&json["comparisons"][0]["variants"]));
     assert_eq!(comparison["reallocated"], true);
-    assert_eq!(comparison["control"]["settings"], variants[0]["settings"]);
-    assert!(variants[2]["scene_bytes"].as_u64() > variants[1]["scene_bytes"].as_u64());
-    let uses_compute = |variant: &Value| list(&variant["timeline"]).iter().any(|bar| bar["queue"] == 1);
+    assert_eq!(comparison["control"]["settings"].as_object().unwrap(), variants[0]["settings"].as_object().unwrap());
+    assert!(count(&variants[2]["scene_bytes"]) > count(&variants[1]["scene_bytes"]));
+    let uses_compute = |variant: &Value| list(&variant["timeline"]).iter().any(|bar| count(&bar["queue"]) == 1);
     assert_eq!(variants.iter().map(uses_compute).collect::<Vec<_>>(), [false, true, true]);
     assert_eq!(fs::read_to_string(csv).unwrap().lines().count(), 1 + 4 * list(&variants[0]["samples_ms"]).len());
 }
@@ -71,14 +77,15 @@ fn compare_judges_each_variant_after_the_first_and_saves_its_samples() {
 #[test]
 fn a_fault_is_laid_at_its_own_variants_door_and_never_wins() {
     let run = briefly("compare break=none break=missing-semaphore break=drop=hdr,particles,trails barriers=full");
-    let json = run.args(["--validate"]).run().exits(1).json;
-    let faulty: Vec<_> = list(&json["results"]).iter().map(|result| result["verdict"] == "faulty").collect();
+    let json = run.args(validation_available().then_some("--validate")).run().exits(1).json;
+    let faulty: Vec<_> =
+        list(&json["results"]).iter().map(|result| result["verdict"].as_str().unwrap() == "faulty").collect();
     assert_eq!(faulty, [true, true, false]);
     let variants = list(&json["comparisons"][0]["variants"]);
-    let accused = |witness: fn(&Value) -> bool| variants.iter().map(witness).collect::<Vec<_>>();
-    assert_eq!(accused(|variant| variant["hazards"] != json!([])), [false, true, true, false]);
+    let accused = |detector: fn(&Value) -> bool| variants.iter().map(detector).collect::<Vec<_>>();
+    assert_eq!(accused(|variant| !list(&variant["hazards"]).is_empty()), [false, true, true, false]);
     if validation_available() {
-        assert_eq!(accused(|variant| variant["validation_errors"] != 0), [false, true, true, false]);
+        assert_eq!(accused(|variant| count(&variant["validation_errors"]) > 0), [false, true, true, false]);
         assert_mentions(&json["results"][2]["taints"], &["validation is on"]);
     }
 }
@@ -112,11 +119,20 @@ fn advise_accounts_for_every_switch_and_answers_for_particles_and_bloom() {
     let best = json["advice"]["best"].to_string();
     assert!(best.starts_with('[') && !best.contains("post_latency") && !best.contains("serialize"), "{best}");
 
+    let purposes: Vec<_> = list(&json["comparisons"]).iter().map(|it| it["purpose"].as_str().unwrap()).collect();
+    assert_eq!(purposes[..4], ["screening", "placement", "screening", "confirmation"]);
+    let verdict = json["advice"]["verdict"].as_str().unwrap();
+    assert_eq!(
+        (verdict == "faster", verdict == "faster"),
+        (best != "[]", json["advice"]["confirmed"].as_bool().unwrap())
+    );
+    assert_eq!(verdict == "inconclusive", json["summary"][0].as_str().unwrap().starts_with("No advice"));
+
     // What to move, and then the tuned winner: each stands against one queue that is equally buffered.
     for sides in [1, 3].map(|comparison| list(&json["comparisons"][comparison]["variants"])) {
         assert_eq!([&sides[0]["settings"]["async"], &sides[1]["settings"]["async"]], ["off", "on"]);
         for key in ["buffering", "frames_in_flight"] {
-            assert_eq!(sides[0]["settings"][key], sides[1]["settings"][key]);
+            assert_eq!(sides[0]["settings"].get(key), Some(&sides[1]["settings"][key]));
         }
     }
 }
@@ -130,7 +146,7 @@ fn sweep_sets_async_against_one_queue_at_each_value_unless_the_key_is_a_switch()
         let sides: Vec<_> = variants.map(|settings| json!([settings["backdrop"], settings["async"]])).collect();
         assert_eq!(sides, [json!([backdrop, "off"]), json!([backdrop, "on"])]);
     }
-    assert_mentions(&costs.json["summary"], &[" even ", "ms of compute work"]);
+    assert_mentions(&costs.json["summary"], &[" even", "ms of compute work"]);
 
     let switch = briefly("sweep barriers=precise,full").run().exits(0);
     assert_eq!(switch.json["results"][0]["baseline"], "barriers=precise");
@@ -138,17 +154,32 @@ fn sweep_sets_async_against_one_queue_at_each_value_unless_the_key_is_a_switch()
 }
 
 #[test]
-fn ctrl_c_keeps_the_whole_rounds() {
-    // Every block of these variants allocates its own particles: the warm-up has three blocks, and so has a round.
-    let mut running = measuring("compare buffering=double buffering=triple --seconds 10000").record().spawn();
-    let begins_block = |line: &&Value| line["call"] == "submit" && line.to_string().contains("poison positions");
-    running.wait_for(|calls| calls.iter().filter(begins_block).count() > 6);
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", running.id())]).status().unwrap().success());
-    let json = running.wait().exits(0).json;
-    assert_eq!(json["interrupted"], true);
-    let rounds = |arm: &Value| list(&arm["samples_ms"]).len();
-    let comparison = &json["comparisons"][0];
-    assert_eq!([0, 1].map(|side| rounds(&comparison["variants"][side])), [rounds(&comparison["control"]); 2]);
+fn verdicts_are_timed_without_instruments_and_proven_with_them_unless_they_are_the_question() {
+    let comparison = |arguments| briefly(arguments).run().exits(0).json["comparisons"][0].take();
+    let tags = |comparison: &Value, side: usize| count(&comparison["variants"][side]["tags_checked"]);
+    let blocks_with_tags = |comparison: &Value, side, tags_a_frame: f64| {
+        let frames: u64 = ["lead_in", "timed", "tail"].iter().map(|it| count(&comparison["block_frames"][it])).sum();
+        tags(comparison, side) as f64 / tags_a_frame / frames as f64
+    };
+    let run = measuring("run --headless --frames 10").run().exits(0).json;
+    let tags_a_frame = count(&run["tags"]["checked"]) as f64 / 10.0;
+
+    let plain = comparison("compare barriers=precise barriers=full");
+    assert_eq!(plain["timed_without_instruments"], true);
+    assert_eq!(plain["variants"][0]["settings"]["tags"], "on");
+    assert_eq!([0, 1].map(|side| blocks_with_tags(&plain, side, tags_a_frame).round()), [1.0, 1.0]);
+
+    let costed = comparison("compare tags=off tags=on");
+    assert_eq!(costed["timed_without_instruments"], false);
+    assert_eq!(tags(&costed, 0), 0);
+    assert!(blocks_with_tags(&costed, 1, tags_a_frame) > 6.0);
+}
+
+#[test]
+fn the_proving_rounds_see_a_race() {
+    let json = briefly("compare break=none break=missing-semaphore").hold(Hold::Compute).run().exits(1).json;
+    let wrong = [0, 1].map(|side| count(&json["comparisons"][0]["variants"][side]["wrong_tags"]));
+    assert!(wrong[0] == 0 && wrong[1] > 0, "{wrong:?}");
 }
 
 #[test]
@@ -177,7 +208,7 @@ fn a_version_1_result_opens_and_its_names_stay_text() {
     outcome.exits(0);
     assert_mentions(
         &page,
-        &["llvmpipe", "&#60;script&#62;&#39;&#34;&#38;", "&#60;img", "software device", "class='bar compute"],
+        &["llvmpipe", "&lt;script&gt;'&quot;&amp;", "&lt;img", "software device", "class=\"bar compute"],
     );
     for markup in ["<script", "<img", "http:", "https:", "url(", "NaN"] {
         assert!(!page.contains(markup), "{markup}");

@@ -1,0 +1,171 @@
+//! Whatever goes wrong, the user's files stay whole, and what was measured is saved.
+
+use crate::support::{Outcome, Run, synclab};
+use crate::verdicts::{VERSION_1, assert_mentions, briefly, list, measuring, path_in, report};
+use serde_json::Value;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Command;
+use tempfile::TempDir;
+
+fn saved(path: &str) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+fn is_submit(call: &&Value) -> bool {
+    call["call"] == "submit"
+}
+
+/// Sends the signal twice, as `timeout` does, once `count` submits have mentioned `text`.
+fn signalled(run: Run, signal: &str, text: &str, count: usize) -> Outcome {
+    let mut running = run.record().spawn();
+    running
+        .wait_for(|calls| calls.iter().filter(is_submit).filter(|it| it.to_string().contains(text)).count() >= count);
+    let kill = format!("kill -{signal} {0} && (kill -{signal} {0} || true)", running.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    running.wait()
+}
+
+#[test]
+fn an_output_that_is_an_input_or_another_output_is_refused_under_any_name() {
+    let folder = TempDir::new().unwrap();
+    let path = |name| folder.path().join(name);
+    let files = [("my.toml", "bloom = 'off'"), ("a.json", VERSION_1), ("b.json", VERSION_1), ("sub/show.frag", "mine")];
+    fs::create_dir(path("sub")).unwrap();
+    files.iter().for_each(|(name, text)| fs::write(path(name), text).unwrap());
+    fs::hard_link(path("my.toml"), path("hard")).unwrap();
+    [("my.toml", "soft"), ("new", "dangling"), (".", "here")]
+        .iter()
+        .for_each(|(to, name)| symlink(to, path(name)).unwrap());
+    for line in [
+        "compare async=off async=on --config @my.toml --out @my.toml",
+        "advise --config @soft --csv @sub/../my.toml",
+        "sweep lights=1,2 --config @my.toml --out @hard",
+        "advise --out @new --csv @here/new",
+        "--config @my.toml --trace @soft",
+        "--headless --config @hard --plans @./my.toml",
+        "--config @my.toml --screenshot @here/my.toml",
+        "--screenshot @new --trace @dangling",
+        "--headless --trace @new --plans @new",
+        "--shader-dir @sub --screenshot @sub/show.frag",
+        "report @a.json --out @here/a.json",
+        // What the shell makes of `report --out *.json`.
+        "report --out @a.json @b.json",
+    ] {
+        let arguments = line.split(' ').map(|word| word.replace('@', &path_in(&folder, "")));
+        assert_mentions(synclab().without_driver().args(arguments).run().exits(2).stderr, &["would replace"]);
+    }
+    files.iter().for_each(|(name, text)| assert_eq!(fs::read_to_string(path(name)).unwrap(), *text));
+    assert!(!path("new").exists());
+}
+
+#[test]
+fn an_output_is_replaced_whole_or_not_at_all_and_keeps_its_mode_and_its_link() {
+    let folder = TempDir::new().unwrap();
+    let [path, link] = ["ma scène.png", "link"].map(|name| folder.path().join(name));
+    fs::write(&path, "precious").unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&path, &link).unwrap();
+    let run = || synclab().args("--frames 2 --set size=8x8 --set scene=none --screenshot".split(' ')).args([&link]);
+    run().stage("DEVICE_LOST", 1).run().exits(3);
+    assert_eq!(fs::read(&path).unwrap(), b"precious");
+    run().run().exits(0);
+    assert!(fs::read(&path).unwrap().starts_with(b"\x89PNG") && link.is_symlink());
+    assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "no draft is left");
+}
+
+#[test]
+fn a_full_disk_under_one_output_spares_the_others() {
+    let folder = TempDir::new().unwrap();
+    let [large, small] = ["large", "small"].map(|name| path_in(&folder, name));
+    for (line, options) in [
+        ("compare async=off async=on --seconds 0.01", ["--out", "--csv"]),
+        ("--frames 20", ["--plans", "--screenshot"]),
+        ("--frames 20", ["--trace", "--screenshot"]),
+    ] {
+        [&large, &small].iter().for_each(|path| fs::write(path, "old").unwrap());
+        // A limit of 6 KiB on a file's size makes a write fail halfway, as a full disk does.
+        let limited = ["-c", "trap '' XFSZ; ulimit -f 6; exec \"$@\"", "bash", env!("CARGO_BIN_EXE_synclab")];
+        let run = Run::new("bash").envs([("MESA_SHADER_CACHE_DISABLE", "true")]).args(limited).args(line.split(' '));
+        let run =
+            run.args("--set size=8x8 --set particles=10".split(' ')).args([options[0], &large, options[1], &small]);
+        let outcome = run.run().exits(3);
+        assert_mentions(&outcome.stderr, &[&format!("cannot write {large}")]);
+        assert_mentions(&outcome.stdout, &["llvmpipe"]);
+        assert_eq!([&large, &small].map(|path| fs::read(path).unwrap() == b"old"), [true, false], "{line}");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "no draft is left");
+    }
+}
+
+#[test]
+fn each_signal_keeps_the_whole_rounds() {
+    let folder = TempDir::new().unwrap();
+    for signal in ["INT", "TERM", "HUP"] {
+        let out = path_in(&folder, signal);
+        let run = measuring("compare buffering=double buffering=triple --seconds 20").args(["--out", &out]);
+        // Every block of these variants allocates its own particles. Warming up, proving and timing take three each.
+        let json = signalled(run, signal, "poison positions", 10).exits(0).json;
+        assert_eq!((&json["interrupted"], json.get("failure")), (&Value::Bool(true), Some(&Value::Null)));
+        let rounds = |arm: &Value| list(&arm["samples_ms"]).len();
+        let comparison = &json["comparisons"][0];
+        assert_eq!([0, 1].map(|side| rounds(&comparison["variants"][side])), [rounds(&comparison["control"]); 2]);
+        assert_eq!(saved(&out), json);
+    }
+}
+
+#[test]
+fn a_lost_device_keeps_what_was_measured_and_names_the_variant() {
+    let folder = TempDir::new().unwrap();
+    for (command, first_try) in [("compare async=off async=on", 150), ("sweep lights=1,2,3", 400), ("advise", 1500)] {
+        let [out, csv] = ["json", "csv"].map(|ending| path_in(&folder, &format!("{}.{ending}", &command[..5])));
+        let lose_at = |submit| briefly(command).args(["--out", &out, "--csv", &csv]).stage("DEVICE_LOST", submit).run();
+        // How many submits make the first whole round depends on the machine's speed.
+        let submits = std::iter::successors(Some(first_try), |submit| Some(submit * 4 / 3));
+        let outcome = submits.map(lose_at).map(|it| it.exits(3)).find(|it| !it.stdout.is_empty()).unwrap();
+        assert_eq!((saved(&out), &outcome.json["interrupted"]), (outcome.json.clone(), &Value::Bool(true)));
+        for said in [&outcome.stderr, outcome.json["failure"].as_str().unwrap()] {
+            assert_mentions(said, &["variant `", "device was lost"]);
+        }
+        assert!(fs::read_to_string(csv).unwrap().lines().count() > 3);
+        assert_mentions(report(&[&outcome.stdout]).1, &["device was lost"]);
+    }
+}
+
+#[test]
+fn a_run_that_is_cut_short_saves_its_trace_and_its_plans() {
+    let folder = TempDir::new().unwrap();
+    for ending in ["lost", "TERM", "HUP"] {
+        let [trace, plans] = ["trace", "plans"].map(|name| path_in(&folder, &format!("{name} {ending}")));
+        let run = measuring("--headless --frames 1M").args(["--trace", &trace, "--plans", &plans]);
+        match ending {
+            "lost" => drop(run.stage("DEVICE_LOST", 30).run().exits(3)),
+            signal => assert_eq!(signalled(run, signal, "", 30).exits(0).json["frames"], list(&saved(&plans)).len()),
+        }
+        assert!(list(&saved(&plans)).len() >= 5);
+        assert!(list(&saved(&trace)["traceEvents"]).iter().any(|event| event["name"] == "frame 5"));
+    }
+}
+
+#[test]
+fn plans_go_to_the_disk_while_the_run_goes_on() {
+    let folder = TempDir::new().unwrap();
+    let mut running = measuring("--headless --frames 1M").args(["--plans", &path_in(&folder, "plans")]).spawn();
+    let written =
+        || fs::read_dir(&folder).unwrap().filter_map(|file| Some(file.ok()?.metadata().ok()?.len())).sum::<u64>();
+    running.wait_for(|_| written() > 100_000);
+}
+
+#[test]
+fn a_sweep_refuses_a_point_that_cannot_run_at_once_or_else_keeps_the_others() {
+    let folder = TempDir::new().unwrap();
+    let out = path_in(&folder, "out.json");
+    let foreseen = briefly("sweep particles=10,20,500M").record().run().exits(3);
+    assert_mentions(&foreseen.stderr, &["particles=500M", "out of memory"]);
+    assert_eq!(foreseen.calls_to("submit").count(), 0);
+
+    let unforeseen = briefly("sweep particles=10,20,10M").args(["--out", &out]).stage("MEMORY_BUDGET", 200 << 20);
+    assert_mentions(unforeseen.run().exits(3).stderr, &["particles=10M", "out of memory"]);
+    let values: Vec<_> = list(&saved(&out)["sweep"]["points"]).iter().map(|point| point["value"].clone()).collect();
+    assert_eq!(values, ["10", "20"]);
+}
