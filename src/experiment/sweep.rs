@@ -40,7 +40,7 @@ fn measure(series: &mut Series, value: &str, at: &Variant, seconds: f64, points:
     let timed = isolated.as_ref().ok().filter(|isolated| !isolated.pass_ms.is_empty());
     let [graphics_ms, compute_ms] = [0, 1].map(|queue| timed.map(|isolated| isolated.queue_ms[queue]));
     points.push(SweepPoint { value: value.into(), compute_ms, graphics_ms, result });
-    isolated.map(drop)
+    isolated.map(drop).map_err(|failure| failure.concerning("isolated timing"))
 }
 
 fn is_strategy_switch(key: &str) -> bool {

@@ -125,7 +125,11 @@ fn a_lost_device_keeps_what_was_measured_and_names_the_variant() {
         let outcome = submits.map(lose_at).map(|it| it.exits(3)).find(|it| !it.stdout.is_empty()).unwrap();
         assert_eq!((saved(&out), &outcome.json["interrupted"]), (outcome.json.clone(), &Value::Bool(true)));
         for said in [&outcome.stderr, outcome.json["failure"].as_str().unwrap()] {
-            assert_mentions(said, &["variant `", "device was lost"]);
+            assert_mentions(said, &["device was lost"]);
+            assert!(
+                said.contains("variant `") || said.contains("lights=") && said.contains("isolated timing"),
+                "{said}"
+            );
         }
         assert!(fs::read_to_string(csv).unwrap().lines().count() > 3);
         assert_mentions(report(&[&outcome.stdout]).1, &["device was lost"]);
