@@ -1,6 +1,7 @@
 //! Reading users' text files, and replacing output files whole.
 
 use crate::error::{Error, Result};
+use crate::spelling::one_line;
 use encoding_rs::DecoderResult;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -12,7 +13,7 @@ const MOST_LINKS: usize = 40;
 
 /// Reads UTF-8, or whatever a byte order mark announces. Anything else is refused, since a guess could merge names.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = fs::read(path).map_err(|cause| Error::Input(format!("cannot read {}: {cause}", path.display())))?;
+    let bytes = fs::read(path).map_err(|cause| Error::Input(format!("cannot read {}: {cause}", shown(path))))?;
     let mut decoder = encoding_rs::UTF_8.new_decoder();
     let longest = decoder.max_utf8_buffer_length_without_replacement(bytes.len()).expect("the file fits in memory");
     let mut text = String::with_capacity(longest);
@@ -20,7 +21,7 @@ pub fn read_text(path: &Path) -> Result<String> {
         return Ok(text);
     }
     let (line, encoding) = (1 + text.matches('\n').count(), decoder.encoding().name());
-    Err(Error::Input(format!("{}:{line}: this line is not {encoding}; save the file as UTF-8", path.display())))
+    Err(Error::Input(format!("{}:{line}: this line is not {encoding}; save the file as UTF-8", shown(path))))
 }
 
 /// A file of a command line, with the words that a message calls it by, such as `--out`.
@@ -38,7 +39,7 @@ pub fn prepare_outputs<const N: usize>(
         *file = Some(OutputFile::prepare(path)?);
         let id = FileId::of(path);
         if let Some((_, role, other)) = taken.iter().find(|(other, ..)| *other == id) {
-            let (path, other) = (path.display(), other.display());
+            let (path, other) = (shown(path), shown(other));
             return Err(Error::Input(format!("{option} {path} would replace {role} {other}: they are the same file")));
         }
         taken.push((id, option, path));
@@ -73,6 +74,11 @@ fn behind_links(path: &Path) -> PathBuf {
     chain.take(MOST_LINKS).last().expect("the chain starts with the path")
 }
 
+/// A line break in a name must not start a line of a message.
+fn shown(path: &Path) -> String {
+    one_line(&path.to_string_lossy())
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -83,7 +89,7 @@ pub struct OutputFile(PathBuf);
 
 impl OutputFile {
     pub fn prepare(path: &Path) -> Result<Self> {
-        let refusal = |cause: &dyn std::fmt::Display| Error::Input(format!("cannot write {}: {cause}", path.display()));
+        let refusal = |cause: &dyn std::fmt::Display| Error::Input(format!("cannot write {}: {cause}", shown(path)));
         if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(refusal(&"it names a folder"));
         }
@@ -125,7 +131,7 @@ impl OutputFile {
 
     /// The path has been tried, so what goes wrong now is the machine's doing.
     fn failure(&self, cause: io::Error) -> Error {
-        Error::Machine(format!("cannot write {}: {cause}", self.0.display()))
+        Error::Machine(format!("cannot write {}: {cause}", shown(&self.0)))
     }
 }
 

@@ -18,6 +18,7 @@ use serde_json::json;
 use std::path::PathBuf;
 use strum::VariantNames;
 
+/// The command line of `synclab plan`.
 #[derive(Args)]
 pub struct PlanOptions {
     /// The device's queues: a compute-only family, two queues of one family, or one queue
@@ -45,6 +46,7 @@ enum PlanFormat {
     Toml,
 }
 
+/// The command line of `synclab check`.
 #[derive(Args)]
 pub struct CheckOptions {
     /// A frame's description in TOML; `synclab plan --format toml` writes an example

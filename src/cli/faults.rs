@@ -9,9 +9,10 @@ use crate::scene::faults::FAULTS;
 use clap::Args;
 use serde_json::json;
 
+/// The command line of `synclab faults`.
 #[derive(Args)]
 pub struct FaultsOptions {
-    /// Run each fault, and print a table of who saw it: the checker, Khronos validation, the frame tags
+    /// Run each fault, and print a table of which detectors saw it: the checker, Khronos validation, the frame tags
     #[arg(long = "try")]
     tries: bool,
     /// The GPU to try them on, by its index or a part of its name; by default the best one

@@ -19,7 +19,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-// The choice between text and JSON on standard output.
+/// The choice between text and JSON on standard output.
 #[derive(Args, Clone, Copy)]
 pub struct Json {
     /// Print one JSON document, and nothing else, on standard output
@@ -42,6 +42,7 @@ pub fn parse_frames(text: &str) -> Result<u64, String> {
     Ok(count.parse().expect("a normalized count is digits"))
 }
 
+/// The options that choose settings.
 #[derive(Args)]
 pub struct SettingsOptions {
     /// Start from a config file or a preset
@@ -67,6 +68,7 @@ impl SettingsOptions {
     }
 }
 
+/// The options that choose a GPU and how it is opened.
 #[derive(Args)]
 pub struct DeviceOptions {
     /// The GPU, by its index or a part of its name; by default the best one
@@ -85,6 +87,7 @@ impl DeviceOptions {
     }
 }
 
+/// The options that plant faults.
 #[derive(Args)]
 pub struct BreakOptions {
     /// Break a dependency: a name from `synclab faults`, or drop=RESOURCE,PASS,LATER_PASS (also drop-wait=, widen=)

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 const SHADER_ENDINGS: [&str; 4] = ["vert", "frag", "comp", "glsl"];
 
+/// The options of `synclab run`, which are also those of `synclab` alone.
 #[derive(Args)]
 pub struct RunOptions {
     /// Render to an image, with no window or display

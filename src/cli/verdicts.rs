@@ -22,6 +22,7 @@ const ADVISE_SECONDS: f64 = 45.0;
 const SWEEP_SECONDS_A_VALUE: f64 = 3.0;
 const MOST_SECONDS: f64 = 86_400.0;
 
+/// The options that compare, advise and sweep share.
 #[derive(Args)]
 pub struct MeasureOptions {
     #[command(flatten)]
@@ -41,6 +42,7 @@ pub struct MeasureOptions {
     json: Json,
 }
 
+/// The command line of `synclab compare`.
 #[derive(Args)]
 pub struct CompareOptions {
     /// Two or more, each KEY=VALUE[,KEY=VALUE]; break=FAULT works too. The first is the baseline
@@ -50,6 +52,7 @@ pub struct CompareOptions {
     measure: MeasureOptions,
 }
 
+/// The command line of `synclab sweep`.
 #[derive(Args)]
 pub struct SweepOptions {
     /// The setting to vary, and its values
@@ -59,6 +62,7 @@ pub struct SweepOptions {
     measure: MeasureOptions,
 }
 
+/// The command line of `synclab report`.
 #[derive(Args)]
 pub struct ReportOptions {
     /// What compare, advise or sweep saved with --out, on any machines

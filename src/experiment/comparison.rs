@@ -151,7 +151,7 @@ impl Comparison {
         mut caveats: Vec<String>,
     ) -> Option<Self> {
         let (baseline, others) = variants.split_first()?;
-        let noise_percent = PairedChange::between(&baseline.samples_ms, &control.samples_ms)?.reach();
+        let noise_percent = PairedChange::between(&baseline.samples_ms, &control.samples_ms)?.noise();
         caveats.extend(baseline.caveats());
         let contrast = |variant: &Measured| {
             let change = PairedChange::between(&baseline.samples_ms, &variant.samples_ms)?;

@@ -6,6 +6,7 @@ use super::series::Series;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::gpu::info::DeviceInfo;
+use crate::measure::statistics::{TimingVerdict, is_within_margin};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::Path;
@@ -87,6 +88,7 @@ impl Results {
             Versioned { version: ..=VERSION } => {
                 let mut results: Self = serde_json::from_str(&text).map_err(refuse)?;
                 results.restore_purposes();
+                results.restore_inconclusive();
                 Ok(results)
             }
             Versioned { version } => Err(Error::Input(format!(
@@ -105,6 +107,17 @@ impl Results {
                 (Question::Sweep, title) if title.contains('=') => Purpose::SweepPoint,
                 _ => Purpose::Variants,
             };
+        }
+    }
+
+    /// synclab 0.1.0 said "no difference" of every result that showed none, however wide its interval.
+    fn restore_inconclusive(&mut self) {
+        let points = self.answer.sweep.iter_mut().flat_map(|sweep| &mut sweep.points).map(|point| &mut point.result);
+        for result in self.comparisons.iter_mut().flat_map(|comparison| &mut comparison.results).chain(points) {
+            let is_ruled_out = is_within_margin(result.interval_percent, result.noise_percent);
+            if result.timing_verdict == TimingVerdict::NoDifference && !is_ruled_out {
+                result.timing_verdict = TimingVerdict::Inconclusive;
+            }
         }
     }
 

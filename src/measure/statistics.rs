@@ -71,8 +71,8 @@ impl PairedChange {
         Some(Self { percent: percent(quantile(&midpoints, 0.5)), interval, pairs })
     }
 
-    /// The furthest that the interval strays from zero. For a control, which ought to show no change, it is the noise.
-    pub fn reach(self) -> f64 {
+    /// For a control, which ought to show no change: the furthest that its interval strays from zero.
+    pub fn noise(self) -> f64 {
         self.interval[0].abs().max(self.interval[1].abs())
     }
 
@@ -82,10 +82,15 @@ impl PairedChange {
             _ if self.pairs < FEWEST_PAIRS => TimingVerdict::Inconclusive,
             [_, high] if high < -noise => TimingVerdict::Faster,
             [low, _] if low > noise => TimingVerdict::Slower,
-            _ if self.reach().max(noise) <= MARGIN_PERCENT => TimingVerdict::NoDifference,
+            interval if is_within_margin(interval, noise) => TimingVerdict::NoDifference,
             _ => TimingVerdict::Inconclusive,
         }
     }
+}
+
+/// Whether an interval and the noise beside it rule out a difference that matters.
+pub fn is_within_margin([low, high]: [f64; 2], noise: f64) -> bool {
+    [-low, high, noise].iter().all(|reach| *reach <= MARGIN_PERCENT)
 }
 
 /// By the normal approximation, rounded towards the wider interval.
@@ -117,7 +122,7 @@ mod tests {
                 arms[arm].push(drift * scatter * stall * planted);
             }
         }
-        (PairedChange::between(&arms[0], &arms[2]).unwrap(), PairedChange::between(&arms[0], &arms[1]).unwrap().reach())
+        (PairedChange::between(&arms[0], &arms[2]).unwrap(), PairedChange::between(&arms[0], &arms[1]).unwrap().noise())
     }
 
     fn share(rounds: usize, planted: f64, holds: impl Fn(PairedChange, f64) -> bool) -> f64 {

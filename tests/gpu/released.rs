@@ -122,4 +122,6 @@ fn saved_results_open_whole() {
     // Side by side stand compare's variant and advise's move, and neither switches nor a sweep's points.
     assert_eq!(overview.matches("class=\"verdict\"").count(), 2);
     assert_mentions(overview, &["<div>moving the particles<"]);
+    // Both were saved as `no-difference`, with intervals of over 60% either way.
+    assert_eq!(overview.matches("class=\"row inconclusive\"").count(), 2);
 }

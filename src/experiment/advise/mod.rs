@@ -11,7 +11,7 @@ use super::series::Series;
 use super::variant::Variant;
 use crate::error::{Error, Result};
 use crate::gpu::info::Abilities;
-use crate::measure::statistics::{MARGIN_PERCENT, TimingVerdict};
+use crate::measure::statistics::{TimingVerdict, is_within_margin};
 use crate::settings::{AsyncWork, Declaration, Settings, obstacle};
 use crate::sync::strategy::{COMPUTE, Precision, Schedule};
 use doubts::Doubts;
@@ -271,7 +271,7 @@ impl Effect {
             TimingVerdict::Slower if result.change_percent >= LEAST_GAIN_PERCENT => Self::Hurts,
             TimingVerdict::Faulty => Self::Faulty,
             TimingVerdict::Inconclusive => Self::Unknown,
-            _ if result.interval_percent.iter().all(|end| end.abs() <= MARGIN_PERCENT) => Self::Slight,
+            _ if is_within_margin(result.interval_percent, result.noise_percent) => Self::Slight,
             _ => Self::Unknown,
         }
     }
