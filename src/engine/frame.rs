@@ -61,7 +61,7 @@ impl Engine {
             delimit: target.delimit,
         };
         self.executor.run(&program, input)?;
-        self.witnesses.judge(&planned.described, self.frames);
+        self.witnesses.judge(&planned.described, self.settings.transfer, self.frames);
         if stage.is_fragile {
             self.fragile_until = self.frames;
         }

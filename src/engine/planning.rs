@@ -32,9 +32,11 @@ pub struct Planned {
 }
 
 impl Books {
-    pub fn plan(&self, graph: &Graph, strategy: &Strategy, queues: &[Queue], edits: &[Edit]) -> Planned {
+    /// With `maintenance9`, the device has that feature enabled whether or not the strategy makes use of it.
+    pub fn plan(&self, graph: &Graph, strategy: &Strategy, queues: &[Queue], maintenance9: bool, edits: &[Edit]) -> Planned {
         let mut books = self.clone();
-        let plan = plan_frame(graph, strategy, queues, &mut books.ledger);
+        let mut plan = plan_frame(graph, strategy, queues, &mut books.ledger);
+        plan.maintenance9 |= maintenance9;
         let edits_apply = edits.iter().map(|edit| edit.applies_to(&plan)).collect();
         let Edited { submitted, described } = books.editor.apply(plan, edits);
         let submitted = Arc::new(submitted);
@@ -43,7 +45,8 @@ impl Books {
     }
 }
 
-/// The frame that these settings settle into, worked out with no GPU.
+/// The frame that these settings settle into, worked out with no GPU. It counts on maintenance9 only where the
+/// settings ask for it.
 pub fn steady_state(
     settings: &Settings,
     device: &Abilities,
@@ -54,7 +57,7 @@ pub fn steady_state(
     const LONGEST_SETTLING: usize = 12;
     let frame = scene::declare(settings, device, output)?;
     let graph = frame.graph(|index| index as u64);
-    let plan = |books: &Books| books.plan(&graph, &settings.strategy(), &device.queues, edits);
+    let plan = |books: &Books| books.plan(&graph, &settings.strategy(), &device.queues, false, edits);
     let frames =
         std::iter::successors(Some(plan(&Books::default())), |last| (!last.repeats).then(|| plan(&last.books)));
     let planned = frames.take(LONGEST_SETTLING).last().expect("there is a first frame");

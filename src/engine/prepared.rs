@@ -6,7 +6,6 @@ use super::stage::{Residents, Stage};
 use crate::error::Result;
 use crate::gpu::executor::{Program, pipeline_keys};
 use crate::scene;
-use crate::sync::strategy::Strategy;
 use std::sync::Arc;
 
 pub(super) struct Prepared {
@@ -46,8 +45,7 @@ impl Engine {
     fn plan(&self, stage: Arc<Stage>) -> Result<Prepared> {
         let device = self.device.abilities();
         let edits = if stage.is_fragile { &[][..] } else { &self.edits };
-        let strategy = Strategy { for_validation: self.device.instance.is_validated(), ..self.settings.strategy() };
-        let planned = self.books.plan(&stage.graph, &strategy, &device.queues, edits);
+        let planned = self.books.plan(&stage.graph, &self.settings.strategy(), &device.queues, device.maintenance9, edits);
         let keys = pipeline_keys(&planned.submitted, &stage.jobs, &stage.formats, device);
         let label = self.settings.strategy_label();
         let program = Program::new(planned.submitted.clone(), keys, stage.memory.clone(), &self.pipelines, &label)?;

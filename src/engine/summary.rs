@@ -66,11 +66,12 @@ impl Engine {
         let over = |time: fn(&FrameTiming) -> Option<f64>| Distribution::of(warm.iter().copied().filter_map(time));
         let (validation, witnesses) = (self.device.instance.validation.verdict(), &self.witnesses);
         let spared = self.planned.as_ref().is_some_and(|planned| planned.described != planned.submitted);
+        let notes = self.notes.iter().cloned().chain(spared.then(|| SPARED.into()));
         Summary {
             frames: self.frames,
             device: self.device.info().clone(),
             settings: self.settings.clone(),
-            notes: self.notes.iter().cloned().chain(spared.then(|| SPARED.into())).collect(),
+            notes: notes.chain(witnesses.maintenance9_notes()).collect(),
             edits: self.edits.iter().map(ToString::to_string).collect(),
             state_hash: self.state_hash.map(|hash| format!("{hash:016x}")),
             conclusion: Conclusion::of(&witnesses.hazards, &validation, &witnesses.tags),

@@ -5,7 +5,7 @@ use crate::gpu::validation::{ValidationLog, Verdict};
 use crate::measure::tags::Tags;
 use crate::sync::checker::{Checker, Finding};
 use crate::sync::plan::Plan;
-use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
+use crate::sync::strategy::{MAX_FRAMES_IN_FLIGHT, TransferMode};
 use std::sync::Arc;
 
 /// After this many frames of one plan, the checker has seen every pairing of its copies and its frames in flight.
@@ -15,6 +15,9 @@ pub struct Witnesses {
     /// Over the whole run.
     pub tags: Tags,
     pub hazards: Vec<Finding>,
+    /// What else would be a hazard if the device did not have maintenance9 enabled. Strategies that ask for the feature
+    /// are left out.
+    pub hazards_without_maintenance9: Vec<Finding>,
     /// About the plan that runs now.
     pub current_hazards: Vec<Finding>,
     /// Since the dependencies were last broken or mended.
@@ -23,6 +26,7 @@ pub struct Witnesses {
     earlier_errors: u64,
     current_from: u64,
     checker: Checker,
+    checker_without_maintenance9: Checker,
     last_plan: Option<Arc<Plan>>,
     repeats: u32,
 }
@@ -54,12 +58,14 @@ impl Witnesses {
         Self {
             tags: Tags::default(),
             hazards: Vec::new(),
+            hazards_without_maintenance9: Vec::new(),
             current_hazards: Vec::new(),
             current_tags: Tags::default(),
             validation,
             earlier_errors: 0,
             current_from: 0,
             checker: Checker::default(),
+            checker_without_maintenance9: Checker::default(),
             last_plan: None,
             repeats: 0,
         }
@@ -72,13 +78,21 @@ impl Witnesses {
         verdict
     }
 
+    /// A sentence for each of [`Self::hazards_without_maintenance9`].
+    pub fn maintenance9_notes(&self) -> impl Iterator<Item = String> {
+        self.hazards_without_maintenance9.iter().map(|hazard| {
+            format!("legal here, because this device has maintenance9 enabled, but illegal without it: {}", hazard.message)
+        })
+    }
+
     /// Starts the current counts anew, once the frames around `number` no longer race with each other.
     pub(super) fn start_over(&mut self, number: u64) {
         self.current_from = number + u64::from(MAX_FRAMES_IN_FLIGHT);
         self.current_tags = Tags::default();
     }
 
-    pub(super) fn judge(&mut self, plan: &Arc<Plan>, number: u64) {
+    /// `transfer` is the strategy's, which says whether the plan means to rely on maintenance9.
+    pub(super) fn judge(&mut self, plan: &Arc<Plan>, transfer: TransferMode, number: u64) {
         if number <= self.current_from && self.current_from > 0 {
             self.earlier_errors = self.validation.verdict().errors.unwrap_or(0);
         }
@@ -86,10 +100,12 @@ impl Witnesses {
         self.repeats = if same { self.repeats.saturating_add(1) } else { 0 };
         if self.repeats < REPEATS_JUDGED {
             self.current_hazards = self.checker.observe(plan);
-            for finding in &self.current_hazards {
-                if !self.hazards.iter().any(|known| is_same_hazard(known, finding)) {
-                    self.hazards.push(finding.clone());
-                }
+            add_new(&mut self.hazards, &self.current_hazards);
+            if plan.maintenance9 {
+                let as_asked = Plan { maintenance9: transfer == TransferMode::Maintenance9, ..Plan::clone(plan) };
+                let mut excused = self.checker_without_maintenance9.observe(&as_asked);
+                excused.retain(|finding| !is_among(finding, &self.current_hazards));
+                add_new(&mut self.hazards_without_maintenance9, &excused);
             }
         }
     }
@@ -100,6 +116,18 @@ impl Witnesses {
             self.current_tags.add(frame, number);
         }
     }
+}
+
+fn add_new(known: &mut Vec<Finding>, findings: &[Finding]) {
+    for finding in findings {
+        if !is_among(finding, known) {
+            known.push(finding.clone());
+        }
+    }
+}
+
+fn is_among(finding: &Finding, known: &[Finding]) -> bool {
+    known.iter().any(|other| is_same_hazard(finding, other))
 }
 
 /// Its place and its wording may change from plan to plan.

@@ -13,18 +13,22 @@ const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 const TIMELINES_UNDERSTOOD: u32 = vk::make_api_version(0, 1, 3, 296);
 pub(super) const DRIVER_ADVICE: &str = "Install your GPU's Vulkan 1.3 driver, or lavapipe to run without a GPU \
     (Debian and Ubuntu: the packages libvulkan1 and mesa-vulkan-drivers).";
+const LAYER_ADVICE: &str = "Install the Vulkan SDK (Debian and Ubuntu: the package vulkan-validationlayers); \
+    VK_LOADER_DEBUG=error,warn shows why a layer does not load.";
 
 pub struct Instance {
     pub(super) entry: ash::Entry,
     pub(super) raw: ash::Instance,
     pub(super) has_debug_utils: bool,
     pub(super) presents: bool,
+    wants_validation: bool,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
     pub validation: ValidationLog,
 }
 
 impl Instance {
     /// With a `display`, the instance can make surfaces for that display's windows.
+    /// If `validate` cannot be honoured, the instance's log says why, and no frame will run on it.
     pub fn new(validate: bool, display: Option<RawDisplayHandle>) -> Result<Arc<Self>> {
         // SAFETY: this runs the system's Vulkan loader, which `Self` keeps loaded for as long as anything uses it.
         let entry = unsafe { ash::Entry::load() }
@@ -53,7 +57,7 @@ impl Instance {
         })?;
         let has_debug_utils = validated || lists(&offered, ext::debug_utils::NAME);
         let mut instance =
-            Self { entry, raw, has_debug_utils, presents: display.is_some(), messenger: None, validation };
+            Self { entry, raw, has_debug_utils, presents: display.is_some(), wants_validation: validate, messenger: None, validation };
         if validated {
             let info = instance.validation.messenger();
             // SAFETY: the extension is enabled, and `instance` keeps the log that the messenger points to.
@@ -63,8 +67,13 @@ impl Instance {
         Ok(Arc::new(instance))
     }
 
-    pub fn is_validated(&self) -> bool {
-        self.messenger.is_some()
+    /// Fails if validation was asked for and is unavailable: a run that it did not watch must not pass for a clean one.
+    pub(super) fn ensure_validation(&self) -> Result<()> {
+        if self.wants_validation && self.messenger.is_none() {
+            let why = self.validation.verdict().note.unwrap_or_default();
+            return Err(Error::Machine(format!("cannot validate: {why}. {LAYER_ADVICE}")));
+        }
+        Ok(())
     }
 
     fn debug_utils(&self) -> ext::debug_utils::Instance {

@@ -122,7 +122,8 @@ pub static FAULTS: &[Fault] = &[
     },
     Fault {
         name: "missing-transfer",
-        about: "An EXCLUSIVE buffer changes family with no release and no acquire, so its contents are undefined.",
+        about: "An EXCLUSIVE buffer changes family with no release and no acquire. Unless the device has maintenance9 \
+            enabled, its contents are undefined.",
         needs: TRANSFERRED,
         target: RENDER_COPY,
         change: Change::DropBarrier,

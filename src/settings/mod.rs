@@ -74,7 +74,6 @@ impl Settings {
             rendering: self.rendering,
             serialize: self.serialize,
             frames_in_flight: self.frames_in_flight,
-            for_validation: false,
         }
     }
 

@@ -43,9 +43,6 @@ pub struct Strategy {
     pub rendering: Rendering,
     pub serialize: bool,
     pub frames_in_flight: u32,
-    /// Widens two kinds of mask, which Khronos validation would otherwise take for hazards. It misses some reads, so a
-    /// write-after-read barrier also names the write; and its older versions take a fill for a copy, so CLEAR brings COPY.
-    pub for_validation: bool,
 }
 
 pub const MAX_FRAMES_IN_FLIGHT: u32 = 3;

@@ -107,7 +107,7 @@ fn edits_mends_and_switches_at_any_frame_submit_only_valid_calls() {
                 3 => settings = random_strategy(rng),
                 _ => {}
             }
-            planned = planned.books.plan(&graph, &settings.strategy(), &layout.queues(), &edits);
+            planned = planned.books.plan(&graph, &settings.strategy(), &layout.queues(), false, &edits);
             let plan = &planned.submitted;
             assert_eq!(invalid_calls(checker.observe(plan)), [], "frame {number} with {edits:?}\n{plan}");
         }

@@ -83,6 +83,8 @@ pub struct Executor {
     timelines: Vec<Owned<vk::Semaphore>>,
     /// The last value that each queue was asked to signal.
     values: [u64; 2],
+    /// The last value of each queue that the host has waited for.
+    awaited: [u64; 2],
     /// The signals of this frame, then of the last one, and so on.
     signals: VecDeque<HashMap<Name, Signalled>>,
     samplers: Samplers,
@@ -92,6 +94,7 @@ pub struct Executor {
 
 impl Executor {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
+        device.instance.ensure_validation()?;
         let timeline = |queue: &Queue| {
             let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
             let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
@@ -102,6 +105,7 @@ impl Executor {
             device: device.clone(),
             timelines: device.abilities().queues.iter().map(timeline).collect::<Result<_>>()?,
             values: [0; 2],
+            awaited: [0; 2],
             signals: VecDeque::new(),
             samplers: Samplers::new(device)?,
             in_flight: VecDeque::new(),
@@ -116,6 +120,7 @@ impl Executor {
             return Ok(None);
         };
         self.wait_for(oldest.done)?;
+        self.awaited = oldest.done;
         let (submits, passes) = (oldest.program.plan.submits.len(), oldest.program.passes.len());
         let mut submit_stamps = oldest.slot.timestamps(match oldest.timestamps {
             Timestamps::None => 0,
@@ -157,10 +162,16 @@ impl Executor {
         Ok(memory.mapped().to_vec())
     }
 
+    /// Leaves out a queue that has signalled nothing since the last wait. Khronos validation would take a second wait
+    /// for one value as a wait for the next, forget work that is still running, and report hazards with older work.
     fn wait_for(&self, values: [u64; 2]) -> Result<()> {
-        let semaphores = [*self.timelines[0], *self.timelines[self.timelines.len() - 1]];
-        let queues = self.timelines.len();
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores[..queues]).values(&values[..queues]);
+        let advanced = (0..self.timelines.len()).filter(|&queue| values[queue] > self.awaited[queue]);
+        let (semaphores, values): (Vec<_>, Vec<_>) =
+            advanced.map(|queue| (*self.timelines[queue], values[queue])).unzip();
+        if semaphores.is_empty() {
+            return Ok(());
+        }
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the semaphores are alive, and signals of these values have been submitted.
         unsafe { self.device.raw.wait_semaphores(&info, u64::MAX) }.during("waiting for a frame")
     }

@@ -2,7 +2,7 @@
 
 use crate::sync::legacy;
 use crate::sync::masks::{Accesses, Scope, Stages};
-use crate::sync::plan::{Barrier, Command, Pass, Plan, SubpassDependencies};
+use crate::sync::plan::{Barrier, Command, Pass, Plan, Range, SubpassDependencies};
 use crate::sync::strategy::Precision;
 
 pub(super) fn set_precision(plan: &mut Plan, precision: Precision) {
@@ -19,8 +19,10 @@ pub(super) fn set_precision(plan: &mut Plan, precision: Precision) {
     }
 }
 
-pub(super) fn name_copies_with_clears(plan: &mut Plan) {
-    for barrier in plan.commands_mut().flat_map(|command| command.barrier_lists_mut()).flatten() {
+/// Older Khronos validation takes `vkCmdFillBuffer` for a copy, so a buffer's barrier names COPY beside CLEAR.
+pub(super) fn name_copies_with_fills(plan: &mut Plan) {
+    let barriers = plan.commands_mut().flat_map(|command| command.barrier_lists_mut()).flatten();
+    for barrier in barriers.filter(|it| it.region.is_some_and(|region| matches!(region.range, Range::Bytes { .. }))) {
         for scope in [&mut barrier.src, &mut barrier.dst] {
             if scope.stages.contains(Stages::CLEAR) {
                 scope.stages |= Stages::COPY;
@@ -65,22 +67,31 @@ fn coarse(scope: Scope) -> Scope {
 
 /// Leaves only masks that the plan's calls can take, so that it shows what the GPU gets.
 pub(in crate::sync) fn lower_to_api(plan: &mut Plan) {
-    keep_subpasses_to_graphics(plan);
+    for command in plan.commands_mut() {
+        if let Command::Pass(Pass { subpass: Some(dependencies), .. }) = command {
+            keep_subpass_to_graphics(dependencies);
+            share_outgoing_destinations(&mut dependencies.outgoing);
+        }
+    }
     if plan.legacy {
         lower_to_legacy(plan);
     }
 }
 
 /// A subpass's own side of a dependency may name only graphics stages (VUIDs 03054 and 03055).
-fn keep_subpasses_to_graphics(plan: &mut Plan) {
-    for command in plan.commands_mut() {
-        let Command::Pass(Pass { subpass: Some(SubpassDependencies { incoming, outgoing }), .. }) = command else {
-            continue;
-        };
-        let own_sides = incoming.iter_mut().map(|it| &mut it.dst).chain(outgoing.iter_mut().map(|it| &mut it.src));
-        for scope in own_sides.filter(|scope| scope.stages.contains(Stages::ALL_COMMANDS)) {
-            scope.stages = Stages::ALL_GRAPHICS;
-        }
+fn keep_subpass_to_graphics(SubpassDependencies { incoming, outgoing }: &mut SubpassDependencies) {
+    let own_sides = incoming.iter_mut().map(|it| &mut it.dst).chain(outgoing.iter_mut().map(|it| &mut it.src));
+    for scope in own_sides.filter(|scope| scope.stages.contains(Stages::ALL_COMMANDS)) {
+        scope.stages = Stages::ALL_GRAPHICS;
+    }
+}
+
+/// Every outgoing dependency guards every final layout transition, but Khronos validation applies only one of them. So
+/// each names the destinations of all.
+fn share_outgoing_destinations(outgoing: &mut [Barrier]) {
+    if outgoing.iter().any(Barrier::changes_layout) {
+        let all = outgoing.iter().fold(Scope::NONE, |all, dependency| all | dependency.dst);
+        outgoing.iter_mut().for_each(|dependency| dependency.dst = all);
     }
 }
 

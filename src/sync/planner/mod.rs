@@ -46,9 +46,7 @@ pub fn plan_frame(graph: &Graph, strategy: &Strategy, queues: &[Queue], ledger: 
         resources: graph.resources.iter().map(|tracked| tracked.resource.clone()).collect(),
         submits: lanes.into_submits(),
     };
-    if strategy.for_validation {
-        lowering::name_copies_with_clears(&mut plan);
-    }
+    lowering::name_copies_with_fills(&mut plan);
     lowering::set_precision(&mut plan, strategy.precision);
     lowering::lower_to_api(&mut plan);
     plan

@@ -20,7 +20,6 @@ pub struct Bench {
     pub graph: Graph,
     pub settings: Settings,
     pub layout: QueueLayout,
-    pub for_validation: bool,
     ledger: Ledger,
     checker: Checker,
 }
@@ -64,9 +63,7 @@ impl Bench {
     /// Plans one frame, in which the checker must find nothing.
     #[track_caller]
     pub fn frame(&mut self) -> Plan {
-        let mut strategy = self.settings.strategy();
-        strategy.for_validation = self.for_validation;
-        let plan = plan_frame(&self.graph, &strategy, &self.layout.queues(), &mut self.ledger);
+        let plan = plan_frame(&self.graph, &self.settings.strategy(), &self.layout.queues(), &mut self.ledger);
         let findings: Vec<_> = self.checker.observe(&plan).iter().map(ToString::to_string).collect();
         assert!(findings.is_empty(), "{}\n{plan}\n{}", self.settings.strategy_label(), findings.join("\n"));
         self.graph.tasks.retain(|task| !task.once);

@@ -110,14 +110,18 @@ fn what_the_host_waited_for_needs_no_barrier() {
 }
 
 #[test]
-fn under_validation_a_write_after_read_names_the_write() {
-    let mut bench = Bench::default();
-    bench.for_validation = true;
-    let buffer = bench.buffer("buffer");
-    bench.pass("write", GRAPHICS, &[(buffer, WRITE)]);
-    bench.pass("read", GRAPHICS, &[(buffer, READ)]);
-    let masks = between(&bench.steady(), "read", "write");
-    assert_eq!(masks, ["COMPUTE_SHADER / NONE -> COMPUTE_SHADER / SHADER_STORAGE_WRITE"]);
+fn a_write_after_a_read_that_validation_can_miss_is_named() {
+    for (read, write, expected) in [
+        (READ, WRITE, "COMPUTE_SHADER / NONE -> COMPUTE_SHADER / NONE"),
+        (Usage::VertexBuffer, WRITE, "VERTEX_ATTRIBUTE_INPUT / NONE -> COMPUTE_SHADER / SHADER_STORAGE_WRITE"),
+        (READ, Usage::CopyDestination, "COMPUTE_SHADER / NONE -> COPY / TRANSFER_WRITE"),
+    ] {
+        let mut bench = Bench::default();
+        let buffer = bench.buffer("buffer");
+        bench.pass("write", GRAPHICS, &[(buffer, write)]);
+        bench.pass("read", GRAPHICS, &[(buffer, read)]);
+        assert_eq!(between(&bench.steady(), "read", "write"), [expected]);
+    }
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn random_life(seed: u64) {
     let swapchain = rng.bool().then(|| bench.swapchain());
     declare_passes(&mut bench, &resources, swapchain, rng);
     for _ in 0..5 {
-        (bench.settings, bench.for_validation) = (random_strategy(rng), rng.bool());
+        bench.settings = random_strategy(rng);
         for _ in 0..rng.u8(1..4) {
             bench.frame();
         }

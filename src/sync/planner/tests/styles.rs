@@ -102,9 +102,8 @@ fn full_barriers_stop_at_graphics_stages_on_a_subpass_s_own_side() {
 }
 
 #[test]
-fn under_validation_a_fill_is_also_guarded_as_a_copy() {
+fn a_fill_is_also_guarded_as_a_copy() {
     let mut bench = Bench::default();
-    bench.for_validation = true;
     let buffer = bench.buffer("buffer");
     bench.pass("fill", GRAPHICS, &[(buffer, Usage::Clear)]);
     bench.pass("read", GRAPHICS, &[(buffer, READ)]);
