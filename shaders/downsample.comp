@@ -19,7 +19,7 @@ void main() {
         for (int corner = 0; corner < 4; corner++) {
             light += 0.2 * textureLod(source, uv + (vec2(corner & 1, corner >> 1) - 0.5) * texel, 0.0).rgb;
         }
-        count_row(pixel, 1u);
+        count_row(pixel, uint(is_checked(SOURCE_TAG)));
     }
     imageStore(target, pixel, tagged(min(light, BRIGHTEST)));
     END_PASS;

@@ -1,5 +1,5 @@
 // What every shader is given. A pass's bindings arrive as macros that hold their numbers.
-#ifdef HAS_CLOCK
+#ifdef WITH_CLOCK
 #extension GL_EXT_shader_realtime_clock : require
 #endif
 
@@ -15,8 +15,7 @@ layout(push_constant) uniform Constants {
     uint arguments[8];
 } frame;
 
-const uint CHECK_TAGS = 1u;
-const uint READ_CLOCK = 2u;
+const uint LAST_FRAME_TAGGED = 1u;
 const uint PAUSED = 4u;
 const uint FRESH = 8u;  // there is nothing yet to carry over from earlier frames
 const float TAU = 6.2831853;

@@ -1,7 +1,7 @@
 // Each pass reports in a slot of its own, so that measuring adds no dependency between passes.
+// An instrument that is off is compiled out: a store, even behind a branch, can cost a draw its early depth test.
 const uint REPORTERS = 64u;
-#if defined(COMPUTE_STAGE) || defined(HAS_RASTER_STORES)
-#define HAS_INSTRUMENTS
+#if defined(WITH_TAGS) || defined(WITH_CLOCK)
 // In the host's memory, which it reads at no cost, and which takes only plain stores.
 layout(binding = 0) writeonly buffer Report {
     uvec2 clock_start;
@@ -10,6 +10,8 @@ layout(binding = 0) writeonly buffer Report {
     uint padding;
     uint checked[REPORTERS];
 } report;
+#endif
+#if defined(WITH_TAGS) || defined(WITH_HASH)
 // In the device's, for atomics. The host looks only when there is something to see.
 layout(binding = 1) buffer Counters {
     uint older, newer, never_written, any_wrong;
@@ -18,18 +20,18 @@ layout(binding = 1) buffer Counters {
 #endif
 
 // A timestamp between two dispatches can keep them from overlapping. Reading the clock in them does not.
-#if defined(HAS_INSTRUMENTS) && defined(HAS_CLOCK)
+#ifdef WITH_CLOCK
 void start_clock(bool first) {
-    if (flag(READ_CLOCK) && first) report.clock_start = clockRealtime2x32EXT();
+    if (first) report.clock_start = clockRealtime2x32EXT();
 }
 
 // Many invocations store, and the last to do so stands.
 void stop_clock(bool sampled) {
-    if (flag(READ_CLOCK) && sampled) report.clock_end = clockRealtime2x32EXT();
+    if (sampled) report.clock_end = clockRealtime2x32EXT();
 }
 #else
-void start_clock(bool first) {}
-void stop_clock(bool sampled) {}
+#define start_clock(first)
+#define stop_clock(sampled)
 #endif
 
 #if defined(COMPUTE_STAGE)

@@ -35,10 +35,12 @@ void main() {
     vec3 albedo = checked_texel(albedos, pixel, ALBEDO_TAG), surface = checked_texel(normals, pixel, NORMALS_TAG);
     vec3 openness = checked_texel(occlusion, pixel, OCCLUSION_TAG);
     float depth = texelFetch(depths, pixel, 0).r;
+    bool wrong = wrong_depth(depth, DEPTH_TAG);
+#ifdef WITH_TAGS
     // The pixels share out the layers, so that each is checked whichever cascades are on screen.
     ivec3 probe = ivec3(pixel * textureSize(shadows, 0).xy / size, (pixel.y >> 3) % CASCADES);
-    bool wrong = wrong_depth(depth, DEPTH_TAG);
     wrong = wrong_depth(texelFetch(shadows, probe, 0).r, SHADOWS_TAG) || wrong;
+#endif
     count_row(pixel, 5u);
 
     vec3 light = MIST;

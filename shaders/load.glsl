@@ -21,7 +21,7 @@ vec3 read_inputs(uint texel) {
 #define READ_INPUT(name, number, expected) \
     if (exists(expected)) { \
         sum += checked_texel(name, ivec2(texel, 0), expected); \
-        if (texel == 0u) report_checked(expected.use, min(CHECKED_TEXELS, frame.target_size.x)); \
+        if (texel == 0u && is_checked(expected)) report_checked(expected.use, min(CHECKED_TEXELS, frame.target_size.x)); \
     }
     INPUTS(READ_INPUT)
     return sum;

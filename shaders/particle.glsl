@@ -12,7 +12,7 @@ struct Sprite {
 };
 
 uint pack_look(uint color, uint weight) {
-    return weight << 10 | color << 8 | frame.tag;
+    return weight << 10 | color << 8 | STAMP;
 }
 
 uvec2 pack_record(vec3 position, uint look) {

@@ -132,9 +132,9 @@ uint color(uint identity, uint age, vec3 position) {
 
 // The tag rides in a draw's firstInstance, or behind a dispatch's three counts.
 uvec4 indirect_arguments(uint count, bool dispatches) {
-    if (dispatches) return uvec4((count + 255u) / 256u, 1u, 1u, frame.tag);
+    if (dispatches) return uvec4((count + 255u) / 256u, 1u, 1u, STAMP);
 #ifdef HAS_FIRST_INSTANCE
-    return uvec4(count, 1u, 0u, frame.tag);
+    return uvec4(count, 1u, 0u, STAMP);
 #else
     return uvec4(count, 1u, 0u, 0u);
 #endif
@@ -154,8 +154,9 @@ void main() {
     } else {
         uvec4 state = positions[slot];
         particle = Particle(uintBitsToFloat(state.xyz), unpack_velocity(velocities[slot]));
-        wrong_tag(state.w & 255u, Expected(POSITIONS_TAG.use, 1u, false));
-        count_run(slot, count, 1u);
+        Expected last_step = Expected(POSITIONS_TAG.use, 1u, false);
+        wrong_tag(state.w & 255u, last_step);
+        count_run(slot, count, uint(is_checked(last_step)));
         if (!flag(PAUSED)) {
             if (age == 0u) particle = born(identity, frame.step);
             advance(particle, frame.step, frame.arguments[2], TIME_STEP);

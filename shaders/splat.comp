@@ -13,14 +13,18 @@ void main() {
     uint index = gl_GlobalInvocationID.x, total = living(frame.arguments[0]);
     if (index >= total) return;
     Sprite sprite = unpack(records[index]);
+#ifdef WITH_TAGS
     bool wrong = wrong_tag(sprite.tag, RECORDS_TAG);
     if (wrong_tag(dispatch.w, ARGUMENTS_TAG) || wrong) tint(sprite);
     count_run(index, total, 2u);
+#endif
 
     ivec2 pixel;
     if (place(sprite, frame.arguments[1], pixel)) {
         atomicAdd(sums[4u * (uint(pixel.y) * frame.scene_size.x + uint(pixel.x)) + sprite.color], sprite.weight);
     }
+#ifdef WITH_TAGS
     if (index + 1u == total) sums[4u * frame.scene_size.x * frame.scene_size.y] = frame.tag;
+#endif
     END_PASS;
 }

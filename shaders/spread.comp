@@ -46,7 +46,9 @@ void main() {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (any(greaterThanEqual(pixel, size))) return;
     light = min(light * uintBitsToFloat(frame.arguments[0]), 60000.0);
+#ifdef WITH_TAGS
     if (wrong_tag(sums[size.x * size.y].x & 255u, SUMS_TAG)) light += 0.1 * WRONG_TINT;
+#endif
     count_row(pixel, 1u);
     imageStore(target, pixel, tagged(light));
     END_PASS;

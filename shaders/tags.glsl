@@ -1,6 +1,7 @@
 // Frame tags. A writer stamps its output with the frame's tag, 2 to 255, in the very memory that a dependency guards.
 // Colour images keep the tag in alpha, and depth in its lowest byte. Smaller values mean memory that was never
 // written, except that a cleared image holds 0 where nothing was drawn: any other clear colour would be a slow one.
+// Without WITH_TAGS nothing is stamped, checked or counted.
 
 // Which of the pass's uses is read, and how many frames old it should be.
 struct Expected {
@@ -8,6 +9,12 @@ struct Expected {
     uint frames_ago;
     bool cleared;
 };
+
+#ifdef WITH_TAGS
+#define STAMP frame.tag
+#else
+#define STAMP 0u
+#endif
 
 const uint TAG_CYCLE = 254u;
 const vec3 WRONG_TINT = vec3(1.0, 0.02, 0.08);
@@ -22,11 +29,16 @@ bool exists(Expected expected) {
     return expected.frames_ago == 0u || !flag(FRESH);
 }
 
+// Nor does it hold tags, if they have only just been turned on.
+bool is_checked(Expected expected) {
+    return expected.frames_ago == 0u || (!flag(FRESH) && flag(LAST_FRAME_TAGGED));
+}
+
 // Counts a wrong tag. Returns whether there was one, for the caller to tint.
 bool wrong_tag(uint seen, Expected expected) {
-#ifdef HAS_INSTRUMENTS
+#ifdef WITH_TAGS
     uint wanted = expected_tag(expected);
-    if (seen != wanted && !(expected.cleared && seen == 0u) && flag(CHECK_TAGS) && exists(expected)) {
+    if (seen != wanted && !(expected.cleared && seen == 0u) && is_checked(expected)) {
         bool older = (wanted + TAG_CYCLE - seen) % TAG_CYCLE < TAG_CYCLE / 2u;
         if (seen < 2u) atomicAdd(counters.never_written, 1u);
         else if (older) atomicAdd(counters.older, 1u);
@@ -40,8 +52,8 @@ bool wrong_tag(uint seen, Expected expected) {
 }
 
 void report_checked(uint reporter, uint reads) {
-#ifdef HAS_INSTRUMENTS
-    if (flag(CHECK_TAGS)) report.checked[reporter] = reads;
+#ifdef WITH_TAGS
+    report.checked[reporter] = reads;
 #endif
 }
 
@@ -57,7 +69,7 @@ void count_row(ivec2 pixel, uint reads_each) {
 }
 
 vec4 tagged(vec3 color) {
-    return vec4(color, float(frame.tag) / 255.0);
+    return vec4(color, float(STAMP) / 255.0);
 }
 
 uint tag_in(vec4 texel) {
@@ -81,8 +93,12 @@ vec3 checked_texel(sampler2D image, ivec2 pixel, Expected expected) {
 // Texels of one tag filter to that tag. Any other result is looked up again, unfiltered.
 vec3 checked_sample(sampler2D image, vec2 uv, Expected expected) {
     vec4 filtered = textureLod(image, uv, 0.0);
+#ifdef WITH_TAGS
     bool blank = expected.cleared && filtered.a == 0.0;
-    if (abs(filtered.a * 255.0 - float(expected_tag(expected))) < 0.5 || blank || !flag(CHECK_TAGS)) return filtered.rgb;
-    ivec2 size = textureSize(image, 0);
-    return checked_texel(image, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), expected);
+    if (!(abs(filtered.a * 255.0 - float(expected_tag(expected))) < 0.5) && !blank && is_checked(expected)) {
+        ivec2 size = textureSize(image, 0);
+        return checked_texel(image, clamp(ivec2(uv * vec2(size)), ivec2(0), size - 1), expected);
+    }
+#endif
+    return filtered.rgb;
 }

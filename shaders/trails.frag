@@ -11,7 +11,7 @@ void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     vec3 light = checked_texel(particles, pixel, PARTICLES_TAG);
     if (exists(HISTORY_TAG)) light = mix(light, checked_texel(history, pixel, HISTORY_TAG), PERSISTENCE);
-    count_row(pixel, exists(HISTORY_TAG) ? 2u : 1u);
+    count_row(pixel, is_checked(HISTORY_TAG) ? 2u : 1u);
     // A fault can leave anything in the history, and a NaN would never fade.
     color = tagged(any(isnan(light)) ? vec3(0.0) : clamp(light, 0.0, 1000.0));
     END_PASS;

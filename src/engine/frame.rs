@@ -61,6 +61,7 @@ impl Engine {
             delimit: target.delimit,
         };
         self.executor.run(&program, input)?;
+        self.last_frame_tagged = self.settings.tags;
         self.witnesses.judge(&planned.described, self.settings.transfer, self.frames);
         if stage.is_fragile {
             self.fragile_until = self.frames;
@@ -100,7 +101,10 @@ impl Engine {
         while let Some(frame) = self.executor.retire(leaving)? {
             let InFlight { number, cpu } = self.in_flight.pop_front().expect("each submitted frame is listed");
             self.witnesses.hear(&frame, number);
+            let used_shader_clock = self.uses_shader_clock();
             self.timeline.add(&frame, number, cpu);
+            // A clock that has just proved wrong is taken out of the shaders.
+            self.next_is_current &= self.uses_shader_clock() == used_shader_clock;
             self.state_hash = state_hash(&frame).or(self.state_hash);
             waited_until = Some(frame.seen_at);
         }
@@ -116,12 +120,8 @@ impl Engine {
     }
 
     fn constants(&self) -> Constants {
-        let Settings { size, seed, tags, timing, scene, .. } = self.settings;
-        let flags = [
-            (tags, Constants::CHECK_TAGS),
-            (timing == Timing::Passes && self.uses_shader_clock(), Constants::READ_CLOCK),
-            (self.paused, Constants::PAUSED),
-        ];
+        let Settings { size, seed, scene, .. } = self.settings;
+        let flags = [(self.last_frame_tagged, Constants::LAST_FRAME_TAGGED), (self.paused, Constants::PAUSED)];
         let mut view = self.view;
         view.upright = scene == Scene::Deferred;
         Constants {

@@ -59,6 +59,8 @@ pub struct Engine {
     frames: u64,
     step: u32,
     reset_due: bool,
+    /// The last submitted frame's shaders stamped frame tags.
+    last_frame_tagged: bool,
     /// The frames up to this one may still be preparing memory.
     fragile_until: u64,
 
@@ -102,6 +104,7 @@ impl Engine {
             frames: 0,
             step: 0,
             reset_due: true,
+            last_frame_tagged: false,
             fragile_until: 0,
             witnesses: Witnesses::new(device.instance.validation.clone()),
             timeline: Timeline::new(device.abilities(), device.timestamp_now()),
@@ -190,7 +193,6 @@ impl Engine {
 
     /// Whether `timing=passes` reads the shader clock, and not timestamps, which can keep passes from overlapping.
     pub fn uses_shader_clock(&self) -> bool {
-        let device = self.device.abilities();
-        device.shader_clock && device.raster_stores && !self.timeline.distrusts_shader_clock && !self.stamps_passes
+        self.device.abilities().can_clock_passes() && !self.timeline.distrusts_shader_clock && !self.stamps_passes
     }
 }

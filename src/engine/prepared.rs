@@ -5,6 +5,7 @@ use super::planning::Planned;
 use super::stage::{Residents, Stage};
 use crate::error::Result;
 use crate::gpu::executor::{Program, pipeline_keys};
+use crate::gpu::info::Abilities;
 use crate::scene;
 use std::sync::Arc;
 
@@ -34,7 +35,8 @@ impl Engine {
 
     /// Declares, allocates and plans the next frame. It changes nothing if it fails.
     pub(super) fn prepare_anew(&mut self) -> Result<()> {
-        let frame = scene::declare(&self.settings, self.device.abilities(), &self.output)?;
+        let device = Abilities { shader_clock: self.uses_shader_clock(), ..self.device.abilities().clone() };
+        let frame = scene::declare(&self.settings, &device, &self.output)?;
         let unused = self.next.as_ref().filter(|next| next.is_new).map(|next| &next.stage.residents);
         let stage = Stage::new(&self.device, frame, &self.live, unused.unwrap_or(&Residents::new()), self.frames + 1)?;
         self.next = Some(self.plan(Arc::new(stage))?);

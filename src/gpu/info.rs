@@ -98,6 +98,11 @@ impl Abilities {
         }
     }
 
+    /// Whether shaders of every stage can read the clock and report what they read.
+    pub fn can_clock_passes(&self) -> bool {
+        self.shader_clock && self.raster_stores
+    }
+
     pub fn has_two_families(&self) -> bool {
         self.queues.iter().any(|queue| queue.family != self.queues[0].family)
     }

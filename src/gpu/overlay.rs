@@ -36,7 +36,7 @@ impl Overlay {
         let options = Options { in_flight_frames, srgb_framebuffer: is_srgb(format), ..Options::default() };
         let allocator = Buffers(device.clone());
         // The same definition as the renderer's own layout, which makes the two compatible.
-        let atlas = [vk::DescriptorType::COMBINED_IMAGE_SAMPLER];
+        let atlas = [(0, vk::DescriptorType::COMBINED_IMAGE_SAMPLER)];
         Ok(Self {
             renderer: Renderer::with_allocator(allocator, device.raw.clone(), mode, options).map_err(failure)?,
             atlas_layout: create_set_layout(device, "panel", &atlas, vk::ShaderStageFlags::FRAGMENT)?,

@@ -19,8 +19,8 @@ pub(super) const ALL_SHADERS: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
 pub struct PipelineKey {
     pub(super) shaders: Shaders,
     pub(super) defines: Vec<(String, String)>,
-    /// By binding number.
-    pub(super) descriptors: Vec<vk::DescriptorType>,
+    /// Each with its binding number.
+    pub(super) descriptors: Vec<(u32, vk::DescriptorType)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -143,17 +143,17 @@ impl Pipelines {
 pub(super) fn create_set_layout(
     device: &Arc<Device>,
     name: &str,
-    descriptors: &[vk::DescriptorType],
+    descriptors: &[(u32, vk::DescriptorType)],
     stages: vk::ShaderStageFlags,
 ) -> Result<Owned<vk::DescriptorSetLayout>> {
-    let binding = |(number, &kind)| {
+    let binding = |&(number, kind)| {
         vk::DescriptorSetLayoutBinding::default()
             .binding(number)
             .descriptor_type(kind)
             .descriptor_count(1)
             .stage_flags(stages)
     };
-    let bindings: Vec<_> = (0..).zip(descriptors).map(binding).collect();
+    let bindings: Vec<_> = descriptors.iter().map(binding).collect();
     let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
     // SAFETY: the bindings outlive the call.
     device.own(&format!("{name} set layout"), unsafe { device.raw.create_descriptor_set_layout(&info, None) })

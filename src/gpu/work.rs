@@ -14,6 +14,18 @@ pub struct Job {
     /// Further macros for the shaders.
     pub defines: Vec<(String, String)>,
     pub arguments: [u32; ARGUMENTS],
+    pub instrumentation: Instrumentation,
+}
+
+/// What a pass's shaders measure. Whatever is off is absent from their code and from their bindings.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Instrumentation {
+    /// They stamp frame tags, and check those that they read.
+    pub tags: bool,
+    /// They read the shader clock at the pass's start and end.
+    pub clock: bool,
+    /// They add up a hash of the simulation's state.
+    pub hash: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -76,8 +88,8 @@ pub struct Constants {
 }
 
 impl Constants {
-    pub const CHECK_TAGS: u32 = 1;
-    pub const READ_CLOCK: u32 = 2;
+    /// The last frame stamped tags, so what it left can be checked.
+    pub const LAST_FRAME_TAGGED: u32 = 1;
     pub const PAUSED: u32 = 4;
     /// The pass carries something over from earlier frames, and there is nothing yet to carry.
     pub const FRESH: u32 = 8;

@@ -16,9 +16,7 @@ pub fn finish(mut frame: Frame) -> Result<Frame> {
         clear_by_commands(&mut frame);
     }
     describe_resources(&mut frame);
-    if frame.settings.tags || frame.settings.timing == Timing::Passes {
-        connect_instruments(&mut frame);
-    }
+    connect_instruments(&mut frame);
     verify(&frame).map_err(Error::Input)?;
     Ok(frame)
 }
@@ -68,12 +66,18 @@ fn describe_resources(frame: &mut Frame) {
 }
 
 fn connect_instruments(frame: &mut Frame) {
+    let tags = frame.settings.tags;
+    let clock = frame.settings.timing == Timing::Passes && frame.device.can_clock_passes();
+    if !tags && !clock {
+        return;
+    }
     for job in &mut frame.jobs {
         let stages = match job.work {
             Work::Dispatch { .. } => Stages::COMPUTE_SHADER,
             Work::Draw { .. } if frame.device.raster_stores => Stages::VERTEX_SHADER | Stages::FRAGMENT_SHADER,
             _ => continue,
         };
+        (job.instrumentation.tags, job.instrumentation.clock) = (tags, clock);
         job.task.writes_for_host = Scope { stages, ..Usage::StorageWrite(ShaderStage::Compute).scope() };
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::gpu::info::Abilities;
 use crate::gpu::memory::{Description, Format, Home, ImageShape, Shape};
-use crate::gpu::work::{ARGUMENTS, Binding, Job, Raster, Work};
+use crate::gpu::work::{ARGUMENTS, Binding, Instrumentation, Job, Raster, Work};
 use crate::settings::Settings;
 use crate::sync::graph::{Graph, Task, Tracked};
 use crate::sync::masks::Scope;
@@ -120,7 +120,7 @@ impl Frame {
 
     pub fn pass(&mut self, name: impl Into<Name>, work: Work) -> PassBuilder<'_> {
         let task = Task { name: name.into(), queue: GRAPHICS, ..Task::default() };
-        self.jobs.push(Job { task, work, bindings: Vec::new(), defines: Vec::new(), arguments: [0; ARGUMENTS] });
+        self.jobs.push(Job { task, work, bindings: Vec::new(), defines: Vec::new(), arguments: [0; ARGUMENTS], instrumentation: Instrumentation::default() });
         PassBuilder(self)
     }
 

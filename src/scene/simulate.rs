@@ -70,7 +70,10 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
             .arguments(&[first, count])
             .writes_for_host(Usage::StorageWrite(Compute).scope())
             .on(queue)
-            .once();
+            .once()
+            .job()
+            .instrumentation
+            .hash = true;
     }
     let (records, record_words) = render_copy.map_or((positions, POSITION_WORDS), |copy| (copy, RECORD_WORDS));
     Chunk { count, records, record_words, arguments }

@@ -1,6 +1,6 @@
 //! Binds what each pass declared: ordinary descriptors over exact ranges, which validation can follow.
 
-use super::program::INSTRUMENT_BINDINGS;
+use super::program::{FIRST_OWN_BINDING, InstrumentBinding};
 use super::recorder::Recorder;
 use crate::error::Result;
 use crate::gpu::device::Device;
@@ -46,9 +46,11 @@ impl Recorder<'_, '_> {
             let first_binding = match (&pass.pipeline, &self.input.overlay) {
                 (Some(pipeline), _) => {
                     layouts.push(*pipeline.set_layout);
-                    let instruments = self.slot.room.instruments.bindings(index).map(Descriptor::Buffer);
-                    descriptors.extend((0..).zip(instruments).map(|(binding, it)| (binders.len(), binding, it)));
-                    INSTRUMENT_BINDINGS as u32
+                    for binding in InstrumentBinding::needed_by(&pass.job) {
+                        let slot = self.slot.room.instruments.slot(binding, index);
+                        descriptors.push((binders.len(), binding as u32, Descriptor::Buffer(slot)));
+                    }
+                    FIRST_OWN_BINDING
                 }
                 (None, Some(overlay)) if pass.job.work == Work::Overlay => {
                     layouts.push(overlay.atlas_layout());

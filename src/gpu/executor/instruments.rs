@@ -3,7 +3,7 @@
 //! Atomics are quick only in the device's memory, and the host reads quickly only from its own: one read across the bus
 //! can take 14 microseconds. So there is a buffer in each, and the device's is read only when something was counted.
 
-use super::program::{INSTRUMENT_BINDINGS, Program, ReadyPass};
+use super::program::{InstrumentBinding, Program, ReadyPass};
 use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::memory::{Description, Home, Memory, Shape};
@@ -55,16 +55,19 @@ impl Instruments {
         })
     }
 
-    pub fn bindings(&self, pass: usize) -> [vk::DescriptorBufferInfo; INSTRUMENT_BINDINGS] {
-        [self.reports.binding(pass), self.counters.binding(pass)]
+    /// The slot of the pass at index `pass`, in the buffer behind `binding`.
+    pub fn slot(&self, binding: InstrumentBinding, pass: usize) -> vk::DescriptorBufferInfo {
+        match binding {
+            InstrumentBinding::Report => self.reports.binding(pass),
+            InstrumentBinding::Counters => self.counters.binding(pass),
+        }
     }
 
     /// Reads a completed frame's slots, and leaves them zero for the next.
     pub fn take_readings(&mut self, program: &Program) -> Vec<Readings> {
         let take = |(index, pass): (usize, &ReadyPass)| {
             let Report { clocks, example, checked, .. } = self.reports.take(index);
-            // The state's hash is the one other thing that is counted, by a pass that runs once.
-            let counted = example != 0 || pass.job.task.once && pass.pipeline.is_some();
+            let counted = example != 0 || pass.job.instrumentation.hash;
             let counters = if counted { self.counters.take(index) } else { Counters::default() };
             Readings { clocks, checked: checked.into_iter().map(u64::from).sum(), example, counters }
         };

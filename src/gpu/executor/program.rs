@@ -6,7 +6,7 @@ use crate::gpu::info::Abilities;
 use crate::gpu::memory::{Format, Memory};
 use crate::gpu::pipelines::{Pipeline, PipelineKey, Pipelines, Shaders};
 use crate::gpu::render_pass::{Attachment, RenderPassKey};
-use crate::gpu::work::{Job, Work};
+use crate::gpu::work::{Instrumentation, Job, Work};
 use crate::sync::plan::{Barrier, Command, Name, Pass, Plan, Region};
 use crate::sync::usage::Usage;
 use ash::vk;
@@ -14,8 +14,22 @@ use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::Arc;
 
-/// How many bindings the instruments take, ahead of a pass's own.
-pub(super) const INSTRUMENT_BINDINGS: usize = 2;
+/// The instruments' two buffers, with their binding numbers in shaders/instruments.glsl.
+#[derive(Clone, Copy)]
+pub(super) enum InstrumentBinding {
+    Report = 0,
+    Counters = 1,
+}
+
+/// A pass's own bindings keep their numbers whether or not it has instruments.
+pub(super) const FIRST_OWN_BINDING: u32 = 2;
+
+impl InstrumentBinding {
+    pub fn needed_by(job: &Job) -> impl Iterator<Item = Self> {
+        let Instrumentation { tags, clock, hash } = job.instrumentation;
+        [(tags || clock).then_some(Self::Report), (tags || hash).then_some(Self::Counters)].into_iter().flatten()
+    }
+}
 
 pub struct Program {
     pub plan: Arc<Plan>,
@@ -128,18 +142,19 @@ fn render_pass_key(plan: &Plan, pass: &Pass, job: &Job, formats: &[Format]) -> O
 }
 
 /// The instruments come first, and the pass's own bindings follow.
-fn descriptors(job: &Job, formats: &[Format]) -> Vec<vk::DescriptorType> {
+fn descriptors(job: &Job, formats: &[Format]) -> Vec<(u32, vk::DescriptorType)> {
     let own = job.bound_uses().map(|(region, usage)| match usage {
         Usage::Sampled(_) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
         _ if formats[region.resource] == Format::UNDEFINED => vk::DescriptorType::STORAGE_BUFFER,
         _ => vk::DescriptorType::STORAGE_IMAGE,
     });
-    [vk::DescriptorType::STORAGE_BUFFER; INSTRUMENT_BINDINGS].into_iter().chain(own).collect()
+    let instruments = InstrumentBinding::needed_by(job).map(|it| (it as u32, vk::DescriptorType::STORAGE_BUFFER));
+    instruments.chain((FIRST_OWN_BINDING..).zip(own)).collect()
 }
 
 fn defines(job: &Job, formats: &[Format], abilities: &Abilities) -> Vec<(String, String)> {
     let mut defines = job.defines.clone();
-    for (number, (binding, (region, usage))) in (INSTRUMENT_BINDINGS..).zip(job.bindings.iter().zip(job.bound_uses())) {
+    for (number, (binding, (region, usage))) in (FIRST_OWN_BINDING..).zip(job.bindings.iter().zip(job.bound_uses())) {
         defines.push((binding.macro_name.clone(), format!("{number}")));
         let qualifier = match (usage.writes(), formats[region.resource]) {
             (true, Format::R16G16B16A16_SFLOAT) => "rgba16f",
@@ -148,12 +163,13 @@ fn defines(job: &Job, formats: &[Format], abilities: &Abilities) -> Vec<(String,
         };
         defines.push((format!("{}_FORMAT", binding.macro_name), qualifier.into()));
     }
-    for (name, able) in [
-        ("HAS_RASTER_STORES", abilities.raster_stores),
-        ("HAS_CLOCK", abilities.shader_clock),
+    for (name, is_set) in [
+        ("WITH_TAGS", job.instrumentation.tags),
+        ("WITH_CLOCK", job.instrumentation.clock),
+        ("WITH_HASH", job.instrumentation.hash),
         ("HAS_FIRST_INSTANCE", abilities.first_instance),
     ] {
-        defines.extend(able.then(|| (name.into(), "1".into())));
+        defines.extend(is_set.then(|| (name.into(), "1".into())));
     }
     defines
 }
