@@ -3,7 +3,7 @@
 #include "frame.glsl"
 #include "random.glsl"
 
-layout(local_size_x = 256) in;
+layout(local_size_x = WORKGROUP) in;
 layout(binding = POSITIONS) readonly buffer Positions { uvec4 positions[]; };
 layout(binding = VELOCITIES) readonly buffer Velocities { uvec2 velocities[]; };
 shared uint sums[2];
@@ -13,7 +13,7 @@ void main() {
     if (gl_LocalInvocationIndex < 2u) sums[gl_LocalInvocationIndex] = 0u;
     barrier();
     uvec2 sum = uvec2(0u);
-    for (uint slot = gl_GlobalInvocationID.x; slot < frame.arguments[1]; slot += gl_NumWorkGroups.x * 256u) {
+    for (uint slot = gl_GlobalInvocationID.x; slot < frame.arguments[1]; slot += gl_NumWorkGroups.x * WORKGROUP) {
         // The look is left out: its tag depends on how many frames ran before the last reset.
         uint words[5] = {positions[slot].x, positions[slot].y, positions[slot].z, velocities[slot].x, velocities[slot].y};
         uvec2 own = uvec2(frame.arguments[0] + slot, ~slot - frame.arguments[0]);

@@ -12,7 +12,7 @@ const vec3 TINTS[4] = {vec3(1.0, 0.5, 0.25), vec3(0.12, 0.25, 1.0), vec3(0.55, 0
 void main() {
     BEGIN_PASS;
     uint lamp = frame.arguments[0], lamps = frame.arguments[1];
-    uvec2 grid = gl_NumWorkGroups.xy * 8u, cell = gl_GlobalInvocationID.xy;
+    uvec2 grid = gl_NumWorkGroups.xy * gl_WorkGroupSize.xy, cell = gl_GlobalInvocationID.xy;
     // The first lamp is the core, and the others circle it.
     float angle = 2.4 * float(lamp) + float(frame.step % 4096u) * (TAU / 4096.0);
     vec3 source = lamp == 0u ? vec3(0.0) : 1.05 * vec3(cos(angle), 0.0, sin(angle));

@@ -5,7 +5,7 @@
 #include "particle.glsl"
 #include "random.glsl"
 
-layout(local_size_x = 256) in;
+layout(local_size_x = WORKGROUP) in;
 layout(binding = POSITIONS) restrict buffer Positions { uvec4 positions[]; };
 layout(binding = VELOCITIES) restrict buffer Velocities { uvec2 velocities[]; };
 layout(binding = ARGUMENTS) writeonly buffer Arguments { uvec4 arguments; };
@@ -132,7 +132,7 @@ uint color(uint identity, uint age, vec3 position) {
 
 // The tag rides in a draw's firstInstance, or behind a dispatch's three counts.
 uvec4 indirect_arguments(uint count, bool dispatches) {
-    if (dispatches) return uvec4((count + 255u) / 256u, 1u, 1u, STAMP);
+    if (dispatches) return uvec4((count + WORKGROUP - 1u) / WORKGROUP, 1u, 1u, STAMP);
 #ifdef HAS_FIRST_INSTANCE
     return uvec4(count, 1u, 0u, STAMP);
 #else

@@ -3,7 +3,7 @@
 #include "frame.glsl"
 #include "particle.glsl"
 
-layout(local_size_x = 256) in;
+layout(local_size_x = WORKGROUP) in;
 layout(binding = ARGUMENTS) readonly buffer Arguments { uvec4 dispatch; };
 layout(binding = RECORDS) restrict readonly buffer Records { Record records[]; };
 layout(binding = SUMS) restrict buffer Sums { uint sums[]; };

@@ -33,7 +33,14 @@ pub struct Planned {
 
 impl Books {
     /// With `maintenance9`, the device has that feature enabled whether or not the strategy makes use of it.
-    pub fn plan(&self, graph: &Graph, strategy: &Strategy, queues: &[Queue], maintenance9: bool, edits: &[Edit]) -> Planned {
+    pub fn plan(
+        &self,
+        graph: &Graph,
+        strategy: &Strategy,
+        queues: &[Queue],
+        maintenance9: bool,
+        edits: &[Edit],
+    ) -> Planned {
         let mut books = self.clone();
         let mut plan = plan_frame(graph, strategy, queues, &mut books.ledger);
         plan.maintenance9 |= maintenance9;

@@ -47,7 +47,8 @@ impl Engine {
     fn plan(&self, stage: Arc<Stage>) -> Result<Prepared> {
         let device = self.device.abilities();
         let edits = if stage.is_fragile { &[][..] } else { &self.edits };
-        let planned = self.books.plan(&stage.graph, &self.settings.strategy(), &device.queues, device.maintenance9, edits);
+        let planned =
+            self.books.plan(&stage.graph, &self.settings.strategy(), &device.queues, device.maintenance9, edits);
         let keys = pipeline_keys(&planned.submitted, &stage.jobs, &stage.formats, device);
         let label = self.settings.strategy_label();
         let program = Program::new(planned.submitted.clone(), keys, stage.memory.clone(), &self.pipelines, &label)?;

@@ -81,7 +81,10 @@ impl Witnesses {
     /// A sentence for each of [`Self::hazards_without_maintenance9`].
     pub fn maintenance9_notes(&self) -> impl Iterator<Item = String> {
         self.hazards_without_maintenance9.iter().map(|hazard| {
-            format!("legal here, because this device has maintenance9 enabled, but illegal without it: {}", hazard.message)
+            format!(
+                "legal here, because this device has maintenance9 enabled, but illegal without it: {}",
+                hazard.message
+            )
         })
     }
 

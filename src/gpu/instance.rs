@@ -56,8 +56,15 @@ impl Instance {
                 .map_err(|code| Error::Machine(format!("no usable Vulkan driver ({code:?}). {DRIVER_ADVICE}")))
         })?;
         let has_debug_utils = validated || lists(&offered, ext::debug_utils::NAME);
-        let mut instance =
-            Self { entry, raw, has_debug_utils, presents: display.is_some(), wants_validation: validate, messenger: None, validation };
+        let mut instance = Self {
+            entry,
+            raw,
+            has_debug_utils,
+            presents: display.is_some(),
+            wants_validation: validate,
+            messenger: None,
+            validation,
+        };
         if validated {
             let info = instance.validation.messenger();
             // SAFETY: the extension is enabled, and `instance` keeps the log that the messenger points to.

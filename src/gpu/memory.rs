@@ -136,16 +136,23 @@ impl Memory {
     pub fn upload(device: &Arc<Device>, name: Name, contents: &[u8]) -> Result<Self> {
         let shape = Shape::Buffer { size: contents.len() as u64, home: Home::Host };
         let mut memory = Self::new(device, Description::single(name, shape))?;
-        memory.mapped_mut()[..contents.len()].copy_from_slice(contents);
+        // SAFETY: the buffer is new.
+        let mapped = unsafe { memory.mapped_mut() };
+        mapped[..contents.len()].copy_from_slice(contents);
         Ok(memory)
     }
 
-    /// The contents of a mapped buffer, which no frame in flight may be writing.
-    pub(super) fn mapped(&self) -> &[u8] {
+    /// The contents of a mapped buffer.
+    ///
+    /// # Safety
+    /// No frame in flight may write the buffer while the slice lives.
+    pub(super) unsafe fn mapped(&self) -> &[u8] {
         self.allocations[0].allocation.mapped_slice().expect("only mapped buffers are read")
     }
 
-    pub(super) fn mapped_mut(&mut self) -> &mut [u8] {
+    /// # Safety
+    /// No frame in flight may use the buffer while the slice lives.
+    pub(super) unsafe fn mapped_mut(&mut self) -> &mut [u8] {
         self.allocations[0].allocation.mapped_slice_mut().expect("only mapped buffers are written")
     }
 
@@ -168,7 +175,15 @@ impl Memory {
         if let Some(view) = views.get(&(copy, range)) {
             return Ok(**view);
         }
-        let view = create_view(&self.device, &self.copy_name(copy), self.image(copy), shape.format, range)?;
+        let wanted = subresources(range);
+        assert!(
+            wanted.base_mip_level + wanted.level_count <= shape.mips
+                && wanted.base_array_layer + wanted.layer_count <= shape.layers,
+            "{} has no such mips or layers",
+            self.description.name
+        );
+        // SAFETY: the image is this memory's own, in its format and with that range, and the views are dropped first.
+        let view = unsafe { create_view(&self.device, &self.copy_name(copy), self.image(copy), shape.format, range) }?;
         Ok(**views.entry((copy, range)).or_insert(view))
     }
 
@@ -265,7 +280,9 @@ pub(super) fn subresources(range: Range) -> vk::ImageSubresourceRange {
     }
 }
 
-pub(super) fn create_view(
+/// # Safety
+/// `image` must be a live image of `device` that has `format` and contains `range`, and must outlive the view.
+pub(super) unsafe fn create_view(
     device: &Arc<Device>,
     name: &str,
     image: vk::Image,
@@ -276,8 +293,8 @@ pub(super) fn create_view(
     let kind = if range.layer_count > 1 { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
     let info = vk::ImageViewCreateInfo::default().image(image).view_type(kind).format(format).subresource_range(range);
     let name = format!("{name} view (mip {}, layer {})", range.base_mip_level, range.base_array_layer);
-    // SAFETY: callers pass a live image of this device with its own format, and drop the view first.
-    device.own(&name, unsafe { device.raw.create_image_view(&info, None) })
+    // SAFETY: the caller's promise.
+    unsafe { device.own(&name, device.raw.create_image_view(&info, None)) }
 }
 
 /// Whether the hardware encodes what is written to this format.

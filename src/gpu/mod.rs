@@ -19,6 +19,7 @@ mod owned;
 pub mod pipelines;
 mod raster;
 mod render_pass;
+pub mod shader_interface;
 pub mod shaders;
 pub mod surface;
 pub mod swapchain;

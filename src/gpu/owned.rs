@@ -49,7 +49,10 @@ pub(super) struct Owned<T: Destroy> {
 
 impl Device {
     /// Names and takes over the result of one of this device's `create_*` calls.
-    pub(super) fn own<T: Destroy>(self: &Arc<Self>, name: &str, created: VkResult<T>) -> Result<Owned<T>> {
+    ///
+    /// # Safety
+    /// A handle in `created` must be this device's, and have no other owner.
+    pub(super) unsafe fn own<T: Destroy>(self: &Arc<Self>, name: &str, created: VkResult<T>) -> Result<Owned<T>> {
         let handle = created.during(format_args!("creating {name}"))?;
         self.name(handle, name);
         Ok(Owned { handle, device: self.clone() })

@@ -6,9 +6,10 @@ use super::memory::Format;
 use super::owned::Owned;
 use super::raster;
 use super::render_pass::{self, RenderPassKey};
+use super::shader_interface::{ShaderBinding, ShaderInterface};
 use super::shaders::ShaderSource;
 use super::work::{Constants, Raster};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use ash::vk;
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
@@ -18,9 +19,9 @@ pub(super) const ALL_SHADERS: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PipelineKey {
     pub(super) shaders: Shaders,
-    pub(super) defines: Vec<(String, String)>,
+    pub defines: Vec<(String, String)>,
     /// Each with its binding number.
-    pub(super) descriptors: Vec<(u32, vk::DescriptorType)>,
+    pub descriptors: Vec<(u32, vk::DescriptorType)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +40,13 @@ pub(super) struct Pipeline {
     pub layout: Owned<vk::PipelineLayout>,
     pub set_layout: Owned<vk::DescriptorSetLayout>,
     pub render_pass: Option<Owned<vk::RenderPass>>,
+    /// As its compute shader declares it.
+    pub workgroup_size: Option<[u32; 3]>,
+}
+
+struct ShaderModule {
+    raw: Owned<vk::ShaderModule>,
+    interface: ShaderInterface,
 }
 
 type ModuleKey = (&'static str, Vec<(String, String)>);
@@ -46,8 +54,40 @@ type ModuleKey = (&'static str, Vec<(String, String)>);
 pub struct Pipelines {
     pub device: Arc<Device>,
     pub source: ShaderSource,
-    modules: Cache<ModuleKey, Owned<vk::ShaderModule>>,
+    modules: Cache<ModuleKey, ShaderModule>,
     pipelines: Cache<PipelineKey, Pipeline>,
+}
+
+impl PipelineKey {
+    /// The shaders' files, in the order of their stages.
+    pub fn files(&self) -> Vec<&'static str> {
+        match self.shaders {
+            Shaders::Compute(file) => vec![file],
+            Shaders::Graphics { raster, .. } => vec![raster.vertex, raster.fragment],
+        }
+    }
+
+    /// Fails with what the shader needs and a pipeline of this key would not give it.
+    fn provides(&self, shader: &ShaderInterface) -> Result<(), String> {
+        let (needed, given) = (shader.push_constant_bytes as usize, size_of::<Constants>());
+        if needed > given {
+            return Err(format!("its push constants take {needed} bytes, but a pass provides {given}"));
+        }
+        for ShaderBinding { set, binding, name, descriptor_type, count, .. } in
+            shader.bindings.iter().filter(|it| it.is_used)
+        {
+            let given = self.descriptors.iter().find(|(number, _)| (0, number) == (*set, binding));
+            let problem = match given.map(|(_, given)| *given) {
+                None => "its pass provides nothing there".into(),
+                Some(given) if Some(given) != *descriptor_type => format!("its pass provides a {given:?} there"),
+                Some(_) if *count != 1 => "its pass provides one descriptor there, and no array".into(),
+                Some(_) => continue,
+            };
+            let kind = descriptor_type.map_or("resource".into(), |kind| format!("{kind:?}"));
+            return Err(format!("it uses the {kind} `{name}` at set {set}, binding {binding}, but {problem}"));
+        }
+        Ok(())
+    }
 }
 
 impl Pipelines {
@@ -88,13 +128,17 @@ impl Pipelines {
         self.pipelines.get(key, || self.create(key))
     }
 
-    fn module(&self, file: &'static str, defines: &[(String, String)]) -> Result<Arc<Owned<vk::ShaderModule>>> {
-        self.modules.get(&(file, defines.to_vec()), || {
-            let code = self.source.compile(file, defines)?;
+    /// Refuses a shader that does not fit the layout of `key`, which a driver might answer with a crash.
+    fn module(&self, file: &'static str, key: &PipelineKey) -> Result<Arc<ShaderModule>> {
+        let module = self.modules.get(&(file, key.defines.clone()), || {
+            let code = self.source.compile(file, &key.defines)?;
             let info = vk::ShaderModuleCreateInfo::default().code(&code);
             // SAFETY: the code is SPIR-V for Vulkan 1.3, fresh from the compiler.
-            self.device.own(file, unsafe { self.device.raw.create_shader_module(&info, None) })
-        })
+            let raw = unsafe { self.device.own(file, self.device.raw.create_shader_module(&info, None)) }?;
+            Ok(ShaderModule { raw, interface: ShaderInterface::read(&code) })
+        })?;
+        key.provides(&module.interface).map_err(|cause| Error::Input(format!("{file}: {cause}")))?;
+        Ok(module)
     }
 
     fn create(&self, key: &PipelineKey) -> Result<Pipeline> {
@@ -103,29 +147,27 @@ impl Pipelines {
             Shaders::Compute(file) => file,
             Shaders::Graphics { raster, .. } => raster.fragment,
         };
+        let modules = key.files().into_iter().map(|file| self.module(file, key)).collect::<Result<Vec<_>>>()?;
         let set_layout = create_set_layout(device, name, &key.descriptors, ALL_SHADERS)?;
         let constants = [vk::PushConstantRange::default().stage_flags(ALL_SHADERS).size(size_of::<Constants>() as u32)];
         let sets = [*set_layout];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&constants);
         // SAFETY: the set layout is alive, and the constants fit the 128 bytes that every device has.
-        let layout =
-            device.own(&format!("{name} layout"), unsafe { device.raw.create_pipeline_layout(&info, None) })?;
+        let layout = unsafe { device.own(&format!("{name} layout"), device.raw.create_pipeline_layout(&info, None)) }?;
 
         let (created, render_pass) = match &key.shaders {
-            Shaders::Compute(file) => {
-                let module = self.module(file, &key.defines)?;
+            Shaders::Compute(_) => {
                 let info = vk::ComputePipelineCreateInfo::default()
-                    .stage(stage(vk::ShaderStageFlags::COMPUTE, **module))
+                    .stage(stage(vk::ShaderStageFlags::COMPUTE, *modules[0].raw))
                     .layout(*layout);
                 // SAFETY: the module and the layout are alive.
                 (unsafe { device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }, None)
             }
             Shaders::Graphics { raster, formats, render_pass } => {
                 let render_pass = render_pass.as_ref().map(|key| render_pass::create(device, name, key)).transpose()?;
-                let modules = [self.module(raster.vertex, &key.defines)?, self.module(raster.fragment, &key.defines)?];
                 let stages = [
-                    stage(vk::ShaderStageFlags::VERTEX, **modules[0]),
-                    stage(vk::ShaderStageFlags::FRAGMENT, **modules[1]),
+                    stage(vk::ShaderStageFlags::VERTEX, *modules[0].raw),
+                    stage(vk::ShaderStageFlags::FRAGMENT, *modules[1].raw),
                 ];
                 let info = vk::GraphicsPipelineCreateInfo::default()
                     .stages(&stages)
@@ -136,7 +178,9 @@ impl Pipelines {
             }
         };
         let created = created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code);
-        Ok(Pipeline { raw: device.own(&format!("{name} pipeline"), created)?, layout, set_layout, render_pass })
+        // SAFETY: this device has just made it.
+        let raw = unsafe { device.own(&format!("{name} pipeline"), created) }?;
+        Ok(Pipeline { raw, layout, set_layout, render_pass, workgroup_size: modules[0].interface.workgroup_size })
     }
 }
 
@@ -156,7 +200,7 @@ pub(super) fn create_set_layout(
     let bindings: Vec<_> = descriptors.iter().map(binding).collect();
     let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
     // SAFETY: the bindings outlive the call.
-    device.own(&format!("{name} set layout"), unsafe { device.raw.create_descriptor_set_layout(&info, None) })
+    unsafe { device.own(&format!("{name} set layout"), device.raw.create_descriptor_set_layout(&info, None)) }
 }
 
 fn stage(stage: vk::ShaderStageFlags, module: vk::ShaderModule) -> vk::PipelineShaderStageCreateInfo<'static> {

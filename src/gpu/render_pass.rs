@@ -74,7 +74,7 @@ pub(super) fn create(device: &Arc<Device>, name: &str, key: &RenderPassKey) -> R
         .subpasses(&subpasses)
         .dependencies(&dependencies);
     // SAFETY: all that `info` points to outlives the call, and its references are to its own attachments.
-    device.own(&format!("{name} render pass"), unsafe { device.raw.create_render_pass2(&info, None) })
+    unsafe { device.own(&format!("{name} render pass"), device.raw.create_render_pass2(&info, None)) }
 }
 
 pub(super) fn memory_barrier(src: Scope, dst: Scope) -> vk::MemoryBarrier2<'static> {

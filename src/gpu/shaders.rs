@@ -16,7 +16,8 @@ pub struct ShaderSource {
 }
 
 impl ShaderSource {
-    pub(super) fn compile(&self, file: &str, defines: &[(String, String)]) -> Result<Vec<u32>> {
+    /// The SPIR-V of `file`, with these macros defined.
+    pub fn compile(&self, file: &str, defines: &[(String, String)]) -> Result<Vec<u32>> {
         let unavailable = |cause| Error::Machine(format!("cannot start the shader compiler: {cause}"));
         let mut options = shaderc::CompileOptions::new().map_err(unavailable)?;
         options.set_target_env(shaderc::TargetEnv::Vulkan, shaderc::EnvVersion::Vulkan1_3 as u32);

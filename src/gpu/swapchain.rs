@@ -11,6 +11,7 @@ use crate::sync::plan::Range;
 use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
 use ash::vk;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A hidden window may never give up an image, and must stay closable.
 const ACQUIRE_TIMEOUT_NS: u64 = 100_000_000;
@@ -52,7 +53,7 @@ struct Chain {
     /// One for each image: only acquiring an image again proves that its present has stopped waiting.
     drawn: Vec<Owned<vk::Semaphore>>,
     raw: Owned<vk::SwapchainKHR>,
-    _surface: Arc<Surface>,
+    surface: Arc<Surface>,
 }
 
 /// An acquired image. It must be drawn to and presented.
@@ -62,6 +63,8 @@ pub struct SwapchainImage {
     index: usize,
     acquired: vk::Semaphore,
     suboptimal: bool,
+    /// A frame that draws to it has been submitted, and no present has followed. Its clones share this.
+    is_drawn: Arc<AtomicBool>,
 }
 
 impl Swapchain {
@@ -106,10 +109,17 @@ impl Swapchain {
         }
         let Some((index, suboptimal)) = self.unless_out_of_date(result, "acquiring an image")? else { return Ok(None) };
         self.acquisitions += 1;
-        Ok(Some(SwapchainImage { chain, index: index as usize, acquired, suboptimal }))
+        Ok(Some(SwapchainImage { chain, index: index as usize, acquired, suboptimal, is_drawn: Arc::default() }))
     }
 
+    /// # Panics
+    /// If the image is another window's, no frame has drawn to it, or it has been presented already.
     pub fn present(&mut self, image: SwapchainImage) -> Result<()> {
+        assert!(Arc::ptr_eq(&image.chain.surface, &self.surface), "the image is another window's");
+        assert!(
+            image.is_drawn.swap(false, Ordering::AcqRel),
+            "nothing signals the semaphore that the present waits for"
+        );
         let (drawn, chains, indices) = ([image.drawn()], [*image.chain.raw], [image.index as u32]);
         let info = vk::PresentInfoKHR::default().wait_semaphores(&drawn).swapchains(&chains).image_indices(&indices);
         // On Wayland this holds the next redraw back until the compositor wants a frame, which is vsync by another name.
@@ -174,7 +184,7 @@ impl Swapchain {
             .clipped(true)
             .old_swapchain(old.as_ref().map(|chain| *chain.raw).unwrap_or_default());
         // SAFETY: every parameter is within what the surface has just reported.
-        let raw = device.own("the swapchain", unsafe { device.swapchains.create_swapchain(&info, None) })?;
+        let raw = unsafe { device.own("the swapchain", device.swapchains.create_swapchain(&info, None)) }?;
         Chain::new(device, surface, raw, size, self.format).map(Some)
     }
 }
@@ -198,14 +208,16 @@ impl Chain {
         let images = unsafe { device.swapchains.get_swapchain_images(*raw) }.during("listing swapchain images")?;
         let semaphores = |name: &str, count: usize| {
             // SAFETY: a call with no preconditions.
-            let create = || unsafe { device.raw.create_semaphore(&Default::default(), None) };
-            (0..count).map(|number| device.own(&format!("{name} #{number}"), create())).collect::<Result<Vec<_>>>()
+            let create =
+                |name: String| unsafe { device.own(&name, device.raw.create_semaphore(&Default::default(), None)) };
+            (0..count).map(|number| create(format!("{name} #{number}"))).collect::<Result<Vec<_>>>()
         };
         let whole = Range::Image { base_mip: 0, mip_count: 1, base_layer: 0, layer_count: 1, aspects: Aspects::COLOR };
         let with_view = |(number, &image)| {
             let name = format!("swapchain #{number}");
             device.name(image, &name);
-            Ok((image, create_view(device, &name, image, format, whole)?))
+            // SAFETY: the image is the swapchain's, in its format, and the chain drops its views first.
+            Ok((image, unsafe { create_view(device, &name, image, format, whole) }?))
         };
         Ok(Self {
             size,
@@ -214,7 +226,7 @@ impl Chain {
             drawn: semaphores("image drawn", images.len())?,
             images: images.iter().enumerate().map(with_view).collect::<Result<_>>()?,
             raw,
-            _surface: surface.clone(),
+            surface: surface.clone(),
         })
     }
 }
@@ -235,6 +247,11 @@ impl SwapchainImage {
 
     pub(super) fn acquired(&self) -> vk::Semaphore {
         self.acquired
+    }
+
+    /// Allows the present, once the signal of [`Self::drawn`] has been submitted.
+    pub(super) fn mark_drawn(&self) {
+        self.is_drawn.store(true, Ordering::Release);
     }
 
     pub(super) fn drawn(&self) -> vk::Semaphore {

@@ -39,6 +39,8 @@ pub struct Binding {
 pub enum Work {
     /// Without `groups`, the counts come from the pass's indirect arguments.
     Dispatch { shader: &'static str, groups: Option<[u32; 3]> },
+    /// A dispatch of as many workgroups as cover `size`, whatever their size in the shader.
+    PerPixel { shader: &'static str, size: [u32; 2] },
     /// Without `vertices` (of one instance, and instances), the counts come from the pass's indirect arguments.
     Draw { raster: Raster, vertices: Option<[u32; 2]> },
     /// Clears the pass's one resource.

@@ -73,7 +73,7 @@ fn connect_instruments(frame: &mut Frame) {
     }
     for job in &mut frame.jobs {
         let stages = match job.work {
-            Work::Dispatch { .. } => Stages::COMPUTE_SHADER,
+            Work::Dispatch { .. } | Work::PerPixel { .. } => Stages::COMPUTE_SHADER,
             Work::Draw { .. } if frame.device.raster_stores => Stages::VERTEX_SHADER | Stages::FRAGMENT_SHADER,
             _ => continue,
         };

@@ -120,13 +120,20 @@ impl Frame {
 
     pub fn pass(&mut self, name: impl Into<Name>, work: Work) -> PassBuilder<'_> {
         let task = Task { name: name.into(), queue: GRAPHICS, ..Task::default() };
-        self.jobs.push(Job { task, work, bindings: Vec::new(), defines: Vec::new(), arguments: [0; ARGUMENTS], instrumentation: Instrumentation::default() });
+        self.jobs.push(Job {
+            task,
+            work,
+            bindings: Vec::new(),
+            defines: Vec::new(),
+            arguments: [0; ARGUMENTS],
+            instrumentation: Instrumentation::default(),
+        });
         PassBuilder(self)
     }
 
-    /// A dispatch of one 8x8 workgroup for each tile of `size`.
+    /// A dispatch of one invocation for each pixel of `size`, rounded up to whole workgroups.
     pub fn per_pixel(&mut self, name: impl Into<Name>, shader: &'static str, size: [u32; 2]) -> PassBuilder<'_> {
-        self.pass(name, Work::Dispatch { shader, groups: Some([size[0].div_ceil(8), size[1].div_ceil(8), 1]) })
+        self.pass(name, Work::PerPixel { shader, size })
     }
 
     pub fn full_screen(&mut self, name: impl Into<Name>, fragment: &'static str) -> PassBuilder<'_> {

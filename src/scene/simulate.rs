@@ -7,6 +7,7 @@ use crate::settings::{AsyncWork, Buffering, Renderer};
 use crate::sync::plan::Region;
 use crate::sync::usage::{ShaderStage::Compute, Usage};
 
+/// Buffers are padded to whole workgroups, so the particles' shaders are told this size.
 pub const WORKGROUP: u32 = 256;
 const POSITION_WORDS: u32 = 4;
 const VELOCITY_WORDS: u32 = 2;
@@ -59,6 +60,7 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
         .binds("VELOCITIES", velocities, Usage::StorageReadWrite(Compute))
         .binds("ARGUMENTS", arguments, Usage::StorageWrite(Compute))
         .binds_if("RENDER_COPY", render_copy, Usage::StorageWrite(Compute))
+        .define("WORKGROUP", WORKGROUP)
         .arguments(&[first, count, octaves, dispatches.into()])
         .movable(chosen);
     let queue = pass.job().task.queue;
@@ -67,6 +69,7 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
         (frame.pass(numbered("hash state", index), hash))
             .binds("POSITIONS", positions, Usage::StorageRead(Compute))
             .binds("VELOCITIES", velocities, Usage::StorageRead(Compute))
+            .define("WORKGROUP", WORKGROUP)
             .arguments(&[first, count])
             .writes_for_host(Usage::StorageWrite(Compute).scope())
             .on(queue)

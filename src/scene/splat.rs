@@ -1,7 +1,7 @@
 //! Draws the particles in compute: one atomic add each, and then the sprite's kernel once over the sums.
 
 use super::frame::Frame;
-use super::simulate::Chunk;
+use super::simulate::{Chunk, WORKGROUP};
 use super::{numbered, sprites};
 use crate::gpu::work::{Fill, Work};
 use crate::sync::plan::Region;
@@ -9,7 +9,6 @@ use crate::sync::usage::{ShaderStage::Compute, Usage};
 
 /// A counter for each of the palette's four colours.
 const BYTES_PER_PIXEL: u64 = 16;
-const TILE: u32 = 16;
 
 pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Region {
     let [width, height] = frame.settings.size;
@@ -23,12 +22,12 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Region {
             .binds("ARGUMENTS", chunk.arguments, Usage::StorageRead(Compute))
             .binds("RECORDS", chunk.records, Usage::StorageRead(Compute))
             .binds("SUMS", sums, Usage::StorageReadWrite(Compute))
+            .define("WORKGROUP", WORKGROUP)
             .define("RECORD_WORDS", chunk.record_words)
             .arguments(&[chunk.count, sprite_px]);
     }
     let target = frame.image("hdr", frame.light_format());
-    let groups = Some([width.div_ceil(TILE), height.div_ceil(TILE), 1]);
-    (frame.pass("spread", Work::Dispatch { shader: "spread.comp", groups }))
+    (frame.per_pixel("spread", "spread.comp", [width, height]))
         .binds("SUMS", sums, Usage::StorageRead(Compute))
         .binds("TARGET", target, Usage::StorageWrite(Compute))
         .define("SPRITE_PX", sprite_px)

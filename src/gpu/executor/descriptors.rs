@@ -25,8 +25,9 @@ impl Samplers {
             let edge = vk::SamplerAddressMode::CLAMP_TO_EDGE;
             let info = vk::SamplerCreateInfo::default().mag_filter(filter).min_filter(filter);
             // SAFETY: a plain sampler needs no feature.
-            device
-                .own(name, unsafe { device.raw.create_sampler(&info.address_mode_u(edge).address_mode_v(edge), None) })
+            unsafe {
+                device.own(name, device.raw.create_sampler(&info.address_mode_u(edge).address_mode_v(edge), None))
+            }
         };
         Ok(Self { linear: sampler("linear", vk::Filter::LINEAR)?, nearest: sampler("nearest", vk::Filter::NEAREST)? })
     }

@@ -64,11 +64,16 @@ impl Instruments {
     }
 
     /// Reads a completed frame's slots, and leaves them zero for the next.
-    pub fn take_readings(&mut self, program: &Program) -> Vec<Readings> {
+    ///
+    /// # Safety
+    /// The frame that last used these instruments must be complete.
+    pub unsafe fn take_readings(&mut self, program: &Program) -> Vec<Readings> {
         let take = |(index, pass): (usize, &ReadyPass)| {
-            let Report { clocks, example, checked, .. } = self.reports.take(index);
+            // SAFETY: the caller's promise.
+            let Report { clocks, example, checked, .. } = unsafe { self.reports.take(index) };
             let counted = example != 0 || pass.job.instrumentation.hash;
-            let counters = if counted { self.counters.take(index) } else { Counters::default() };
+            // SAFETY: the caller's promise.
+            let counters = if counted { unsafe { self.counters.take(index) } } else { Counters::default() };
             Readings { clocks, checked: checked.into_iter().map(u64::from).sum(), example, counters }
         };
         program.passes.iter().enumerate().map(take).collect()
@@ -89,7 +94,8 @@ impl<T: Pod> Slots<T> {
         // Both queues write it, each pass its own range: sharing it spares the plan transfers that would be measured.
         let mut memory =
             Memory::new(device, Description { name: name.into(), shape, sharing: Sharing::Concurrent, copies: 1 })?;
-        memory.mapped_mut().fill(0);
+        // SAFETY: the buffer is new.
+        unsafe { memory.mapped_mut() }.fill(0);
         Ok(Self { memory, stride, kind: PhantomData })
     }
 
@@ -98,8 +104,11 @@ impl<T: Pod> Slots<T> {
         vk::DescriptorBufferInfo { buffer: self.memory.buffer(0), offset, range }
     }
 
-    fn take(&mut self, index: usize) -> T {
-        let bytes = &mut self.memory.mapped_mut()[index * self.stride..][..size_of::<T>()];
+    /// # Safety
+    /// No frame in flight may use the slots.
+    unsafe fn take(&mut self, index: usize) -> T {
+        // SAFETY: the caller's promise.
+        let bytes = &mut unsafe { self.memory.mapped_mut() }[index * self.stride..][..size_of::<T>()];
         let value = bytemuck::pod_read_unaligned(bytes);
         bytes.fill(0);
         value

@@ -99,7 +99,7 @@ impl Executor {
             let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
             let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
             // SAFETY: timeline semaphores are enabled.
-            device.own(&format!("{} timeline", queue.name), unsafe { device.raw.create_semaphore(&info, None) })
+            unsafe { device.own(&format!("{} timeline", queue.name), device.raw.create_semaphore(&info, None)) }
         };
         Ok(Self {
             device: device.clone(),
@@ -131,7 +131,8 @@ impl Executor {
         let seen_at = Instant::now();
         let InFlight { mut slot, program, tag, .. } = self.in_flight.pop_front().expect("just seen");
         let pass_stamps = submit_stamps.split_off(submits.min(submit_stamps.len()));
-        let readings = slot.room.instruments.take_readings(&program);
+        // SAFETY: the host has just waited for the slot's frame.
+        let readings = unsafe { slot.room.instruments.take_readings(&program) };
         self.idle.push(slot);
         Ok(Some(Completed { program, tag, seen_at, submit_stamps, pass_stamps, readings }))
     }
@@ -159,7 +160,8 @@ impl Executor {
     /// The contents of a host buffer, once all frames are complete.
     pub fn read(&self, memory: &Memory) -> Result<Vec<u8>> {
         self.wait_for(self.values)?;
-        Ok(memory.mapped().to_vec())
+        // SAFETY: every frame is complete, and an engine's memory is used by its own executor alone.
+        Ok(unsafe { memory.mapped() }.to_vec())
     }
 
     /// Leaves out a queue that has signalled nothing since the last wait. Khronos validation would take a second wait

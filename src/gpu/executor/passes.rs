@@ -28,6 +28,10 @@ impl Recorder<'_, '_> {
             match job.work {
                 Work::Dispatch { groups: Some([x, y, z]), .. } => device.cmd_dispatch(commands, x, y, z),
                 Work::Dispatch { .. } => device.cmd_dispatch_indirect(commands, arguments, 0),
+                Work::PerPixel { size: [width, height], .. } => {
+                    let [x, y, _] = pipeline.and_then(|it| it.workgroup_size).expect("a compute shader has a size");
+                    device.cmd_dispatch(commands, width.div_ceil(x), height.div_ceil(y), 1);
+                }
                 Work::Draw { vertices, .. } => {
                     let render_pass = pipeline.and_then(|pipeline| pipeline.render_pass.as_deref().copied());
                     self.begin_rendering(job, render_pass)?;
@@ -66,7 +70,7 @@ impl Recorder<'_, '_> {
             constants.flags |= Constants::FRESH;
         }
         let point = match job.work {
-            Work::Dispatch { .. } => vk::PipelineBindPoint::COMPUTE,
+            Work::Dispatch { .. } | Work::PerPixel { .. } => vk::PipelineBindPoint::COMPUTE,
             _ => vk::PipelineBindPoint::GRAPHICS,
         };
         let (device, commands) = (&self.device.raw, self.commands);

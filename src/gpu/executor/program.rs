@@ -104,7 +104,7 @@ pub fn pipeline_keys(
     let jobs: HashMap<_, _> = jobs.iter().map(|job| (&job.task.name, job)).collect();
     let key = |pass: &Pass, job: &Job| {
         let shaders = match job.work {
-            Work::Dispatch { shader, .. } => Shaders::Compute(shader),
+            Work::Dispatch { shader, .. } | Work::PerPixel { shader, .. } => Shaders::Compute(shader),
             Work::Draw { raster, .. } => Shaders::Graphics {
                 raster,
                 formats: job.attachments().map(|(region, _)| formats[region.resource]).collect(),

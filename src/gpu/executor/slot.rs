@@ -68,8 +68,8 @@ impl Slot {
         for queue in &device.abilities().queues {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(queue.family);
             // SAFETY: the family is one of the device's.
-            let pool = device
-                .own(&format!("{name} {}", queue.name), unsafe { device.raw.create_command_pool(&info, None) })?;
+            let pool =
+                unsafe { device.own(&format!("{name} {}", queue.name), device.raw.create_command_pool(&info, None)) }?;
             pools.push(Commands { pool, buffers: Vec::new(), in_use: 0 });
         }
         let room = Room::new(device, &name, FIRST_SPANS)?;
@@ -102,9 +102,9 @@ impl Slot {
         }
         while self.events.len() < program.events.len() {
             let info = vk::EventCreateInfo::default().flags(vk::EventCreateFlags::DEVICE_ONLY);
+            let name = format!("{} event {}", self.name, self.events.len());
             // SAFETY: a call with no preconditions; a device without events gets no plan that has any.
-            let event = unsafe { device.raw.create_event(&info, None) };
-            self.events.push(device.own(&format!("{} event {}", self.name, self.events.len()), event)?);
+            self.events.push(unsafe { device.own(&name, device.raw.create_event(&info, None)) }?);
         }
         Ok(())
     }

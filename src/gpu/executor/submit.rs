@@ -45,6 +45,11 @@ impl Executor {
                     device.raw.queue_wait_idle(queue).during("waiting for a queue")?;
                 }
             }
+            if let Some(image) =
+                input.swapchain_image.filter(|image| signals.iter().any(|it| it.semaphore == image.drawn()))
+            {
+                image.mark_drawn();
+            }
         }
         if input.delimit {
             self.mark_queue(queues[GRAPHICS], c"AmdFrameEnd");
