@@ -14,7 +14,7 @@ const BYTES_A_STEP: f64 = 56.0;
 type Figure = Result<String, String>;
 
 fn main() {
-    let figures: [(&str, &dyn Fn() -> Figure); 18] = [
+    let figures: [(&str, &dyn Fn() -> Figure); 22] = [
         ("4,194,304 particles, 8 px, splat, bloom, tone mapping", &|| {
             frame(1000, &format!("{PEER_SCENE} renderer=splat"))
         }),
@@ -39,6 +39,12 @@ fn main() {
         ("200 passes", &|| {
             frame_with(300, "pass.thin.count=200 pass.thin.cost_ms=0.01", &["--config", "independent-passes"])
         }),
+        ("Instruments in the default scene", &|| instruments("sim_work=1", &[])),
+        ("Instruments in the first row's scene", &|| {
+            instruments(&format!("{PEER_SCENE} renderer=splat sim_work=1"), &[])
+        }),
+        ("Instruments in `deferred`", &|| instruments("", &["--config", "deferred"])),
+        ("Instruments in `small-passes`", &|| instruments("", &["--config", "small-passes"])),
     ];
     println!("| What | Measured |\n|---|---|");
     for (what, measure) in figures {
@@ -47,9 +53,13 @@ fn main() {
 }
 
 fn run(frames: u32, settings: &str, options: &[&str]) -> Result<Value, String> {
+    synclab(&["run", "--headless", "--frames", &frames.to_string()], settings, options)
+}
+
+fn synclab(subcommand: &[&str], settings: &str, options: &[&str]) -> Result<Value, String> {
     let program = std::env::var_os("SYNCLAB").unwrap_or(env!("CARGO_BIN_EXE_synclab").into());
     let mut command = Command::new(program);
-    command.args(["run", "--headless", "--json", "--frames", &frames.to_string()]).args(options);
+    command.args(subcommand).arg("--json").args(options);
     let output = command.args(settings.split_whitespace().flat_map(|setting| ["--set", setting])).output();
     let output = output.map_err(|cause| cause.to_string())?;
     if !output.status.success() {
@@ -130,6 +140,15 @@ fn switches() -> Figure {
     let summary = run(560, "", &options.iter().map(String::as_str).collect::<Vec<_>>())?;
     let (usual, longest) = (number(&summary, "/frame_ms/median")?, number(&summary, "/frame_ms/max")?);
     Ok(format!("{longest:.2} ms, {:.2}x the usual {usual:.2} ms", longest / usual))
+}
+
+/// Against shaders that have no instrument in them.
+fn instruments(settings: &str, options: &[&str]) -> Figure {
+    let variants = ["tags=off,timing=frame", "tags=on,timing=frame", "tags=off,timing=passes", "tags=on,timing=passes"];
+    let comparison = synclab(&[&["compare", "--seconds", "5"][..], &variants].concat(), settings, options)?;
+    let [tags, timing, both] =
+        [0, 1, 2].map(|variant| number(&comparison, &format!("/results/{variant}/change_percent")));
+    Ok(format!("tags {:+.1}%, pass timing {:+.1}%, both {:+.1}%", tags?, timing?, both?))
 }
 
 fn launch() -> Figure {

@@ -8,6 +8,8 @@ mod prepared;
 pub mod prewarm;
 #[cfg(test)]
 mod reference;
+#[cfg(test)]
+mod shader_tests;
 pub mod solo;
 mod stage;
 pub mod summary;

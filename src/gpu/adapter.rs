@@ -2,7 +2,7 @@
 
 use super::failure::During;
 use super::info::{Abilities, DeviceInfo, DeviceKind, Family, QueueChoice};
-use super::instance::{DRIVER_ADVICE, Instance, lists, version_text};
+use super::instance::{DRIVER_ADVICE, Instance, VALIDATION_LAYER, lists, version_text};
 use super::maintenance::{self, Maintenance8Features, Maintenance9Features, OwnershipTransferProperties};
 use crate::error::{Error, Result};
 use crate::spelling;
@@ -18,6 +18,8 @@ pub struct Adapter {
     pub(super) limits: vk::PhysicalDeviceLimits,
     /// The optional extensions that it offers and the lab uses.
     pub(super) extensions: Vec<&'static CStr>,
+    /// Khronos validation watches its calls, whether the lab or the environment turned that on.
+    pub(super) is_validated: bool,
     pub info: DeviceInfo,
     pub abilities: Abilities,
 }
@@ -113,9 +115,17 @@ impl Instance {
         });
         let extensions = extensions.into_iter().filter(is_offered).chain(calibrated);
         let abilities = Abilities::imagined(QueueLayout::One);
-        let mut adapter = Adapter { raw, limits: properties.limits, extensions: extensions.collect(), info, abilities };
+        let mut adapter = Adapter {
+            raw,
+            limits: properties.limits,
+            extensions: extensions.collect(),
+            is_validated: false,
+            info,
+            abilities,
+        };
         if adapter.info.unusable.is_none() {
             adapter.abilities = self.abilities(&adapter, &families);
+            adapter.is_validated = self.hears_validation() || self.lists_validation(&adapter);
         }
         Ok(adapter)
     }
@@ -134,6 +144,17 @@ impl Instance {
             }
         };
         domains.unwrap_or_default()
+    }
+
+    fn lists_validation(&self, adapter: &Adapter) -> bool {
+        // SAFETY: queries about a usable device of this instance, which therefore has Vulkan 1.3.
+        let tools = unsafe {
+            self.raw.get_physical_device_tool_properties_len(adapter.raw).and_then(|count| {
+                let mut tools = vec![vk::PhysicalDeviceToolProperties::default(); count];
+                self.raw.get_physical_device_tool_properties(adapter.raw, &mut tools).map(|()| tools)
+            })
+        };
+        tools.unwrap_or_default().iter().any(|tool| tool.layer_as_c_str() == Ok(VALIDATION_LAYER))
     }
 
     fn driver_name(&self, raw: vk::PhysicalDevice, api_version: u32) -> String {

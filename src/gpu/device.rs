@@ -31,6 +31,9 @@ pub(super) struct RawDevice(ash::Device);
 impl Device {
     pub fn new(instance: &Arc<Instance>, adapter: &Adapter) -> Result<Arc<Self>> {
         let raw = RawDevice(create(instance, adapter)?);
+        if adapter.is_validated {
+            instance.validation.note_presence();
+        }
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
             device: raw.clone(),

@@ -8,7 +8,7 @@ use std::ffi::{CStr, c_char};
 use std::sync::Arc;
 use winit::raw_window_handle::RawDisplayHandle;
 
-const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+pub(super) const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 /// Older layers treat timeline semaphores as binary, so their checks across submits stay off.
 const TIMELINES_UNDERSTOOD: u32 = vk::make_api_version(0, 1, 3, 296);
 pub(super) const DRIVER_ADVICE: &str = "Install your GPU's Vulkan 1.3 driver, or lavapipe to run without a GPU \
@@ -74,9 +74,14 @@ impl Instance {
         Ok(Arc::new(instance))
     }
 
+    /// Whether the lab has loaded the validation layer itself, and receives its messages.
+    pub(super) fn hears_validation(&self) -> bool {
+        self.messenger.is_some()
+    }
+
     /// Fails if validation was asked for and is unavailable: a run that it did not watch must not pass for a clean one.
     pub(super) fn ensure_validation(&self) -> Result<()> {
-        if self.wants_validation && self.messenger.is_none() {
+        if self.wants_validation && !self.hears_validation() {
             let why = self.validation.verdict().note.unwrap_or_default();
             return Err(Error::Machine(format!("cannot validate: {why}. {LAYER_ADVICE}")));
         }

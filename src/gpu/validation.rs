@@ -13,11 +13,12 @@ const KINDS_KEPT: usize = 20;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Verdict {
+    /// The layer is loaded, even if the environment loaded it and the lab does not hear its messages.
     pub available: bool,
     /// Why the layer is unavailable, or what it cannot see.
     pub note: Option<String>,
     pub version: Option<String>,
-    /// Absent while the layer is unavailable: that is not the same as none.
+    /// Absent while the lab does not hear the layer: that is not the same as none.
     pub errors: Option<u64>,
     pub warnings: Option<u64>,
     /// The latest message of each kind, the very latest last.
@@ -35,6 +36,7 @@ impl fmt::Display for Verdict {
         match self.errors.zip(self.warnings) {
             Some((errors, 0)) => write!(out, "{}", counted(errors, "error"))?,
             Some((errors, warnings)) => write!(out, "{}, {}", counted(errors, "error"), counted(warnings, "warning"))?,
+            None if self.available => write!(out, "not counted")?,
             None => write!(out, "unavailable")?,
         }
         self.note.iter().try_for_each(|note| write!(out, " ({note})"))
@@ -52,6 +54,15 @@ impl ValidationLog {
 
     pub fn has_errors(&self) -> bool {
         self.update(|verdict| verdict.errors > Some(0))
+    }
+
+    /// Records that the layer is loaded. If the environment loaded it, its messages stay where the user sends them.
+    pub(super) fn note_presence(&self) {
+        self.update(|verdict| {
+            if !std::mem::replace(&mut verdict.available, true) {
+                verdict.note = Some("turned on from outside; run with --validate to count its messages".into());
+            }
+        });
     }
 
     pub(super) fn update<T>(&self, change: impl FnOnce(&mut Verdict) -> T) -> T {

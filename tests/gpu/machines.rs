@@ -38,19 +38,21 @@ fn a_machine_that_cannot_run_the_lab_is_told_what_to_do() {
 }
 
 #[test]
-fn validation_that_is_missing_or_cannot_load_is_unavailable_and_not_clean() {
+fn validation_that_is_missing_or_cannot_load_fails_every_command_that_asks_for_it() {
     let folder = tempfile::tempdir().unwrap();
     let manifest = serde_json::json!({"file_format_version": "1.2.0", "layer": {
         "name": "VK_LAYER_KHRONOS_validation", "type": "GLOBAL", "library_path": folder.path().join("gone.so"),
         "api_version": "1.4.341", "implementation_version": "1", "description": "listed, but not there",
     }});
     fs::write(folder.path().join("layer.json"), manifest.to_string()).unwrap();
-    let run = || tiny("--frames 1 --validate --set scene=none");
-    let broken = run().envs([("VK_LAYER_PATH", folder.path())]);
-    for (run, why) in [(run().without_validation_layer(), "not installed"), (broken, "failed to load")] {
-        let verdict = &run.run().exits(0).json["validation"];
-        assert_eq!((&verdict["available"], &verdict["errors"]), (&false.into(), &Value::Null));
-        assert!(verdict["note"].as_str().unwrap().contains(why), "{verdict}");
+    for command in ["run --headless --frames 1", "compare async=off async=on", "advise", "sweep lights=1,2", "soak"] {
+        let run = || words(words(synclab(), command), "--validate --json --set size=48x32 --set particles=600");
+        let broken = run().envs([("VK_LAYER_PATH", folder.path())]);
+        for (run, why) in [(run().without_validation_layer(), "not installed"), (broken, "failed to load")] {
+            let outcome = run.run().exits(3);
+            says(&outcome, &["cannot validate", why]);
+            assert_eq!(outcome.stdout, "", "{command}");
+        }
     }
 }
 
@@ -101,6 +103,9 @@ fn each_missing_feature_leaves_the_same_simulation() {
 
 #[test]
 fn without_timestamps_none_is_written_and_gpu_time_is_unavailable() {
+    if !validation_available() {
+        return;
+    }
     let outcome = tiny("--frames 8 --validate --panel --set sim_work=auto").stage("TIMESTAMP_BITS", 0).record().run();
     let outcome = outcome.exits(0);
     assert_eq!((outcome.commands("timestamp").count(), &outcome.json["gpu_ms"]), (0, &Value::Null));
@@ -141,6 +146,9 @@ fn memory_may_run_out_at_any_allocation() {
 
 #[test]
 fn a_live_change_that_does_not_fit_is_refused_and_the_scene_runs_on() {
+    if !validation_available() {
+        return;
+    }
     let undisturbed = tiny("--frames 6").run().exits(0).json;
     let run = tiny("--frames 6 --validate --at 2:particles=20M --at 4:particles=500M --at 5:size=6000x6000");
     let json = run.stage("MEMORY_BUDGET", 200 << 20).run().exits(0).json;
@@ -169,6 +177,9 @@ fn work_that_would_trip_the_watchdog_is_refused_at_launch_and_live() {
 
 #[test]
 fn the_smallest_scenes_run() {
+    if !validation_available() {
+        return;
+    }
     for scene in ["renderer=sprites", "renderer=splat", "scene=deferred"] {
         let json = tiny(&format!("--frames 4 --validate --panel --set size=1x1 --set particles=1 --set {scene}"));
         assert!(json.run().exits(0).json["tags"]["checked"].as_u64() > Some(0));

@@ -58,7 +58,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
             let mut buffers = vec![self.begin_buffer(submit.queue, &frame_label)?];
             self.timestamp(Timestamps::Submits, 2 * index, first_blocked_stage(submit));
             for (command, label) in submit.commands.iter().zip(&mut labels) {
-                if needs_buffer_of_its_own(command) {
+                if self.needs_buffer_of_its_own(command) {
                     self.end_buffer()?;
                     buffers.push(self.begin_buffer(submit.queue, &frame_label)?);
                 }
@@ -75,6 +75,15 @@ impl<'a, 'b> Recorder<'a, 'b> {
             recorded.push(buffers);
         }
         Ok(recorded)
+    }
+
+    /// Synchronization validation judges a layout change in an event's wait by the state before its command buffer
+    /// began, and so reports hazards that earlier commands have resolved. Beginning a buffer at the wait lets it judge
+    /// rightly, and means nothing to synchronization. On NVIDIA's driver it undoes the overlap that the event is for, so
+    /// this alone depends on the layer's presence.
+    fn needs_buffer_of_its_own(&self, command: &Command) -> bool {
+        self.device.adapter.is_validated
+            && matches!(command, Command::WaitEvent { barriers, .. } if barriers.iter().any(Barrier::changes_layout))
     }
 
     fn begin_buffer(&mut self, queue: usize, frame_label: &CStr) -> Result<vk::CommandBuffer> {
@@ -173,11 +182,4 @@ impl<'a, 'b> Recorder<'a, 'b> {
 fn first_blocked_stage(submit: &Submit) -> Stages {
     let narrow_wait = submit.waits.iter().rev().find(|wait| wait.stages != Stages::ALL_COMMANDS);
     narrow_wait.map_or(Stages::TOP_OF_PIPE, |wait| Stages::from_raw(1 << wait.stages.as_raw().trailing_zeros()))
-}
-
-/// Synchronization validation judges a layout change in an event's wait by the state before its command buffer began,
-/// and so reports hazards that earlier commands have resolved. Beginning a buffer at the wait lets it judge rightly,
-/// and means nothing to synchronization.
-fn needs_buffer_of_its_own(command: &Command) -> bool {
-    matches!(command, Command::WaitEvent { barriers, .. } if barriers.iter().any(Barrier::changes_layout))
 }

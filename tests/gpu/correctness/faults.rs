@@ -1,7 +1,7 @@
 //! Broken dependencies, and the three witnesses.
 
 use super::lab::{lab, list, trial};
-use crate::support::{Hold, Layout, validation_available};
+use crate::support::{Hold, Layout, Run, synclab, validation_available};
 use fastrand::Rng;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -55,7 +55,7 @@ fn mending_recovers_without_a_restart() {
 #[test]
 fn every_named_fault_is_flagged_and_makes_only_valid_calls() {
     if validation_available() {
-        let table = lab().hold(Hold::Compute).args(["faults", "--try", "--json"]).run().exits(0).json;
+        let table = synclab().hold(Hold::Compute).args(["faults", "--try", "--json"]).run().exits(0).json;
         assert_only_races(&table["validation"]);
         assert!(list(&table["faults"]).iter().all(|fault| fault["hazards"][0].is_object()), "{table:#}");
         let seen = |name: &str| {
@@ -66,6 +66,29 @@ fn every_named_fault_is_flagged_and_makes_only_valid_calls() {
             ["missing-semaphore", "missed-mip", "missing-transfer"].map(seen),
             [[true; 2], [true, false], [false; 2]]
         );
+    }
+}
+
+#[test]
+fn a_missing_transfer_is_judged_by_the_device_as_it_was_created() {
+    let says_so = |json: &Value| {
+        let notes = list(&json["notes"]).iter().filter_map(Value::as_str);
+        notes.filter(|note| note.contains("maintenance9 enabled, but illegal without it")).count() > 0
+    };
+    let (image, attachment) = ("--break=drop=bloom up,upsample 0,tonemap", "--break=drop=hdr,particles,downsample 0");
+    // A release leaves the contents undefined under maintenance9 too, and attachments are not covered by it.
+    for (fault, is_legal) in [
+        ("--break=missing-transfer", true),
+        (image, true),
+        (attachment, false),
+        ("--break=missing-acquire", false),
+        ("--break=missing-release", false),
+        ("--break=narrow-transfer-wait", false),
+    ] {
+        let run = |run: Run| trial(run.args([fault]), 5, "async_work=all").outcome;
+        let with = run(lab()).exits(i32::from(!is_legal)).json;
+        assert_eq!((with["conclusion"] == "correct", says_so(&with)), (is_legal, is_legal), "{fault}: {with:#}");
+        assert!(!says_so(&run(synclab()).exits(1).json), "{fault}");
     }
 }
 

@@ -6,7 +6,7 @@ use std::{fs, io::Cursor};
 
 /// Runs on a device that has every optional kind of transfer.
 pub fn lab() -> Run {
-    synclab().stage("EMULATE", "VK_KHR_maintenance8,VK_KHR_maintenance9,VK_EXT_frame_boundary")
+    synclab().stage("EMULATE", "VK_KHR_maintenance8,VK_KHR_maintenance9,VK_EXT_frame_boundary").shader_accesses(true)
 }
 
 pub struct Trial {
@@ -40,15 +40,17 @@ pub fn trial(run: Run, frames: usize, settings: &str) -> Trial {
     Trial { outcome, plans, picture }
 }
 
-/// A trial under validation in which no witness has anything to say.
+/// A trial in which no witness has anything to say, with validation turned on from outside.
 #[track_caller]
 pub fn clean_trial(run: Run, frames: usize, settings: &str) -> Trial {
-    let trial = trial(run.args(["--validate"]), frames, settings);
-    let Outcome { json, command, stderr, status, .. } = &trial.outcome;
-    let counts = [&json["validation"]["errors"], &json["validation"]["warnings"], &json["tags"]["stale"]];
-    let context = format!("{command}\n{stderr}\n{}\n{}", json["checker"], json["tags"]);
-    assert!(*status == 0 && counts == [0, 0, 0] && json["tags"]["checked"] != 0, "{context}");
-    assert!(!stderr.contains("refused"), "{context}");
+    let trial = trial(run.validated_from_outside(), frames, settings);
+    let Outcome { json, command, stderr, status, validation_log, .. } = &trial.outcome;
+    let context =
+        format!("{command}\n{stderr}\n{validation_log}\n{}\n{}\n{}", json["checker"], json["tags"], json["notes"]);
+    assert!(*status == 0 && json["validation"]["available"] == true && validation_log.is_empty(), "{context}");
+    let reads_nothing = json["settings"]["scene"] == "none";
+    assert!(json["tags"]["stale"] == 0 && (reads_nothing || json["tags"]["checked"].as_u64() > Some(0)), "{context}");
+    assert!(!stderr.contains("refused") && !json["notes"].to_string().contains("illegal"), "{context}");
     trial
 }
 

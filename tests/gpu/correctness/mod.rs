@@ -2,8 +2,11 @@
 
 mod calls;
 mod faults;
+mod instruments;
 mod lab;
 mod labels;
 mod ownership;
 mod recording;
+mod shaders;
 mod strategies;
+mod validation;

@@ -100,8 +100,10 @@ fn the_main_switches_can_be_thrown_in_any_order_at_every_frame() {
 fn assert_pairs_are_clean(hold: Hold) {
     const FRAMES: usize = 6;
     let mut references = HashMap::new();
-    for row in pairwise(&[&[WORK, LATENCY][..], &MAIN, &OTHERS].concat()) {
-        let tried = clean_trial(lab().hold(hold).record(), FRAMES, &row.join(" "));
+    for (index, row) in pairwise(&[&[WORK, LATENCY][..], &MAIN, &OTHERS].concat()).into_iter().enumerate() {
+        // Between the two holds, each row runs with shader accesses seen and unseen.
+        let shader_accesses = (index % 2 == 0) == (hold == Hold::Compute);
+        let tried = clean_trial(lab().hold(hold).shader_accesses(shader_accesses).record(), FRAMES, &row.join(" "));
         let reference = references.entry(row[..2].join(" ")).or_insert_with_key(|work| plain(FRAMES, work));
         tried.assert_same_state(reference);
         tried.assert_same_picture(reference);
@@ -137,12 +139,16 @@ fn random_tour(switches: &[Switch], seed: u64) -> (usize, String) {
     tour(stations.chain([LATENCY[0].into()]), 1 + seed as usize % 3)
 }
 
+/// How many frames a random tour of all strategy switches takes, and its switches.
+pub fn random_strategy_tour(seed: u64) -> (usize, String) {
+    random_tour(&[&[LATENCY][..], &MAIN, &OTHERS].concat(), seed)
+}
+
 #[test]
 fn random_live_switches_are_clean() {
     if validation_available() {
-        let switches = [&[LATENCY][..], &MAIN, &OTHERS].concat();
         for (seed, layout) in (0..).zip([Layout::Split, Layout::Split, Layout::Split, Layout::Same]) {
-            assert_tour_is_clean(random_tour(&switches, seed), &Hold::ALL.map(|hold| (layout, hold)));
+            assert_tour_is_clean(random_strategy_tour(seed), &Hold::ALL.map(|hold| (layout, hold)));
         }
     }
 }

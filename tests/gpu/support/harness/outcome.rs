@@ -11,6 +11,8 @@ pub struct Outcome {
     pub stderr: String,
     /// The layer's recording; empty unless it was asked for.
     pub calls: Vec<Value>,
+    /// What validation said, if it was turned on from outside.
+    pub validation_log: String,
 }
 
 impl Outcome {

@@ -17,6 +17,7 @@ use super::{Outcome, installed};
 /// Turns a hang into a failure that shows the program's output.
 const HANG: Duration = Duration::from_secs(120);
 const RECORDING: &str = "calls.jsonl";
+const VALIDATION_LOG: &str = "validation.log";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Layout {
@@ -118,6 +119,21 @@ impl Run {
         Run { portability_driver: true, ..self }.stage("EMULATE", "VK_KHR_portability_subset").stage("HIDE", "events")
     }
 
+    /// Turns on Khronos validation, with synchronization validation, as vkconfig does: the program does not ask for it.
+    pub fn validated_from_outside(self) -> Self {
+        let log = self.folder.path().join(VALIDATION_LOG);
+        self.envs([("VK_LAYER_LOG_FILENAME", log)]).envs([
+            ("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"),
+            ("VK_LAYER_VALIDATE_SYNC", "true"),
+            ("VK_LAYER_REPORT_FLAGS", "error,warn,perf"),
+        ])
+    }
+
+    /// Whether synchronization validation takes a shader to access all that its descriptors cover, or nothing.
+    pub fn shader_accesses(self, seen: bool) -> Self {
+        self.envs([("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", seen.to_string())])
+    }
+
     pub fn without_validation_layer(self) -> Self {
         let empty = self.folder.path().join("work");
         self.envs([("VK_LAYER_PATH", empty)])
@@ -186,7 +202,15 @@ impl Running {
         let (stdout, stderr) = (self.read("stdout"), self.read("stderr"));
         let Some(status) = status.code() else { panic!("{} crashed, {status}:\n{stderr}", self.command) };
         let json = serde_json::from_str(&stdout).unwrap_or_default();
-        Outcome { command: self.command.clone(), status, json, stdout, stderr, calls: self.calls() }
+        Outcome {
+            command: self.command.clone(),
+            status,
+            json,
+            stdout,
+            stderr,
+            calls: self.calls(),
+            validation_log: self.read(VALIDATION_LOG),
+        }
     }
 
     fn poll<T>(&mut self, mut look: impl FnMut(&mut Self) -> Option<T>) -> T {
