@@ -9,7 +9,8 @@ use crate::settings::{AsyncWork, Renderer, Scene};
 use crate::sync::checker::{self, Checker, Finding, Site};
 use crate::sync::edit::{Change, Target};
 use crate::sync::file;
-use crate::sync::plan::{Hazard, Submit};
+use crate::sync::masks::Scope;
+use crate::sync::plan::{Command, Hazard, Submit};
 use crate::sync::planner::tests::bench::random_strategy;
 use crate::sync::strategy::{COMPUTE, QueueLayout};
 use fastrand::Rng;
@@ -124,9 +125,14 @@ fn a_wait_that_orders_layout_changes_is_dropped_for_the_checker_alone() {
 }
 
 #[test]
-fn the_default_plans_get_no_advice() {
+fn the_default_plans_are_exact_but_for_the_writes_that_they_name_for_validation() {
     for (scene, layout) in [Scene::Particles, Scene::Deferred].into_iter().flat_map(|it| LAYOUTS.map(|on| (it, on))) {
-        let plan = settled(&Settings { scene, ..Settings::default() }, layout, &[]).1.submitted;
+        let mut plan = Plan::clone(&settled(&Settings { scene, ..Settings::default() }, layout, &[]).1.submitted);
+        for barrier in plan.commands_mut().flat_map(Command::barrier_lists_mut).flatten() {
+            if !barrier.changes_layout() && barrier.reasons.iter().all(|it| it.hazard == Hazard::WriteAfterRead) {
+                barrier.dst = Scope::execution(barrier.dst.stages);
+            }
+        }
         assert_eq!(checker::advise(&plan), [], "{scene} on {layout}");
     }
 }

@@ -4,7 +4,7 @@ use super::Planner;
 use super::schedule::{Slot, Touch};
 use super::step::{Origin, Step, WRITES};
 use crate::sync::ledger::{Access, Cell};
-use crate::sync::masks::{Accesses, Layout, Scope, Stages};
+use crate::sync::masks::{Layout, Scope};
 use crate::sync::plan::{Barrier, Hazard, ResourceKind};
 
 impl Planner<'_> {
@@ -34,6 +34,8 @@ impl Planner<'_> {
         let cell = self.cell(touch).clone();
         let changes_layout = cell.layout != touch.layout;
         let changes_owner = self.changes_owner(touch, cell.holder);
+        // After a read, order alone would do. But Khronos validation misses many reads, and takes the two writes around
+        // one for a hazard unless the barrier names the second.
         let mut barrier = Barrier { region: Some(touch.region), dst: touch.group_scope, ..Barrier::default() };
         let mut origin = Origin::EarlierFrame;
         let mut crossed_queues = false;
@@ -70,23 +72,12 @@ impl Planner<'_> {
             let cell = self.cell(touch);
             cell.layout = touch.layout;
             cell.record_write(step.access(Scope::execution(touch.group_scope.stages), &touch.pass));
-        } else if order_is_enough(&barrier) {
-            barrier.dst = Scope::execution(barrier.dst.stages);
         }
         if !barrier.reasons.is_empty() {
             self.cell(touch).visible.push(barrier.dst);
             step.require(barrier, origin, touch);
         }
     }
-}
-
-/// A read leaves nothing to flush, so a write after it needs only order. But Khronos validation never sees the vertex
-/// fetch of an indirect draw, and by default sees transfers but no shader's accesses. It takes the two writes around an
-/// unseen read for a hazard, unless the barrier names the second.
-fn order_is_enough(barrier: &Barrier) -> bool {
-    let may_be_misjudged = barrier.src.stages.contains(Stages::VERTEX_ATTRIBUTE_INPUT)
-        || barrier.dst.accesses.contains(Accesses::TRANSFER_WRITE);
-    barrier.reasons.iter().all(|reason| reason.hazard == Hazard::WriteAfterRead) && !may_be_misjudged
 }
 
 /// The earlier accesses that `touch` must come after, and what would go wrong otherwise.

@@ -75,7 +75,7 @@ fn a_missing_transfer_is_judged_by_the_device_as_it_was_created() {
         let notes = list(&json["notes"]).iter().filter_map(Value::as_str);
         notes.filter(|note| note.contains("maintenance9 enabled, but illegal without it")).count() > 0
     };
-    let (image, attachment) = ("--break=drop=bloom up,upsample 0,tonemap", "--break=drop=hdr,particles,downsample 0");
+    let (image, attachment) = ("--break=drop=bloom up,upsample 0,tonemap", "--break=drop=hdr,trails,downsample 0");
     // A release leaves the contents undefined under maintenance9 too, and attachments are not covered by it.
     for (fault, is_legal) in [
         ("--break=missing-transfer", true),

@@ -37,8 +37,8 @@ fn depth() -> ResourceKind {
 scenarios! {
     dispatch_reads_what_a_dispatch_wrote: BUFFER, WRITE, READ
         => "COMPUTE_SHADER / SHADER_STORAGE_WRITE -> COMPUTE_SHADER / SHADER_STORAGE_READ";
-    overwriting_what_was_read_needs_only_order: BUFFER, READ, WRITE
-        => "COMPUTE_SHADER / NONE -> COMPUTE_SHADER / NONE";
+    overwriting_what_was_read_flushes_nothing_and_names_the_write: BUFFER, READ, WRITE
+        => "COMPUTE_SHADER / NONE -> COMPUTE_SHADER / SHADER_STORAGE_WRITE";
     overwriting_a_write_needs_a_memory_dependency: BUFFER, WRITE, WRITE
         => "COMPUTE_SHADER / SHADER_STORAGE_WRITE -> COMPUTE_SHADER / SHADER_STORAGE_WRITE";
     storage_image_stays_general_between_dispatches: color(), WRITE, READ
@@ -106,21 +106,6 @@ fn what_the_host_waited_for_needs_no_barrier() {
         let state = bench.buffer("state");
         bench.pass("update", GRAPHICS, &[(state, UPDATE)]);
         assert_eq!(outline(&bench.steady()), [expected]);
-    }
-}
-
-#[test]
-fn a_write_after_a_read_that_validation_can_miss_is_named() {
-    for (read, write, expected) in [
-        (READ, WRITE, "COMPUTE_SHADER / NONE -> COMPUTE_SHADER / NONE"),
-        (Usage::VertexBuffer, WRITE, "VERTEX_ATTRIBUTE_INPUT / NONE -> COMPUTE_SHADER / SHADER_STORAGE_WRITE"),
-        (READ, Usage::CopyDestination, "COMPUTE_SHADER / NONE -> COPY / TRANSFER_WRITE"),
-    ] {
-        let mut bench = Bench::default();
-        let buffer = bench.buffer("buffer");
-        bench.pass("write", GRAPHICS, &[(buffer, write)]);
-        bench.pass("read", GRAPHICS, &[(buffer, read)]);
-        assert_eq!(between(&bench.steady(), "read", "write"), [expected]);
     }
 }
 

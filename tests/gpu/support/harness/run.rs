@@ -201,7 +201,12 @@ impl Running {
         let status = self.poll(|running| running.child.try_wait().unwrap());
         let (stdout, stderr) = (self.read("stdout"), self.read("stderr"));
         let Some(status) = status.code() else { panic!("{} crashed, {status}:\n{stderr}", self.command) };
-        let json = serde_json::from_str(&stdout).unwrap_or_default();
+        // The layer announces its log file on standard output.
+        let announcement = format!(
+            "Validation Layer Info - Logging validation error to {}\n",
+            self.folder.path().join(VALIDATION_LOG).display()
+        );
+        let json = serde_json::from_str(&stdout.replace(&announcement, "")).unwrap_or_default();
         Outcome {
             command: self.command.clone(),
             status,
