@@ -11,6 +11,7 @@ mod files;
 mod gpu;
 mod interrupt;
 mod measure;
+mod panel_host;
 mod scene;
 mod settings;
 mod spelling;

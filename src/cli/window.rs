@@ -14,8 +14,8 @@ use crate::gpu::overlay::Overlay;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::surface::Surface;
 use crate::gpu::swapchain::Swapchain;
+use crate::panel_host::PanelHost;
 use crate::settings::Settings;
-use crate::ui::Panel;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use winit::application::ApplicationHandler;
@@ -43,16 +43,17 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
 struct Application<'a> {
     options: &'a RunOptions,
     script: Option<Script>,
-    lab: Option<Lab>,
+    lab: Option<LabWindow>,
     outcome: Option<Result<Outcome>>,
 }
 
-struct Lab {
+/// The window, and all that draws to it.
+struct LabWindow {
     prewarming: Option<Prewarming>,
     session: Session,
     overlay: Overlay,
     swapchain: Swapchain,
-    panel: Panel,
+    panel: PanelHost,
     input: egui_winit::State,
     /// The last size that the scene was asked to take, whether or not that fitted.
     asked_size: [u32; 2],
@@ -68,7 +69,7 @@ impl Application<'_> {
 
 impl ApplicationHandler for Application<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match self.script.take().map(|script| Lab::open(event_loop, self.options, script)) {
+        match self.script.take().map(|script| LabWindow::open(event_loop, self.options, script)) {
             Some(Ok(lab)) => self.lab = Some(lab),
             Some(Err(failure)) => self.fail(event_loop, failure),
             None => {}
@@ -115,7 +116,7 @@ impl ApplicationHandler for Application<'_> {
     }
 }
 
-impl Lab {
+impl LabWindow {
     fn open(event_loop: &ActiveEventLoop, options: &RunOptions, script: Script) -> Result<Self> {
         let no_window = |cause: &dyn std::fmt::Display| Error::Machine(format!("cannot open a window: {cause}"));
         let display = event_loop.display_handle().map_err(|cause| no_window(&cause))?;
@@ -142,7 +143,7 @@ impl Lab {
         let size = swapchain.refresh(vsync)?.unwrap_or(size);
         let session =
             Session::start(options, script, Arc::new(Pipelines::new(&device, options.shaders())), Some(size))?;
-        let panel = Panel::new(options.inspector);
+        let panel = PanelHost::new(options.inspector);
         let scale = Some(window.scale_factor() as f32);
         let input = egui_winit::State::new(panel.context.clone(), egui::ViewportId::ROOT, &window, scale, None, None);
         window.request_redraw();

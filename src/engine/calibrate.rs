@@ -1,12 +1,14 @@
 //! Turns what settings ask for in time into amounts of real work, by measuring this GPU.
 
 use super::{Engine, limits};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::info::DeviceKind;
 use crate::gpu::pipelines::Pipelines;
+use crate::interrupt;
 use crate::measure::distribution::median;
 use crate::settings::custom::{CustomPass, MAX_WORK};
 use crate::settings::{MAX_SIM_WORK, Scene, Settings, Timing};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -28,42 +30,64 @@ pub fn resolve(
 ) -> Result<(Settings, Vec<String>)> {
     let (mut settings, mut notes) = wanted.in_effect(pipelines.device.abilities());
     limits::admit(pipelines, &settings, running)?;
-    let mut bench = Bench { pipelines, engine: None };
-    for index in 0..settings.passes.len() {
-        let pass = &settings.passes[index];
-        if pass.work.is_none() {
-            let (work, ms) = bench.work_for(&settings, pass)?;
-            if (ms / pass.cost_ms - 1.0).abs() > NOTABLE_MISS {
-                notes.push(format!("pass {} takes {ms:.3} ms, the nearest to {} that it can", pass.name, pass.cost_ms));
-            }
-            settings.passes[index].work = Some(work);
-        }
+    let mut calibrator = Calibrator { pipelines, engine: None };
+    let mut passes = std::mem::take(&mut settings.passes);
+    // Passes that are alike are measured once, and get the same work.
+    let mut measured = HashMap::new();
+    for pass in passes.iter_mut().filter(|pass| pass.has_cost() && pass.work.is_none()) {
+        let likeness = (pass.calibration_target(), pass.work, pass.writes.len().max(1));
+        let (work, ms) = match measured.get(&likeness) {
+            Some(&known) => known,
+            None => calibrator.work_and_time(&settings, pass)?,
+        };
+        measured.insert(likeness, (work, ms));
+        pass.notes.extend(note_on_miss(pass, ms));
+        (pass.work, pass.is_timed) = (Some(work), true);
     }
+    notes.extend(passes.iter().flat_map(|pass| pass.notes.iter().map(|note| format!("pass {}: {note}", pass.name))));
+    settings.passes = passes;
     if settings.sim_work.is_none() {
         let balances = settings.scene == Scene::Particles && pipelines.device.abilities().queues.len() > 1;
-        settings.sim_work = Some(if balances { bench.balanced_octaves(&settings)? } else { 1 });
+        settings.sim_work = Some(if balances { calibrator.balanced_octaves(&settings)? } else { 1 });
     }
     Ok((settings, notes))
 }
 
+fn note_on_miss(pass: &CustomPass, ms: f64) -> Option<String> {
+    let cost = pass.cost_ms;
+    ((ms / cost - 1.0).abs() > NOTABLE_MISS).then(|| match pass.work {
+        Some(work) => format!("work={work} takes {ms:.3} ms here, not its cost of {cost}; work=auto follows the cost"),
+        None => format!("it takes {ms:.3} ms, the nearest to {cost} that it can"),
+    })
+}
+
 /// An engine of its own, started on first use, that runs everything on one queue with timestamps around each pass.
-struct Bench<'a> {
+struct Calibrator<'a> {
     pipelines: &'a Arc<Pipelines>,
     engine: Option<Engine>,
 }
 
-impl Bench<'_> {
-    fn work_for(&mut self, settings: &Settings, pass: &CustomPass) -> Result<(u32, f64)> {
-        solve(pass.cost_ms, MAX_WORK, |work| {
-            let alone = CustomPass { work: Some(work), count: 1, reads: Vec::new(), ..pass.clone() };
+impl Calibrator<'_> {
+    /// The work that the pass states, or else the work that comes nearest to its cost, with the time that it takes.
+    fn work_and_time(&mut self, settings: &Settings, pass: &CustomPass) -> Result<(u32, f64)> {
+        const NAME: &str = "calibration";
+        let mut time = |work| {
+            let alone = CustomPass { name: NAME.into(), work: Some(work), count: 1, reads: Vec::new(), ..pass.clone() };
             let only_pass = Settings { scene: Scene::None, sim_work: Some(1), passes: vec![alone], ..settings.clone() };
-            let (frame_ms, pass_ms) = self.measure(only_pass, |name| name == pass.name)?;
+            let (frame_ms, pass_ms) = self.measure(only_pass, |name| name == NAME)?;
             Ok(pass_ms.unwrap_or(frame_ms))
-        })
+        };
+        match pass.work {
+            Some(work) => Ok((work, time(work)?)),
+            None => solve(pass.cost_ms, MAX_WORK, time),
+        }
     }
 
     /// The octaves that make the simulation as long as the rest of the frame.
     fn balanced_octaves(&mut self, settings: &Settings) -> Result<u32> {
+        // A user's pass called "simulate cloth" is no part of the simulation.
+        let mut settings = settings.clone();
+        settings.passes.iter_mut().for_each(|pass| pass.name.insert_str(0, "own "));
         let mut measure = |octaves| {
             self.measure(Settings { sim_work: Some(octaves), ..settings.clone() }, |name| name.starts_with("simulate"))
         };
@@ -75,6 +99,9 @@ impl Bench<'_> {
 
     /// The frame's time and, where there are timestamps, that of the chosen passes together.
     fn measure(&mut self, settings: Settings, chosen: impl Fn(&str) -> bool) -> Result<(f64, Option<f64>)> {
+        if interrupt::requested() {
+            return Err(Error::Interrupted);
+        }
         let settings = Settings { use_async: false, serialize: false, timing: Timing::Passes, ..settings };
         let (settings, _) = settings.in_effect(self.pipelines.device.abilities());
         let engine = match &mut self.engine {

@@ -3,8 +3,12 @@
 use super::value::{Domain, SWITCH, Stored, count, one_of};
 use crate::spelling;
 use crate::sync::strategy::choice;
+use std::collections::HashSet;
 
-choice!(PassKind { Compute, Raster });
+choice!(
+    /// Whether a pass dispatches or draws.
+    PassKind { Compute, Raster }
+);
 choice!(
     /// What limits a pass. `Occupancy` is too few threads to fill the GPU.
     Bound { Arithmetic, Bandwidth, Fill, Vertices, Occupancy }
@@ -18,14 +22,20 @@ pub const MAX_WRITES: usize = 4;
 pub const MAX_COST_MS: f64 = 200.0;
 pub const MAX_WORK: u32 = 4_000_000;
 
+/// One `[[pass]]` table of a config file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CustomPass {
     pub name: String,
     pub kind: PassKind,
     pub bound: Bound,
+    /// The time that it should take alone on the GPU, or 0 if it states only its work.
     pub cost_ms: f64,
-    /// The amount of work that takes `cost_ms` on this GPU, once it has been measured.
+    /// The amount of work that it does. Calibration finds it from the cost where it is absent.
     pub work: Option<u32>,
+    /// The work has been timed against the cost on this device, so a later switch need not time it again.
+    pub is_timed: bool,
+    /// What the user must be told about its cost and its work.
+    pub notes: Vec<String>,
     pub may_go_async: bool,
     /// It stands for this many independent passes, each with images of its own.
     pub count: u32,
@@ -37,6 +47,15 @@ impl CustomPass {
     /// The fields that hold one value. Setting the cost forgets the work, so the cost comes first.
     pub const FIELDS: [&str; 6] = ["kind", "bound", "cost_ms", "work", "async", "count"];
 
+    pub fn has_cost(&self) -> bool {
+        self.cost_ms > 0.0
+    }
+
+    /// What an amount of work is calibrated for, as a saved file's `work_for` records it.
+    pub fn calibration_target(&self) -> String {
+        format!("{} {} {} ms", self.kind, self.bound, self.cost_ms)
+    }
+
     pub(super) fn set(&mut self, field: &str, value: &str) -> Result<(), String> {
         let normal = |domain: Domain| domain.normalize(field, value);
         match field {
@@ -47,41 +66,47 @@ impl CustomPass {
                 self.cost_ms =
                     cost.ok_or(format!("cost_ms is a number above 0, up to {MAX_COST_MS}, not `{value}`"))?;
             }
-            "work" => self.work = Stored::from_text(&normal(Domain::Count { least: 1, most: MAX_WORK, auto: true })?),
+            "work" => {
+                let domain = Domain::Count { least: 1, most: MAX_WORK, auto: true };
+                self.set_work(Stored::from_text(&normal(domain)?));
+            }
             "async" => self.may_go_async = Stored::from_text(&normal(SWITCH)?),
             "count" => self.count = Stored::from_text(&normal(count(1, MAX_PASSES))?),
             _ => return Err(spelling::unknown("key", field, Self::FIELDS.iter().chain(&["name", "reads", "writes"]))),
         }
-        if matches!(field, "kind" | "bound" | "cost_ms") {
-            self.work = None;
+        if matches!(field, "kind" | "bound" | "cost_ms") && self.has_cost() {
+            self.set_work(None);
         }
         Ok(())
     }
 
-    /// Work that was measured holds only for the same kind, bound and cost.
+    fn set_work(&mut self, work: Option<u32>) {
+        (self.work, self.is_timed, self.notes) = (work, false, Vec::new());
+    }
+
+    /// Calibrated work holds only for the same kind, bound and cost.
     pub(super) fn forget_work_unless_like(&mut self, other: &Self) {
-        if (self.kind, self.bound, self.cost_ms) != (other.kind, other.bound, other.cost_ms) {
-            self.work = None;
+        if other.has_cost() && self.calibration_target() != other.calibration_target() {
+            self.set_work(None);
         }
     }
 
-    pub(super) fn values(&self) -> [String; 6] {
+    /// Each of [`Self::FIELDS`] that the pass has, with its value.
+    pub(super) fn fields(&self) -> impl Iterator<Item = (&'static str, String)> {
         let (kind, bound, cost) = (self.kind.to_string(), self.bound.to_string(), self.cost_ms.to_string());
-        [kind, bound, cost, self.work.to_text(), self.may_go_async.to_text(), self.count.to_text()]
+        let values = [kind, bound, cost, self.work.to_text(), self.may_go_async.to_text(), self.count.to_text()];
+        Self::FIELDS.into_iter().zip(values).filter(|(field, _)| *field != "cost_ms" || self.has_cost())
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = (String, String)> {
-        Self::FIELDS.iter().map(|field| format!("pass.{}.{field}", self.name)).zip(self.values())
+        self.fields().map(|(field, value)| (format!("pass.{}.{field}", self.name), value))
     }
 
-    /// What is wrong with this pass, as one of `all`.
-    pub(super) fn verify(&self, all: &[Self]) -> Result<(), String> {
-        let written = || all.iter().flat_map(|pass| &pass.writes);
+    /// What is wrong with this pass, whatever the others are.
+    fn own_problem(&self) -> Option<String> {
         let repeats = |names: &[String]| (1..names.len()).any(|index| names[..index].contains(&names[index]));
-        let problem = if all.iter().filter(|pass| pass.name == self.name).count() > 1 {
-            "two passes have this name".into()
-        } else if all.iter().map(|pass| pass.count).sum::<u32>() > MAX_PASSES {
-            format!("a frame has at most {MAX_PASSES} passes of its own")
+        Some(if !self.has_cost() && self.work.is_none() {
+            "it has no `cost_ms`, and no `work` in its place".into()
         } else if self.kind == PassKind::Compute && matches!(self.bound, Bound::Fill | Bound::Vertices) {
             format!("only a raster pass can be bound by {}", self.bound)
         } else if self.kind == PassKind::Raster && self.may_go_async {
@@ -90,13 +115,36 @@ impl CustomPass {
             format!("a pass reads at most {MAX_READS} images and writes at most {MAX_WRITES}")
         } else if repeats(&self.reads) || repeats(&self.writes) {
             "it lists an image twice".into()
-        } else if let Some(read) = self.reads.iter().find(|read| !written().any(|write| write == *read)) {
-            format!("no pass writes what it reads: {}", spelling::unknown("image", read, written()))
         } else {
-            return Ok(());
-        };
-        Err(format!("pass `{}`: {problem}", self.name))
+            return None;
+        })
     }
+
+    fn refusal(&self, problem: String) -> String {
+        format!("pass `{}`: {problem}", self.name)
+    }
+}
+
+fn too_many(passes: u32) -> Option<String> {
+    (passes > MAX_PASSES).then(|| format!("a frame has at most {MAX_PASSES} passes of its own"))
+}
+
+/// Fails with the index of the first pass that is wrong, and what is wrong with it.
+pub(super) fn verify(passes: &[CustomPass]) -> Result<(), (usize, String)> {
+    let writes = || passes.iter().flat_map(|pass| &pass.writes);
+    let (written, mut names, mut total) = (writes().collect::<HashSet<_>>(), HashSet::new(), 0);
+    for (index, pass) in passes.iter().enumerate() {
+        total += pass.count;
+        let unwritten = || {
+            let read = pass.reads.iter().find(|read| !written.contains(read))?;
+            Some(format!("no pass writes what it reads: {}", spelling::unknown("image", read, writes())))
+        };
+        let repeated = (!names.insert(&pass.name)).then(|| "two passes have this name".into());
+        if let Some(problem) = repeated.or_else(|| too_many(total)).or_else(|| pass.own_problem()).or_else(unwritten) {
+            return Err((index, pass.refusal(problem)));
+        }
+    }
+    Ok(())
 }
 
 /// Sets `NAME.FIELD` of one of `passes`, or leaves them as they are.
@@ -107,7 +155,13 @@ pub(super) fn set(passes: &mut [CustomPass], name_and_field: &str, value: &str) 
     if !CustomPass::FIELDS.contains(&field) {
         return Err(spelling::unknown("key", field, CustomPass::FIELDS));
     }
-    let before = passes[index].clone();
-    let outcome = passes[index].set(field, value).and_then(|()| passes[index].verify(passes));
-    outcome.inspect_err(|_| passes[index] = before)
+    let mut changed = passes[index].clone();
+    changed.set(field, value)?;
+    let total = || passes.iter().map(|pass| pass.count).sum::<u32>() - passes[index].count + changed.count;
+    let grew_too_far = if changed.count > passes[index].count { too_many(total()) } else { None };
+    if let Some(problem) = grew_too_far.or_else(|| changed.own_problem()) {
+        return Err(changed.refusal(problem));
+    }
+    passes[index] = changed;
+    Ok(())
 }

@@ -2,14 +2,14 @@
 
 pub mod config;
 pub mod custom;
-mod obstacles;
 mod table;
 #[cfg(test)]
 mod tests;
+mod unsupported;
 mod value;
 
-pub use obstacles::obstacle;
 pub use table::*;
+pub use unsupported::{why_unsupported, why_unsupported as obstacle};
 pub use value::{Domain, parse_number};
 
 use crate::error::{Error, Result};
@@ -41,7 +41,10 @@ impl Settings {
 
     /// Applies `KEY=VALUE`.
     pub fn assign(&mut self, assignment: &str) -> Result<()> {
-        let parts = assignment.split_once('=').ok_or_else(|| "expected KEY=VALUE".to_string());
+        // A pass's name may hold `=`, and no value does.
+        let of_pass = assignment.trim_start().starts_with("pass.");
+        let parts = if of_pass { assignment.rsplit_once('=') } else { assignment.split_once('=') };
+        let parts = parts.ok_or_else(|| "expected KEY=VALUE".to_string());
         let assigned = parts.and_then(|(key, value)| self.set(key, value));
         assigned.map_err(|cause| Error::Input(format!("{assignment}: {cause}")))
     }

@@ -21,6 +21,7 @@ stored_as_displayed!(Scene, Schedule, Sharing, Timing, TransferMode, WaitStage);
 pub const MAX_PARTICLES: u32 = 512_000_000;
 pub const MAX_SIM_WORK: u32 = 50_000;
 
+/// The part of the panel, and of `synclab settings`, in which a setting is listed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Group {
     /// The four switches that the lab is about.
@@ -31,6 +32,7 @@ pub enum Group {
     Instruments,
 }
 
+/// One setting: its key, the values that it takes, and what it does.
 pub struct Declaration {
     pub key: &'static str,
     pub group: Group,
@@ -55,6 +57,7 @@ impl Declaration {
 
 macro_rules! settings {
     ($($group:ident { $($(#[doc = $about:literal])+ $field:ident $key:literal: $type:ty = $default:expr, $domain:expr;)+ })+) => {
+        /// A value for every setting, which together decide the work of a frame and how it is synchronized.
         #[derive(Clone, Debug, PartialEq)]
         pub struct Settings {
             $($($(#[doc = $about])+ pub $field: $type,)+)+
@@ -130,7 +133,7 @@ settings! {
         clear "clear": ClearMethod = ClearMethod::LoadOp, one_of::<ClearMethod>();
         /// Sprites read particles as a vertex attribute (VERTEX_ATTRIBUTE_INPUT) or from a storage buffer (VERTEX_SHADER).
         fetch "fetch": Fetch = Fetch::VertexBuffer, one_of::<Fetch>();
-        /// Calls vkQueueWaitIdle after every submit. If that mends a glitch, a dependency between submits is missing.
+        /// Calls vkQueueWaitIdle after every submit. If that fixes a glitch, a dependency between submits is missing.
         serialize "serialize": bool = false, SWITCH;
     }
     Workload {

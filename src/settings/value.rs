@@ -6,6 +6,7 @@ use strum::VariantNames;
 
 const MAX_SIDE: u32 = 16384;
 
+/// The values that a setting takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Domain {
     Choice(&'static [&'static str]),

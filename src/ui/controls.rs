@@ -1,31 +1,34 @@
 //! A control for each setting, made from its declaration.
 
+use super::action::Action;
+use super::snapshot::Snapshot;
+use super::theme;
 use super::widgets::{row, segments, slider};
-use super::{Requests, theme};
-use crate::engine::Engine;
 use crate::settings::custom::MAX_COST_MS;
-use crate::settings::{DECLARATIONS, Declaration, Domain, Group, Scene, obstacle};
+use crate::settings::{DECLARATIONS, Declaration, Domain, Group, Scene, why_unsupported};
 use egui::{RichText, Ui};
 
 /// These stand at the top, outside their group.
 const COSTS: [&str; 3] = ["particles", "sim_work", "backdrop"];
+const NOTES_SHOWN: usize = 3;
 
-pub fn group(ui: &mut Ui, group: Group, engine: &Engine, requests: &mut Requests) {
+pub fn group(ui: &mut Ui, group: Group, lab: &Snapshot, actions: &mut Vec<Action>) {
     for declared in DECLARATIONS.iter().filter(|declared| declared.group == group && !COSTS.contains(&declared.key)) {
-        control(ui, declared, engine, requests);
+        control(ui, declared, lab, actions);
     }
 }
 
 /// How much work each queue has.
-pub fn costs(ui: &mut Ui, engine: &Engine, requests: &mut Requests) {
-    if engine.settings().scene == Scene::Particles {
+pub fn costs(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
+    if lab.settings.scene == Scene::Particles {
         for declared in DECLARATIONS.iter().filter(|declared| COSTS.contains(&declared.key)) {
-            control(ui, declared, engine, requests);
+            control(ui, declared, lab, actions);
         }
     }
     let about = "This pass's cost in milliseconds. The lab measures how much real work takes that long.";
-    let passes = &engine.settings().passes;
-    for note in engine.notes.iter().filter(|_| !passes.is_empty()).take(3) {
+    let passes = &lab.settings.passes;
+    let more = (lab.notes.len() > NOTES_SHOWN).then(|| "Further notes are printed when the lab closes.".to_string());
+    for note in lab.notes.iter().take(NOTES_SHOWN).chain(&more).filter(|_| !passes.is_empty()) {
         ui.label(RichText::new(note).small().color(theme::DOUBTFUL));
     }
     let rows = egui::ScrollArea::vertical().id_salt("passes").max_height(140.0);
@@ -33,20 +36,17 @@ pub fn costs(ui: &mut Ui, engine: &Engine, requests: &mut Requests) {
         for pass in &passes[visible] {
             let cost = |ui: &mut Ui| slider(ui, &pass.name, pass.cost_ms, 0.005..=MAX_COST_MS / 10.0, false, about);
             if let Some(cost) = row(ui, &pass.name, about, cost) {
-                requests.set(engine, &format!("pass.{}.cost_ms", pass.name), &cost.to_string());
+                actions.push(Action::set(format!("pass.{}.cost_ms", pass.name), cost));
             }
         }
     });
 }
 
 /// Says which of the main switches do nothing on this device, and why.
-pub fn idle_switches(ui: &mut Ui, engine: &Engine) {
+pub fn idle_switches(ui: &mut Ui, lab: &Snapshot) {
     for declared in DECLARATIONS.iter().filter(|declared| declared.group == Group::Main) {
-        let why = declared
-            .domain
-            .choices()
-            .iter()
-            .find_map(|choice| obstacle(declared.key, choice, engine.device.abilities()));
+        let why =
+            declared.domain.choices().iter().find_map(|choice| why_unsupported(declared.key, choice, lab.capabilities));
         if let Some(why) = why {
             ui.label(
                 RichText::new(format!("{} does nothing here: {why}.", declared.key)).small().color(theme::DOUBTFUL),
@@ -55,11 +55,11 @@ pub fn idle_switches(ui: &mut Ui, engine: &Engine) {
     }
 }
 
-fn control(ui: &mut Ui, declared: &Declaration, engine: &Engine, requests: &mut Requests) {
-    let (key, about, current) = (declared.key, declared.about, declared.get(engine.settings()));
+fn control(ui: &mut Ui, declared: &Declaration, lab: &Snapshot, actions: &mut Vec<Action>) {
+    let (key, about, current) = (declared.key, declared.about, declared.get(lab.settings));
     let chosen = row(ui, key, about, |ui| match declared.domain {
         Domain::Choice(choices) => {
-            segments(ui, choices, &current, about, |choice| obstacle(key, choice, engine.device.abilities()))
+            segments(ui, key, choices, &current, about, |choice| why_unsupported(key, choice, lab.capabilities))
                 .map(String::from)
         }
         Domain::Count { least, most, auto } => {
@@ -73,6 +73,6 @@ fn control(ui: &mut Ui, declared: &Declaration, engine: &Engine, requests: &mut 
         }
     });
     if let Some(value) = chosen {
-        requests.set(engine, key, &value);
+        actions.push(Action::set(key, value));
     }
 }

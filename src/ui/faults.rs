@@ -1,26 +1,22 @@
 //! The named faults.
 
-use super::Requests;
-use crate::engine::Engine;
+use super::action::Action;
+use super::snapshot::Snapshot;
 use crate::scene::faults::FAULTS;
 use egui::{RichText, Ui};
 
-pub fn show(ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
+pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     ui.label(RichText::new("Pick a classic mistake, or drop any dependency in the inspector.").small().weak());
     ui.horizontal_wrapped(|ui| {
         for fault in FAULTS {
-            let (active, obstacle) =
-                (engine.edits().contains(&fault.edit()), fault.obstacle(engine.device.abilities()));
+            let (active, unsupported) = (lab.edits.contains(&fault.edit()), fault.obstacle(lab.capabilities));
             let button = egui::Button::new(RichText::new(fault.name).small())
                 .selected(active)
                 .wrap_mode(egui::TextWrapMode::Extend);
-            let response = ui.add_enabled(obstacle.is_none(), button).on_hover_text(fault.about);
-            match (response.on_disabled_hover_text(obstacle.unwrap_or_default()).clicked(), active) {
-                (true, true) => engine.set_edits(Vec::new()),
-                (true, false) => {
-                    (requests.settings, requests.edits) =
-                        (Some(fault.prepare(engine.settings())), Some(vec![fault.edit()]));
-                }
+            let response = ui.add_enabled(unsupported.is_none(), button).on_hover_text(fault.about);
+            match (response.on_disabled_hover_text(unsupported.unwrap_or_default()).clicked(), active) {
+                (true, true) => actions.push(Action::SetEdits(Vec::new())),
+                (true, false) => actions.push(Action::Break(fault)),
                 (false, _) => {}
             }
         }

@@ -1,8 +1,9 @@
 //! Shows the plan that the GPU is getting, and lets any dependency be dropped, widened or copied as code.
 
+use super::action::Action;
 use super::outline::{self, Handle, Line};
+use super::snapshot::Snapshot;
 use super::theme;
-use crate::engine::Engine;
 use crate::sync::edit::{Change, Edit, Target};
 use crate::sync::export;
 use crate::sync::plan::Plan;
@@ -19,6 +20,7 @@ enum Tab {
     LastSwitch,
 }
 
+/// The right-hand panel, with the lines of its open tab.
 #[derive(Default)]
 pub struct Inspector {
     tab: Tab,
@@ -31,18 +33,15 @@ pub struct Inspector {
 
 impl Inspector {
     /// Follows the plan even while the inspector is closed, so that it knows the last switch when it opens.
-    pub fn follow(&mut self, engine: &Engine) {
-        let Some(planned) = engine.planned.as_ref().filter(|planned| planned.repeats) else { return };
-        let old = self.plan.replace(planned.described.clone());
-        if old
-            .as_ref()
-            .is_none_or(|old| !Arc::ptr_eq(old, &planned.described) && old.submits != planned.described.submits)
-        {
+    pub fn follow(&mut self, lab: &Snapshot) {
+        let Some(plan) = lab.steady_plan else { return };
+        let old = self.plan.replace(plan.clone());
+        if old.as_ref().is_none_or(|old| !Arc::ptr_eq(old, plan) && old.submits != plan.submits) {
             (self.previous, self.lines) = (old, None);
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, engine: &mut Engine) {
+    pub fn show(&mut self, ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         ui.horizontal(|ui| {
             for (tab, name) in
                 [(Tab::Queues, "Plan"), (Tab::Resources, "Owners and layouts"), (Tab::LastSwitch, "Last switch")]
@@ -76,24 +75,24 @@ impl Inspector {
                     ui.label(RichText::new(&line.text).monospace().color(line.color));
                 };
                 let sides = egui::Sides::new().height(LINE_HEIGHT).shrink_left().truncate();
-                sides.show(ui, text, |ui| buttons(ui, &line.handle, plan, engine));
+                sides.show(ui, text, |ui| buttons(ui, &line.handle, plan, lab.edits, actions));
             }
         });
     }
 }
 
-/// From right to left.
-fn buttons(ui: &mut Ui, handle: &Handle, plan: &Plan, engine: &mut Engine) {
+/// The buttons at the end of a line, from right to left.
+fn buttons(ui: &mut Ui, handle: &Handle, plan: &Plan, edits: &[Edit], actions: &mut Vec<Action>) {
     let mut button = |name: &str, color, about: &str| {
         ui.small_button(RichText::new(name).size(10.0).color(color)).on_hover_text(about).clicked()
     };
     let mut edit = |target: &Target, change| {
-        let mut edits = engine.edits().to_vec();
+        let mut edits = edits.to_vec();
         let edit = Edit { target: target.clone(), change };
         if edits.extract_if(.., |known| *known == edit).count() == 0 {
             edits.push(edit);
         }
-        engine.set_edits(edits);
+        actions.push(Action::SetEdits(edits));
     };
     match handle {
         Handle::None => {}

@@ -7,6 +7,7 @@ use crate::sync::plan::{Command, Plan, Reason, Resource, Sharing, Submit};
 use egui::Color32;
 use std::collections::{HashMap, HashSet};
 
+/// One row of the inspector.
 pub struct Line {
     pub depth: u8,
     pub text: String,

@@ -1,8 +1,8 @@
 //! How fast the frame is, and whether it is correct.
 
+use super::snapshot::Snapshot;
 use super::theme;
 use super::widgets::{row, short};
-use crate::engine::Engine;
 use crate::engine::witnesses::Conclusion;
 use crate::measure::distribution::{Distribution, median};
 use crate::measure::timeline::FrameTiming;
@@ -13,28 +13,28 @@ const FRAMES_PLOTTED: usize = 240;
 /// Numbers are medians over this many frames, so that they can be read.
 pub const FRAMES_AVERAGED: usize = 30;
 
-pub fn recent(engine: &Engine, time: fn(&FrameTiming) -> Option<f64>) -> Option<f64> {
-    median(engine.timeline.frames.iter().rev().take(FRAMES_AVERAGED).filter_map(time))
+pub fn recent(lab: &Snapshot, time: fn(&FrameTiming) -> Option<f64>) -> Option<f64> {
+    median(lab.timeline.frames.iter().rev().take(FRAMES_AVERAGED).filter_map(time))
 }
 
 pub fn milliseconds(ms: Option<f64>) -> String {
     ms.map_or("unavailable".into(), |ms| format!("{ms:.*} ms", if ms < 1.0 { 3 } else { 2 }))
 }
 
-pub fn frame_time(ui: &mut Ui, engine: &Engine) {
+pub fn frame_time(ui: &mut Ui, lab: &Snapshot) {
     let about = "The time for which either queue is busy with a frame, from timestamps at the ends of its submits. \
         Waiting for vsync is not in it.";
     ui.horizontal(|ui| {
-        let gpu_ms = milliseconds(recent(engine, |frame| frame.gpu_ms));
+        let gpu_ms = milliseconds(recent(lab, |frame| frame.gpu_ms));
         ui.label(RichText::new(gpu_ms).size(19.0).color(theme::BRIGHT)).on_hover_text(about);
         ui.weak("GPU frame time").on_hover_text(about);
-        if let Some(interval) = recent(engine, |frame| frame.interval_ms) {
+        if let Some(interval) = recent(lab, |frame| frame.interval_ms) {
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
                 ui.weak(format!("{:.0} fps", 1000.0 / interval))
             });
         }
     });
-    let frames = engine.timeline.frames.iter().rev().take(FRAMES_PLOTTED);
+    let frames = lab.timeline.frames.iter().rev().take(FRAMES_PLOTTED);
     let points: Vec<_> = (0..).zip(frames).filter_map(|(age, frame)| Some([-f64::from(age), frame.gpu_ms?])).collect();
     // One hitch should not flatten the rest.
     let top = Distribution::of(points.iter().map(|[_, ms]| *ms)).map_or(1.0, |it| 1.3 * it.p95);
@@ -49,11 +49,9 @@ pub fn frame_time(ui: &mut Ui, engine: &Engine) {
     });
 }
 
-pub fn witnesses(ui: &mut Ui, engine: &Engine) {
-    let witnesses = &engine.witnesses;
-    let (hazards, tags, validation) =
-        (&witnesses.current_hazards, &witnesses.current_tags, witnesses.current_validation());
-    let conclusion = Conclusion::of(hazards, &validation, tags);
+pub fn detectors(ui: &mut Ui, lab: &Snapshot) {
+    let Snapshot { hazards, tags, validation, .. } = *lab;
+    let conclusion = Conclusion::of(hazards, validation, tags);
     let color = match conclusion {
         Conclusion::Correct => theme::GOOD,
         Conclusion::IllegalButUnseen => theme::DOUBTFUL,
@@ -65,19 +63,20 @@ pub fn witnesses(ui: &mut Ui, engine: &Engine) {
 
     let about = "Judges every plan by the specification, ownership included.";
     let found = hazards.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("\n\n");
-    witness(ui, "checker", about, Some(hazards.len() as u64), counted(hazards.len() as u64, "hazard"), found);
+    detector(ui, "checker", about, Some(hazards.len() as u64), counted(hazards.len() as u64, "hazard"), found);
 
     let about = "The Khronos layer, with synchronization validation. It does not model ownership.";
     let said = validation.messages.last().filter(|_| validation.errors > Some(0));
-    let detail = said.map(|message| message.text.chars().take(700).collect()).or(validation.note).unwrap_or_default();
+    let detail =
+        said.map(|message| message.text.chars().take(700).collect()).or(validation.note.clone()).unwrap_or_default();
     let count = validation.errors.map_or("unavailable".into(), |errors| counted(errors, "error"));
-    witness(ui, "validation", about, validation.errors, count, detail);
+    detector(ui, "validation", about, validation.errors, count, detail);
 
     let about = "Writers stamp their output with the frame, and readers on the GPU count each stamp that is wrong.";
-    let checking = engine.settings().tags;
+    let checking = lab.settings.tags;
     let count = format!("{} wrong of {} reads", short(tags.stale as f64), short(tags.checked as f64));
     let examples = tags.examples.iter().take(3).fold(tags.to_string(), |text, example| format!("{text}\n{example}"));
-    witness(
+    detector(
         ui,
         "frame tags",
         about,
@@ -90,8 +89,8 @@ pub fn witnesses(ui: &mut Ui, engine: &Engine) {
     }
 }
 
-/// `findings` is absent where the witness is not looking.
-fn witness(ui: &mut Ui, name: &str, about: &str, findings: Option<u64>, summary: String, detail: String) {
+/// `findings` is absent where the detector is not looking.
+fn detector(ui: &mut Ui, name: &str, about: &str, findings: Option<u64>, summary: String, detail: String) {
     let color: Color32 = findings.map_or(theme::FAINT, |count| if count == 0 { theme::GOOD } else { theme::BAD });
     row(ui, name, about, |ui| {
         ui.label(RichText::new(summary).color(color)).on_hover_text(if detail.is_empty() { about } else { &detail });

@@ -1,21 +1,23 @@
 //! The timeline's strip: its controls, its figures, and the live and pinned charts.
 
+use super::action::Action;
+use super::snapshot::Snapshot;
 use super::status::{FRAMES_AVERAGED, milliseconds, recent};
-use super::timeline_chart::{Chart, Window, percent_over};
-use super::{Requests, theme};
-use crate::engine::Engine;
-use crate::engine::solo::{Solo, best_speed_up};
+use super::theme;
+use super::timeline_chart::{Chart, TimeRange, percent_over};
+use crate::engine::solo::best_speed_up;
 use crate::measure::timeline::FrameTiming;
-use crate::settings::{Settings, Timing};
+use crate::settings::Timing;
 use crate::sync::plan::Name;
 use egui::{RichText, Ui};
 
 const FRAMES_KEPT: usize = 10;
 /// Boxes that change every frame cannot be read or hovered.
-const SECONDS_A_SNAPSHOT: f64 = 0.4;
+const REFRESH_SECONDS: f64 = 0.4;
 const FIGURES_WIDTH: f32 = 180.0;
 const SLOWDOWNS_LISTED: usize = 12;
 
+/// The bottom panel, with the frames that it is holding still.
 #[derive(Default)]
 pub struct TimelineView {
     live: Vec<FrameTiming>,
@@ -23,9 +25,7 @@ pub struct TimelineView {
     frozen: bool,
     pinned: Option<(String, Vec<FrameTiming>)>,
     /// Set once the user zooms or pans.
-    window: Option<Window>,
-    /// With the workload that it was measured for.
-    solo: Option<(String, Solo)>,
+    range: Option<TimeRange>,
 }
 
 struct Slowdown {
@@ -35,35 +35,34 @@ struct Slowdown {
 }
 
 impl TimelineView {
-    pub fn show(&mut self, ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
+    pub fn show(&mut self, ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         let now = ui.input(|input| input.time);
-        if !self.frozen && (now - self.taken_at >= SECONDS_A_SNAPSHOT || self.live.len() < FRAMES_KEPT) {
-            let frames = &engine.timeline.frames;
+        if !self.frozen && (now - self.taken_at >= REFRESH_SECONDS || self.live.len() < FRAMES_KEPT) {
+            let frames = &lab.timeline.frames;
             (self.live, self.taken_at) =
                 (frames.range(frames.len().saturating_sub(FRAMES_KEPT)..).cloned().collect(), now);
         }
-        self.solo.take_if(|(workload, _)| *workload != workload_of(engine));
         ui.horizontal_top(|ui| {
             // In a narrow window the charts get all the room.
             if ui.available_width() > 3.0 * FIGURES_WIDTH {
                 ui.vertical(|ui| {
                     ui.set_width(FIGURES_WIDTH);
-                    self.figures(ui, engine);
+                    self.figures(ui, lab);
                 });
                 ui.add_space(12.0);
             }
             ui.vertical(|ui| {
-                ui.horizontal_wrapped(|ui| self.buttons(ui, engine, requests));
-                self.charts(ui, engine);
+                ui.horizontal_wrapped(|ui| self.buttons(ui, lab, actions));
+                self.charts(ui, lab);
             });
         });
     }
 
-    fn buttons(&mut self, ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
-        let by_pass = engine.settings().timing == Timing::Passes;
+    fn buttons(&mut self, ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
+        let by_pass = lab.settings.timing == Timing::Passes;
         let about = "Boxes for passes, from the shader clock where there is one. Sets timing=passes.";
         if ui.add(egui::Button::new("Passes").selected(by_pass)).on_hover_text(about).clicked() {
-            requests.set(engine, "timing", if by_pass { "frame" } else { "passes" });
+            actions.push(Action::set("timing", if by_pass { "frame" } else { "passes" }));
         }
         let freeze = ui.add(egui::Button::new("Freeze").selected(self.frozen));
         self.frozen ^=
@@ -72,36 +71,31 @@ impl TimelineView {
         if pin.on_hover_text("Keeps this timeline above the live one, at the same scale.").clicked()
             && self.pinned.take().is_none()
         {
-            self.pinned = Some((engine.settings().strategy_label(), self.live.clone()));
+            self.pinned = Some((lab.settings.strategy_label(), self.live.clone()));
         }
         let about = "Runs the passes one at a time for a moment, to learn how much sharing the GPU slows each of them.";
-        let measure = ui.add_enabled(engine.device.abilities().timestamp_bits > 0, egui::Button::new("Time alone"));
+        let measure = ui.add_enabled(lab.capabilities.timestamp_bits > 0, egui::Button::new("Time alone"));
         if measure.on_hover_text(about).clicked() {
-            match engine.finish().and_then(|()| engine.measure_solo()) {
-                Ok(solo) => self.solo = Some((workload_of(engine), solo)),
-                Err(failure) => requests.message = Some(failure.to_string()),
-            }
-            requests.settings.get_or_insert_with(|| engine.settings().clone()).timing = Timing::Passes;
+            actions.push(Action::TimeInIsolation);
         }
-        if by_pass && !engine.uses_shader_clock() {
+        if by_pass && !lab.uses_shader_clock {
             let caveat =
                 "No shader clock: timestamps time the passes, and can keep them from overlapping (up to 2x slower).";
             ui.add(egui::Label::new(RichText::new(caveat).small().color(theme::DOUBTFUL)).truncate());
         }
     }
 
-    fn figures(&self, ui: &mut Ui, engine: &Engine) {
+    fn figures(&self, ui: &mut Ui, lab: &Snapshot) {
         let mut figure = |name: &str, value: String, about: &str| {
             let sides = egui::Sides::new().height(15.0);
             let name = |ui: &mut Ui| ui.label(RichText::new(name).weak()).on_hover_text(about);
             sides.show(ui, name, |ui| ui.label(value).on_hover_text(about));
         };
-        let (gpu_ms, overlap_ms) =
-            (recent(engine, |it| it.gpu_ms), recent(engine, |it| it.gpu_ms.and(Some(it.overlap_ms))));
+        let (gpu_ms, overlap_ms) = (recent(lab, |it| it.gpu_ms), recent(lab, |it| it.gpu_ms.and(Some(it.overlap_ms))));
         figure("GPU", milliseconds(gpu_ms), "The time for which either queue is busy with a frame.");
         let about = "Laying out this panel, and planning, checking, recording and submitting the frame.";
-        figure("CPU", milliseconds(recent(engine, |it| Some(it.cpu.length()))), about);
-        let (name, about) = match engine.device.abilities().calibrated_timestamps {
+        figure("CPU", milliseconds(recent(lab, |it| Some(it.cpu.length()))), about);
+        let (name, about) = match lab.capabilities.calibrated_timestamps {
             true => ("overlap", "The time for which both queues are busy."),
             false => {
                 ("overlap (est.)", "An estimate: without calibrated timestamps, the queues' clocks need not agree.")
@@ -109,15 +103,15 @@ impl TimelineView {
         };
         figure(name, milliseconds(overlap_ms), about);
 
-        let queue_ms = self.solo.as_ref().map(|(_, solo)| solo.queue_ms).or_else(|| {
-            let both = [recent(engine, |it| it.busy_ms(0))?, recent(engine, |it| it.busy_ms(1))?];
+        let queue_ms = lab.isolated.map(|isolated| isolated.queue_ms).or_else(|| {
+            let both = [recent(lab, |it| it.busy_ms(0))?, recent(lab, |it| it.busy_ms(1))?];
             (both[1] > 0.0).then_some(both)
         });
         let about = "The speed-up over one queue if the shorter queue's work hid wholly behind the longer's. \
             Until the passes are timed alone, it goes by times that sharing has stretched.";
         figure("async at best", queue_ms.map_or("time alone".into(), |ms| format!("{:.2}x", best_speed_up(ms))), about);
 
-        let slowed = self.slowdowns(engine);
+        let slowed = self.slowdowns(lab);
         let mut about = String::from("How much longer passes take than alone.");
         for Slowdown { pass, ms, alone_ms } in slowed.iter().take(SLOWDOWNS_LISTED) {
             about += &format!("\n{pass}: {alone_ms:.3} to {ms:.3} ms ({})", percent_over(*ms, *alone_ms));
@@ -131,42 +125,34 @@ impl TimelineView {
     }
 
     /// The most slowed first.
-    fn slowdowns(&self, engine: &Engine) -> Vec<Slowdown> {
-        let Some((_, solo)) = &self.solo else { return Vec::new() };
+    fn slowdowns(&self, lab: &Snapshot) -> Vec<Slowdown> {
+        let Some(isolated) = lab.isolated else { return Vec::new() };
         let slowdown = |(pass, ms)| {
-            let alone_ms = *solo.pass_ms.get(&pass).filter(|alone_ms| **alone_ms > 0.0)?;
+            let alone_ms = *isolated.pass_ms.get(&pass).filter(|alone_ms| **alone_ms > 0.0)?;
             Some(Slowdown { pass, ms, alone_ms })
         };
-        let mut slowed: Vec<_> = engine.timeline.pass_ms(FRAMES_AVERAGED).into_iter().filter_map(slowdown).collect();
+        let mut slowed: Vec<_> = lab.timeline.pass_ms(FRAMES_AVERAGED).into_iter().filter_map(slowdown).collect();
         slowed.sort_by(|one, other| (other.ms - other.alone_ms).total_cmp(&(one.ms - one.alone_ms)));
         slowed
     }
 
-    fn charts(&mut self, ui: &mut Ui, engine: &Engine) {
+    fn charts(&mut self, ui: &mut Ui, lab: &Snapshot) {
         if !is_timed(&self.live) {
             ui.weak("The timeline is unavailable without timestamps.");
             return;
         }
         let pinned = self.pinned.as_ref().filter(|(_, frames)| is_timed(frames));
-        let fitted = Window::fitting(pinned.map_or(&self.live, |(_, frames)| frames));
-        let window = self.window.unwrap_or(fitted);
+        let fitted = TimeRange::fitting(pinned.map_or(&self.live, |(_, frames)| frames));
+        let range = self.range.unwrap_or(fitted);
         if let Some((strategy, frames)) = pinned {
             ui.label(RichText::new(format!("pinned: {strategy}")).small().weak());
-            Chart { frames, window, solo: None }.show(ui).steer(&mut self.window);
-            ui.label(RichText::new(format!("live: {}", engine.settings().strategy_label())).small().weak());
+            Chart { frames, range, isolated: None }.show(ui).steer(&mut self.range);
+            ui.label(RichText::new(format!("live: {}", lab.settings.strategy_label())).small().weak());
         }
-        Chart { frames: &self.live, window, solo: self.solo.as_ref().map(|(_, solo)| solo) }
-            .show(ui)
-            .steer(&mut self.window);
+        Chart { frames: &self.live, range, isolated: lab.isolated }.show(ui).steer(&mut self.range);
     }
 }
 
 fn is_timed(frames: &[FrameTiming]) -> bool {
     !frames.is_empty() && frames.iter().all(|frame| !frame.submits.is_empty())
-}
-
-/// What the passes' own costs depend on.
-fn workload_of(engine: &Engine) -> String {
-    let settings = Settings { timing: Timing::Frame, ..engine.settings().clone() };
-    format!("{} {} {:?}", settings.workload_label(), settings.async_work, settings.passes)
 }

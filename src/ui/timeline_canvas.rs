@@ -12,6 +12,7 @@ const HATCH_COLOR: Color32 = Color32::from_rgb(38, 43, 60);
 /// The least distance between two ticks of the axis.
 const TICK_SPACING: f64 = 90.0;
 
+/// The area of a chart, which turns queues and times into points.
 pub struct Canvas {
     painter: Painter,
     area: Rect,

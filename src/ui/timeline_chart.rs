@@ -16,12 +16,12 @@ const REASONS_SHOWN: usize = 8;
 
 /// The stretch of time on show, counted back from the last frame's end.
 #[derive(Clone, Copy)]
-pub struct Window {
+pub struct TimeRange {
     width_ms: f64,
     back_ms: f64,
 }
 
-impl Window {
+impl TimeRange {
     /// Three frames, or one where vsync keeps them far apart.
     pub fn fitting(frames: &[FrameTiming]) -> Self {
         let last = last_whole(frames);
@@ -37,25 +37,26 @@ fn last_whole(frames: &[FrameTiming]) -> &FrameTiming {
     &frames[frames.len().saturating_sub(MAX_FRAMES_IN_FLIGHT as usize)]
 }
 
+/// A run of frames, drawn as a lane for each queue.
 pub struct Chart<'a> {
     pub frames: &'a [FrameTiming],
-    pub window: Window,
-    pub solo: Option<&'a Solo>,
+    pub range: TimeRange,
+    pub isolated: Option<&'a Solo>,
 }
 
-/// What the mouse did to the window.
+/// What the mouse did to the range.
 pub enum Steering {
     None,
     Fit,
-    To(Window),
+    To(TimeRange),
 }
 
 impl Steering {
-    pub fn steer(self, window: &mut Option<Window>) {
+    pub fn steer(self, range: &mut Option<TimeRange>) {
         match self {
             Self::None => {}
-            Self::Fit => *window = None,
-            Self::To(new) => *window = Some(new),
+            Self::Fit => *range = None,
+            Self::To(new) => *range = Some(new),
         }
     }
 }
@@ -66,8 +67,8 @@ impl Chart<'_> {
         let height = Canvas::height(last.plan.queues.len());
         let (whole, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click_and_drag());
         let area = whole.with_min_x(whole.left() + NAMES_WIDTH);
-        let end = last.completed_at - self.window.back_ms;
-        let shown = Span { start: end - self.window.width_ms, end };
+        let end = last.completed_at - self.range.back_ms;
+        let shown = Span { start: end - self.range.width_ms, end };
         let mut canvas = Canvas::new(ui, area, shown, response.hover_pos());
 
         for (queue, named) in last.plan.queues.iter().enumerate() {
@@ -92,11 +93,11 @@ impl Chart<'_> {
         if response.double_clicked() {
             Steering::Fit
         } else if scroll != 0.0 || response.dragged() {
-            let Window { width_ms, back_ms } = self.window;
+            let TimeRange { width_ms, back_ms } = self.range;
             let zoomed = (width_ms * f64::from(-scroll * 0.004).exp()).clamp(1e-3, 1e4);
             let from_right = f64::from((area.right() - canvas.pointer.map_or(area.right(), |at| at.x)) / area.width());
             let dragged = f64::from(response.drag_delta().x / area.width()) * zoomed;
-            Steering::To(Window { width_ms: zoomed, back_ms: back_ms + from_right * (width_ms - zoomed) + dragged })
+            Steering::To(TimeRange { width_ms: zoomed, back_ms: back_ms + from_right * (width_ms - zoomed) + dragged })
         } else {
             Steering::None
         }
@@ -138,7 +139,7 @@ impl Chart<'_> {
             let lane = canvas.lane(queue);
             for (pass, span, share) in stacked(timed().filter(|(pass, _)| pass.queue == queue).collect()) {
                 let about = || {
-                    let alone = self.solo.and_then(|solo| solo.pass_ms.get(&pass.name));
+                    let alone = self.isolated.and_then(|times| times.pass_ms.get(&pass.name));
                     let slowed = alone
                         .map(|alone| format!("\n{} against {alone:.3} ms alone", percent_over(span.length(), *alone)));
                     format!(

@@ -1,7 +1,8 @@
 //! The scene's part of the window: the mouse, the attractor's handle, and notices.
 
-use super::{Requests, theme};
-use crate::engine::Engine;
+use super::action::Action;
+use super::snapshot::Snapshot;
+use super::theme;
 use crate::scene::breakage::Breakage;
 use crate::settings::Scene;
 use crate::sync::plan::Hazard;
@@ -13,35 +14,39 @@ const RADIANS_A_POINT: f32 = 0.006;
 const GALAXY_WIDTH: f32 = 1.1;
 const HANDLE_RADIUS: f32 = 9.0;
 
-pub fn show(ui: &mut Ui, engine: &mut Engine, requests: &mut Requests, shows_handle: bool) {
+pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>, shows_handle: bool) {
     let (free, screen) = (ui.max_rect(), ui.ctx().content_rect());
     let to_scene = |point: Pos2| Vec2::from(<[f32; 2]>::from((point - screen.center()) / (0.5 * screen.size())));
-    engine.view.centre = to_scene(free.center());
-    engine.view.scale = (free.width() / screen.height() / GALAXY_WIDTH).clamp(0.3, 1.0);
+    let mut view = lab.view;
+    view.centre = to_scene(free.center());
+    view.scale = (free.width() / screen.height() / GALAXY_WIDTH).clamp(0.3, 1.0);
 
     let background = ui.interact(free, ui.id().with("orbit"), Sense::drag());
-    engine.view.orbit(Vec2::from(<[f32; 2]>::from(background.drag_delta() * RADIANS_A_POINT)));
+    view.orbit(Vec2::from(<[f32; 2]>::from(background.drag_delta() * RADIANS_A_POINT)));
     if background.hovered() {
-        engine.view.zoom(ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y * 0.002).exp()));
+        view.zoom(ui.input(|input| input.zoom_delta() * (input.smooth_scroll_delta.y * 0.002).exp()));
     }
 
     let aspect = screen.aspect_ratio();
-    let has_handle = shows_handle && engine.settings().scene == Scene::Particles;
-    if let Some(point) = engine.view.attractor_on_screen(aspect).filter(|_| has_handle) {
+    let has_handle = shows_handle && lab.settings.scene == Scene::Particles;
+    if let Some(point) = view.attractor_on_screen(aspect).filter(|_| has_handle) {
         let centre = screen.center() + vec2(point.x, point.y) * 0.5 * screen.size();
         let area = Rect::from_center_size(centre, egui::Vec2::splat(3.0 * HANDLE_RADIUS));
         let handle = ui.interact(area, ui.id().with("attractor"), Sense::drag()).on_hover_cursor(CursorIcon::Grab);
         if let Some(pointer) = handle.interact_pointer_pos() {
-            engine.view.drag_attractor(to_scene(pointer), aspect);
+            view.drag_attractor(to_scene(pointer), aspect);
         }
         let color = Color32::from_white_alpha(if handle.hovered() || handle.dragged() { 220 } else { 70 });
         ui.painter().circle_stroke(centre, HANDLE_RADIUS, (1.2, color));
         handle.on_hover_text("Drag the attractor. Drag elsewhere to orbit, and scroll to zoom.");
     }
-    notices(ui, engine, requests);
+    if view != lab.view {
+        actions.push(Action::SetView(view));
+    }
+    notices(ui, lab, actions);
 }
 
-fn notices(ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
+fn notices(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     let card = |ui: &mut Ui, body: &mut dyn FnMut(&mut Ui)| {
         theme::glass().corner_radius(6).outer_margin(egui::Margin { left: 10, top: 10, right: 10, bottom: 0 }).show(
             ui,
@@ -51,13 +56,12 @@ fn notices(ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
             },
         );
     };
-    let mut kept = engine.edits().to_vec();
-    for (index, edit) in engine.edits().iter().enumerate() {
-        let applies = engine.planned.as_ref().and_then(|planned| planned.edits_apply.get(index)) != Some(&false);
+    for (index, edit) in lab.edits.iter().enumerate() {
+        let applies = lab.edits_apply.get(index) != Some(&false);
         card(ui, &mut |ui| {
             ui.horizontal_wrapped(|ui| {
-                if ui.button("Mend").on_hover_text("Puts the dependency back as it was planned.").clicked() {
-                    kept.retain(|other| other != edit);
+                if ui.button("Fix").on_hover_text("Puts the dependency back as it was planned.").clicked() {
+                    actions.push(Action::SetEdits(lab.edits.iter().filter(|other| *other != edit).cloned().collect()));
                 }
                 ui.label(RichText::new(edit.to_string()).color(theme::BRIGHT));
             });
@@ -71,22 +75,21 @@ fn notices(ui: &mut Ui, engine: &mut Engine, requests: &mut Requests) {
             }
         });
     }
-    engine.set_edits(kept);
     // A dropped semaphore takes its transfer with it, but the race is the lesson.
-    if let Some(hazard) = engine.witnesses.current_hazards.iter().min_by_key(|it| it.kind == Hazard::Ownership) {
+    if let Some(hazard) = lab.hazards.iter().min_by_key(|it| it.kind == Hazard::Ownership) {
         card(ui, &mut |ui| drop(ui.label(RichText::new(hazard.to_string()).small().color(theme::DOUBTFUL))));
     }
-    if let Some(error) = &requests.shader_error {
+    if let Some(error) = lab.shader_error {
         card(ui, &mut |ui| {
             ui.label("The old shaders keep running until this compiles:");
             ui.label(RichText::new(error).monospace().color(theme::BAD));
         });
     }
-    if let Some(message) = requests.message.clone() {
+    if let Some(message) = lab.message {
         card(ui, &mut |ui| {
-            ui.label(RichText::new(&message).color(theme::DOUBTFUL));
+            ui.label(RichText::new(message).color(theme::DOUBTFUL));
             if ui.button("OK").clicked() {
-                requests.message = None;
+                actions.push(Action::DismissMessage);
             }
         });
     }

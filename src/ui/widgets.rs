@@ -1,7 +1,7 @@
 //! The few shapes that the panel is built from.
 
 use crate::settings::parse_number;
-use egui::{Align, Atom, Layout, Ui, vec2};
+use egui::{Align, Atom, Layout, Ui, WidgetInfo, WidgetType, vec2};
 use std::ops::RangeInclusive;
 
 const LABEL_WIDTH: f32 = 100.0;
@@ -30,10 +30,11 @@ pub fn row<T>(ui: &mut Ui, label: &str, about: &str, body: impl FnOnce(&mut Ui) 
 /// Buttons that share the row's width by the length of their words. Returns the one that was clicked.
 pub fn segments<'a>(
     ui: &mut Ui,
+    key: &str,
     choices: &[&'a str],
     current: &str,
     about: &str,
-    obstacle: impl Fn(&str) -> Option<&'static str>,
+    why_unsupported: impl Fn(&str) -> Option<&'static str>,
 ) -> Option<&'a str> {
     let words: Vec<_> =
         choices.iter().map(|choice| choice.replace("maintenance", "maint. ").replace('_', " ")).collect();
@@ -42,12 +43,15 @@ pub fn segments<'a>(
     let unit = (ui.available_width() - 2.0 * choices.len() as f32) / words.iter().map(share).sum::<f32>();
     let mut clicked = None;
     for (&choice, word) in choices.iter().zip(&words) {
-        let (why_not, size) = (obstacle(choice), vec2(unit * share(word), ui.spacing().interact_size.y));
+        let (why_not, size) = (why_unsupported(choice), vec2(unit * share(word), ui.spacing().interact_size.y));
         let button = egui::Button::new((Atom::grow(), word.as_str(), Atom::grow()))
             .selected(choice == current)
             .min_size(size)
             .gap(0.0);
         let response = ui.add_enabled(why_not.is_none(), button);
+        // A screen reader would otherwise find a dozen buttons called "on".
+        let name = || format!("{key}={choice}");
+        response.widget_info(|| WidgetInfo::selected(WidgetType::Button, why_not.is_none(), choice == current, name()));
         if response.on_hover_text(about).on_disabled_hover_text(why_not.unwrap_or_default()).clicked() {
             clicked = Some(choice);
         }

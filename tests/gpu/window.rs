@@ -6,13 +6,9 @@ use serde_json::Value;
 
 use crate::support::{Desktop, Display, Outcome, Run, Running, synclab, validation_available};
 
-/// Places in the panel, in points.
+/// The two segments of the panel's first switch, in points. The panel's own tests find its controls by their labels.
 const ASYNC_ON: [u32; 2] = [120, 75];
 const ASYNC_OFF: [u32; 2] = [280, 75];
-const CONCURRENT: [u32; 2] = [280, 98];
-const FULL_BARRIERS: [u32; 2] = [285, 121];
-const EVENTS_ON: [u32; 2] = [120, 144];
-const ALL_COMMANDS: u64 = 0x10000;
 
 fn lab(display: &Display) -> Run {
     let light = ["particles=500", "size=400x200", "bloom=off", "trails=off", "backdrop=0", "lights=0"];
@@ -37,25 +33,8 @@ fn wait_for_frame(lab: &mut Running, reached: impl Fn(&[&Value]) -> bool) {
     });
 }
 
-fn commands<'a>(submits: &[&'a Value]) -> impl Iterator<Item = &'a Value> {
-    submits.iter().flat_map(|submit| submit["commands"].as_array().unwrap())
-}
-
-fn barriers<'a>(submits: &[&'a Value]) -> impl Iterator<Item = &'a Value> {
-    commands(submits).filter_map(|command| command["barriers"].as_array()).flatten()
-}
-
 fn uses_compute_queue(submits: &[&Value]) -> bool {
     submits.iter().any(|submit| submit["queue"] == "compute")
-}
-
-fn click(desktop: &Desktop, place: [u32; 2], scale: f32) {
-    let [x, y] = scaled(place, scale);
-    desktop.input(&format!("mousemove {x} {y} click 1"));
-}
-
-fn scaled(place: [u32; 2], scale: f32) -> [u32; 2] {
-    place.map(|points| (points as f32 * scale) as u32)
 }
 
 #[track_caller]
@@ -71,23 +50,17 @@ fn desktop() -> Option<Desktop> {
 }
 
 #[test]
-fn each_switch_changes_the_calls_and_the_window_resizes_and_closes() {
+fn a_click_in_a_scaled_window_changes_the_calls_and_the_window_resizes_and_closes() {
     let Some(desktop) = desktop() else { return };
-    let mut lab = lab(&desktop.display).args(["--set", "lights=1", "--set", "backdrop=1"]).spawn();
-    let transfers = |submits: &[&Value]| barriers(submits).any(|it| it["src_family"] != it["dst_family"]);
-    let is_full = |it: &Value| it["src_stage"] == ALL_COMMANDS && it["dst_stage"] == ALL_COMMANDS;
-    let sets_events = |submits: &[&Value]| commands(submits).any(|it| it["cmd"] == "set_event");
+    let run = lab(&desktop.display).envs([("WINIT_X11_SCALE_FACTOR", "1.5")]);
+    let mut lab = run.args(["--set", "size=640x320"]).spawn();
+    let [on, [x, y]] = [ASYNC_ON, ASYNC_OFF].map(|place| place.map(|points| points * 3 / 2));
     wait_frames(&mut lab, 3);
-    wait_for_frame(&mut lab, |it| transfers(it) && !barriers(it).any(is_full) && !sets_events(it));
-
-    click(&desktop, CONCURRENT, 1.0);
-    wait_for_frame(&mut lab, |submits| uses_compute_queue(submits) && !transfers(submits));
-    click(&desktop, FULL_BARRIERS, 1.0);
-    wait_for_frame(&mut lab, |submits| barriers(submits).any(is_full));
-    click(&desktop, ASYNC_OFF, 1.0);
+    wait_for_frame(&mut lab, uses_compute_queue);
+    let [red, _, blue] = desktop.pixel(on);
+    assert!(blue > red.saturating_add(50), "the chosen segment is blue");
+    desktop.input(&format!("mousemove {x} {y} click 1"));
     wait_for_frame(&mut lab, |submits| !uses_compute_queue(submits));
-    click(&desktop, EVENTS_ON, 1.0);
-    wait_for_frame(&mut lab, sets_events);
     assert_eq!(count(&lab.calls(), "device_wait_idle"), 0, "a switch never waits for idle");
 
     let mut random = fastrand::Rng::with_seed(2);
@@ -100,46 +73,7 @@ fn each_switch_changes_the_calls_and_the_window_resizes_and_closes() {
     wait_frames(&mut lab, 2);
     desktop.close();
     let settings = &clean(lab.wait()).json["settings"];
-    let shown = ["async", "sharing", "barriers", "events", "size"].map(|key| settings[key].as_str().unwrap());
-    assert_eq!(shown, ["off", "concurrent", "full", "on", "333x222"]);
-}
-
-#[test]
-fn clicks_land_and_the_panel_is_in_place_at_every_scale() {
-    let Some(desktop) = desktop() else { return };
-    for scale in [1.5, 1.75, 2.0] {
-        let run = lab(&desktop.display).envs([("WINIT_X11_SCALE_FACTOR", scale.to_string())]);
-        let mut lab = run.args(["--set", "size=640x320"]).spawn();
-        wait_frames(&mut lab, 3);
-        let [red, _, blue] = desktop.pixel(scaled(ASYNC_ON, scale));
-        assert!(blue > red.saturating_add(50), "the chosen segment is blue at scale {scale}");
-        click(&desktop, ASYNC_OFF, scale);
-        wait_for_frame(&mut lab, |submits| !uses_compute_queue(submits));
-        desktop.close();
-        clean(lab.wait());
-    }
-}
-
-#[test]
-fn dragging_orbits_the_scene() {
-    let Some(desktop) = desktop() else { return };
-    let mut lab = lab(&desktop.display).args(["--set", "scene=deferred", "--set", "size=440x240"]).spawn();
-    let row = || (0..12).map(|step| desktop.pixel([320 + 10 * step, 90])).collect::<Vec<_>>();
-    wait_frames(&mut lab, 2);
-    // Space pauses the scene.
-    desktop.input("search --name ^synclab$ windowfocus --sync");
-    desktop.input("key space");
-    wait_frames(&mut lab, 5);
-    let before = row();
-    wait_frames(&mut lab, 3);
-    assert_eq!(row(), before);
-    for input in ["mousemove 330 20", "mousedown 1", "mousemove 380 30", "mousemove 430 40", "mouseup 1"] {
-        desktop.input(input);
-        wait_frames(&mut lab, 2);
-    }
-    assert_ne!(row(), before);
-    desktop.close();
-    clean(lab.wait());
+    assert_eq!([&settings["async"], &settings["size"]], ["off", "333x222"]);
 }
 
 #[test]

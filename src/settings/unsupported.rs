@@ -1,10 +1,11 @@
 //! Which values a device cannot honour, and why.
 
-use super::{DECLARATIONS, Domain, Renderer, Settings};
+use super::table::{DECLARATIONS, Renderer, Settings};
+use super::value::Domain;
 use crate::gpu::info::Abilities;
 
 /// Why `key` cannot have `value` on this device.
-pub fn obstacle(key: &str, value: &str, device: &Abilities) -> Option<&'static str> {
+pub fn why_unsupported(key: &str, value: &str, device: &Abilities) -> Option<&'static str> {
     let one_queue = device.queues.len() == 1;
     Some(match (key, value) {
         ("async", "on") | ("async_work", "bloom" | "all") if one_queue => {
@@ -32,8 +33,8 @@ impl Settings {
         let (mut settings, mut notes) = (self.clone(), Vec::new());
         for declared in DECLARATIONS {
             let (key, value) = (declared.key, declared.get(self));
-            if let (Some(why), Domain::Choice(choices)) = (obstacle(key, &value, device), declared.domain)
-                && let Some(instead) = choices.iter().find(|choice| obstacle(key, choice, device).is_none())
+            if let (Some(why), Domain::Choice(choices)) = (why_unsupported(key, &value, device), declared.domain)
+                && let Some(instead) = choices.iter().find(|choice| why_unsupported(key, choice, device).is_none())
             {
                 (declared.set)(&mut settings, instead);
                 notes.push(format!("{key}={value} runs as {instead}: {why}"));

@@ -1,0 +1,33 @@
+//! What passes between the panel's host and the session that runs the frames.
+
+use crate::engine::Engine;
+use crate::settings::Settings;
+use crate::settings::config::Config;
+use crate::sync::edit::Edit;
+use crate::ui;
+
+/// What the panel asks of the session, and is told by it. A run without a panel has these too.
+pub struct Requests {
+    /// To be applied before the next frame, by the session, which records a refusal in its report.
+    pub settings: Option<Settings>,
+    /// To be made if those settings are.
+    pub edits: Option<Vec<Edit>>,
+    pub capture: bool,
+    /// Shown until it is dismissed.
+    pub message: Option<String>,
+    /// Shown until the shaders compile again.
+    pub shader_error: Option<String>,
+    pub(super) can_capture: bool,
+    pub(super) config: Config,
+}
+
+impl Requests {
+    pub fn new(config: Config, can_capture: bool) -> Self {
+        Self { settings: None, edits: None, capture: false, message: None, shader_error: None, can_capture, config }
+    }
+
+    /// A command that starts the lab as it runs now.
+    pub fn command_line(&self, engine: &Engine) -> String {
+        ui::command_line(&self.config, engine.settings(), engine.edits())
+    }
+}

@@ -1,0 +1,67 @@
+//! What a user asked for: a config file or a preset, and the command line's assignments over it.
+
+use super::read::ConfigFile;
+use crate::error::{Error, Result};
+use crate::settings::table::{Declaration, Settings};
+use crate::{files, spelling};
+use include_dir::{Dir, include_dir};
+use std::path::Path;
+
+static PRESETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/config");
+
+/// What a user asked for. It is checked at once, and applied when the device and so the defaults are known.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Config {
+    /// The file or preset as the user named it.
+    pub origin: Option<String>,
+    pub(super) file: ConfigFile,
+    /// The file with the command line's assignments laid over it.
+    pub(super) merged: ConfigFile,
+    /// The settings that the command line assigns.
+    pub(super) assigned_keys: Vec<&'static str>,
+}
+
+pub fn preset_names() -> impl Iterator<Item = &'static str> {
+    PRESETS.files().filter_map(|file| file.path().file_stem()?.to_str())
+}
+
+impl Config {
+    pub fn load(file_or_preset: &Path) -> Result<Self> {
+        let origin = file_or_preset.display().to_string();
+        let preset = PRESETS.get_file(format!("{}.toml", origin.to_lowercase())).and_then(|file| file.contents_utf8());
+        let text = match preset {
+            Some(text) if !file_or_preset.is_file() => text.into(),
+            _ if file_or_preset.exists() || origin.contains(['.', '/', '\\']) => files::read_text(file_or_preset)?,
+            _ => return Err(Error::Input(spelling::unknown("file or preset", &origin, preset_names()))),
+        };
+        Self::parse(&origin, &text)
+    }
+
+    pub fn parse(origin: &str, text: &str) -> Result<Self> {
+        let file = ConfigFile::parse(origin, text).map_err(Error::Input)?;
+        Ok(Self { origin: Some(origin.into()), merged: file.clone(), file, assigned_keys: Vec::new() })
+    }
+
+    /// Adds `KEY=VALUE`, which overrides all that came before.
+    pub fn assign(&mut self, assignment: &str) -> Result<()> {
+        let mut settings = Settings { passes: std::mem::take(&mut self.merged.passes), ..Settings::default() };
+        let assigned = settings.assign(assignment);
+        let declared = assignment.split_once('=').and_then(|(key, _)| Declaration::find(key).ok());
+        if let (Ok(()), Some(declared)) = (&assigned, declared) {
+            self.merged.values.retain(|(key, _)| *key != declared.key);
+            self.merged.values.push((declared.key, declared.get(&settings)));
+            self.assigned_keys.push(declared.key);
+        }
+        self.merged.passes = settings.passes;
+        assigned
+    }
+
+    pub fn over(&self, defaults: Settings) -> Settings {
+        self.merged.over(defaults)
+    }
+
+    /// As [`Self::over`], but without the command line's assignments.
+    pub fn file_over(&self, defaults: Settings) -> Settings {
+        self.file.over(defaults)
+    }
+}

@@ -1,0 +1,44 @@
+//! What the panel can ask for.
+
+use crate::scene::faults::Fault;
+use crate::scene::view::View;
+use crate::sync::edit::Edit;
+
+/// One thing that the user asked for, to be done before the next frame.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// Changes a setting, as `--set KEY=VALUE` does.
+    Set {
+        key: String,
+        value: String,
+    },
+    /// Breaks the fault's dependency and no other, with the settings that it needs.
+    Break(&'static Fault),
+    /// Drops or widens these dependencies, and no others.
+    SetEdits(Vec<Edit>),
+    /// Moves the camera or the attractor.
+    SetView(View),
+    TogglePause,
+    /// Advances the scene by one step, and pauses.
+    Step,
+    /// Takes the scene back to its first step.
+    Reset,
+    /// Times each pass with the GPU to itself.
+    TimeInIsolation,
+    /// Remembers the running settings and edits as side A.
+    KeepAsA,
+    /// Measures side A against what is running.
+    StartComparison,
+    StopComparison,
+    /// Has RenderDoc capture the next frame.
+    Capture,
+    SetConfigPath(String),
+    SaveConfig,
+    DismissMessage,
+}
+
+impl Action {
+    pub(super) fn set(key: impl ToString, value: impl ToString) -> Self {
+        Self::Set { key: key.to_string(), value: value.to_string() }
+    }
+}

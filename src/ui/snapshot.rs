@@ -1,0 +1,71 @@
+//! What the panel can see.
+
+use crate::engine::solo::Solo;
+use crate::experiment::comparison::Comparison;
+use crate::gpu::info::{Abilities, DeviceInfo};
+use crate::gpu::validation::Verdict;
+use crate::measure::tags::Tags;
+use crate::measure::timeline::Timeline;
+use crate::scene::view::View;
+use crate::settings::Settings;
+use crate::settings::config::Config;
+use crate::sync::checker::Finding;
+use crate::sync::edit::Edit;
+use crate::sync::plan::Plan;
+use std::sync::Arc;
+
+/// The lab at one moment, as plain data. It borrows, so making one for each frame costs next to nothing.
+pub struct Snapshot<'a> {
+    pub device: &'a DeviceInfo,
+    pub capabilities: &'a Abilities,
+    /// The settings in effect, with calibrated values as their numbers.
+    pub settings: &'a Settings,
+    /// Remarks on settings that run differently than they were asked for.
+    pub notes: &'a [String],
+    /// The dependencies that are dropped or widened.
+    pub edits: &'a [Edit],
+    /// For each edit, whether the frame has the dependency that it changes.
+    pub edits_apply: &'a [bool],
+    /// The frame's plan, once it repeats from frame to frame.
+    pub steady_plan: Option<&'a Arc<Plan>>,
+    pub view: View,
+    pub paused: bool,
+
+    /// What the three detectors have found since the edits last changed.
+    pub hazards: &'a [Finding],
+    pub validation: &'a Verdict,
+    pub tags: &'a Tags,
+
+    pub timeline: &'a Timeline,
+    pub uses_shader_clock: bool,
+    /// The passes' times with the GPU to themselves, if they were measured for this workload.
+    pub isolated: Option<&'a Solo>,
+    pub ab: AbState<'a>,
+
+    /// What the lab was started with.
+    pub config: &'a Config,
+    /// Where a config would be saved, and whether a file is there.
+    pub config_path: &'a str,
+    pub config_exists: bool,
+    /// RenderDoc is attached.
+    pub can_capture: bool,
+    pub message: Option<&'a str>,
+    pub shader_error: Option<&'a str>,
+}
+
+/// How far an A/B comparison has got. Each `difference` says in words what sets B apart from A.
+#[derive(Clone, Copy)]
+pub enum AbState<'a> {
+    NothingKept,
+    Kept {
+        difference: &'a str,
+    },
+    /// `progress` runs from 0 to 1.
+    Measuring {
+        progress: f64,
+    },
+    Measured {
+        difference: &'a str,
+        outcome: &'a Comparison,
+    },
+}
