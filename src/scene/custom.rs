@@ -1,77 +1,149 @@
 //! A config file's own passes: real work of a chosen kind, which reads and writes tagged images.
 
+mod labels;
+#[cfg(test)]
+mod tests;
+
 use super::frame::{Frame, HDR};
-use super::numbered;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::work::{Raster, Work};
 use crate::settings::custom::{Bound, CustomPass, PassKind};
 use crate::sync::plan::Region;
 use crate::sync::usage::{Load, ShaderStage, Usage};
+use labels::Labels;
 use std::collections::{HashMap, HashSet};
 
 /// As in shaders/load.glsl, which says what a unit of work is for each bound.
 const STRIPS: u32 = 64;
 const TRIANGLES_PER_WORK: u32 = 64;
 const THIN_GROUPS: u32 = 4;
+/// Every device lets a shader sample this many images. A pass depends on any further ones without sampling them.
+const MAX_SAMPLED: usize = 16;
+
+/// The images that go by one name in the config: one for each instance of its most numerous writer.
+#[derive(Default)]
+struct NamedImages {
+    all: Vec<Region>,
+    /// How many of them, from the first, the passes so far have written in this frame.
+    written: usize,
+}
+
+/// One of the passes that a `[[pass]]` table stands for.
+struct PassInstance {
+    label: String,
+    reads: Vec<Region>,
+    writes: Vec<Region>,
+}
 
 pub fn declare(frame: &mut Frame) {
     let passes = frame.settings.passes.clone();
-    // A pass that stands for several has as many images of each name.
-    let mut images: HashMap<&str, Vec<Region>> = HashMap::new();
+    if passes.is_empty() {
+        return;
+    }
+    let mut labels = Labels::beside_the_scene(frame);
+    let mut images: HashMap<&str, NamedImages> = HashMap::new();
     for (pass, name) in passes.iter().flat_map(|pass| pass.writes.iter().map(move |name| (pass, name))) {
-        let known = images.entry(name).or_default();
+        let known = &mut images.entry(name).or_default().all;
         for index in known.len()..pass.count as usize {
-            known.push(frame.image(numbered(name, index), HDR));
+            known.push(frame.image(labels.image(name, index), HDR));
         }
     }
-    let mut written = HashSet::new();
-    for (pass, index) in passes.iter().flat_map(|pass| (0..pass.count as usize).map(move |index| (pass, index))) {
-        let image = |name: &String| images[name.as_str()][index % images[name.as_str()].len()];
-        let mut writes: Vec<_> = pass.writes.iter().map(image).collect();
-        if writes.is_empty() {
-            writes.push(frame.image(numbered(&format!("{} output", pass.name), index), HDR));
+    let mut instances = Vec::new();
+    for pass in &passes {
+        for index in 0..pass.count as usize {
+            let writes = pass.writes.iter().map(|name| images[name.as_str()].all[index]).collect();
+            let reads = pass.reads.iter().map(|name| images[name.as_str()].read_by(pass, index, name)).collect();
+            let label = labels.pass(&pass.name, index);
+            instances.push((pass, PassInstance { label, reads: interleaved(reads), writes }));
         }
-        // What no pass has written yet in this frame is the last frame's.
-        let reads: Vec<_> = pass.reads.iter().map(image).map(|it| it.ago(u32::from(!written.contains(&it)))).collect();
-        declare_one(frame, pass, index, &reads, &writes);
-        written.extend(writes);
+        for name in &pass.writes {
+            images.entry(name).and_modify(|named| named.written = named.written.max(pass.count as usize));
+        }
+    }
+    let fills = instances.iter().filter(|(pass, _)| pass.bound == Bound::Fill);
+    let blended_onto: HashSet<Region> = fills.flat_map(|(_, instance)| instance.writes.clone()).collect();
+    for (pass, instance) in instances {
+        declare_instance(frame, &mut labels, pass, instance, &blended_onto);
     }
 }
 
-fn declare_one(frame: &mut Frame, pass: &CustomPass, index: usize, reads: &[Region], writes: &[Region]) {
-    let (name, amount) = (numbered(&pass.name, index), pass.work.unwrap_or(1));
+impl NamedImages {
+    /// What instance `index` of `pass` reads under this `name`.
+    fn read_by(&self, pass: &CustomPass, index: usize, name: &String) -> Vec<Region> {
+        let count = pass.count as usize;
+        let chosen: Vec<_> = if pass.writes.contains(name) {
+            // The instances stay independent, so none reads an image that another one writes.
+            [index].into_iter().chain(count..self.visible()).collect()
+        } else if count == self.visible() || count == self.all.len() {
+            vec![index]
+        } else {
+            (0..self.visible()).collect()
+        };
+        chosen.into_iter().map(|place| self.all[place].ago(u32::from(place >= self.written))).collect()
+    }
+
+    /// How many images a reader finds: those of this frame, or before any is written, all of the last frame's.
+    fn visible(&self) -> usize {
+        if self.written > 0 { self.written } else { self.all.len() }
+    }
+}
+
+/// The first of each list, then the second of each, so that every name has an image among those that are sampled.
+fn interleaved(lists: Vec<Vec<Region>>) -> Vec<Region> {
+    let longest = lists.iter().map(Vec::len).max().unwrap_or(0);
+    (0..longest).flat_map(|place| lists.iter().filter_map(move |list| list.get(place).copied())).collect()
+}
+
+fn declare_instance(
+    frame: &mut Frame,
+    labels: &mut Labels,
+    pass: &CustomPass,
+    PassInstance { label, reads, mut writes }: PassInstance,
+    blended_onto: &HashSet<Region>,
+) {
+    let amount = pass.work.unwrap_or(1);
     let stage = if pass.kind == PassKind::Compute { ShaderStage::Compute } else { ShaderStage::Fragment };
-    let ballast = (pass.bound == Bound::Bandwidth).then(|| {
+    if writes.is_empty() {
+        writes.push(frame.image(labels.private_resource(&label, "output"), HDR));
+    }
+    let filler = (pass.bound == Bound::Bandwidth).then(|| {
         // Larger than any cache, so that reading it is bound by memory.
         let bytes = if frame.device.kind == DeviceKind::Software { 32 << 20 } else { 256 << 20 };
-        frame.buffer(format!("{name} ballast"), frame.device.max_storage_bytes.min(bytes))
+        frame.buffer(labels.private_resource(&label, "filler"), frame.device.max_storage_bytes.min(bytes))
     });
     let work = work(frame, pass, amount);
-    let mut builder = (frame.pass(name, work))
+    let mut builder = (frame.pass(label, work))
         .define(&format!("BOUND_BY_{}", pass.bound.to_string().to_uppercase()), 1)
-        .binds_if("BALLAST", ballast, Usage::StorageRead(stage))
+        .binds_if("BALLAST", filler, Usage::StorageRead(stage))
         .arguments(&[amount]);
 
     // The shaders repeat their declarations and checks through these lists.
     let (mut inputs, mut outputs, mut updated) = (String::new(), String::new(), String::new());
-    for (number, &image) in reads.iter().filter(|image| !writes.contains(image)).enumerate() {
+    let mut only_read = reads.iter().filter(|image| !writes.contains(image));
+    for (number, &image) in only_read.by_ref().take(MAX_SAMPLED).enumerate() {
         builder = builder.binds(&format!("INPUT{number}"), image, Usage::Sampled(stage));
         inputs += &format!("X(input{number}, INPUT{number}, INPUT{number}_TAG) ");
     }
     for (number, &image) in writes.iter().enumerate() {
         let (name, keeps) = (format!("OUTPUT{number}"), reads.contains(&image));
         let entry = format!("X(output{number}, {number}, {name}, {name}_TAG) ");
-        builder = match (pass.kind, keeps) {
-            // Readers look only at what it draws, and a clear would put a floor under its cost.
-            (PassKind::Raster, _) => {
-                builder.uses(image, Usage::Color(if keeps { Load::Keep } else { Load::Overwrite }))
-            }
-            (PassKind::Compute, false) => builder.binds(&name, image, Usage::StorageWrite(stage)),
-            (PassKind::Compute, true) => builder.binds(&name, image, Usage::StorageReadWrite(stage)),
-        };
+        // Most passes write only a part of an image, and readers look only there. Blending looks at the rest too.
+        let must_be_defined = pass.bound == Bound::Fill || blended_onto.contains(&image);
+        if pass.kind == PassKind::Raster {
+            // A clear puts a floor under the pass's cost, so it is made only where it is needed.
+            let unread = if must_be_defined { Load::Clear } else { Load::Overwrite };
+            // Not through `uses`, after which readers would accept a blank tag: the checked texels are always drawn.
+            builder.job().task.uses.push((image, Usage::Color(if keeps { Load::Keep } else { unread })));
+        } else if keeps || (must_be_defined && pass.bound == Bound::Occupancy) {
+            builder = builder.binds(&name, image, Usage::StorageReadWrite(stage));
+        } else {
+            builder = builder.binds(&name, image, Usage::StorageWrite(stage));
+        }
         let list = if keeps && pass.kind == PassKind::Compute { &mut updated } else { &mut outputs };
         list.push_str(&entry);
     }
+    // These come last, since a shader reports on a use by its index, which must stay small.
+    builder = only_read.fold(builder, |builder, &image| builder.uses(image, Usage::Sampled(stage)));
     builder = builder.define("INPUTS(X)", inputs).define("OUTPUTS(X)", outputs).define("UPDATED(X)", updated);
     if pass.may_go_async {
         builder.movable(true);

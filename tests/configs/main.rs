@@ -1,0 +1,61 @@
+//! Runs config files' own passes on lavapipe, under the two-queue test layer.
+
+#[path = "../gpu/support/mod.rs"]
+pub mod support;
+
+use serde_json::Value;
+use std::{fs, process::Command};
+use support::{Hold, Run, synclab, validation_available};
+use tempfile::NamedTempFile;
+
+/// The file has to outlive the run.
+fn lab(text: &str, options: &str) -> (Run, NamedTempFile) {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, text).unwrap();
+    let run = synclab().args("run --headless --json --frames 4 --set size=64x32 --config".split(' '));
+    (run.args([file.path()]).args(options.split_whitespace()), file)
+}
+
+fn summary(text: &str, options: &str) -> Value {
+    let (run, _file) = lab(text, options);
+    run.run().exits(0).json
+}
+
+#[test]
+fn calibration_stops_within_one_try_of_an_interrupt() {
+    let submits = |calls: &[Value]| calls.iter().filter(|line| line["call"] == "submit").count();
+    let pass = |n: u32| format!("[[pass]]\nname = 'p{n}'\nkind = 'compute'\ncost_ms = {}\n", 20 + n);
+    let (run, _file) = lab(&format!("scene = 'none'\n{}", (0..20).map(pass).collect::<String>()), "");
+    let mut running = run.record().spawn();
+    running.wait_for(|calls| submits(calls) > 0);
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", running.id())]).status().unwrap().success());
+    let sent_at = submits(&running.calls());
+    let outcome = running.wait().exits(130);
+    // A try is nine frames, and the signal's handler may run only as the next one begins.
+    assert!(submits(&outcome.calls) <= sent_at + 2 * 9 + 1, "{} after {sent_at}", submits(&outcome.calls));
+}
+
+#[test]
+fn counted_writers_fills_and_clashing_names_run_clean() {
+    let text = "
+        particles = 200
+        pass = [
+            { name = 'ui', kind = 'compute', work = 1, async = true, count = 18, writes = 'hdr' },
+            { name = 'poison hdr #0', kind = 'compute', bound = 'occupancy', work = 1, reads = 'a=b', writes = 'picture' },
+            { name = 'ui 2', kind = 'raster', bound = 'fill', work = 70, reads = ['hdr', 'picture'], writes = 'picture' },
+            { name = 'a=b,c', kind = 'raster', bound = 'fill', work = 1, count = 2, reads = 'picture', writes = 'a=b' },
+        ]";
+    let validate = if validation_available() { "--validate" } else { "" };
+    for (hold, options) in Hold::ALL.into_iter().zip(["--panel", "--set clear=command --set rendering=render_pass"]) {
+        let (run, _file) = lab(text, &format!("{validate} {options} --set pass.a=b,c.work=2"));
+        let json = run.hold(hold).run().exits(0).json;
+        assert_eq!([&json["conclusion"], &json["settings"]["pass.a=b,c.work"]], [&Value::from("correct"), &2.into()]);
+    }
+}
+
+#[test]
+fn a_reader_checks_the_tags_of_each_of_a_counted_writer_s_images() {
+    let text = include_str!("counted-writer.toml").replace("cost_ms = 0.1", "work = 1");
+    let checked = |count: &str| summary(&text, &format!("--set pass.cascade.count={count}"))["tags"]["checked"].clone();
+    assert_eq!(checked("4"), 4 * checked("1").as_u64().unwrap());
+}
