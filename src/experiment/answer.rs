@@ -1,7 +1,7 @@
 //! The conclusions that a command draws from its comparisons.
 
 use super::curve::Sweep;
-use crate::measure::statistics::TimingVerdict;
+use crate::measure::statistics::Verdict;
 use serde::{Deserialize, Serialize};
 
 /// It is filled in as the trials end, so that a command which is cut short keeps what it has found.
@@ -22,5 +22,5 @@ pub struct Recommendation {
     pub confirmed: bool,
     /// `Faster` if confirmed, and `NoDifference` if nothing is better than the given settings. `Inconclusive` and
     /// `Faulty` say why there is no advice. Files of synclab 0.1.0 lack it.
-    pub verdict: Option<TimingVerdict>,
+    pub verdict: Option<Verdict>,
 }

@@ -2,7 +2,7 @@
 
 use super::block_length::BlockLength;
 use super::variant::Variant;
-use crate::measure::statistics::{PairedChange, TimingVerdict, Verdict};
+use crate::measure::statistics::{PairedChange, Verdict};
 use crate::settings::Settings;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -57,10 +57,6 @@ pub struct Comparison {
 pub struct Contrast {
     pub variant: String,
     pub baseline: String,
-    #[serde(rename = "verdict")]
-    pub timing_verdict: TimingVerdict,
-    /// Only for the panel's colour.
-    #[serde(skip)]
     pub verdict: Verdict,
     /// Of frame time, so less is faster.
     pub change_percent: f64,
@@ -156,12 +152,11 @@ impl Comparison {
         let contrast = |variant: &Measured| {
             let change = PairedChange::between(&baseline.samples_ms, &variant.samples_ms)?;
             let is_sound = [baseline, &control, variant].iter().all(|side| side.fault().is_none());
-            let timing_verdict = if is_sound { change.verdict(noise_percent) } else { TimingVerdict::Faulty };
+            let verdict = if is_sound { change.verdict(noise_percent) } else { Verdict::Faulty };
             Some(Contrast {
                 variant: variant.name.clone(),
                 baseline: baseline.name.clone(),
-                timing_verdict,
-                verdict: timing_verdict.into(),
+                verdict,
                 change_percent: change.percent,
                 interval_percent: change.interval,
                 noise_percent,
@@ -210,13 +205,13 @@ impl Contrast {
     /// How it stands to the baseline, in words that fit between their names.
     pub fn relation(&self) -> String {
         let ratio = 1.0 + self.change_percent / 100.0;
-        match self.timing_verdict {
-            TimingVerdict::Faster if ratio < 0.8 => format!("is {:.2}x faster than", ratio.recip()),
-            TimingVerdict::Faster => "is faster than".into(),
-            TimingVerdict::Slower => "is slower than".into(),
-            TimingVerdict::NoDifference => "shows no difference that matters from".into(),
-            TimingVerdict::Inconclusive => "is inconclusive against".into(),
-            TimingVerdict::Faulty => "gets no verdict, because of a fault, against".into(),
+        match self.verdict {
+            Verdict::Faster if ratio < 0.8 => format!("is {:.2}x faster than", ratio.recip()),
+            Verdict::Faster => "is faster than".into(),
+            Verdict::Slower => "is slower than".into(),
+            Verdict::NoDifference => "shows no difference that matters from".into(),
+            Verdict::Inconclusive => "is inconclusive against".into(),
+            Verdict::Faulty => "gets no verdict, because of a fault, against".into(),
         }
     }
 }
@@ -237,7 +232,7 @@ impl fmt::Display for Comparison {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}: {}", self.title, self.method())?;
         let width = self.variants.iter().map(|variant| variant.name.chars().count()).max().unwrap_or(0).min(60);
-        let verdicts = self.results.iter().map(|result| format!("{:<13}  {}", result.timing_verdict, result.figures()));
+        let verdicts = self.results.iter().map(|result| format!("{:<13}  {}", result.verdict, result.figures()));
         for (side, (variant, verdict)) in
             self.variants.iter().zip(["baseline".into()].into_iter().chain(verdicts)).enumerate()
         {
@@ -253,40 +248,30 @@ mod tests {
     use super::*;
 
     impl Contrast {
-        pub fn example(verdict: TimingVerdict, interval_percent: [f64; 2], noise_percent: f64) -> Self {
+        pub fn example(verdict: Verdict, interval_percent: [f64; 2], noise_percent: f64) -> Self {
             let (variant, baseline, taints) = Default::default();
             let change_percent = interval_percent[0].midpoint(interval_percent[1]);
-            Self {
-                variant,
-                baseline,
-                timing_verdict: verdict,
-                verdict: verdict.into(),
-                change_percent,
-                interval_percent,
-                noise_percent,
-                taints,
-            }
+            Self { variant, baseline, verdict, change_percent, interval_percent, noise_percent, taints }
         }
     }
 
-    fn verdict(baseline: Measured, variant: Measured) -> TimingVerdict {
+    fn verdict(baseline: Measured, variant: Measured) -> Verdict {
         let taking = |ms, side| Measured { samples_ms: vec![ms; 8], ..side };
         let (variants, control) = (vec![taking(2.0, baseline), taking(1.0, variant)], taking(2.0, Measured::default()));
         let length = BlockLength::least(std::iter::empty());
-        Comparison::judge(String::new(), variants, control, length, false, true, Vec::new()).unwrap().results[0]
-            .timing_verdict
+        Comparison::judge(String::new(), variants, control, length, false, true, Vec::new()).unwrap().results[0].verdict
     }
 
     #[test]
     fn any_detector_against_either_side_withholds_the_win() {
         let sound = Measured::default;
-        assert_eq!(verdict(sound(), sound()), TimingVerdict::Faster);
+        assert_eq!(verdict(sound(), sound()), Verdict::Faster);
         for faulty in [
             Measured { hazards: vec!["race".into()], ..sound() },
             Measured { wrong_tags: 1, ..sound() },
             Measured { validation_errors: 1, ..sound() },
         ] {
-            assert_eq!([verdict(sound(), faulty.clone()), verdict(faulty, sound())], [TimingVerdict::Faulty; 2]);
+            assert_eq!([verdict(sound(), faulty.clone()), verdict(faulty, sound())], [Verdict::Faulty; 2]);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a sweep measured at each value, and what may be concluded from that.
 
 use super::comparison::Contrast;
-use crate::measure::statistics::TimingVerdict;
+use crate::measure::statistics::Verdict;
 use serde::{Deserialize, Serialize};
 
 /// Async compute against one queue, over the values of one setting.
@@ -28,10 +28,10 @@ pub struct SweepPoint {
 impl SweepPoint {
     /// Whether async wins here, if that is known.
     fn wins(&self) -> Option<bool> {
-        match self.result.timing_verdict {
-            TimingVerdict::Faster => Some(true),
-            TimingVerdict::Slower | TimingVerdict::NoDifference => Some(false),
-            TimingVerdict::Inconclusive | TimingVerdict::Faulty => None,
+        match self.result.verdict {
+            Verdict::Faster => Some(true),
+            Verdict::Slower | Verdict::NoDifference => Some(false),
+            Verdict::Inconclusive | Verdict::Faulty => None,
         }
     }
 }
@@ -65,10 +65,10 @@ impl Sweep {
             sentences.extend(self.listing("It does not win", |point| point.wins() == Some(false)));
         }
         for (verdict, opening) in [
-            (TimingVerdict::Faulty, "A fault rules out a verdict"),
-            (TimingVerdict::Inconclusive, "The noise is too great to tell"),
+            (Verdict::Faulty, "A fault rules out a verdict"),
+            (Verdict::Inconclusive, "The noise is too great to tell"),
         ] {
-            sentences.extend(self.listing(opening, |point| point.result.timing_verdict == verdict));
+            sentences.extend(self.listing(opening, |point| point.result.verdict == verdict));
         }
         sentences
     }
@@ -88,9 +88,9 @@ fn turns(points: &[SweepPoint]) -> impl Iterator<Item = [&SweepPoint; 2]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use TimingVerdict::{Faster, Faulty, Inconclusive, NoDifference, Slower};
+    use Verdict::{Faster, Faulty, Inconclusive, NoDifference, Slower};
 
-    fn sweep(verdicts: &[TimingVerdict]) -> Sweep {
+    fn sweep(verdicts: &[Verdict]) -> Sweep {
         let point = |(cost, &verdict): (u32, _)| {
             let result = Contrast::example(verdict, [0.0; 2], 0.0);
             SweepPoint { value: cost.to_string(), compute_ms: None, graphics_ms: None, result }

@@ -6,7 +6,7 @@ use super::series::Series;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::gpu::info::DeviceInfo;
-use crate::measure::statistics::{TimingVerdict, is_within_margin};
+use crate::measure::statistics::{Verdict, is_within_margin};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::Path;
@@ -115,8 +115,8 @@ impl Results {
         let points = self.answer.sweep.iter_mut().flat_map(|sweep| &mut sweep.points).map(|point| &mut point.result);
         for result in self.comparisons.iter_mut().flat_map(|comparison| &mut comparison.results).chain(points) {
             let is_ruled_out = is_within_margin(result.interval_percent, result.noise_percent);
-            if result.timing_verdict == TimingVerdict::NoDifference && !is_ruled_out {
-                result.timing_verdict = TimingVerdict::Inconclusive;
+            if result.verdict == Verdict::NoDifference && !is_ruled_out {
+                result.verdict = Verdict::Inconclusive;
             }
         }
     }
@@ -142,7 +142,7 @@ impl Results {
                     let [low, high] = result.interval_percent;
                     let [change, low, high, noise] =
                         [result.change_percent, low, high, result.noise_percent].map(|it| it.to_string());
-                    [result.timing_verdict.to_string(), change, low, high, noise, as_text(&result.taints.join("; "))]
+                    [result.verdict.to_string(), change, low, high, noise, as_text(&result.taints.join("; "))]
                 });
                 let names = [&self.device.name, &comparison.title, &arm.name].map(|name| as_text(name));
                 for (round, ms) in (1..).zip(&arm.samples_ms) {
@@ -176,7 +176,7 @@ impl fmt::Display for Results {
                     out,
                     "{}: {}, {:+.2}%",
                     sweep.place(point),
-                    point.result.timing_verdict,
+                    point.result.verdict,
                     point.result.change_percent
                 )?;
             }

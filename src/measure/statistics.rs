@@ -20,7 +20,7 @@ pub struct PairedChange {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum TimingVerdict {
+pub enum Verdict {
     Faster,
     Slower,
     /// Any difference is within [`MARGIN_PERCENT`].
@@ -29,27 +29,6 @@ pub enum TimingVerdict {
     Inconclusive,
     /// One side is incorrect, so neither time can win.
     Faulty,
-}
-
-/// A [`TimingVerdict`] as the panel colours it, with an inconclusive one as neutral as no difference.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Verdict {
-    Faster,
-    Slower,
-    #[default]
-    NoDifference,
-    Faulty,
-}
-
-impl From<TimingVerdict> for Verdict {
-    fn from(verdict: TimingVerdict) -> Self {
-        match verdict {
-            TimingVerdict::Faster => Self::Faster,
-            TimingVerdict::Slower => Self::Slower,
-            TimingVerdict::NoDifference | TimingVerdict::Inconclusive => Self::NoDifference,
-            TimingVerdict::Faulty => Self::Faulty,
-        }
-    }
 }
 
 impl PairedChange {
@@ -77,13 +56,13 @@ impl PairedChange {
     }
 
     /// A change counts only if its whole interval clears `noise`. It is ruled out only if both are within the margin.
-    pub fn verdict(self, noise: f64) -> TimingVerdict {
+    pub fn verdict(self, noise: f64) -> Verdict {
         match self.interval {
-            _ if self.pairs < FEWEST_PAIRS => TimingVerdict::Inconclusive,
-            [_, high] if high < -noise => TimingVerdict::Faster,
-            [low, _] if low > noise => TimingVerdict::Slower,
-            interval if is_within_margin(interval, noise) => TimingVerdict::NoDifference,
-            _ => TimingVerdict::Inconclusive,
+            _ if self.pairs < FEWEST_PAIRS => Verdict::Inconclusive,
+            [_, high] if high < -noise => Verdict::Faster,
+            [low, _] if low > noise => Verdict::Slower,
+            interval if is_within_margin(interval, noise) => Verdict::NoDifference,
+            _ => Verdict::Inconclusive,
         }
     }
 }
@@ -134,9 +113,8 @@ mod tests {
     #[test]
     fn equal_variants_are_seldom_called_different() {
         for rounds in [6, 10, 30] {
-            let claimed = share(rounds, 0.0, |change, noise| {
-                matches!(change.verdict(noise), TimingVerdict::Faster | TimingVerdict::Slower)
-            });
+            let claimed =
+                share(rounds, 0.0, |change, noise| matches!(change.verdict(noise), Verdict::Faster | Verdict::Slower));
             assert!(claimed <= 0.02, "{claimed} of trials with {rounds} rounds");
         }
     }
@@ -144,24 +122,23 @@ mod tests {
     #[test]
     fn no_difference_needs_an_interval_and_a_control_within_the_margin() {
         let verdict = |interval, noise| PairedChange { percent: 0.0, interval, pairs: 20 }.verdict(noise);
-        assert_eq!(verdict([-0.9, 0.4], 0.8), TimingVerdict::NoDifference);
+        assert_eq!(verdict([-0.9, 0.4], 0.8), Verdict::NoDifference);
         for (interval, noise) in [([-49.0, 50.0], 0.1), ([-0.1, 1.1], 0.1), ([-1.1, 0.1], 0.1), ([3.0, 4.0], 5.0)] {
-            assert_eq!(verdict(interval, noise), TimingVerdict::Inconclusive, "{interval:?}");
+            assert_eq!(verdict(interval, noise), Verdict::Inconclusive, "{interval:?}");
         }
-        assert_eq!(verdict([-0.1, 0.1], 41.0), TimingVerdict::Inconclusive);
+        assert_eq!(verdict([-0.1, 0.1], 41.0), Verdict::Inconclusive);
     }
 
     #[test]
     fn a_difference_beyond_the_margin_is_seldom_denied_and_equals_are_known_in_time() {
-        let denied =
-            |rounds, planted| share(rounds, planted, |it, noise| it.verdict(noise) == TimingVerdict::NoDifference);
+        let denied = |rounds, planted| share(rounds, planted, |it, noise| it.verdict(noise) == Verdict::NoDifference);
         assert!([6, 10, 40].into_iter().all(|rounds| denied(rounds, 1.2) <= 0.01));
         assert!(denied(40, 0.0) >= 0.95);
     }
 
     #[test]
     fn two_percent_is_found_through_drift_and_stalls() {
-        for (planted, verdict) in [(2.0, TimingVerdict::Slower), (-2.0, TimingVerdict::Faster)] {
+        for (planted, verdict) in [(2.0, Verdict::Slower), (-2.0, Verdict::Faster)] {
             let found = share(40, planted, |change, noise| change.verdict(noise) == verdict);
             assert!(found >= 0.95, "{planted}% was found in {found} of trials");
         }
@@ -191,6 +168,6 @@ mod tests {
     fn too_few_pairs_give_no_verdict() {
         let halved =
             |pairs| PairedChange::between(&vec![2.0; pairs], &vec![1.0; pairs]).map(|change| change.verdict(0.0));
-        assert_eq!([0, 5, 6].map(halved), [None, Some(TimingVerdict::Inconclusive), Some(TimingVerdict::Faster)]);
+        assert_eq!([0, 5, 6].map(halved), [None, Some(Verdict::Inconclusive), Some(Verdict::Faster)]);
     }
 }

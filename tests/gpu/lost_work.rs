@@ -115,6 +115,22 @@ fn each_signal_keeps_the_whole_rounds() {
 }
 
 #[test]
+fn a_signal_during_calibration_ends_every_command_and_spares_the_old_file() {
+    let folder = TempDir::new().unwrap();
+    let [config, out] = ["slow.toml", "out"].map(|name| path_in(&folder, name));
+    let pass = |index| format!("[[pass]]\nname = 'p{index}'\nkind = 'compute'\ncost_ms = {}\n", 10 + index);
+    fs::write(&config, format!("scene = 'none'\n{}", (0..10).map(pass).collect::<String>())).unwrap();
+    fs::write(&out, "old").unwrap();
+    for command in ["advise", "soak", "--headless"] {
+        let output = [("advise", "--out"), ("--headless", "--plans")].into_iter().filter(|it| it.0 == command);
+        let run = measuring(command).args(["--config", &config]).args(output.flat_map(|it| [it.1, &out]));
+        let outcome = signalled(run, "INT", "", 1).exits(130);
+        assert!(!outcome.calls_to("submit").any(|submit| submit.to_string().contains("p9")), "{command}");
+        assert_eq!(fs::read(&out).unwrap(), b"old");
+    }
+}
+
+#[test]
 fn a_lost_device_keeps_what_was_measured_and_names_the_variant() {
     let folder = TempDir::new().unwrap();
     for (command, first_try) in [("compare async=off async=on", 150), ("sweep lights=1,2,3", 400), ("advise", 1500)] {

@@ -1,7 +1,7 @@
 //! What the measurements of `advise` leave open, and so what it may claim at the end.
 
 use crate::experiment::comparison::Contrast;
-use crate::measure::statistics::{MARGIN_PERCENT, TimingVerdict};
+use crate::measure::statistics::{MARGIN_PERCENT, Verdict};
 use crate::spelling::counted;
 
 /// The reasons, gathered over all trials, why a better candidate may have been passed over.
@@ -18,30 +18,30 @@ impl Doubts {
     /// Takes in a result of a candidate that could be advised.
     pub fn add(&mut self, result: &Contrast) {
         let best_case = result.interval_percent[0] - result.noise_percent;
-        if result.timing_verdict == TimingVerdict::Inconclusive && best_case < -MARGIN_PERCENT {
+        if result.verdict == Verdict::Inconclusive && best_case < -MARGIN_PERCENT {
             self.open += 1;
             self.noise_percent = self.noise_percent.max(result.noise_percent);
         }
     }
 
     /// Why nothing can be called the best, as a verdict and in words, if anything is in doubt.
-    pub fn reason(&self) -> Option<(TimingVerdict, String)> {
+    pub fn reason(&self) -> Option<(Verdict, String)> {
         if self.faulty_baseline {
-            return Some((TimingVerdict::Faulty, "a fault kept candidates from getting a verdict".into()));
+            return Some((Verdict::Faulty, "a fault kept candidates from getting a verdict".into()));
         }
         let (results, noise) = (counted(self.open, "inconclusive result"), self.noise_percent);
         let words =
             format!("{results} could hide a gain (noise up to {noise:.2}%); allow more seconds, on an idle machine");
-        (self.open > 0).then_some((TimingVerdict::Inconclusive, words))
+        (self.open > 0).then_some((Verdict::Inconclusive, words))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use TimingVerdict::{Faulty, Inconclusive, NoDifference, Slower};
+    use Verdict::{Faulty, Inconclusive, NoDifference, Slower};
 
-    fn doubt(results: &[(TimingVerdict, [f64; 2], f64)]) -> Option<TimingVerdict> {
+    fn doubt(results: &[(Verdict, [f64; 2], f64)]) -> Option<Verdict> {
         let mut doubts = Doubts::default();
         results.iter().for_each(|&(verdict, interval, noise)| doubts.add(&Contrast::example(verdict, interval, noise)));
         doubts.reason().map(|(verdict, _)| verdict)

@@ -11,8 +11,8 @@ use super::series::Series;
 use super::variant::Variant;
 use crate::error::{Error, Result};
 use crate::gpu::info::Abilities;
-use crate::measure::statistics::{TimingVerdict, is_within_margin};
-use crate::settings::{AsyncWork, Declaration, Settings, obstacle};
+use crate::measure::statistics::{Verdict, is_within_margin};
+use crate::settings::{AsyncWork, Declaration, Settings, why_unsupported};
 use crate::sync::strategy::{COMPUTE, Precision, Schedule};
 use doubts::Doubts;
 
@@ -49,9 +49,9 @@ impl Adviser<'_, '_> {
         let (schedule, barriers) = (Schedule::Overlap, Precision::Precise);
         let one = Settings { use_async: false, schedule, barriers, serialize: false, ..self.given.clone() };
         let two = Settings { use_async: true, async_work: AsyncWork::All, ..one.clone() };
-        let hindrance = match obstacle("async", "on", &self.device) {
+        let hindrance = match why_unsupported("async", "on", &self.device) {
             None if !self.moves_work(&two)? => Some("no pass of this frame may leave the graphics queue"),
-            obstacle => obstacle,
+            unsupported => unsupported,
         };
         let one = self.screen("On one queue", &one, if hindrance.is_some() { 0.85 } else { 0.25 })?;
         let best = match hindrance {
@@ -93,7 +93,7 @@ impl Adviser<'_, '_> {
         for (switch, value) in alternatives(start) {
             let mut variant = Variant::new(format!("{}={value}", switch.key), start.clone());
             variant.settings.set(switch.key, value).map_err(Error::Input)?;
-            match obstacle(switch.key, value, &self.device) {
+            match why_unsupported(switch.key, value, &self.device) {
                 Some(why) => refused.push(format!("{} cannot be tried: {why}.", variant.name)),
                 None if variant.fingerprint(&self.device)? == unchanged => idle.push(variant.name),
                 None => {
@@ -148,9 +148,7 @@ impl Adviser<'_, '_> {
         let fresh = self.compare(Purpose::Confirmation, "The best of two queues against one, afresh", variants, 0.1)?;
         let (result, others) = (&fresh.results[0], &fresh.results[1..]);
         self.sentences.insert(0, format!("Tuned and measured afresh, {result} {}", price(&fresh)));
-        let beats = |other: &Contrast| {
-            other.timing_verdict == TimingVerdict::Faulty || result.change_percent < other.change_percent
-        };
+        let beats = |other: &Contrast| other.verdict == Verdict::Faulty || result.change_percent < other.change_percent;
         Ok(if helps(result) && others.iter().all(beats) { two } else { one })
     }
 
@@ -166,9 +164,8 @@ impl Adviser<'_, '_> {
         }
         let comparison = self.compare(Purpose::Placement, "What to move", variants.clone(), 0.2)?;
         self.sentences.splice(..0, comparison.results.iter().map(|result| capitalized(&result.to_string())));
-        let eligible = (comparison.results.iter().zip(variants.into_iter().skip(1))).filter(|(result, variant)| {
-            result.timing_verdict != TimingVerdict::Faulty && self.keeps_the_picture(&variant.settings)
-        });
+        let eligible = (comparison.results.iter().zip(variants.into_iter().skip(1)))
+            .filter(|(result, variant)| result.verdict != Verdict::Faulty && self.keeps_the_picture(&variant.settings));
         Ok(eligible
             .min_by(|(one, _), (other, _)| one.change_percent.total_cmp(&other.change_percent))
             .map(|(_, it)| it))
@@ -230,16 +227,14 @@ impl Adviser<'_, '_> {
             }
         };
         self.sentences.insert(0, sentence);
-        Ok(Recommendation { best: changes, confirmed: true, verdict: Some(TimingVerdict::Faster) })
+        Ok(Recommendation { best: changes, confirmed: true, verdict: Some(Verdict::Faster) })
     }
 
     /// Finding nothing better is a reason to keep the given settings only if something better would have shown.
     fn advise_no_change(&mut self, details: &str) -> Recommendation {
         let given = self.given.strategy_label();
         let (verdict, sentence) = match self.doubts.reason() {
-            None => {
-                (TimingVerdict::NoDifference, format!("Keep the given settings ({given}): nothing tried is better."))
-            }
+            None => (Verdict::NoDifference, format!("Keep the given settings ({given}): nothing tried is better.")),
             Some((verdict, why)) => (verdict, format!("No advice on the given settings ({given}): {why}.")),
         };
         self.sentences.insert(0, format!("{sentence} {details}").trim_end().into());
@@ -266,11 +261,11 @@ enum Effect {
 
 impl Effect {
     fn of(result: &Contrast) -> Self {
-        match result.timing_verdict {
-            TimingVerdict::Faster if result.change_percent <= -LEAST_GAIN_PERCENT => Self::Helps,
-            TimingVerdict::Slower if result.change_percent >= LEAST_GAIN_PERCENT => Self::Hurts,
-            TimingVerdict::Faulty => Self::Faulty,
-            TimingVerdict::Inconclusive => Self::Unknown,
+        match result.verdict {
+            Verdict::Faster if result.change_percent <= -LEAST_GAIN_PERCENT => Self::Helps,
+            Verdict::Slower if result.change_percent >= LEAST_GAIN_PERCENT => Self::Hurts,
+            Verdict::Faulty => Self::Faulty,
+            Verdict::Inconclusive => Self::Unknown,
             _ if is_within_margin(result.interval_percent, result.noise_percent) => Self::Slight,
             _ => Self::Unknown,
         }

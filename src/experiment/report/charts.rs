@@ -101,7 +101,7 @@ pub fn curve(sweep: &Sweep) -> Markup {
                 @for (index, SweepPoint { value, compute_ms, result, .. }) in sweep.points.iter().enumerate() {
                     @let [low, high] = result.interval_percent.map(y);
                     @let [top, bottom] = [result.noise_percent, -result.noise_percent].map(depth);
-                    g class=(result.timing_verdict) {
+                    g class=(result.verdict) {
                         title { (result) }
                         rect.noise x=(percent(index as f64 * width)) width=(percent(width))
                             y=(pixels(top)) height=(pixels(bottom - top)) {}

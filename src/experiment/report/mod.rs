@@ -139,12 +139,12 @@ fn intervals(rows: &[(String, &Contrast)]) -> Markup {
         div.intervals {
             @for (about, result) in rows {
                 @let [low, high] = result.interval_percent;
-                div class={ "row " (result.timing_verdict) } {
+                div class={ "row " (result.verdict) } {
                     div { (result.variant) small { (about) } }
                     (charts::interval(result, &scale))
                     div {
                         b { (format!("{:+.2}%", result.change_percent)) } " "
-                        span.verdict { (result.timing_verdict.to_string().replace('-', " ")) }
+                        span.verdict { (result.verdict.to_string().replace('-', " ")) }
                         small {
                             (format!("{low:+.2} to {high:+.2}"))
                             @if !result.taints.is_empty() { " " abbr title=(result.taints.join("\n")) { "caveats" } }
