@@ -34,7 +34,7 @@ pub fn resolve(
     let mut passes = std::mem::take(&mut settings.passes);
     // Passes that are alike are measured once, and get the same work.
     let mut measured = HashMap::new();
-    for pass in passes.iter_mut().filter(|pass| pass.has_cost() && pass.work.is_none()) {
+    for pass in passes.iter_mut().filter(|pass| pass.has_cost() && !(pass.is_timed && pass.work.is_some())) {
         let likeness = (pass.calibration_target(), pass.work, pass.writes.len().max(1));
         let (work, ms) = match measured.get(&likeness) {
             Some(&known) => known,

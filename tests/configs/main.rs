@@ -8,6 +8,8 @@ use std::{fs, process::Command};
 use support::{Hold, Run, synclab, validation_available};
 use tempfile::NamedTempFile;
 
+const EDITED_COST: &str = include_str!("edited-cost.toml");
+
 /// The file has to outlive the run.
 fn lab(text: &str, options: &str) -> (Run, NamedTempFile) {
     let file = NamedTempFile::new().unwrap();
@@ -19,6 +21,28 @@ fn lab(text: &str, options: &str) -> (Run, NamedTempFile) {
 fn summary(text: &str, options: &str) -> Value {
     let (run, _file) = lab(text, options);
     run.run().exits(0).json
+}
+
+#[test]
+fn an_edited_cost_takes_effect() {
+    let json = summary(&EDITED_COST.replace("100", "20"), "");
+    assert!(json["settings"]["pass.a.work"].as_u64().unwrap() > 100, "{json}");
+    assert!(json["notes"].to_string().contains("stands over work = 1"), "{json}");
+}
+
+#[test]
+fn stated_work_that_is_far_from_its_cost_is_kept_with_a_note_that_outlasts_a_switch() {
+    let first_release = format!("version = 1\n{EDITED_COST}bound = 'arithmetic'\nasync = 'off'\ncount = 1\n");
+    let stated = [
+        (format!("{first_release}reads = []\nwrites = []"), ""),
+        (format!("{EDITED_COST}work_for = 'compute arithmetic 100 ms'"), "--at 2:barriers=full"),
+        (EDITED_COST.into(), "--set pass.a.work=1"),
+    ];
+    for (text, options) in stated {
+        let json = summary(&text, options);
+        assert_eq!(json["settings"]["pass.a.work"], 1);
+        assert!(json["notes"].to_string().contains("not its cost of 100"), "{json}");
+    }
 }
 
 #[test]

@@ -73,7 +73,8 @@ fn the_command_line_in_a_report_gives_the_same_settings() {
     let copy = folder.path().join("saved.toml");
     fs::copy(config, &copy).unwrap();
     let first = || tiny("--frames 1 --set scene=none --set pass.fog.work=3 --set events=off --config").args([&copy]);
-    let report = first().stage("DEVICE_LOST", 1).run().exits(3).stderr;
+    // The first ten submits time the file's work against its cost.
+    let report = first().stage("DEVICE_LOST", 11).run().exits(3).stderr;
     let command = report.trim().split_once("of: synclab ").unwrap().1;
     let again = words(words(synclab(), command), "--headless --frames 1 --json").run().exits(0);
     assert_eq!(again.json["settings"], first().run().exits(0).json["settings"]);

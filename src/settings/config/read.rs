@@ -48,6 +48,7 @@ impl ConfigFile {
     fn read(text: &str) -> Result<Self, Complaint> {
         let syntax = |error: toml::de::Error| (error.span().map_or(0, |span| span.start), error.message().into());
         let document = DeTable::parse(text).map_err(syntax)?.into_inner();
+        let has_version = document.keys().any(|key| key.get_ref() == "version");
         let (mut file, mut pass_offsets) = (Self::default(), Vec::new());
         for (key, value) in &document {
             let here = |problem| (key.span().start, problem);
@@ -58,7 +59,7 @@ impl ConfigFile {
                 }
                 ("pass", DeValue::Array(tables)) => {
                     for table in tables.iter() {
-                        file.passes.push(read_pass(table)?);
+                        file.passes.push(read_pass(table, has_version)?);
                         pass_offsets.push(table.span().start);
                     }
                 }
@@ -80,7 +81,7 @@ impl ConfigFile {
     }
 }
 
-fn read_pass(table: &Spanned<DeValue>) -> Result<CustomPass, Complaint> {
+fn read_pass(table: &Spanned<DeValue>, file_has_version: bool) -> Result<CustomPass, Complaint> {
     let start = table.span().start;
     let entries = table.get_ref().as_table().ok_or((start, "each pass is a [[pass]] table".into()))?;
     let mut entries: Vec<_> = entries.iter().map(|(key, value)| (key.get_ref().to_lowercase(), value)).collect();
@@ -106,8 +107,17 @@ fn read_pass(table: &Spanned<DeValue>) -> Result<CustomPass, Complaint> {
     if let Some(missing) = ["name", "kind"].into_iter().find(|needed| !states(needed)) {
         return Err((start, format!("this pass has no `{missing}`")));
     }
-    if pass.has_cost() && work_for.is_some_and(|target| target != pass.calibration_target()) {
-        pass.work = None;
+    // Release 0.1 wrote no `work_for`. Its files are known by the version and by every key, even an empty list.
+    let saved_by_first_release = file_has_version && CustomPass::FIELDS.iter().chain(&["reads", "writes"]).all(states);
+    if let Some(work) = pass.work.filter(|_| pass.has_cost()) {
+        match work_for {
+            Some(target) => pass.work = (target == pass.calibration_target()).then_some(work),
+            None if saved_by_first_release => {}
+            None => {
+                pass.work = None;
+                pass.notes.push(format!("its cost_ms stands over work = {work}; to fix the work, leave the cost out"));
+            }
+        }
     }
     Ok(pass)
 }

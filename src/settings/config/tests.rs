@@ -77,6 +77,16 @@ fn work_of(text: &str) -> Option<u32> {
 }
 
 #[test]
+fn a_cost_that_a_person_wrote_stands_over_the_work_beside_it() {
+    let text = include_str!("../../../tests/configs/edited-cost.toml");
+    for text in [text.into(), format!("version = 1\n{text}")] {
+        let pass = read(&text).unwrap().passes.remove(0);
+        assert_eq!((pass.cost_ms, pass.work, pass.notes.len()), (100.0, None, 1));
+    }
+    assert_eq!(work_of(&text.replace("cost_ms = 100", "")), Some(1));
+}
+
+#[test]
 fn saved_work_holds_until_the_kind_the_bound_or_the_cost_is_edited() {
     assert_eq!(work_of(VERSION_1), Some(40));
     let saved = write::whole(&read(&VERSION_1.replace("async = \"on\"", "async = \"off\"")).unwrap());
