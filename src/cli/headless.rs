@@ -7,16 +7,16 @@ use super::terminal::Outcome;
 use crate::engine::Target;
 use crate::error::Result;
 use crate::gpu::overlay::Overlay;
+use crate::panel_host::PanelHost;
 use crate::scene::PICTURE;
 use crate::scene::frame::LDR;
-use crate::ui::Panel;
 use std::time::Instant;
 
 pub fn run(options: &RunOptions) -> Result<Outcome> {
     let script = Script::read(options)?;
     let mut session = Session::start(options, script, options.device.open_headless(options.shaders())?, None)?;
     let mut panel = match options.panel || options.inspector {
-        true => Some((Panel::new(options.inspector), Overlay::new(&session.engine.device, LDR)?)),
+        true => Some((PanelHost::new(options.inspector), Overlay::new(&session.engine.device, LDR)?)),
         false => None,
     };
     let read_back = options.screenshot.as_ref().map(|_| PICTURE);

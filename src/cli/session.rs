@@ -12,8 +12,8 @@ use crate::gpu::info::{Abilities, DeviceKind};
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderWatch;
 use crate::interrupt;
+use crate::panel_host::Requests;
 use crate::settings::Settings;
-use crate::ui::Requests;
 use std::sync::Arc;
 
 /// A run in progress: its engine, and all that the command line asks to be done around the frames.

@@ -20,7 +20,6 @@ mod tools;
 mod viewport;
 mod widgets;
 
-pub use crate::panel_host::{PanelHost as Panel, Requests};
 pub use action::Action;
 pub use command_line::command_line;
 pub use panel::ControlPanel;
