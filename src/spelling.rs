@@ -11,10 +11,14 @@ const SHORTEST_PART: usize = 6;
 /// Says that `given` is not a known `what`. It offers one of `known` that is near, or else lists them if they are few.
 pub fn unknown<S: AsRef<str>>(what: &str, given: &str, known: impl IntoIterator<Item = S>) -> String {
     let known: Vec<_> = known.into_iter().collect();
+    unknown_with(what, given, nearest(given, known.iter().map(|name| (name, name.as_ref()))), &known)
+}
+
+/// As [`unknown`], for a caller that has its own idea of what is near.
+pub fn unknown_with<S: AsRef<str>>(what: &str, given: &str, nearest: Option<&str>, known: &[S]) -> String {
     let quote = |name: &str| format!("`{}`", one_line(name));
-    let near = known.iter().filter_map(|name| Some((nearness(given, name.as_ref())?, name.as_ref())));
-    let help = match (near.min_by_key(|(rank, _)| *rank), known.len()) {
-        (Some((_, nearest)), _) => format!("; did you mean {}?", quote(nearest)),
+    let help = match (nearest, known.len()) {
+        (Some(nearest), _) => format!("; did you mean {}?", quote(nearest)),
         (None, 0) => "; none is defined.".into(),
         (None, ..=MOST_LISTED) => {
             format!("; expected {}.", known.iter().map(|name| quote(name.as_ref())).collect::<Vec<_>>().join(" or "))
@@ -22,6 +26,20 @@ pub fn unknown<S: AsRef<str>>(what: &str, given: &str, known: impl IntoIterator<
         (None, _) => ".".into(),
     };
     format!("unknown {what} {}{help}", quote(given))
+}
+
+/// What goes with the spelling that is nearest to `given`, if any is near.
+pub fn nearest<S: AsRef<str>, T>(given: &str, known: impl Iterator<Item = (S, T)>) -> Option<T> {
+    let near = known.filter_map(|(spelling, item)| Some((nearness(given, spelling.as_ref())?, item)));
+    near.min_by_key(|(rank, _)| *rank).map(|(_, item)| item)
+}
+
+/// serde's message, with a suggestion in place of its list of all the keys that it knows.
+pub fn of_serde_message(message: &str) -> String {
+    match message.strip_prefix("unknown field `").and_then(|rest| rest.rsplit_once("`, expected ")) {
+        Some((given, known)) => unknown("key", given, known.split('`').skip(1).step_by(2)),
+        None => message.into(),
+    }
 }
 
 /// Ranks two names that could be meant as one: first those that are alike as a whole, and then those of which one is

@@ -11,7 +11,8 @@ use crate::scene::Output;
 use crate::settings::config::preset_names;
 use crate::settings::{DECLARATIONS, Declaration, Settings};
 use crate::sync::strategy::QueueLayout;
-use crate::sync::{checker, file};
+use crate::sync::wording::Wording;
+use crate::sync::{checker, file, report};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use serde_json::json;
@@ -62,7 +63,7 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
     let (settings, notes) = settings.in_effect(&device);
     let output = Output { window: (!options.headless).then_some(Format::B8G8R8A8_UNORM), ..Output::default() };
     let plan = steady_state(&settings, &device, &output, &edits)?.1.described;
-    let hazards = checker::check(&plan);
+    let hazards = Wording::findings(&plan, &checker::check(&plan)?);
     let text = match options.format {
         PlanFormat::Text => format!("{}\n{plan}", settings.strategy_label()),
         PlanFormat::Toml => file::to_toml(&plan),
@@ -75,7 +76,7 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
 }
 
 pub fn check(options: &CheckOptions) -> Result<Outcome> {
-    let report = file::check_file(&options.file)?;
+    let report = report::check_file(&options.file)?;
     options.json.print(&report, &report)?;
     Ok(Outcome::clean_if(report.hazards.is_empty()))
 }

@@ -62,7 +62,7 @@ impl Engine {
         };
         self.executor.run(&program, input)?;
         self.last_frame_tagged = self.settings.tags;
-        self.witnesses.judge(&planned.described, self.settings.transfer, self.frames);
+        let judged = self.witnesses.judge(&planned.described, self.settings.transfer, self.frames);
         if stage.is_fragile {
             self.fragile_until = self.frames;
         }
@@ -71,6 +71,7 @@ impl Engine {
         let started = started.checked_sub(target.panel_time).unwrap_or(started);
         let cpu = Span { start: self.timeline.ms(started), end: self.timeline.ms(Instant::now()) };
         self.in_flight.push_back(InFlight { number: self.frames, cpu });
+        judged?;
         // Validation reports false hazards if the host waits for a serialized frame once a later one is in flight.
         if self.settings.serialize { self.finish() } else { Ok(()) }
     }

@@ -7,7 +7,7 @@ use crate::settings::Settings;
 use crate::sync::edit::{Edit, Edited, Editor};
 use crate::sync::graph::Graph;
 use crate::sync::ledger::Ledger;
-use crate::sync::plan::{Plan, Queue};
+use crate::sync::plan::{Plan, Queues};
 use crate::sync::planner::plan_frame;
 use crate::sync::strategy::Strategy;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ impl Books {
         &self,
         graph: &Graph,
         strategy: &Strategy,
-        queues: &[Queue],
+        queues: &Queues,
         maintenance9: bool,
         edits: &[Edit],
     ) -> Planned {
@@ -63,7 +63,7 @@ pub fn steady_state(
     /// Nothing in the books is older than the copies and the frames in flight together.
     const LONGEST_SETTLING: usize = 12;
     let frame = scene::declare(settings, device, output)?;
-    let graph = frame.graph(|index| index as u64);
+    let graph = frame.graph(|index| index.raw().into());
     let plan = |books: &Books| books.plan(&graph, &settings.strategy(), &device.queues, false, edits);
     let frames =
         std::iter::successors(Some(plan(&Books::default())), |last| (!last.repeats).then(|| plan(&last.books)));

@@ -8,9 +8,10 @@ use crate::gpu::memory::{Description, Format, Home, Memory, Shape};
 use crate::gpu::work::{Fill, Job, Work};
 use crate::scene::frame::{Declared, Frame, Origin};
 use crate::sync::graph::Graph;
-use crate::sync::plan::{Name, Range, Region};
+use crate::sync::plan::{Name, QueueId, Range, Region, ResourceId};
 use crate::sync::strategy::GRAPHICS;
 use crate::sync::usage::Usage;
+use index_vec::IndexVec;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -31,8 +32,8 @@ pub type Residents = HashMap<Name, Resident>;
 pub struct Stage {
     pub graph: Graph,
     pub jobs: Vec<Arc<Job>>,
-    pub formats: Vec<Format>,
-    pub memory: Vec<Option<Arc<Memory>>>,
+    pub formats: IndexVec<ResourceId, Format>,
+    pub memory: IndexVec<ResourceId, Option<Arc<Memory>>>,
     /// What later frames inherit.
     pub residents: Residents,
     /// It has set-up passes, so it serves for one frame only.
@@ -46,7 +47,7 @@ pub struct Stage {
 /// How a frame uses one resource.
 #[derive(Clone, Copy, Default)]
 struct Demand {
-    first_queue: Option<usize>,
+    first_queue: Option<QueueId>,
     written: bool,
     carried_over: bool,
 }
@@ -62,8 +63,8 @@ impl Stage {
     ) -> Result<Self> {
         let (demands, carried) = demands(&frame);
         let own_jobs = std::mem::take(&mut frame.jobs);
-        let (mut own, mut temporary, mut is_fragile) = (Vec::new(), Vec::new(), false);
-        for (index, demand) in demands.iter().enumerate() {
+        let (mut own, mut temporary, mut is_fragile) = (IndexVec::<ResourceId, _>::new(), Vec::new(), false);
+        for (index, demand) in demands.iter_enumerated() {
             let declared = frame.resources[index].clone();
             let old = live.get(&declared.description.name);
             if let Some(old) = old.filter(|old| old.declared == declared) {
@@ -91,7 +92,7 @@ impl Stage {
         let sets_up = !frame.jobs.is_empty();
         frame.jobs.extend(own_jobs);
 
-        let all: Vec<_> = own.iter().chain(&temporary).collect();
+        let all: IndexVec<ResourceId, _> = own.iter().chain(&temporary).collect();
         Ok(Self {
             graph: frame.graph(|index| all[index].identity),
             formats: frame.formats(),
@@ -134,8 +135,8 @@ impl Resident {
 }
 
 /// For each resource its demand; and the passes that read what an earlier frame wrote, with the resource.
-fn demands(frame: &Frame) -> (Vec<Demand>, Vec<(Name, usize)>) {
-    let (mut demands, mut carried) = (vec![Demand::default(); frame.resources.len()], Vec::new());
+fn demands(frame: &Frame) -> (IndexVec<ResourceId, Demand>, Vec<(Name, ResourceId)>) {
+    let (mut demands, mut carried) = (index_vec::index_vec![Demand::default(); frame.resources.len()], Vec::new());
     for task in frame.jobs.iter().map(|job| &job.task) {
         for (region, usage) in &task.uses {
             let demand = &mut demands[region.resource];
@@ -151,7 +152,7 @@ fn demands(frame: &Frame) -> (Vec<Demand>, Vec<(Name, usize)>) {
     (demands, carried)
 }
 
-fn poison(frame: &mut Frame, whole: Region, first_queue: usize) {
+fn poison(frame: &mut Frame, whole: Region, first_queue: QueueId) {
     let Description { name, shape, copies, .. } = frame.declared(whole).description.clone();
     let queue = match shape {
         Shape::Buffer { home: Home::Host, .. } => return,
@@ -179,10 +180,10 @@ fn upload(device: &Arc<Device>, frame: &mut Frame, whole: Region, pixels: &egui:
 }
 
 /// What is carried over is a buffer or an image of one mip, so one copy for each of its copies moves all of it.
-fn carry_over(frame: &mut Frame, old: &Resident, whole: Region, first_queue: usize) {
+fn carry_over(frame: &mut Frame, old: &Resident, whole: Region, first_queue: QueueId) {
     let Description { name, copies, .. } = &old.declared.description;
-    frame.resources.push(old.declared.clone());
-    let source = frame.whole(frame.resources.len() - 1);
+    let source = frame.resources.push(old.declared.clone());
+    let source = frame.whole(source);
     frame.declared(source).description.name = format!("old {name}").into();
     let queue = if matches!(whole.range, Range::Bytes { .. }) { first_queue } else { GRAPHICS };
     for copy in 0..*copies {

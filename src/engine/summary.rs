@@ -9,8 +9,8 @@ use crate::measure::tags::Tags;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Settings;
 use crate::spelling::counted;
-use crate::sync::checker::Finding;
 use crate::sync::plan::Name;
+use crate::sync::wording::WordedFinding;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -45,7 +45,7 @@ pub struct Summary {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct CheckerVerdict {
-    pub hazards: Vec<Finding>,
+    pub hazards: Vec<WordedFinding>,
 }
 
 impl Engine {

@@ -1,11 +1,13 @@
 //! The three witnesses of a frame's correctness: the checker, Khronos validation and the frame tags.
 
+use crate::error::Result;
 use crate::gpu::executor::Completed;
 use crate::gpu::validation::{ValidationLog, Verdict};
 use crate::measure::tags::Tags;
-use crate::sync::checker::{Checker, Finding};
+use crate::sync::checker::Checker;
 use crate::sync::plan::Plan;
 use crate::sync::strategy::{MAX_FRAMES_IN_FLIGHT, TransferMode};
+use crate::sync::wording::{WordedFinding, Wording};
 use std::sync::Arc;
 
 /// After this many frames of one plan, the checker has seen every pairing of its copies and its frames in flight.
@@ -14,12 +16,12 @@ const REPEATS_JUDGED: u32 = 8;
 pub struct Witnesses {
     /// Over the whole run.
     pub tags: Tags,
-    pub hazards: Vec<Finding>,
+    pub hazards: Vec<WordedFinding>,
     /// What else would be a hazard if the device did not have maintenance9 enabled. Strategies that ask for the feature
     /// are left out.
-    pub hazards_without_maintenance9: Vec<Finding>,
+    pub hazards_without_maintenance9: Vec<WordedFinding>,
     /// About the plan that runs now.
-    pub current_hazards: Vec<Finding>,
+    pub current_hazards: Vec<WordedFinding>,
     /// Since the dependencies were last broken or mended.
     pub current_tags: Tags,
     validation: ValidationLog,
@@ -44,7 +46,7 @@ pub enum Conclusion {
 
 impl Conclusion {
     /// Validation reasons about calls as the checker does. Only a tag shows what the GPU did.
-    pub fn of(hazards: &[Finding], validation: &Verdict, tags: &Tags) -> Self {
+    pub fn of(hazards: &[WordedFinding], validation: &Verdict, tags: &Tags) -> Self {
         match (tags.stale, hazards.len() as u64 + validation.errors.unwrap_or(0)) {
             (0, 0) => Self::Correct,
             (0, _) => Self::IllegalButUnseen,
@@ -95,22 +97,23 @@ impl Witnesses {
     }
 
     /// `transfer` is the strategy's, which says whether the plan means to rely on maintenance9.
-    pub(super) fn judge(&mut self, plan: &Arc<Plan>, transfer: TransferMode, number: u64) {
+    pub(super) fn judge(&mut self, plan: &Arc<Plan>, transfer: TransferMode, number: u64) -> Result<()> {
         if number <= self.current_from && self.current_from > 0 {
             self.earlier_errors = self.validation.verdict().errors.unwrap_or(0);
         }
         let same = self.last_plan.replace(plan.clone()).is_some_and(|last| Arc::ptr_eq(&last, plan));
         self.repeats = if same { self.repeats.saturating_add(1) } else { 0 };
         if self.repeats < REPEATS_JUDGED {
-            self.current_hazards = self.checker.observe(plan);
+            self.current_hazards = Wording::findings(plan, &self.checker.observe(plan)?);
             add_new(&mut self.hazards, &self.current_hazards);
             if plan.maintenance9 {
                 let as_asked = Plan { maintenance9: transfer == TransferMode::Maintenance9, ..Plan::clone(plan) };
-                let mut excused = self.checker_without_maintenance9.observe(&as_asked);
+                let mut excused = Wording::findings(plan, &self.checker_without_maintenance9.observe(&as_asked)?);
                 excused.retain(|finding| !is_among(finding, &self.current_hazards));
                 add_new(&mut self.hazards_without_maintenance9, &excused);
             }
         }
+        Ok(())
     }
 
     pub(super) fn hear(&mut self, frame: &Completed, number: u64) {
@@ -121,7 +124,7 @@ impl Witnesses {
     }
 }
 
-fn add_new(known: &mut Vec<Finding>, findings: &[Finding]) {
+fn add_new(known: &mut Vec<WordedFinding>, findings: &[WordedFinding]) {
     for finding in findings {
         if !is_among(finding, known) {
             known.push(finding.clone());
@@ -129,11 +132,14 @@ fn add_new(known: &mut Vec<Finding>, findings: &[Finding]) {
     }
 }
 
-fn is_among(finding: &Finding, known: &[Finding]) -> bool {
+fn is_among(finding: &WordedFinding, known: &[WordedFinding]) -> bool {
     known.iter().any(|other| is_same_hazard(finding, other))
 }
 
 /// Its place and its wording may change from plan to plan.
-fn is_same_hazard(one: &Finding, other: &Finding) -> bool {
-    one.kind == other.kind && one.resource == other.resource && one.earlier == other.earlier && one.later == other.later
+fn is_same_hazard(one: &WordedFinding, other: &WordedFinding) -> bool {
+    one.kind == other.kind
+        && one.resource == other.resource
+        && one.producer == other.producer
+        && one.consumer == other.consumer
 }

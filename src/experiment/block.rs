@@ -57,7 +57,7 @@ fn bars(frames: &[FrameTiming]) -> Vec<Bar> {
     for (frame, timing) in frames.iter().enumerate() {
         bars.extend(timing.plan.submits.iter().zip(&timing.submits).map(|(submit, span)| Bar {
             frame,
-            queue: submit.queue,
+            queue: submit.queue.index(),
             start_ms: span.start - origin,
             end_ms: span.end - origin,
             passes: pass_names(submit),

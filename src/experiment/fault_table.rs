@@ -9,7 +9,7 @@ use crate::gpu::validation::Verdict;
 use crate::measure::tags::Tags;
 use crate::scene::faults::{FAULTS, Fault};
 use crate::settings::Settings;
-use crate::sync::checker::Finding;
+use crate::sync::wording::WordedFinding;
 use serde::Serialize;
 use std::fmt;
 use std::sync::Arc;
@@ -36,7 +36,7 @@ struct FaultRow {
 
 #[derive(Serialize)]
 struct Detections {
-    hazards: Vec<Finding>,
+    hazards: Vec<WordedFinding>,
     /// Absent while validation is unavailable.
     validation_errors: Option<u64>,
     tags: Tags,

@@ -37,7 +37,7 @@ impl Variant {
         Ok(Fingerprint {
             // The flag is for the checker. What it saves shows in the barriers.
             plan: Plan { maintenance9: false, ..Plan::clone(&planned.submitted) },
-            resources: frame.resources,
+            resources: frame.resources.raw,
             work: frame.jobs.into_iter().map(|job| (job.work, job.defines, job.arguments)).collect(),
             constants: (self.settings.tags, self.settings.timing, self.settings.seed),
         })

@@ -5,9 +5,11 @@ use super::failure::During;
 use super::info::{Abilities, DeviceInfo, QueueChoice};
 use super::instance::Instance;
 use crate::error::{Error, Result};
+use crate::sync::plan::QueueId;
 use ash::{ext, khr, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
+use index_vec::IndexVec;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -23,7 +25,7 @@ pub struct Device {
     pub(super) swapchains: khr::swapchain::Device,
     pub(super) debug: Option<ext::debug_utils::Device>,
     /// In the order of the plan's queues. Vulkan wants access to each one synchronized.
-    queues: Mutex<Vec<vk::Queue>>,
+    queues: Mutex<IndexVec<QueueId, vk::Queue>>,
 }
 
 pub(super) struct RawDevice(ash::Device);
@@ -106,7 +108,7 @@ impl Device {
         self.allocator.lock().expect("nothing panics while it holds the allocator")
     }
 
-    pub(super) fn queues(&self) -> MutexGuard<'_, Vec<vk::Queue>> {
+    pub(super) fn queues(&self) -> MutexGuard<'_, IndexVec<QueueId, vk::Queue>> {
         self.queues.lock().expect("nothing panics while it holds the queues")
     }
 

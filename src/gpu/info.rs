@@ -1,6 +1,6 @@
 //! What is known about a device, as plain data.
 
-use crate::sync::plan::Queue;
+use crate::sync::plan::Queues;
 use crate::sync::strategy::QueueLayout;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -50,7 +50,7 @@ pub struct QueueChoice {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Abilities {
     pub kind: DeviceKind,
-    pub queues: Vec<Queue>,
+    pub queues: Queues,
     pub events: bool,
     pub maintenance8: bool,
     pub maintenance9: bool,

@@ -4,7 +4,8 @@ use super::distribution::median;
 use super::span::{Clock, Span, covered};
 use crate::gpu::executor::Completed;
 use crate::gpu::info::Abilities;
-use crate::sync::plan::{Name, Plan, Submit, Wait};
+use crate::sync::plan::{Name, Plan, QueueId, Submit, Wait};
+use index_vec::IndexVec;
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
@@ -37,13 +38,13 @@ pub struct FrameTiming {
 #[derive(Clone, Debug)]
 pub struct PassTiming {
     pub name: Name,
-    pub queue: usize,
+    pub queue: QueueId,
     /// Absent unless passes are timed, and for passes without shaders when the shader clock times them.
     pub span: Option<Span>,
 }
 
 impl FrameTiming {
-    pub fn busy_ms(&self, queue: usize) -> Option<f64> {
+    pub fn busy_ms(&self, queue: QueueId) -> Option<f64> {
         let submits = self.plan.submits.iter().zip(&self.submits);
         self.gpu_ms.map(|_| submits.filter(|(submit, _)| submit.queue == queue).map(|(_, span)| span.length()).sum())
     }
@@ -51,9 +52,11 @@ impl FrameTiming {
 
 /// An arrow from the end of one submit to the start of another.
 pub struct Handover<'a> {
-    pub from: (usize, f64),
-    pub to: (usize, f64),
+    pub from: (QueueId, f64),
+    pub to: (QueueId, f64),
     pub wait: &'a Wait,
+    /// The plan that holds the wait.
+    pub plan: &'a Plan,
 }
 
 pub struct Timeline {
@@ -62,7 +65,7 @@ pub struct Timeline {
     pub distrusts_shader_clock: bool,
     clock: Clock,
     origin: Instant,
-    queue_free_at: [f64; 2],
+    queue_free_at: IndexVec<QueueId, f64>,
 }
 
 impl Timeline {
@@ -75,7 +78,7 @@ impl Timeline {
             distrusts_shader_clock: false,
             clock,
             origin: Instant::now(),
-            queue_free_at: [f64::MIN; 2],
+            queue_free_at: device.queues.iter().map(|_| f64::MIN).collect(),
         }
     }
 
@@ -144,14 +147,18 @@ impl Timeline {
 
     /// The arrows that end in the frame at `index` of `frames`.
     pub fn handovers(frames: &[FrameTiming], index: usize) -> impl Iterator<Item = Handover<'_>> {
-        let submits = frames[index].plan.submits.iter().zip(&frames[index].submits);
+        let plan = &*frames[index].plan;
+        let submits = plan.submits.iter().zip(&frames[index].submits);
         submits.flat_map(move |(submit, span)| {
             submit.waits.iter().filter_map(move |wait| {
                 let source = &frames[index.checked_sub(wait.frames_ago as usize)?];
                 let mut signallers = source.plan.submits.iter().zip(&source.submits);
-                let (signaller, signalled) = signallers
-                    .find(|(submit, _)| submit.signals.iter().any(|signal| signal.semaphore == wait.semaphore))?;
-                Some(Handover { from: (signaller.queue, signalled.end), to: (submit.queue, span.start), wait })
+                let (signaller, signalled) = signallers.find(|(submit, _)| {
+                    submit.signals.iter().any(|signal| {
+                        source.plan.semaphores[signal.semaphore].identity == plan.semaphores[wait.semaphore].identity
+                    })
+                })?;
+                Some(Handover { from: (signaller.queue, signalled.end), to: (submit.queue, span.start), wait, plan })
             })
         })
     }

@@ -2,6 +2,7 @@
 
 use super::span::Span;
 use super::timeline::{FrameTiming, Timeline};
+use crate::sync::plan::QueueId;
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
@@ -21,8 +22,8 @@ pub fn write(frames: &[FrameTiming], device: &str, out: &mut dyn Write) -> io::R
     write!(out, "]}}")
 }
 
-fn queue_track(queue: usize) -> usize {
-    10_000 * (queue + 1)
+fn queue_track(queue: QueueId) -> usize {
+    10_000 * (queue.index() + 1)
 }
 
 /// Rounded to nanoseconds, so that slices which touch do not overlap when they are read back.
@@ -38,7 +39,7 @@ struct Tracks {
     arrows: usize,
     /// Slices of one track must nest, so passes that overlap take rows of their own. This is when each row of a queue
     /// is free.
-    rows: HashMap<usize, Vec<f64>>,
+    rows: HashMap<QueueId, Vec<f64>>,
 }
 
 impl Tracks {
@@ -63,7 +64,7 @@ impl Tracks {
             // An arrow attaches to the slices that enclose its ends, so they lie just inside.
             for (phase, (queue, ms), inward) in [("s", handover.from, -0.002), ("f", handover.to, 0.002)] {
                 self.events.push(json!({
-                    "ph": phase, "bp": "e", "id": self.arrows, "cat": "semaphore", "name": handover.wait.semaphore,
+                    "ph": phase, "bp": "e", "id": self.arrows, "cat": "semaphore", "name": frame.plan.semaphores[handover.wait.semaphore].name,
                     "pid": PROCESS, "tid": queue_track(queue), "ts": microseconds(ms) + inward,
                 }));
             }

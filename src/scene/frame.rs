@@ -4,12 +4,13 @@ use crate::gpu::info::Abilities;
 use crate::gpu::memory::{Description, Format, Home, ImageShape, Shape};
 use crate::gpu::work::{ARGUMENTS, Binding, Instrumentation, Job, Raster, Work};
 use crate::settings::Settings;
-use crate::sync::graph::{Graph, Task, Tracked};
+use crate::sync::graph::{Graph, SWAPCHAIN, Task, Tracked};
 use crate::sync::masks::Scope;
-use crate::sync::plan::{Name, Range, Region, Resource, ResourceKind};
+use crate::sync::plan::{Name, QueueId, Range, Region, Resource, ResourceId, ResourceKind};
 use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use crate::sync::usage::{Load, Usage};
 use ash::vk::ImageUsageFlags;
+use index_vec::IndexVec;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -20,12 +21,12 @@ pub const LDR: Format = Format::R8G8B8A8_UNORM;
 pub struct Frame {
     pub settings: Settings,
     pub device: Abilities,
-    pub resources: Vec<Declared>,
+    pub resources: IndexVec<ResourceId, Declared>,
     pub jobs: Vec<Job>,
     /// The passes that can go to the second queue, whether or not they do now.
     pub movable: Vec<Name>,
-    /// The resources that a pass so far has cleared, by index.
-    cleared: HashSet<usize>,
+    /// The resources that a pass so far has cleared.
+    cleared: HashSet<ResourceId>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -83,7 +84,7 @@ impl Frame {
         Self {
             settings: settings.clone(),
             device: device.clone(),
-            resources: Vec::new(),
+            resources: IndexVec::new(),
             jobs: Vec::new(),
             movable: Vec::new(),
             cleared: HashSet::new(),
@@ -106,11 +107,11 @@ impl Frame {
 
     pub fn resource(&mut self, name: impl Into<Name>, shape: Shape) -> Region {
         let description = Description::single(name, shape);
-        self.resources.push(Declared { description, parts: 1, origin: Origin::Passes });
-        self.whole(self.resources.len() - 1)
+        let resource = self.resources.push(Declared { description, parts: 1, origin: Origin::Passes });
+        self.whole(resource)
     }
 
-    pub fn whole(&self, resource: usize) -> Region {
+    pub fn whole(&self, resource: ResourceId) -> Region {
         Region { resource, frames_ago: 0, range: self.resources[resource].kind(&self.device).whole() }
     }
 
@@ -119,7 +120,7 @@ impl Frame {
     }
 
     pub fn pass(&mut self, name: impl Into<Name>, work: Work) -> PassBuilder<'_> {
-        let task = Task { name: name.into(), queue: GRAPHICS, ..Task::default() };
+        let task = Task::new(name.into(), GRAPHICS);
         self.jobs.push(Job {
             task,
             work,
@@ -141,19 +142,19 @@ impl Frame {
     }
 
     /// What the planner needs to know. `identity` tells the memory behind each resource.
-    pub fn graph(&self, identity: impl Fn(usize) -> u64) -> Graph {
-        let tracked = |(index, declared): (usize, &Declared)| {
+    pub fn graph(&self, identity: impl Fn(ResourceId) -> u64) -> Graph {
+        let tracked = |(index, declared): (ResourceId, &Declared)| {
             let Description { name, sharing, copies, .. } = declared.description.clone();
             let resource =
-                Resource { name, identity: identity(index), kind: declared.kind(&self.device), sharing, copies };
+                Resource { sharing, copies, ..Resource::new(name, identity(index), declared.kind(&self.device)) };
             Tracked { resource, buffer_parts: declared.parts }
         };
         let tasks = self.jobs.iter().map(|job| job.task.clone()).collect();
-        Graph { resources: self.resources.iter().enumerate().map(tracked).collect(), tasks }
+        Graph { resources: self.resources.iter_enumerated().map(tracked).collect(), tasks }
     }
 
     /// By resource; `UNDEFINED` for buffers.
-    pub fn formats(&self) -> Vec<Format> {
+    pub fn formats(&self) -> IndexVec<ResourceId, Format> {
         let format = |declared: &Declared| match declared.description.shape {
             Shape::Image(image) => image.format,
             Shape::Buffer { .. } => Format::UNDEFINED,
@@ -170,9 +171,7 @@ impl Declared {
     fn kind(&self, device: &Abilities) -> ResourceKind {
         let attachment = ImageUsageFlags::COLOR_ATTACHMENT | ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT;
         match (self.description.shape, &self.origin) {
-            (_, Origin::Swapchain) => {
-                ResourceKind::Swapchain { acquired: "image acquired".into(), presented: "image drawn".into() }
-            }
+            (_, Origin::Swapchain) => SWAPCHAIN,
             (Shape::Buffer { size, .. }, _) => ResourceKind::Buffer { size },
             (Shape::Image(image), _) => ResourceKind::Image {
                 mips: image.mips,
@@ -238,7 +237,7 @@ impl PassBuilder<'_> {
         self.on(queue)
     }
 
-    pub fn on(mut self, queue: usize) -> Self {
+    pub fn on(mut self, queue: QueueId) -> Self {
         self.job().task.queue = queue;
         self
     }

@@ -39,7 +39,7 @@ pub fn panel(frame: &mut Frame, output: &Output, target: Region) {
 
 pub fn read_back(frame: &mut Frame, output: &Output) {
     let wanted = |name: &str| Some(name) == output.read_back;
-    let Some(index) = frame.resources.iter().position(|declared| wanted(&declared.description.name)) else { return };
+    let Some(index) = frame.resources.position(|declared| wanted(&declared.description.name)) else { return };
     let size = match frame.resources[index].description.shape {
         Shape::Buffer { size, .. } => size,
         Shape::Image(ImageShape { size: [width, height], .. }) => 4 * u64::from(width) * u64::from(height),

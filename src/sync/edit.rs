@@ -62,7 +62,7 @@ pub struct Edited {
 
 impl Target {
     pub fn of(reason: &Reason) -> Self {
-        Self { resource: reason.resource.clone(), after: reason.after.clone(), before: reason.before.clone() }
+        Self { resource: reason.resource.clone(), after: reason.producer.clone(), before: reason.consumer.clone() }
     }
 
     fn is_among(&self, reasons: &[Reason]) -> bool {

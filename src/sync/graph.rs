@@ -1,12 +1,15 @@
 //! What the planner is told about a frame: its resources, and each pass's queue and usages.
 
 use super::masks::Scope;
-use super::plan::{Name, Range, Region, Resource, ResourceKind};
+use super::plan::{
+    Name, QueueId, Range, Region, Resource, ResourceId, ResourceKind, Semaphore, SemaphoreId, SemaphoreKind,
+};
 use super::usage::Usage;
+use index_vec::IndexVec;
 
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    pub resources: Vec<Tracked>,
+    pub resources: IndexVec<ResourceId, Tracked>,
     /// In the order of declaration, which defines what each pass must see.
     pub tasks: Vec<Task>,
 }
@@ -19,10 +22,10 @@ pub struct Tracked {
     pub buffer_parts: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Task {
     pub name: Name,
-    pub queue: usize,
+    pub queue: QueueId,
     pub uses: Vec<(Region, Usage)>,
     /// Writes to memory outside the graph, which the host reads once the frame is complete.
     pub writes_for_host: Scope,
@@ -30,6 +33,37 @@ pub struct Task {
     pub once: bool,
     /// The pass's pipeline cannot be used in a render pass object.
     pub needs_dynamic_rendering: bool,
+}
+
+/// The semaphore that a swapchain signals once it has handed out an image.
+pub const IMAGE_ACQUIRED: SemaphoreId = SemaphoreId::from_raw_unchecked(0);
+/// The semaphore that presentation waits for.
+pub const IMAGE_DRAWN: SemaphoreId = SemaphoreId::from_raw_unchecked(1);
+/// A graph has one swapchain at most.
+pub const SWAPCHAIN: ResourceKind = ResourceKind::Swapchain { acquired: IMAGE_ACQUIRED, presented: IMAGE_DRAWN };
+
+impl Graph {
+    /// The semaphores that every plan of this graph begins with: the swapchain's, if there is one.
+    pub fn swapchain_semaphores(&self) -> IndexVec<SemaphoreId, Semaphore> {
+        let presents = self.resources.iter().any(|tracked| tracked.resource.kind == SWAPCHAIN);
+        let kind = SemaphoreKind::Binary { copies: None };
+        let names = (0..).zip(["image acquired", "image drawn"]).filter(|_| presents);
+        names.map(|(identity, name)| Semaphore { name: name.into(), identity, kind }).collect()
+    }
+}
+
+impl Task {
+    /// A pass that uses nothing yet.
+    pub fn new(name: Name, queue: QueueId) -> Self {
+        Self {
+            name,
+            queue,
+            uses: Vec::new(),
+            writes_for_host: Scope::NONE,
+            once: false,
+            needs_dynamic_rendering: false,
+        }
+    }
 }
 
 impl Tracked {

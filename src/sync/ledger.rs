@@ -4,7 +4,7 @@
 
 use super::graph::Graph;
 use super::masks::{Layout, Scope};
-use super::plan::{Name, ResourceKind};
+use super::plan::{Name, QueueId, ResourceKind, Semaphore};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ pub struct Ledger {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Cell {
     /// The queue that used it last, whose family owns it.
-    pub holder: Option<usize>,
+    pub holder: Option<QueueId>,
     pub layout: Layout,
     pub last_pass: Name,
     /// The last write or layout change, unless the host has waited for it.
@@ -26,7 +26,7 @@ pub(super) struct Cell {
     /// What barriers have made that write visible to, on its own queue.
     pub visible: Vec<Scope>,
     /// Each queue's reads since that write, merged.
-    pub reads: [Option<Access>; 2],
+    pub reads: BTreeMap<QueueId, Access>,
     /// The layout that a submitted release is leading to, until it is acquired.
     pub released_as: Option<Layout>,
 }
@@ -41,15 +41,15 @@ pub(super) struct Access {
 /// A place on a queue.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Point {
-    pub queue: usize,
+    pub queue: QueueId,
     pub frames_ago: u32,
     pub step: usize,
     /// The first signal after it, known once its frame is planned.
-    pub signal: Option<Name>,
+    pub signal: Option<Semaphore>,
 }
 
 impl Point {
-    pub fn now(queue: usize, step: usize) -> Self {
+    pub fn now(queue: QueueId, step: usize) -> Self {
         Self { queue, frames_ago: 0, step, signal: None }
     }
 
@@ -66,8 +66,8 @@ impl Point {
 impl Cell {
     /// What a writer must come after: the reads, which already follow the write, or else the write.
     pub fn last_accesses(&self) -> impl Iterator<Item = &Access> {
-        let unread = self.reads.iter().all(Option::is_none);
-        self.reads.iter().flatten().chain(self.write.iter().filter(move |_| unread))
+        let unread = self.reads.is_empty();
+        self.reads.values().chain(self.write.iter().filter(move |_| unread))
     }
 
     pub fn record_write(&mut self, write: Access) {
@@ -83,13 +83,13 @@ impl Cell {
         self.holder = Some(queue);
         self.last_pass = read.pass.clone();
         // Only the order of a read matters to whatever follows it.
-        let earlier = self.reads[queue].take().map(|earlier| earlier.scope.stages).unwrap_or_default();
+        let earlier = self.reads.remove(&queue).map(|earlier| earlier.scope.stages).unwrap_or_default();
         read.scope = Scope::execution(read.scope.stages | earlier);
-        self.reads[queue] = Some(read);
+        self.reads.insert(queue, read);
     }
 
-    fn accesses_mut(&mut self) -> impl Iterator<Item = &mut Option<Access>> {
-        self.reads.iter_mut().chain([&mut self.write])
+    fn accesses_mut(&mut self) -> impl Iterator<Item = &mut Access> {
+        self.reads.values_mut().chain(&mut self.write)
     }
 }
 
@@ -105,9 +105,9 @@ impl Ledger {
             self.resources.insert(resource.identity, copies);
         }
         for cell in self.resources.values_mut().flatten().flatten() {
-            for access in cell.accesses_mut() {
-                access.take_if(|access| access.point.frames_ago >= frames_in_flight);
-            }
+            let is_complete = |access: &Access| access.point.frames_ago >= frames_in_flight;
+            cell.reads.retain(|_, read| !is_complete(read));
+            cell.write.take_if(|write| is_complete(write));
             if cell.write.is_none() {
                 cell.visible.clear();
             }
@@ -115,10 +115,10 @@ impl Ledger {
     }
 
     /// Ages everything by a frame. `signal_after` names the first signal at or after a queue's step.
-    pub(super) fn end_frame(&mut self, signal_after: impl Fn(usize, usize) -> Name) {
+    pub(super) fn end_frame(&mut self, signal_after: impl Fn(QueueId, usize) -> Semaphore) {
         for copies in self.resources.values_mut() {
             copies.rotate_right(1);
-            for Access { point, .. } in copies.iter_mut().flatten().flat_map(Cell::accesses_mut).flatten() {
+            for Access { point, .. } in copies.iter_mut().flatten().flat_map(Cell::accesses_mut) {
                 point.signal.get_or_insert_with(|| signal_after(point.queue, point.step));
                 point.frames_ago += 1;
             }

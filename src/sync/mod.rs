@@ -1,15 +1,18 @@
 //! Synchronization as data: planning it, judging it, breaking it and printing it. Nothing here needs a GPU.
 
+pub mod amendment;
 pub mod checker;
 pub mod edit;
 pub mod export;
 pub mod file;
+pub mod finding;
 pub mod graph;
 pub mod ledger;
 mod legacy;
 pub mod masks;
 pub mod plan;
 pub mod planner;
+pub mod report;
 pub mod strategy;
-mod text;
 pub mod usage;
+pub mod wording;

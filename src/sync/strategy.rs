@@ -1,6 +1,6 @@
 //! The choices that the planner is given, and the queues that it plans for.
 
-use super::plan::{Queue, QueueKind};
+use super::plan::{Queue, QueueId, QueueKind, Queues};
 
 /// Declares an enum whose variants are spelled in settings and on the command line. The first is the default.
 macro_rules! choice {
@@ -47,19 +47,19 @@ pub struct Strategy {
 
 pub const MAX_FRAMES_IN_FLIGHT: u32 = 3;
 
-/// The lab's queues, as indices into a plan's.
-pub const GRAPHICS: usize = 0;
-pub const COMPUTE: usize = 1;
+/// The lab's queues.
+pub const GRAPHICS: QueueId = QueueId::from_raw_unchecked(0);
+pub const COMPUTE: QueueId = QueueId::from_raw_unchecked(1);
 
 /// The graphics queue in `family`, and a second one if there is one.
-pub fn lab_queues(family: u32, second: Option<(QueueKind, u32)>) -> Vec<Queue> {
+pub fn lab_queues(family: u32, second: Option<(QueueKind, u32)>) -> Queues {
     let graphics = Queue { name: "graphics".into(), kind: QueueKind::Graphics, family };
     let compute = second.map(|(kind, family)| Queue { name: "compute".into(), kind, family });
     [graphics].into_iter().chain(compute).collect()
 }
 
 impl QueueLayout {
-    pub fn queues(self) -> Vec<Queue> {
+    pub fn queues(self) -> Queues {
         let second = match self {
             Self::Split => Some((QueueKind::Compute, 1)),
             Self::Same => Some((QueueKind::Graphics, 0)),
@@ -67,4 +67,11 @@ impl QueueLayout {
         };
         lab_queues(0, second)
     }
+}
+
+/// The red, green and blue that stand for a queue, in the panel and in the labels of a capture.
+pub fn queue_color(queue: QueueId) -> [f32; 3] {
+    const COLORS: [[f32; 3]; 5] =
+        [[0.31, 0.63, 1.0], [1.0, 0.62, 0.26], [0.25, 0.8, 0.78], [0.95, 0.5, 0.75], [0.75, 0.8, 0.35]];
+    COLORS[queue.index() % COLORS.len()]
 }

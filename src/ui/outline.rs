@@ -1,10 +1,12 @@
 //! Lays a plan out as lines for the inspector: by queue, by resource, or as what changed.
 
 use super::theme;
-use crate::sync::checker::{self, Site};
+use crate::sync::checker;
 use crate::sync::edit::{Change, Target, may_break_barrier, may_break_wait};
-use crate::sync::plan::{Command, Plan, Reason, Resource, Sharing, Submit};
+use crate::sync::plan::{Command, Plan, Reason, Resource, ResourceId, Sharing, Site, Submit};
+use crate::sync::wording::Wording;
 use egui::Color32;
+use index_vec::IndexVec;
 use std::collections::{HashMap, HashSet};
 
 /// One row of the inspector.
@@ -40,14 +42,17 @@ fn dependency(depth: u8, text: String, color: Color32, reasons: &[Reason], drop:
 }
 
 pub fn by_queue(plan: &Plan) -> Vec<Line> {
-    let advice = checker::advise(plan).into_iter().map(|advice| (advice.site, advice.message)).collect();
-    let mut lines = Vec::new();
-    for (queue, named) in plan.queues.iter().enumerate() {
+    let (mut lines, mut advice, wording) = (Vec::new(), HashMap::new(), Wording::new(plan, None));
+    match checker::review(plan) {
+        Ok(review) => advice.extend(review.advice.iter().map(|it| (it.site, wording.advice(it).message))),
+        Err(refusal) => lines.push(line(0, format!("the checker refused this plan: {refusal}"), theme::BAD)),
+    }
+    for (queue, named) in plan.queues.iter_enumerated() {
         for (index, submit) in plan.submits.iter().enumerate().filter(|(_, submit)| submit.queue == queue) {
             lines.push(line(
                 0,
                 format!("{} queue, family {}: submit {}", named.name, named.family, index + 1),
-                theme::QUEUES[queue],
+                theme::queue(queue),
             ));
             add_submit(&mut lines, plan, index, submit, &advice);
         }
@@ -58,22 +63,22 @@ pub fn by_queue(plan: &Plan) -> Vec<Line> {
 fn add_submit(lines: &mut Vec<Line>, plan: &Plan, index: usize, submit: &Submit, advice: &HashMap<Site, String>) {
     for wait in &submit.waits {
         let drop = may_break_wait(plan, wait).then_some(Change::DropWait);
-        lines.push(dependency(1, Plan::describe_wait(wait), theme::GOOD, &wait.reasons, drop));
+        lines.push(dependency(1, plan.describe_wait(wait), theme::GOOD, &wait.reasons, drop));
         lines.extend(wait.reasons.iter().map(|reason| line(2, reason.to_string(), theme::FAINT)));
     }
     for (place, command) in submit.commands.iter().enumerate() {
-        let (color, uses) = match command {
-            Command::Pass(pass) => (theme::BRIGHT, pass.uses.len()),
-            Command::Barrier(_) => (theme::TEXT, 0),
-            _ => (theme::EVENT, 0),
+        let color = match command {
+            Command::Pass(_) => theme::BRIGHT,
+            Command::Barrier(_) => theme::TEXT,
+            _ => theme::EVENT,
         };
         let handle = if command.barriers().next().is_some() {
             Handle::Call { submit: index, command: place }
         } else {
             Handle::None
         };
-        lines.push(Line { handle, ..line(1, Plan::describe_command(command), color) });
-        for (entry, barrier) in (uses..).zip(command.barriers()) {
+        lines.push(Line { handle, ..line(1, plan.describe_command(command), color) });
+        for (item, barrier) in command.barrier_items().zip(command.barriers()) {
             let drop = may_break_barrier(plan, barrier).then_some(Change::DropBarrier);
             lines.push(dependency(
                 2,
@@ -83,13 +88,14 @@ fn add_submit(lines: &mut Vec<Line>, plan: &Plan, index: usize, submit: &Submit,
                 drop,
             ));
             lines.extend(Plan::describe_masks(barrier).into_iter().map(|masks| line(3, masks, theme::TEXT)));
-            let why = |Reason { hazard, after, before, .. }: &Reason| format!("{hazard}: {after} -> {before}");
+            let why =
+                |Reason { hazard, producer, consumer, .. }: &Reason| format!("{hazard}: {producer} -> {consumer}");
             lines.extend(barrier.reasons.iter().map(|reason| line(3, why(reason), theme::FAINT)));
-            let site = Site { submit: index, command: Some(place), entry: Some(entry) };
+            let site = Site::of_command(index, place).at(item);
             lines.extend(advice.get(&site).map(|advice| line(3, format!("advice: {advice}"), theme::DOUBTFUL)));
         }
     }
-    lines.extend(submit.signals.iter().map(|signal| line(1, Plan::describe_signal(signal), theme::GOOD)));
+    lines.extend(submit.signals.iter().map(|signal| line(1, plan.describe_signal(signal), theme::GOOD)));
 }
 
 /// Each resource's owner and layout at every use and transfer.
@@ -98,13 +104,13 @@ pub fn by_resource(plan: &Plan) -> Vec<Line> {
         let copies = if resource.copies > 1 { format!(", {} copies", resource.copies) } else { String::new() };
         vec![line(0, format!("{} ({}{copies})", resource.name, resource.sharing), theme::BRIGHT)]
     };
-    let mut stories: Vec<_> = plan.resources.iter().map(heading).collect();
+    let mut stories: IndexVec<ResourceId, _> = plan.resources.iter().map(heading).collect();
     for submit in &plan.submits {
-        let (family, color) = (plan.queues[submit.queue].family, theme::QUEUES[submit.queue]);
+        let (family, color) = (plan.queues[submit.queue].family, theme::queue(submit.queue));
         for command in &submit.commands {
             for barrier in command.barriers().filter(|barrier| barrier.transfer.is_some()) {
-                let resource = barrier.region.map_or(0, |region| region.resource);
-                stories[resource].push(line(1, plan.describe_subject(barrier, submit.queue), theme::GOOD));
+                let Some(region) = barrier.region else { continue };
+                stories[region.resource].push(line(1, plan.describe_subject(barrier, submit.queue), theme::GOOD));
             }
             let Command::Pass(pass) = command else { continue };
             for used in &pass.uses {

@@ -9,9 +9,9 @@ use crate::measure::timeline::Timeline;
 use crate::scene::view::View;
 use crate::settings::Settings;
 use crate::settings::config::Config;
-use crate::sync::checker::Finding;
 use crate::sync::edit::Edit;
 use crate::sync::plan::Plan;
+use crate::sync::wording::WordedFinding;
 use std::sync::Arc;
 
 /// The lab at one moment, as plain data. It borrows, so making one for each frame costs next to nothing.
@@ -32,7 +32,7 @@ pub struct Snapshot<'a> {
     pub paused: bool,
 
     /// What the three detectors have found since the edits last changed.
-    pub hazards: &'a [Finding],
+    pub hazards: &'a [WordedFinding],
     pub validation: &'a Verdict,
     pub tags: &'a Tags,
 

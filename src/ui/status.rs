@@ -7,6 +7,7 @@ use crate::engine::witnesses::Conclusion;
 use crate::measure::distribution::{Distribution, median};
 use crate::measure::timeline::FrameTiming;
 use crate::spelling::counted;
+use crate::sync::strategy::GRAPHICS;
 use egui::{Color32, RichText, Ui};
 
 const FRAMES_PLOTTED: usize = 240;
@@ -45,7 +46,7 @@ pub fn frame_time(ui: &mut Ui, lab: &Snapshot) {
             [1.0 - FRAMES_PLOTTED as f64, 0.0],
             [0.0, top.max(1e-3)],
         ));
-        plot.line(egui_plot::Line::new("ms", points).color(theme::QUEUES[0]).fill(0.0f32).fill_alpha(0.12f32));
+        plot.line(egui_plot::Line::new("ms", points).color(theme::queue(GRAPHICS)).fill(0.0f32).fill_alpha(0.12f32));
     });
 }
 

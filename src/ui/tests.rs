@@ -47,7 +47,7 @@ impl ImaginedLab {
             steady_plan: Some(&described),
             view: self.view,
             paused: false,
-            hazards: &checker::check(&described),
+            hazards: &checker::tests::sketch::check(&described),
             validation: &Default::default(),
             tags: &Default::default(),
             timeline: &Timeline::new(&self.device, None),

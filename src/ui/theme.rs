@@ -1,5 +1,7 @@
 //! Colours and type.
 
+use crate::sync::plan::QueueId;
+use crate::sync::strategy::queue_color;
 use egui::{Color32, FontId, TextStyle, vec2};
 
 pub const BRIGHT: Color32 = Color32::from_rgb(240, 243, 250);
@@ -10,8 +12,12 @@ pub const DOUBTFUL: Color32 = Color32::from_rgb(245, 200, 90);
 pub const BAD: Color32 = Color32::from_rgb(255, 104, 112);
 pub const EVENT: Color32 = Color32::from_rgb(200, 140, 255);
 pub const WELL: Color32 = Color32::from_rgb(22, 26, 38);
-/// Graphics and compute, as in the labels of a capture.
-pub const QUEUES: [Color32; 2] = [Color32::from_rgb(79, 161, 255), Color32::from_rgb(255, 158, 66)];
+
+/// As in the labels of a capture.
+pub fn queue(queue: QueueId) -> Color32 {
+    let [red, green, blue] = queue_color(queue).map(|channel| (channel * 255.0).round() as u8);
+    Color32::from_rgb(red, green, blue)
+}
 
 pub fn glass() -> egui::Frame {
     egui::Frame::NONE

@@ -9,6 +9,7 @@ use crate::engine::solo::best_speed_up;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Timing;
 use crate::sync::plan::Name;
+use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use egui::{RichText, Ui};
 
 const FRAMES_KEPT: usize = 10;
@@ -104,7 +105,7 @@ impl TimelineView {
         figure(name, milliseconds(overlap_ms), about);
 
         let queue_ms = lab.isolated.map(|isolated| isolated.queue_ms).or_else(|| {
-            let both = [recent(lab, |it| it.busy_ms(0))?, recent(lab, |it| it.busy_ms(1))?];
+            let both = [recent(lab, |it| it.busy_ms(GRAPHICS))?, recent(lab, |it| it.busy_ms(COMPUTE))?];
             (both[1] > 0.0).then_some(both)
         });
         let about = "The speed-up over one queue if the shorter queue's work hid wholly behind the longer's. \

@@ -2,6 +2,7 @@
 
 use super::theme;
 use crate::measure::span::Span;
+use crate::sync::plan::QueueId;
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rangef, Rect, Stroke, Ui, pos2, vec2};
 
 const LANE_HEIGHT: f32 = 27.0;
@@ -35,8 +36,8 @@ impl Canvas {
         self.area.left() + ((ms - self.shown.start) / self.shown.length()) as f32 * self.area.width()
     }
 
-    pub fn lane(&self, queue: usize) -> Rangef {
-        let top = self.area.top() + queue as f32 * (LANE_HEIGHT + LANE_GAP);
+    pub fn lane(&self, queue: QueueId) -> Rangef {
+        let top = self.area.top() + queue.raw() as f32 * (LANE_HEIGHT + LANE_GAP);
         Rangef::new(top, top + LANE_HEIGHT)
     }
 
@@ -67,7 +68,7 @@ impl Canvas {
         self.explain(rect.expand2(vec2(1.0, 0.0)), about);
     }
 
-    pub fn hatched(&mut self, span: Span, queue: usize, about: impl FnOnce() -> String) {
+    pub fn hatched(&mut self, span: Span, queue: QueueId, about: impl FnOnce() -> String) {
         let Some(rect) = self.rect(span, self.lane(queue)) else { return };
         let painter = self.painter.with_clip_rect(rect);
         let [first, last] = [rect.left() - LANE_HEIGHT, rect.right()].map(|x| (x / HATCH_SPACING) as i32);
@@ -78,7 +79,7 @@ impl Canvas {
         self.explain(rect, about);
     }
 
-    pub fn mark(&mut self, queue: usize, ms: f64, color: Color32, about: impl FnOnce() -> String) {
+    pub fn mark(&mut self, queue: QueueId, ms: f64, color: Color32, about: impl FnOnce() -> String) {
         let tip = pos2(self.x(ms), self.lane(queue).min + 5.0);
         if self.area.contains(tip) {
             let corners = vec![tip, tip + vec2(-3.0, -5.0), tip + vec2(3.0, -5.0)];
@@ -87,10 +88,13 @@ impl Canvas {
         }
     }
 
-    pub fn arrow(&mut self, from: (usize, f64), to: (usize, f64), about: impl FnOnce() -> String) {
+    pub fn arrow(&mut self, from: (QueueId, f64), to: (QueueId, f64), about: impl FnOnce() -> String) {
         // Each end sits on the edge of its lane that faces the other.
-        let end = |(queue, ms): (usize, f64)| {
-            pos2(self.x(ms), if queue == 0 { self.lane(0).max - 3.0 } else { self.lane(1).min + 3.0 })
+        let end = |(queue, ms): (QueueId, f64)| {
+            pos2(
+                self.x(ms),
+                if queue == from.0.min(to.0) { self.lane(queue).max - 3.0 } else { self.lane(queue).min + 3.0 },
+            )
         };
         let (tail, tip, stroke) = (end(from), end(to), Stroke::new(1.2, theme::GOOD));
         let back = (tail - tip).normalized() * 5.0;

@@ -5,7 +5,7 @@ use super::timeline_canvas::Canvas;
 use crate::engine::solo::Solo;
 use crate::measure::span::Span;
 use crate::measure::timeline::{FrameTiming, Timeline};
-use crate::sync::plan::{Command, Plan, Reason};
+use crate::sync::plan::{Command, QueueId, Reason};
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
 use egui::{Align2, FontId, Rangef, Sense, Ui, pos2, vec2};
 
@@ -71,9 +71,9 @@ impl Chart<'_> {
         let shown = Span { start: end - self.range.width_ms, end };
         let mut canvas = Canvas::new(ui, area, shown, response.hover_pos());
 
-        for (queue, named) in last.plan.queues.iter().enumerate() {
+        for (queue, named) in last.plan.queues.iter_enumerated() {
             let at = pos2(whole.left(), canvas.lane(queue).center());
-            ui.painter().text(at, Align2::LEFT_CENTER, &named.name, FontId::proportional(11.0), theme::QUEUES[queue]);
+            ui.painter().text(at, Align2::LEFT_CENTER, &named.name, FontId::proportional(11.0), theme::queue(queue));
             self.bubbles(&mut canvas, queue);
         }
         let in_sight =
@@ -83,7 +83,7 @@ impl Chart<'_> {
             dependency_marks(&mut canvas, frame);
         }
         for handover in (0..self.frames.len()).flat_map(|index| Timeline::handovers(self.frames, index)) {
-            let about = || explain(Plan::describe_wait(handover.wait), handover.wait.reasons.iter());
+            let about = || explain(handover.plan.describe_wait(handover.wait), handover.wait.reasons.iter());
             canvas.arrow(handover.from, handover.to, about);
         }
         canvas.axis();
@@ -103,7 +103,7 @@ impl Chart<'_> {
         }
     }
 
-    fn bubbles(&self, canvas: &mut Canvas, queue: usize) {
+    fn bubbles(&self, canvas: &mut Canvas, queue: QueueId) {
         let submits = self.frames.iter().flat_map(|frame| frame.plan.submits.iter().zip(&frame.submits));
         let busy = submits.filter(|(submit, _)| submit.queue == queue).map(|(_, span)| *span);
         let mut idle_since = canvas.shown.start;
@@ -129,13 +129,13 @@ impl Chart<'_> {
             canvas.boxed(
                 span,
                 canvas.lane(submit.queue),
-                theme::QUEUES[submit.queue].gamma_multiply(strength * shade),
+                theme::queue(submit.queue).gamma_multiply(strength * shade),
                 label,
                 about,
             );
         }
 
-        for queue in 0..frame.plan.queues.len() {
+        for queue in frame.plan.queues.indices() {
             let lane = canvas.lane(queue);
             for (pass, span, share) in stacked(timed().filter(|(pass, _)| pass.queue == queue).collect()) {
                 let about = || {
@@ -151,7 +151,7 @@ impl Chart<'_> {
                     )
                 };
                 let heights = Rangef::new(egui::lerp(lane, share.min), egui::lerp(lane, share.max));
-                canvas.boxed(span, heights, theme::QUEUES[queue].gamma_multiply(0.8 * shade), &pass.name, about);
+                canvas.boxed(span, heights, theme::queue(queue).gamma_multiply(0.8 * shade), &pass.name, about);
             }
         }
     }
@@ -186,8 +186,9 @@ fn dependency_marks(canvas: &mut Canvas, frame: &FrameTiming) {
                 reached = ended.map(|end| end.max(reached.unwrap_or(end)));
             } else if let Some(ms) = if Some(index) > last_pass { Some(span.end) } else { reached } {
                 let color = if matches!(command, Command::Barrier(_)) { theme::BRIGHT } else { theme::EVENT };
-                let about =
-                    || explain(Plan::describe_command(command), command.barriers().flat_map(|entry| &entry.reasons));
+                let about = || {
+                    explain(frame.plan.describe_command(command), command.barriers().flat_map(|entry| &entry.reasons))
+                };
                 canvas.mark(submit.queue, ms, color, about);
             }
         }

@@ -6,13 +6,14 @@ use crate::scene::breakage::Breakage;
 use crate::scene::faults::FAULTS;
 use crate::settings::config::{Config, preset_names};
 use crate::settings::{AsyncWork, Renderer, Scene};
-use crate::sync::checker::{self, Checker, Finding, Site};
+use crate::sync::checker::{self, Checker, tests::sketch::check};
 use crate::sync::edit::{Change, Target};
 use crate::sync::file;
-use crate::sync::masks::Scope;
-use crate::sync::plan::{Command, Hazard, Submit};
+use crate::sync::masks::{Accesses, Scope};
+use crate::sync::plan::{Barrier, Command, Hazard, Submit};
 use crate::sync::planner::tests::bench::random_strategy;
 use crate::sync::strategy::{COMPUTE, QueueLayout};
+use crate::sync::wording::{WordedFinding, Wording};
 use fastrand::Rng;
 
 const LAYOUTS: [QueueLayout; 3] = [QueueLayout::Split, QueueLayout::Same, QueueLayout::One];
@@ -53,7 +54,7 @@ fn every_preset_loads_and_declares_a_frame() {
 fn every_real_plan_passes_the_checker_as_a_plan_file() {
     for (settings, layout) in real_settings(12) {
         let text = file::to_toml(&settled(&settings, layout, &[]).1.submitted);
-        assert_eq!(checker::check(&file::read(&text).unwrap().plan), [], "{}\n{text}", settings.strategy_label());
+        assert_eq!(check(&file::read(&text).unwrap().plan), [], "{}\n{text}", settings.strategy_label());
     }
 }
 
@@ -65,17 +66,17 @@ fn the_checker_flags_every_named_fault_wherever_it_applies() {
             continue;
         }
         let (settings, edit) = (fault.prepare(&Settings::default()), fault.edit());
-        assert_eq!(checker::check(&settled(&settings, layout, &[]).1.described), []);
+        assert_eq!(check(&settled(&settings, layout, &[]).1.described), []);
         let broken = settled(&settings, layout, std::slice::from_ref(&edit)).1;
-        let findings = checker::check(&broken.described);
+        let findings = check(&broken.described);
         assert!(findings.iter().any(|it| it.resource == edit.target.resource), "{} on {layout}", fault.name);
-        assert_eq!(invalid_calls(checker::check(&broken.submitted)), [], "{} on {layout}", fault.name);
+        assert_eq!(invalid_calls(check(&broken.submitted)), [], "{} on {layout}", fault.name);
         assert_eq!(broken.described != broken.submitted, fault.name == "missing-release", "{} on {layout}", fault.name);
     }
 }
 
 /// Races are what faults are for; these would be undefined behaviour of another kind.
-fn invalid_calls(mut findings: Vec<Finding>) -> Vec<Finding> {
+fn invalid_calls(mut findings: Vec<WordedFinding>) -> Vec<WordedFinding> {
     findings.retain(|finding| matches!(finding.kind, Hazard::Invalid | Hazard::Layout));
     findings
 }
@@ -98,7 +99,7 @@ fn edits_mends_and_switches_at_any_frame_submit_only_valid_calls() {
     let rng = &mut Rng::with_seed(2);
     for (mut settings, layout) in real_settings(20).filter(|(settings, _)| settings.scene != Scene::None) {
         let (frame, mut planned) = settled(&settings, layout, &[]);
-        let (graph, mut checker, mut edits) = (frame.graph(|index| index as u64), Checker::default(), Vec::new());
+        let (graph, mut checker, mut edits) = (frame.graph(|index| index.raw().into()), Checker::default(), Vec::new());
         planned.books = Books::default();
         for number in 0..24 {
             match rng.u8(..6) {
@@ -110,7 +111,11 @@ fn edits_mends_and_switches_at_any_frame_submit_only_valid_calls() {
             }
             planned = planned.books.plan(&graph, &settings.strategy(), &layout.queues(), false, &edits);
             let plan = &planned.submitted;
-            assert_eq!(invalid_calls(checker.observe(plan)), [], "frame {number} with {edits:?}\n{plan}");
+            assert_eq!(
+                invalid_calls(Wording::findings(plan, &checker.observe(plan).unwrap())),
+                [],
+                "frame {number} with {edits:?}\n{plan}"
+            );
         }
     }
 }
@@ -120,8 +125,8 @@ fn a_wait_that_orders_layout_changes_is_dropped_for_the_checker_alone() {
     let settings = Settings { async_work: AsyncWork::Bloom, ..Settings::default() };
     let edit = "drop-wait=bloom up,upsample 0,tonemap".parse::<Breakage>().unwrap().edit();
     let broken = settled(&settings, QueueLayout::Split, &[edit]).1;
-    assert!(checker::check(&broken.described).iter().any(|finding| &*finding.resource == "bloom up"));
-    assert_eq!(checker::check(&broken.submitted), []);
+    assert!(check(&broken.described).iter().any(|finding| &*finding.resource == "bloom up"));
+    assert_eq!(check(&broken.submitted), []);
 }
 
 #[test]
@@ -133,7 +138,14 @@ fn the_default_plans_are_exact_but_for_the_writes_that_they_name_for_validation(
                 barrier.dst = Scope::execution(barrier.dst.stages);
             }
         }
-        assert_eq!(checker::advise(&plan), [], "{scene} on {layout}");
+        // A cleared attachment is read only after its clear, but the planner names all that the pass does to it.
+        let attachment_reads = Accesses::COLOR_ATTACHMENT_READ | Accesses::DEPTH_STENCIL_ATTACHMENT_READ;
+        let mut advice = checker::review(&plan).unwrap().advice;
+        advice.retain(|advice| {
+            let Barrier { src, dst, .. } = *plan.barrier_at(advice.site).unwrap();
+            advice.narrower != Some([src, Scope { accesses: dst.accesses & !attachment_reads, ..dst }])
+        });
+        assert_eq!(advice, [], "{scene} on {layout}");
     }
 }
 
@@ -145,11 +157,8 @@ fn no_precise_plan_has_a_needless_memory_dependency() {
         let Settings { barriers, api, rendering, serialize, .. } = Settings::default();
         let settings = Settings { barriers, api, rendering, serialize, ..settings };
         let plan = settled(&settings, layout, &[]).1.submitted;
-        let flushes = |Site { submit, command, entry }| {
-            let entry = plan.submits[submit].commands[command.unwrap()].barriers().nth(entry.unwrap());
-            !entry.unwrap().src.accesses.is_empty()
-        };
-        let mut advice = checker::advise(&plan);
+        let flushes = |site| !plan.barrier_at(site).unwrap().src.accesses.is_empty();
+        let mut advice = checker::review(&plan).unwrap().advice;
         advice.retain(|advice| advice.narrower.is_none() && flushes(advice.site));
         assert_eq!(advice, [], "{} on {layout}", settings.strategy_label());
     }

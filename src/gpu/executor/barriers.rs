@@ -4,7 +4,7 @@ use super::recorder::Recorder;
 use crate::gpu::maintenance::TRANSFER_USES_ALL_STAGES;
 use crate::gpu::memory::subresources;
 use crate::gpu::render_pass::{memory_barrier, narrow};
-use crate::sync::plan::{Barrier, Command, Name, Range, Submit};
+use crate::sync::plan::{Barrier, Command, EventId, Range, Submit};
 use ash::vk;
 
 /// One call's entries, in synchronization2's structures.
@@ -102,8 +102,8 @@ impl Recorder<'_, '_> {
         }
     }
 
-    fn event(&self, name: &Name) -> vk::Event {
-        *self.slot.events[self.program.events[name]]
+    fn event(&self, event: &EventId) -> vk::Event {
+        *self.slot.events[*event]
     }
 
     fn add_entry(&self, entries: &mut Entries, barrier: &Barrier) {

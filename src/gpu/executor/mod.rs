@@ -20,10 +20,11 @@ use super::owned::Owned;
 use super::swapchain::SwapchainImage;
 use super::work::Constants;
 use crate::error::Result;
-use crate::sync::plan::{Name, Queue};
+use crate::sync::plan::{Name, Queue, QueueId};
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
 use ash::vk;
 use descriptors::Samplers;
+use index_vec::IndexVec;
 use recorder::Recorder;
 use slot::Slot;
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -63,30 +64,33 @@ pub struct Completed {
     pub readings: Vec<Readings>,
 }
 
+/// A value of each queue's timeline semaphore.
+type TimelineValues = IndexVec<QueueId, u64>;
+
 struct InFlight {
     slot: Slot,
     program: Arc<Program>,
     timestamps: Timestamps,
     tag: u32,
     /// The value of each queue's timeline that completes the frame.
-    done: [u64; 2],
+    done: TimelineValues,
     _swapchain_image: Option<SwapchainImage>,
 }
 
 struct Signalled {
-    queue: usize,
+    queue: QueueId,
     value: u64,
 }
 
 pub struct Executor {
     device: Arc<Device>,
-    timelines: Vec<Owned<vk::Semaphore>>,
+    timelines: IndexVec<QueueId, Owned<vk::Semaphore>>,
     /// The last value that each queue was asked to signal.
-    values: [u64; 2],
+    values: TimelineValues,
     /// The last value of each queue that the host has waited for.
-    awaited: [u64; 2],
-    /// The signals of this frame, then of the last one, and so on.
-    signals: VecDeque<HashMap<Name, Signalled>>,
+    awaited: TimelineValues,
+    /// The signals of this frame, then of the last one, and so on, by the identities of their semaphores.
+    signals: VecDeque<HashMap<u64, Signalled>>,
     samplers: Samplers,
     in_flight: VecDeque<InFlight>,
     idle: Vec<Slot>,
@@ -101,11 +105,12 @@ impl Executor {
             // SAFETY: timeline semaphores are enabled.
             unsafe { device.own(&format!("{} timeline", queue.name), device.raw.create_semaphore(&info, None)) }
         };
+        let zeros: TimelineValues = device.abilities().queues.iter().map(|_| 0).collect();
         Ok(Self {
             device: device.clone(),
             timelines: device.abilities().queues.iter().map(timeline).collect::<Result<_>>()?,
-            values: [0; 2],
-            awaited: [0; 2],
+            values: zeros.clone(),
+            awaited: zeros.clone(),
             signals: VecDeque::new(),
             samplers: Samplers::new(device)?,
             in_flight: VecDeque::new(),
@@ -119,8 +124,8 @@ impl Executor {
         let Some(oldest) = self.in_flight.front().filter(|_| self.in_flight.len() > at_most as usize) else {
             return Ok(None);
         };
-        self.wait_for(oldest.done)?;
-        self.awaited = oldest.done;
+        self.wait_for(&oldest.done)?;
+        self.awaited.clone_from(&oldest.done);
         let (submits, passes) = (oldest.program.plan.submits.len(), oldest.program.passes.len());
         let mut submit_stamps = oldest.slot.timestamps(match oldest.timestamps {
             Timestamps::None => 0,
@@ -149,25 +154,25 @@ impl Executor {
             program: program.clone(),
             timestamps: input.timestamps,
             tag: input.constants.tag,
-            done: self.values,
+            done: self.values.clone(),
             _swapchain_image: input.swapchain_image.cloned(),
         });
         self.submit_frame(program, &commands, &input)?;
-        self.in_flight.back_mut().expect("just pushed").done = self.values;
+        self.in_flight.back_mut().expect("just pushed").done.clone_from(&self.values);
         Ok(())
     }
 
     /// The contents of a host buffer, once all frames are complete.
     pub fn read(&self, memory: &Memory) -> Result<Vec<u8>> {
-        self.wait_for(self.values)?;
+        self.wait_for(&self.values)?;
         // SAFETY: every frame is complete, and an engine's memory is used by its own executor alone.
         Ok(unsafe { memory.mapped() }.to_vec())
     }
 
     /// Leaves out a queue that has signalled nothing since the last wait. Khronos validation would take a second wait
     /// for one value as a wait for the next, forget work that is still running, and report hazards with older work.
-    fn wait_for(&self, values: [u64; 2]) -> Result<()> {
-        let advanced = (0..self.timelines.len()).filter(|&queue| values[queue] > self.awaited[queue]);
+    fn wait_for(&self, values: &TimelineValues) -> Result<()> {
+        let advanced = self.timelines.indices().filter(|&queue| values[queue] > self.awaited[queue]);
         let (semaphores, values): (Vec<_>, Vec<_>) =
             advanced.map(|queue| (*self.timelines[queue], values[queue])).unzip();
         if semaphores.is_empty() {

@@ -7,9 +7,10 @@ use crate::gpu::memory::{Format, Memory};
 use crate::gpu::pipelines::{Pipeline, PipelineKey, Pipelines, Shaders};
 use crate::gpu::render_pass::{Attachment, RenderPassKey};
 use crate::gpu::work::{Instrumentation, Job, Work};
-use crate::sync::plan::{Barrier, Command, Name, Pass, Plan, Region};
+use crate::sync::plan::{Barrier, Command, Pass, Plan, Region, ResourceId};
 use crate::sync::usage::Usage;
 use ash::vk;
+use index_vec::IndexVec;
 use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::Arc;
@@ -36,9 +37,7 @@ pub struct Program {
     /// In the plan's order.
     pub passes: Vec<ReadyPass>,
     /// For each of the plan's resources; the swapchain has none.
-    pub(super) memory: Vec<Option<Arc<Memory>>>,
-    /// Each event's place among a slot's.
-    pub(super) events: HashMap<Name, usize>,
+    pub(super) memory: IndexVec<ResourceId, Option<Arc<Memory>>>,
     pub(super) strategy_label: CString,
     /// For each of the plan's commands.
     pub(super) labels: Vec<CString>,
@@ -55,7 +54,7 @@ impl Program {
     pub fn new(
         plan: Arc<Plan>,
         keys: Vec<(Arc<Job>, Option<PipelineKey>)>,
-        memory: Vec<Option<Arc<Memory>>>,
+        memory: IndexVec<ResourceId, Option<Arc<Memory>>>,
         pipelines: &Pipelines,
         strategy: &str,
     ) -> Result<Self> {
@@ -64,41 +63,31 @@ impl Program {
             let pipeline = key.map(|key| pipelines.get(&key)).transpose()?;
             Ok(ReadyPass { label: label_text(&job.task.name), job, pipeline })
         };
-        let event = |command: &Command| match command {
-            Command::SetEvent { event, .. } => Some(event.clone()),
-            _ => None,
-        };
-        let mut events = HashMap::new();
-        for name in plan.commands().filter_map(event) {
-            let place = events.len();
-            events.entry(name).or_insert(place);
-        }
         Ok(Self {
             passes: keys.into_iter().map(ready).collect::<Result<_>>()?,
             memory,
-            events,
             strategy_label: label_text(strategy),
-            labels: plan.commands().map(label).collect(),
+            labels: plan.commands().map(|command| label(&plan, command)).collect(),
             plan,
         })
     }
 }
 
-fn label(command: &Command) -> CString {
+fn label(plan: &Plan, command: &Command) -> CString {
     if let Command::Pass(pass) = command {
         return label_text(&pass.name);
     }
     let mut reasons: Vec<_> =
         command.barriers().flat_map(|barrier| &barrier.reasons).map(ToString::to_string).collect();
     reasons.dedup();
-    label_text(&format!("{}: {}", Plan::describe_command(command), reasons.join("; ")))
+    label_text(&format!("{}: {}", plan.describe_command(command), reasons.join("; ")))
 }
 
 /// The plan's passes in its order, each with the pipeline that it needs. `formats` go by resource.
 pub fn pipeline_keys(
     plan: &Plan,
     jobs: &[Arc<Job>],
-    formats: &[Format],
+    formats: &IndexVec<ResourceId, Format>,
     abilities: &Abilities,
 ) -> Vec<(Arc<Job>, Option<PipelineKey>)> {
     let jobs: HashMap<_, _> = jobs.iter().map(|job| (&job.task.name, job)).collect();
@@ -117,7 +106,12 @@ pub fn pipeline_keys(
     plan.passes().map(|pass| (jobs[&pass.name].clone(), key(pass, jobs[&pass.name]))).collect()
 }
 
-fn render_pass_key(plan: &Plan, pass: &Pass, job: &Job, formats: &[Format]) -> Option<RenderPassKey> {
+fn render_pass_key(
+    plan: &Plan,
+    pass: &Pass,
+    job: &Job,
+    formats: &IndexVec<ResourceId, Format>,
+) -> Option<RenderPassKey> {
     let subpass = pass.subpass.as_ref()?;
     let change = |barriers: &[Barrier], region: Region| {
         let barrier = barriers.iter().find(|barrier| barrier.region == Some(region) && barrier.changes_layout());
@@ -142,7 +136,7 @@ fn render_pass_key(plan: &Plan, pass: &Pass, job: &Job, formats: &[Format]) -> O
 }
 
 /// The instruments come first, and the pass's own bindings follow.
-fn descriptors(job: &Job, formats: &[Format]) -> Vec<(u32, vk::DescriptorType)> {
+fn descriptors(job: &Job, formats: &IndexVec<ResourceId, Format>) -> Vec<(u32, vk::DescriptorType)> {
     let own = job.bound_uses().map(|(region, usage)| match usage {
         Usage::Sampled(_) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
         _ if formats[region.resource] == Format::UNDEFINED => vk::DescriptorType::STORAGE_BUFFER,
@@ -152,7 +146,7 @@ fn descriptors(job: &Job, formats: &[Format]) -> Vec<(u32, vk::DescriptorType)> 
     instruments.chain((FIRST_OWN_BINDING..).zip(own)).collect()
 }
 
-fn defines(job: &Job, formats: &[Format], abilities: &Abilities) -> Vec<(String, String)> {
+fn defines(job: &Job, formats: &IndexVec<ResourceId, Format>, abilities: &Abilities) -> Vec<(String, String)> {
     let mut defines = job.defines.clone();
     for (number, (binding, (region, usage))) in (FIRST_OWN_BINDING..).zip(job.bindings.iter().zip(job.bound_uses())) {
         defines.push((binding.macro_name.clone(), format!("{number}")));

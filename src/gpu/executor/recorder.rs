@@ -14,12 +14,11 @@ use crate::gpu::memory::{ImageShape, Memory, Shape};
 use crate::gpu::render_pass::narrow;
 use crate::gpu::swapchain::SwapchainImage;
 use crate::sync::masks::{Scope, Stages};
-use crate::sync::plan::{Barrier, Command, Region, Submit};
+use crate::sync::plan::{Barrier, Command, QueueId, Region, Submit};
+use crate::sync::strategy::queue_color;
 use ash::vk;
 use std::ffi::CStr;
 use std::sync::Arc;
-
-const QUEUE_COLORS: [[f32; 4]; 2] = [[0.31, 0.63, 1.0, 1.0], [1.0, 0.62, 0.26, 1.0]];
 
 pub(super) struct Recorder<'a, 'b> {
     pub device: &'a Arc<Device>,
@@ -86,7 +85,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
             && matches!(command, Command::WaitEvent { barriers, .. } if barriers.iter().any(Barrier::changes_layout))
     }
 
-    fn begin_buffer(&mut self, queue: usize, frame_label: &CStr) -> Result<vk::CommandBuffer> {
+    fn begin_buffer(&mut self, queue: QueueId, frame_label: &CStr) -> Result<vk::CommandBuffer> {
         (self.commands, self.bound) = (self.slot.next_command_buffer(queue)?, None);
         let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the buffer's pool has just been reset.
@@ -126,9 +125,10 @@ impl<'a, 'b> Recorder<'a, 'b> {
         }
     }
 
-    fn begin_label(&self, text: &CStr, queue: usize) {
+    fn begin_label(&self, text: &CStr, queue: QueueId) {
         if let Some(debug) = &self.device.debug {
-            let label = vk::DebugUtilsLabelEXT::default().label_name(text).color(QUEUE_COLORS[queue]);
+            let [red, green, blue] = queue_color(queue);
+            let label = vk::DebugUtilsLabelEXT::default().label_name(text).color([red, green, blue, 1.0]);
             // SAFETY: see the module's note.
             unsafe { debug.cmd_begin_debug_utils_label(self.commands, &label) };
         }

@@ -6,8 +6,9 @@ use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::failure::During;
 use crate::gpu::owned::Owned;
-use crate::sync::plan::Resource;
+use crate::sync::plan::{EventId, QueueId, Resource};
 use ash::vk;
+use index_vec::IndexVec;
 use std::sync::{Arc, Weak};
 
 /// No pass binds more resources than this, with its instruments.
@@ -18,8 +19,8 @@ const FIRST_SPANS: u32 = 64;
 pub(super) struct Slot {
     device: Arc<Device>,
     name: String,
-    pools: Vec<Commands>,
-    pub events: Vec<Owned<vk::Event>>,
+    pools: IndexVec<QueueId, Commands>,
+    pub events: IndexVec<EventId, Owned<vk::Event>>,
     pub framebuffers: Vec<Owned<vk::Framebuffer>>,
     pub room: Room,
     pub sets: Sets,
@@ -64,7 +65,7 @@ pub(super) struct Room {
 impl Slot {
     pub fn new(device: &Arc<Device>, number: u32) -> Result<Self> {
         let name = format!("frame slot {number}");
-        let mut pools = Vec::new();
+        let mut pools = IndexVec::new();
         for queue in &device.abilities().queues {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(queue.family);
             // SAFETY: the family is one of the device's.
@@ -77,7 +78,7 @@ impl Slot {
             device: device.clone(),
             name,
             pools,
-            events: Vec::new(),
+            events: IndexVec::new(),
             framebuffers: Vec::new(),
             room,
             sets: Sets::default(),
@@ -100,7 +101,7 @@ impl Slot {
             }
             device.raw.reset_query_pool(*self.room.queries, 0, 2 * spans);
         }
-        while self.events.len() < program.events.len() {
+        while self.events.len() < program.plan.events.len() {
             let info = vk::EventCreateInfo::default().flags(vk::EventCreateFlags::DEVICE_ONLY);
             let name = format!("{} event {}", self.name, self.events.len());
             // SAFETY: a call with no preconditions; a device without events gets no plan that has any.
@@ -109,7 +110,7 @@ impl Slot {
         Ok(())
     }
 
-    pub fn next_command_buffer(&mut self, queue: usize) -> Result<vk::CommandBuffer> {
+    pub fn next_command_buffer(&mut self, queue: QueueId) -> Result<vk::CommandBuffer> {
         let commands = &mut self.pools[queue];
         if commands.in_use == commands.buffers.len() {
             let info = vk::CommandBufferAllocateInfo::default().command_pool(*commands.pool).command_buffer_count(1);

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::gpu::failure::During;
 use crate::gpu::render_pass::narrow;
 use crate::sync::masks::Scope;
-use crate::sync::plan::{Name, Plan, ResourceKind, Submit};
+use crate::sync::plan::{Plan, ResourceKind, SemaphoreId, Submit};
 use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
 use ash::{prelude::VkResult, vk};
 use std::collections::HashMap;
@@ -29,7 +29,7 @@ impl Executor {
             self.mark_queue(queues[GRAPHICS], c"AmdFrameBegin");
         }
         for (index, (submit, commands)) in plan.submits.iter().zip(recorded).enumerate() {
-            let (waits, signals) = self.semaphores(submit, &binary);
+            let (waits, signals) = self.semaphores(plan, submit, &binary);
             let ends_frame = index + 1 == recorded.len();
             let mut boundary = (input.delimit && device.abilities().frame_boundaries).then(|| {
                 let flags = if ends_frame { vk::FrameBoundaryFlagsEXT::FRAME_END } else { Default::default() };
@@ -58,12 +58,18 @@ impl Executor {
     }
 
     /// The submit's waits and its signals. Whatever is not `binary` is a value of a queue's timeline.
-    fn semaphores(&mut self, submit: &Submit, binary: &HashMap<&Name, vk::Semaphore>) -> (Semaphores, Semaphores) {
+    fn semaphores(
+        &mut self,
+        plan: &Plan,
+        submit: &Submit,
+        binary: &HashMap<SemaphoreId, vk::Semaphore>,
+    ) -> (Semaphores, Semaphores) {
         let info = |semaphore, stages| vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stages);
         let waits = submit.waits.iter().map(|wait| match binary.get(&wait.semaphore) {
             Some(&semaphore) => info(semaphore, wait.stages),
             None => {
-                let Signalled { queue, value } = self.signals[wait.frames_ago as usize][&wait.semaphore];
+                let Signalled { queue, value } =
+                    self.signals[wait.frames_ago as usize][&plan.semaphores[wait.semaphore].identity];
                 info(*self.timelines[queue], wait.stages).value(value)
             }
         });
@@ -73,7 +79,7 @@ impl Executor {
             None => {
                 let (queue, value) = (submit.queue, self.values[submit.queue] + 1);
                 self.values[queue] = value;
-                self.signals[0].entry(signal.semaphore.clone()).or_insert(Signalled { queue, value });
+                self.signals[0].entry(plan.semaphores[signal.semaphore].identity).or_insert(Signalled { queue, value });
                 info(*self.timelines[queue], signal.stages).value(value)
             }
         });
@@ -89,13 +95,13 @@ impl Executor {
     }
 }
 
-/// The swapchain's semaphores, by the plan's names for them.
-fn binary_semaphores<'a>(plan: &'a Plan, input: &FrameInput) -> HashMap<&'a Name, vk::Semaphore> {
+/// The swapchain's semaphores, by the plan's ids for them.
+fn binary_semaphores(plan: &Plan, input: &FrameInput) -> HashMap<SemaphoreId, vk::Semaphore> {
     let mut semaphores = HashMap::new();
     for resource in &plan.resources {
         if let (ResourceKind::Swapchain { acquired, presented }, Some(image)) = (&resource.kind, input.swapchain_image)
         {
-            semaphores.extend([(acquired, image.acquired()), (presented, image.drawn())]);
+            semaphores.extend([(*acquired, image.acquired()), (*presented, image.drawn())]);
         }
     }
     semaphores

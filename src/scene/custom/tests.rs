@@ -15,7 +15,7 @@ fn declared(scene: &str, passes: &[&str]) -> Frame {
     let output = Output { atlas: Some(Pixels(Default::default())), ..Output::default() };
     let device = Abilities::imagined(QueueLayout::Split);
     let (frame, planned) = steady_state(&config.over(Settings::default()), &device, &output, &[]).unwrap();
-    assert_eq!(checker::check(&planned.submitted), []);
+    assert_eq!(checker::check(&planned.submitted).unwrap(), []);
     frame
 }
 

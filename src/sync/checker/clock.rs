@@ -1,115 +1,135 @@
-//! Vector clocks over queues and lanes. A dependency updates a few of them, and never visits the accesses it covers.
+//! Vector clocks. A dependency updates a few of them, and never visits the accesses that it covers.
+//!
+//! A clock answers one question: which earlier work is certainly over at this point? docs/checker.md has an example.
 
-use super::lanes::Lanes;
+use super::stage_access::StageAccessSet;
+use crate::sync::plan::{QueueId, ResourceId};
 
 /// Counts commands, across queues and frames.
 pub type Tick = u64;
 
-/// Some lanes of one command.
+/// Operations that have a submission order among themselves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sequence {
+    Queue(QueueId),
+    /// One subpass of one render pass instance, known by the tick at which it began.
+    Subpass(Tick),
+    /// No commands, only the dependencies that a subpass inherits from its queue. A first scope within the subpass
+    /// chains with those, though it covers no command outside.
+    Inherited(QueueId),
+    /// A queue's semaphore signal operations.
+    Signals(QueueId),
+    Presentation(ResourceId),
+}
+
+/// Some stages of a sequence, at one tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark {
-    pub queue: usize,
-    pub lanes: Lanes,
+    pub sequence: Sequence,
+    pub pairs: StageAccessSet,
     pub tick: Tick,
 }
 
-/// How much is known of earlier commands. Each level implies those before it.
+/// How far earlier work has got. Each level implies those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
-    /// The dependencies that blocked them have been met.
-    Chained,
-    Done,
+    Complete,
+    /// Its writes have been made available.
     Available,
-    /// Visible to every device access, as after a semaphore or the host's wait.
-    Published,
+    /// Its writes are visible to every access of the device, as they are after a semaphore or a fence.
+    Visible,
 }
 
-/// What is known at some point: each entry speaks of the commands before its mark.
+/// What is known at some point. Each entry says that the work before its mark has reached its level.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Clock(Vec<(Level, Mark)>);
 
 impl Clock {
-    pub fn learn(&mut self, level: Level, mut mark: Mark) {
+    /// Adds an entry, and keeps nothing that another entry implies.
+    pub fn insert(&mut self, level: Level, mut mark: Mark) {
         for (known, old) in &self.0 {
-            if old.queue == mark.queue && *known >= level && old.tick >= mark.tick {
-                mark.lanes -= old.lanes;
+            if old.sequence == mark.sequence && *known >= level && old.tick >= mark.tick {
+                mark.pairs -= old.pairs;
             }
         }
-        if mark.lanes.is_empty() {
+        if mark.pairs.is_empty() {
             return;
         }
         self.0.retain_mut(|(known, old)| {
-            if old.queue == mark.queue && *known <= level && old.tick <= mark.tick {
-                old.lanes -= mark.lanes;
+            if old.sequence == mark.sequence && *known <= level && old.tick <= mark.tick {
+                old.pairs -= mark.pairs;
             }
-            !old.lanes.is_empty()
+            !old.pairs.is_empty()
         });
         // Sorted, so that clocks which say the same are equal.
-        let key = (mark.queue, level, mark.tick);
-        match self.0.binary_search_by_key(&key, |(known, old)| (old.queue, *known, old.tick)) {
-            Ok(place) => self.0[place].1.lanes |= mark.lanes,
+        let key = (mark.sequence, level, mark.tick);
+        match self.0.binary_search_by_key(&key, |(known, old)| (old.sequence, *known, old.tick)) {
+            Ok(place) => self.0[place].1.pairs |= mark.pairs,
             Err(place) => self.0.insert(place, (level, mark)),
         }
     }
 
+    /// Adds all that `other` knows.
     pub fn join(&mut self, other: &Self) {
         if self.0.is_empty() {
             return self.0.clone_from(&other.0);
         }
         for &(level, mark) in &other.0 {
-            self.learn(level, mark);
+            self.insert(level, mark);
         }
     }
 
-    /// Learns `other` through a semaphore or a fence, whose access scopes are all device accesses.
-    pub fn join_published(&mut self, other: &Self) {
-        for &(level, mark) in &other.0 {
-            self.learn(if level == Level::Chained { level } else { Level::Published }, mark);
+    /// Adds all that `other` knows through a semaphore or a fence, whose access scopes are all accesses of the device.
+    pub fn join_visible(&mut self, other: &Self) {
+        for &(_, mark) in &other.0 {
+            self.insert(Level::Visible, mark);
         }
     }
 
-    /// Whether every lane of an access is known.
-    pub fn covers(&self, level: Level, access: Mark) -> bool {
-        self.known(level, access).contains(access.lanes)
+    /// Without what it knows of subpasses, which means nothing once their render pass has ended.
+    pub fn outside_render_pass(&self) -> Self {
+        Self(self.0.iter().filter(|(_, mark)| !matches!(mark.sequence, Sequence::Subpass(_))).copied().collect())
     }
 
-    /// Whether a chain leads here from a dependency's second scope, for which one lane is enough.
-    pub fn follows(&self, level: Level, dependency: Mark) -> bool {
-        self.known(level, dependency).meets(dependency.lanes)
-    }
-
-    fn known(&self, level: Level, at: Mark) -> Lanes {
-        let mut lanes = Lanes::NONE;
-        for (known, mark) in &self.0 {
-            if mark.queue == at.queue && *known >= level && mark.tick > at.tick {
-                lanes |= mark.lanes;
-            }
-        }
-        lanes
+    /// Whether a later first scope that shares a stage with `mark` is known to have reached `level`.
+    ///
+    /// If `mark` is an access, that access has reached it. If it is a dependency's second scope, the two dependencies
+    /// form a chain.
+    pub fn reaches(&self, level: Level, mark: Mark) -> bool {
+        self.0.iter().any(|(known, entry)| {
+            entry.tick > mark.tick
+                && *known >= level
+                && entry.sequence == mark.sequence
+                && entry.pairs.meets(mark.pairs)
+        })
     }
 }
 
-/// A clock for each lane of a queue. Lanes that know the same share one.
+/// A clock for each pair of a stage and an access. Pairs that know the same share one.
 #[derive(Clone, Debug)]
-pub struct Gates(Vec<(Lanes, Clock)>);
+pub struct ClocksByPair(Vec<(StageAccessSet, Clock)>);
 
-impl Default for Gates {
+impl Default for ClocksByPair {
     fn default() -> Self {
-        Self(vec![(Lanes::ALL, Clock::default())])
+        Self(vec![(StageAccessSet::ALL, Clock::default())])
     }
 }
 
-impl Gates {
-    pub fn teach(&mut self, lanes: Lanes, clock: &Clock) {
+impl ClocksByPair {
+    /// Joins `clock` into the clock of each of `pairs`.
+    pub fn join(&mut self, pairs: StageAccessSet, clock: &Clock) {
+        if pairs.is_empty() {
+            return;
+        }
         for index in 0..self.0.len() {
             let (group, known) = &mut self.0[index];
-            if lanes.contains(*group) {
+            if pairs.contains(*group) {
                 known.join(clock);
-            } else if lanes.meets(*group) {
-                let mut part = (*group & lanes, known.clone());
-                part.1.join(clock);
-                *group -= lanes;
-                self.0.push(part);
+            } else if pairs.meets(*group) {
+                let (split_off, mut joined) = (*group & pairs, known.clone());
+                joined.join(clock);
+                *group -= pairs;
+                self.0.push((split_off, joined));
             }
         }
         for index in (1..self.0.len()).rev() {
@@ -120,37 +140,36 @@ impl Gates {
         }
     }
 
-    pub fn clocks(&self, lanes: Lanes) -> impl Iterator<Item = &Clock> {
-        self.0.iter().filter(move |(group, _)| group.meets(lanes)).map(|(_, clock)| clock)
+    /// Each clock that some of `pairs` have, with those pairs.
+    pub fn groups(&self, pairs: StageAccessSet) -> impl Iterator<Item = (StageAccessSet, &Clock)> {
+        self.0.iter().filter(move |(group, _)| group.meets(pairs)).map(move |(group, clock)| (*group & pairs, clock))
     }
 
-    /// Those of `lanes` whose clock fails the test.
-    pub fn lacking(&self, lanes: Lanes, test: impl Fn(&Clock) -> bool) -> Lanes {
-        self.0.iter().filter(|(group, clock)| group.meets(lanes) && !test(clock)).map(|gate| gate.0 & lanes).collect()
+    /// Those of `pairs` whose clock fails the test.
+    pub fn lacking(&self, pairs: StageAccessSet, test: impl Fn(&Clock) -> bool) -> StageAccessSet {
+        self.groups(pairs).filter(|(_, clock)| !test(clock)).map(|(group, _)| group).collect()
     }
 }
 
-/// What the dependencies so far promise the commands still to come on one queue.
+/// What the dependencies so far guarantee to the commands still to come in a queue, or in a subpass.
 #[derive(Clone, Debug, Default)]
-pub struct QueueState {
-    /// What each lane waits for.
-    pub order: Gates,
-    /// What was known when a global barrier made memory visible to each lane.
-    pub visibility: Gates,
-    /// What render passes alone waited for. It blocks nothing later, but chains go through it.
-    pub passed: Gates,
-    /// A signal comes after the queue's earlier signals.
-    pub signalled: Clock,
+pub struct Guarantees {
+    /// What each stage waits for.
+    pub order: ClocksByPair,
+    /// For each access, what was known when a global memory barrier last made memory visible to it.
+    pub visibility: ClocksByPair,
+    /// What the stages of earlier subpasses alone waited for. It blocks nothing later, but chains go through it.
+    pub earlier_subpasses: ClocksByPair,
 }
 
-impl QueueState {
-    /// What is known once the first scope of a dependency has been waited for.
-    pub fn source(&self, level: Level, scope: Mark) -> Clock {
+impl Guarantees {
+    /// What is known once the first scope of a dependency is complete: that scope, and all that it waited for.
+    pub fn after(&self, first_scope: Mark) -> Clock {
         let mut clock = Clock::default();
-        for known in self.order.clocks(scope.lanes).chain(self.passed.clocks(scope.lanes)) {
+        for (_, known) in self.order.groups(first_scope.pairs).chain(self.earlier_subpasses.groups(first_scope.pairs)) {
             clock.join(known);
         }
-        clock.learn(level, scope);
+        clock.insert(Level::Complete, first_scope);
         clock
     }
 }

@@ -1,174 +1,185 @@
 //! The rules about a cell's layout, owner and contents, as opposed to the order of its accesses.
 
-use super::log::{Log, Visit};
-use super::memory::{Cell, Half, Owner};
-use super::mend;
-use crate::sync::masks::{Accesses, Aspects, Layout};
-use crate::sync::plan::{Hazard, Plan, Region, ResourceKind, Sharing};
+use super::cell::{Cell, Discard, Owner, TransferHalf};
+use super::history::PastAccess;
+use super::layouts::meaning;
+use super::log::{Consumer, Evidence, Log, Producer};
+use super::operation::{Access, Contents, Transition};
+use super::stage_access::StageAccessSet;
+use crate::sync::finding::{AccessKind, Mismatch, Problem};
+use crate::sync::masks::{Aspects, Layout};
+use crate::sync::plan::{Plan, ResourceKind, Sharing};
 
-/// One name for all the layouts that mean the same to an aspect.
-fn meaning(layout: Layout, aspect: Aspects) -> Layout {
-    let is_depth = aspect == Aspects::DEPTH;
-    let writable = match layout {
-        Layout::COLOR_ATTACHMENT_OPTIMAL if aspect == Aspects::COLOR => true,
-        Layout::SHADER_READ_ONLY_OPTIMAL if aspect == Aspects::COLOR => false,
-        _ if aspect == Aspects::COLOR => return layout,
-        Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL => true,
-        Layout::DEPTH_STENCIL_READ_ONLY_OPTIMAL => false,
-        Layout::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL => is_depth,
-        Layout::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL => !is_depth,
-        Layout::DEPTH_ATTACHMENT_OPTIMAL if is_depth => true,
-        Layout::DEPTH_READ_ONLY_OPTIMAL if is_depth => false,
-        Layout::STENCIL_ATTACHMENT_OPTIMAL if !is_depth => true,
-        Layout::STENCIL_READ_ONLY_OPTIMAL if !is_depth => false,
-        _ => return layout,
-    };
-    if writable { Layout::ATTACHMENT_OPTIMAL } else { Layout::READ_ONLY_OPTIMAL }
+/// One access or transition, meeting the state of one cell.
+pub struct StateCheck<'a> {
+    pub plan: &'a Plan,
+    pub log: &'a mut Log,
+    pub consumer: &'a Consumer<'a>,
+    pub aspect: Aspects,
 }
 
-pub fn is_read_only(layout: Layout, aspect: Aspects) -> bool {
-    matches!(
-        meaning(layout, aspect),
-        Layout::READ_ONLY_OPTIMAL | Layout::SHADER_READ_ONLY_OPTIMAL | Layout::TRANSFER_SRC_OPTIMAL
-    )
-}
+impl StateCheck<'_> {
+    /// Judges what an access needs of the cell, and notes what it leaves.
+    pub fn access(&mut self, cell: &mut Cell, access: &Access) {
+        self.expect_layout(cell, access.layout);
+        // The host belongs to no queue family, and LOAD_OP_NONE touches nothing.
+        if !(access.begins - StageAccessSet::HOST).is_empty() {
+            if access.needs_ownership {
+                self.expect_owner(cell);
+            } else {
+                // A buffer can be overwritten after an unanswered release, but an image has lost its layout.
+                if self.aspect != Aspects::NONE {
+                    self.expect_acquired(cell);
+                }
+                self.take_ownership(cell);
+            }
+        }
+        let is_own_load = |discard: &Discard| {
+            let Consumer { actor, frame, .. } = *self.consumer;
+            (discard.actor.kind, discard.actor.site, discard.frame) == (AccessKind::LoadOp, actor.site, frame)
+        };
+        match access.contents {
+            Contents::Needs => self.expect_contents(cell),
+            Contents::Leaves => {}
+            Contents::Defines => cell.discarded = None,
+            Contents::Discards => self.discard(cell, None),
+            Contents::Stores => drop(cell.discarded.take_if(|discard| is_own_load(discard))),
+        }
+    }
 
-/// Whether an image in this layout can take an access of this kind at all.
-pub fn permits(layout: Layout, aspect: Aspects, access: Accesses) -> bool {
-    let depth = Accesses::DEPTH_STENCIL_ATTACHMENT_READ | Accesses::DEPTH_STENCIL_ATTACHMENT_WRITE;
-    let color = Accesses::COLOR_ATTACHMENT_READ
-        | Accesses::COLOR_ATTACHMENT_WRITE
-        | Accesses::COLOR_ATTACHMENT_READ_NONCOHERENT_EXT;
-    let sampled = Accesses::SHADER_READ | Accesses::SHADER_SAMPLED_READ | Accesses::INPUT_ATTACHMENT_READ;
-    let permitted = match meaning(layout, aspect) {
-        Layout::UNDEFINED | Layout::PRESENT_SRC_KHR => return false,
-        Layout::TRANSFER_SRC_OPTIMAL => Accesses::TRANSFER_READ,
-        Layout::TRANSFER_DST_OPTIMAL => Accesses::TRANSFER_WRITE,
-        // A depth resolve counts as a colour attachment access.
-        Layout::ATTACHMENT_OPTIMAL if aspect != Aspects::COLOR => color | depth,
-        Layout::ATTACHMENT_OPTIMAL => color,
-        Layout::READ_ONLY_OPTIMAL => sampled | depth,
-        Layout::SHADER_READ_ONLY_OPTIMAL => sampled,
-        _ => return true,
-    };
-    (permitted | Accesses::MEMORY_READ | Accesses::MEMORY_WRITE).contains(access)
-}
+    /// The same for a transition. Returns false for an acquire that answers no release.
+    pub fn transition(&mut self, cell: &mut Cell, transition: &Transition) -> bool {
+        let (kind, [old, new]) = (self.consumer.actor.kind, transition.layouts);
+        let range = self.consumer.actor.region.range;
+        let half = transition.transfer.map(|transfer| TransferHalf { transfer, range, layouts: transition.layouts });
+        let mut is_matched = true;
+        if let (AccessKind::Acquire, Some(half)) = (kind, half) {
+            is_matched = self.expect_release(cell, half);
+        } else if transition.changes_layout() && old == Layout::UNDEFINED {
+            self.discard(cell, cell.layout);
+        } else {
+            self.expect_owner(cell);
+            if old != Layout::UNDEFINED {
+                self.expect_layout(cell, old);
+            }
+        }
+        match (kind, half) {
+            (AccessKind::Release, Some(half)) => cell.owner = Owner::Released(half),
+            _ => self.take_ownership(cell),
+        }
+        if transition.changes_layout() {
+            (cell.layout, cell.mistaken_for) = (Some(new), None);
+        }
+        is_matched
+    }
 
-/// Whether the contents stay behind when another family uses the region without a transfer.
-fn needs_transfers(plan: &Plan, region: Region) -> bool {
-    let resource = &plan.resources[region.resource];
-    let implicit =
-        matches!(resource.kind, ResourceKind::Buffer { .. } | ResourceKind::Image { implicit_transfer: true, .. });
-    resource.sharing == Sharing::Exclusive && !(plan.maintenance9 && implicit)
-}
+    /// Presentation needs the contents in PRESENT_SRC. The plan does not say which family presents.
+    pub fn presentation(&mut self, cell: &mut Cell) {
+        self.expect_layout(cell, Layout::PRESENT_SRC_KHR);
+        self.expect_contents(cell);
+        self.expect_acquired(cell);
+    }
 
-impl Cell {
-    pub fn expect_layout(&mut self, log: &mut Log, visit: &Visit, stated: Layout, aspect: Aspects) {
-        let actual = *self.layout.get_or_insert(stated);
-        if aspect == Aspects::NONE || meaning(actual, aspect) == meaning(stated, aspect) {
+    fn discard(&self, cell: &mut Cell, real_layout: Option<Layout>) {
+        cell.discarded = Some(Discard { actor: self.consumer.actor.clone(), frame: self.consumer.frame, real_layout });
+    }
+
+    fn report(&mut self, evidence: impl FnOnce(&Self) -> Evidence) {
+        let resource = &self.plan.resources[self.consumer.actor.region.resource];
+        if self.log.is_reporting() || resource.initial_layout.is_some() || resource.initial_family.is_some() {
+            let evidence = evidence(self);
+            self.log.add(self.consumer, evidence);
+        }
+    }
+
+    fn family(&self) -> u32 {
+        self.plan.queues[self.consumer.actor.queue].family
+    }
+
+    /// What a new transition would have to follow on the queues of `family`.
+    fn last_use(&self, cell: &Cell, family: u32) -> Option<Producer> {
+        Producer::latest(cell, self.consumer, |access: &PastAccess| {
+            let is_on_device =
+                access.actor.kind != AccessKind::Presentation && !access.mark.pairs.meets(StageAccessSet::HOST);
+            is_on_device && self.plan.queues.get(access.actor.queue).is_some_and(|queue| queue.family == family)
+        })
+    }
+
+    fn expect_layout(&mut self, cell: &mut Cell, expected: Layout) {
+        let actual = *cell.layout.get_or_insert(expected);
+        if self.aspect == Aspects::NONE || meaning(actual, self.aspect) == meaning(expected, self.aspect) {
             return;
         }
-        let rule = match visit.actor.is_barrier() {
-            true if self.mistaken_for == Some(stated) => return,
-            true => "VUID-VkImageMemoryBarrier2-oldLayout-01197",
-            false => {
-                self.mistaken_for = Some(stated);
-                "specification, \"Image Layout Matching Rules\""
-            }
-        };
-        let plan = log.plan;
-        log.report(Hazard::Layout, self.writes.first().map(|write| &write.actor), visit, |region| {
-            (
-                format!("{} expects {region} in {stated:?}, but it is in {actual:?} ({rule})", visit.actor),
-                mend::layout_change(plan, visit, self, actual, stated),
-            )
+        if !self.consumer.actor.kind.is_transition() {
+            cell.mistaken_for = Some(expected);
+        } else if cell.mistaken_for == Some(expected) {
+            return;
+        }
+        self.report(|check| {
+            Evidence::new(Problem::WrongLayout { expected, actual }, check.last_use(cell, check.family()))
         });
     }
 
-    pub fn expect_contents(&self, log: &mut Log, visit: &Visit) {
-        let Some(culprit) = &self.discarded_by else { return };
-        log.report(Hazard::LostContents, Some(culprit), visit, |region| {
-            (
-                format!(
-                    "{} reads {region}, but {culprit} came from UNDEFINED, which discards the contents, and no pass \
-                     has written since (specification, \"Image Layout Transitions\")",
-                    visit.actor
-                ),
-                format!("give {culprit} the image's real layout as old_layout, or write the image first"),
-            )
+    fn expect_contents(&mut self, cell: &Cell) {
+        let Some(Discard { actor, frame, real_layout }) = &cell.discarded else { return };
+        self.report(|check| {
+            let (pairs, frames_ago) = (actor.pairs, (check.consumer.frame - frame) as u32);
+            let producer =
+                Producer { actor: actor.clone(), frames_ago, tick: 0, pairs, is_merged: false, is_after_set: false };
+            let aliased = actor.region.resource != check.consumer.actor.region.resource;
+            Evidence { real_layout: *real_layout, ..Evidence::new(Problem::LostContents { aliased }, Some(producer)) }
         });
+    }
+
+    /// Whether the contents stay behind when another family uses the resource without a transfer.
+    fn needs_transfers(&self) -> bool {
+        let resource = &self.plan.resources[self.consumer.actor.region.resource];
+        let is_implicit =
+            resource.is_buffer() || matches!(resource.kind, ResourceKind::Image { implicit_transfer: true, .. });
+        resource.sharing == Sharing::Exclusive && !(self.plan.maintenance9 && is_implicit)
+    }
+
+    fn take_ownership(&self, cell: &mut Cell) {
+        cell.owner = if self.needs_transfers() { Owner::Family(self.family()) } else { Owner::Anyone };
     }
 
     /// The first use of all takes ownership.
-    pub fn expect_owner(&mut self, log: &mut Log, visit: &Visit) {
-        let (plan, frame) = (log.plan, log.frame);
-        let family = plan.queues[visit.mark.queue].family;
-        match self.owner {
-            Owner::Released(_) => self.expect_acquired(log, visit),
-            Owner::Family(owner) if owner != family && needs_transfers(log.plan, visit.region) => {
-                log.report(Hazard::Ownership, self.writes.first().map(|write| &write.actor), visit, |region| {
-                    (
-                        format!(
-                            "{} needs the contents of {region} in family {family}, but family {owner} owns them \
-                             (specification, \"Resource Sharing\")",
-                            visit.actor
-                        ),
-                        mend::transfer(plan, visit, self, owner, frame),
-                    )
-                });
+    fn expect_owner(&mut self, cell: &mut Cell) {
+        let family = self.family();
+        match cell.owner {
+            Owner::Released(_) => self.expect_acquired(cell),
+            Owner::Family(owner) if owner != family && self.needs_transfers() => {
+                self.report(|check| Evidence::new(Problem::NotOwner { family, owner }, check.last_use(cell, owner)));
             }
-            _ => self.take(log.plan, visit),
+            _ => self.take_ownership(cell),
         }
     }
 
-    pub fn expect_acquired(&self, log: &mut Log, visit: &Visit) {
-        let Owner::Released(release) = self.owner else { return };
-        let (plan, src, dst) = (log.plan, release.transfer.src_family, release.transfer.dst_family);
-        log.report(Hazard::Ownership, self.writes.first().map(|write| &write.actor), visit, |region| {
-            (
-                format!(
-                    "{} needs the contents of {region}, which family {src} has released and family {dst} has not \
-                     acquired (specification, \"Queue Family Ownership Transfer\")",
-                    visit.actor
-                ),
-                mend::acquire(plan, visit, release),
-            )
+    fn expect_acquired(&mut self, cell: &Cell) {
+        let Owner::Released(release) = cell.owner else { return };
+        let (src_family, dst_family) = (release.transfer.src_family, release.transfer.dst_family);
+        self.report(|check| Evidence {
+            release: Some(release),
+            ..Evidence::new(Problem::NotAcquired { src_family, dst_family }, check.last_use(cell, src_family))
         });
     }
 
-    pub fn take(&mut self, plan: &Plan, visit: &Visit) {
-        self.owner = match needs_transfers(plan, visit.region) {
-            true => Owner::Family(plan.queues[visit.mark.queue].family),
-            false => Owner::Anyone,
-        };
-    }
-
     /// Whether a release that matches `acquire` is pending.
-    pub fn expect_release(&self, log: &mut Log, visit: &Visit, acquire: Half) -> bool {
-        let families = |half: Half| (half.transfer.src_family, half.transfer.dst_family);
-        let problem = match self.owner {
-            Owner::Released(release) if families(release) != families(acquire) => "its release names other families",
-            Owner::Released(release) if release.range != acquire.range => "its release names another range",
-            Owner::Released(release) if release.layouts != acquire.layouts => "its release names other layouts",
-            Owner::Released(_) => return true,
-            _ => "no release is pending",
+    fn expect_release(&mut self, cell: &Cell, acquire: TransferHalf) -> bool {
+        let families = |half: TransferHalf| (half.transfer.src_family, half.transfer.dst_family);
+        let release = if let Owner::Released(release) = cell.owner { Some(release) } else { None };
+        let mismatch = match release {
+            None => Mismatch::NoRelease,
+            Some(release) if families(release) != families(acquire) => Mismatch::Families,
+            Some(release) if release.range != acquire.range => Mismatch::Range,
+            Some(release) if release.layouts != acquire.layouts => Mismatch::Layouts,
+            Some(_) => return true,
         };
-        let (plan, frame, src) = (log.plan, log.frame, acquire.transfer.src_family);
-        log.report(Hazard::Ownership, self.writes.first().map(|write| &write.actor), visit, |region| {
-            (
-                format!(
-                    "{} takes {region} from family {src}, but {problem} (VUID-vkQueueSubmit2-commandBuffer-03879)",
-                    visit.actor
-                ),
-                match self.owner {
-                    Owner::Released(release) => format!(
-                        "make the halves agree: the release has {{ {} }}, and the acquire {{ {} }}",
-                        mend::half(plan, visit.region, release),
-                        mend::half(plan, visit.region, acquire)
-                    ),
-                    _ => mend::release(plan, visit, self, acquire, frame),
-                },
-            )
+        let src_family = acquire.transfer.src_family;
+        self.report(|check| {
+            let owned = release.is_some() || cell.owner == Owner::Family(src_family);
+            let producer = check.last_use(cell, src_family).filter(|_| owned);
+            Evidence { release, ..Evidence::new(Problem::UnmatchedAcquire { src_family, mismatch }, producer) }
         });
         false
     }

@@ -1,225 +1,272 @@
-//! Collects a frame's findings, and puts hazards into words.
+//! Collects the evidence for a frame's findings, and the needs that advice is made from.
 
+use super::cell::{Cell, TransferHalf};
 use super::clock::{Mark, Tick};
-use super::finding::{Finding, Site};
-use super::lanes::Lanes;
-use super::memory::{Access, Actor, Cell, Deed};
-use super::mend::{self, ANY_STAGE, masks};
-use super::part::Part;
-use crate::sync::masks::{Layout, Scope, mask_names};
-use crate::sync::plan::{Hazard, Plan, Region, frames_ago_suffix};
+use super::history::PastAccess;
+use super::operation::Actor;
+use super::spans::Span;
+use super::stage_access::StageAccessSet;
+use crate::sync::finding::{AccessKind, Finding, Missing, Problem};
+use crate::sync::masks::Layout;
+use crate::sync::plan::{Hazard, Site};
 use std::collections::HashMap;
-use std::ops;
+use std::rc::Rc;
 
-/// Bounds the memory that advice takes. Beyond it there is less advice, but none that is wrong.
-const MOST_NEEDS: usize = 500_000;
+/// Bounds the memory that advice takes. Beyond it there is none.
+const MOST_NEEDS: usize = 2_000_000;
+/// A fix that would need more parts than this is not worked out.
+const MOST_PARTS: usize = 64;
 
-/// The access being judged.
-#[derive(Clone)]
-pub struct Visit {
-    pub site: Site,
-    pub region: Region,
-    pub actor: Actor,
-    /// All the lanes that a use states, or a barrier's second scope.
-    pub mark: Mark,
-    /// Where a barrier's first scope ends. For an event, that is where it was set.
-    pub first_scope_end: Option<Tick>,
+/// Which problems a frame reports.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Reporting {
+    /// The frame only warms the checker up, so it reports only what a stated initial layout or owner causes.
+    InitialStates,
+    #[default]
+    Everything,
 }
 
-/// Two accesses that conflict, and that the host's wait does not keep apart. Advice is made from these.
+/// All that is found in one frame.
+#[derive(Default)]
+pub struct Log {
+    reporting: Reporting,
+    pub invalid: Vec<Finding>,
+    pub cases: Vec<Case>,
+    /// Each case's place, by the address of its consumer.
+    places: HashMap<(*const Actor, Hazard), usize>,
+    /// Present if advice is wanted.
+    pub needs: Option<Vec<Need>>,
+    pub calls: Option<Vec<CallMade>>,
+    /// A batch had to wait for a signal that was submitted after it.
+    pub stalled: bool,
+}
+
+/// All that is wrong, of one kind, with one access.
+pub struct Case {
+    pub consumer: Rc<Actor>,
+    pub evidence: Vec<Evidence>,
+    /// There was more than is kept.
+    pub is_cut_short: bool,
+}
+
+/// One cause of a case. Producers that one amendment would cover are merged, under the latest.
+pub struct Evidence {
+    pub problem: Problem,
+    pub producer: Option<Producer>,
+    /// In a race, the consumer's pairs that are not covered.
+    pub lacking: StageAccessSet,
+    pub spans: Vec<Span>,
+    /// For a problem of ownership, the release that is pending.
+    pub release: Option<TransferHalf>,
+    /// For lost contents, the layout that the discarding transition could have named.
+    pub real_layout: Option<Layout>,
+}
+
+/// The earlier side of some evidence.
+#[derive(Clone)]
+pub struct Producer {
+    pub actor: Rc<Actor>,
+    pub frames_ago: u32,
+    pub tick: Tick,
+    /// What a first scope must cover. BOTTOM stands for a transition, which only ALL_COMMANDS does.
+    pub pairs: StageAccessSet,
+    /// It stands for other accesses too.
+    pub is_merged: bool,
+    /// It came after the first scope of the consumer, an event's transition, had ended.
+    pub is_after_set: bool,
+}
+
+/// Two accesses that conflict, and that no wait of the host keeps apart.
+#[derive(Clone)]
 pub struct Need {
-    pub earlier: Mark,
-    pub earlier_is_barrier: bool,
-    pub later: Visit,
+    pub producer: Mark,
+    pub producer_is_transition: bool,
+    pub consumer: Rc<Actor>,
+    /// The consumer's pairs that conflict, and its tick.
+    pub pairs: StageAccessSet,
+    pub tick: Tick,
     /// Execution order is not enough.
     pub memory: bool,
-    pub met: bool,
+    pub is_met: bool,
+    /// The two are atomic. They need not be ordered, but advice keeps an order that they have.
+    pub is_optional: bool,
+    /// Tells the pair in a plan with the same commands.
+    pub producer_site: Site,
 }
 
-/// What a dependency between two accesses lacks.
-#[derive(Clone, Copy)]
-pub struct Gap {
-    pub kind: Hazard,
-    pub memory: bool,
-    /// The later access's lanes that are not covered. Empty when all is well.
-    pub lanes: Lanes,
-    /// There is an execution dependency, at least.
-    pub ordered: bool,
+/// A barrier call or an event's wait, as it was run.
+pub struct CallMade {
+    pub site: Site,
+    /// When its first scope ends and its second begins. They lie apart for an event.
+    pub ticks: [Tick; 2],
 }
 
-pub struct Log<'a> {
-    pub plan: &'a Plan,
+/// How a later access stands to an earlier one that it conflicts with.
+pub struct Conflict {
+    pub hazard: Hazard,
+    /// What the later access must have of the earlier.
+    pub required: Missing,
+    /// The later access's pairs that conflict, and those of them that are not covered.
+    pub pairs: StageAccessSet,
+    pub lacking: StageAccessSet,
+    pub missing: Missing,
+    pub aliased: bool,
+}
+
+/// The access that is being judged, in the cell that is being visited.
+#[derive(Clone)]
+pub struct Consumer<'a> {
+    pub actor: &'a Rc<Actor>,
     pub frame: u64,
-    pub findings: Vec<Finding>,
-    pub needs: Option<Vec<Need>>,
-    /// While a frame only warms the checker up.
-    pub muted: bool,
-    /// The span and the layout of the cell being judged.
-    cell: (ops::Range<u64>, Option<Layout>),
-    reported: HashMap<(Site, usize, Hazard), Reported>,
+    pub tick: Tick,
+    /// Where the first scope of a transition ends.
+    pub first_scope_end: Tick,
+    /// Absent in another resource's cell.
+    pub span: Option<Span>,
 }
 
-/// A finding, and the cells in one layout that it holds for.
-struct Reported {
-    index: usize,
-    region: Region,
-    layout: Option<Layout>,
-    part: Part,
-}
-
-impl<'a> Log<'a> {
-    pub fn new(plan: &'a Plan, frame: u64) -> Self {
+impl Producer {
+    pub fn of(access: &PastAccess, consumer: &Consumer) -> Self {
         Self {
-            plan,
-            frame,
-            findings: Vec::new(),
-            needs: None,
-            muted: false,
-            cell: (0..0, None),
-            reported: HashMap::new(),
+            actor: access.actor.clone(),
+            frames_ago: (consumer.frame - access.frame) as u32,
+            tick: access.mark.tick,
+            pairs: access.mark.pairs,
+            is_merged: false,
+            is_after_set: access.mark.tick > consumer.first_scope_end,
         }
     }
 
-    /// Says which cell the next reports are about.
-    pub fn enter(&mut self, cell: &Cell) {
-        self.cell = (cell.span.clone(), cell.layout);
+    /// The latest of a cell's accesses that `keep` admits, with the pairs of them all.
+    pub fn latest(cell: &Cell, consumer: &Consumer, keep: impl Fn(&PastAccess) -> bool) -> Option<Self> {
+        let accesses = cell.histories().flat_map(|history| history.accesses()).filter(|access| keep(access));
+        let producer = |access: &PastAccess| match access.first_read {
+            Some(_) => Self { pairs: StageAccessSet::NONE, ..Self::of(access, consumer) },
+            None => Self::of(access, consumer),
+        };
+        accesses.map(producer).reduce(Self::merged)
     }
 
-    /// Names the part at fault where it is less than the stated range. A layout change or a transfer would harm the
-    /// rest, so those mends shrink to it.
-    pub fn narrow_findings(&mut self) {
-        for Reported { index, region, part, .. } in self.reported.values() {
-            let kind = &self.plan.resources[region.resource].kind;
-            let Some(range) = part.first_range(kind).filter(|&range| range != region.range) else { continue };
-            let finding = &mut self.findings[*index];
-            finding.message += &format!(". It shows first in {}", self.plan.describe(&Region { range, ..*region }));
-            if finding.kind == Hazard::Layout || finding.mend.ends_with(mend::OR_CONCURRENT) {
-                let place = |range| mend::place(self.plan, region.resource, range);
-                finding.mend = finding.mend.replace(&place(region.range), &place(range));
+    fn merged(self, other: Self) -> Self {
+        let is_merged = self.is_merged || other.is_merged || self.actor.site != other.actor.site;
+        let (pairs, is_after_set) = (self.pairs | other.pairs, self.is_after_set || other.is_after_set);
+        Self { pairs, is_merged, is_after_set, ..if other.tick > self.tick { other } else { self } }
+    }
+
+    /// Whether it is in the very render pass instance that the consumer is in.
+    pub fn shares_render_pass(&self, consumer: &Actor) -> bool {
+        let begin = |actor: &Actor| actor.render_pass.map(|position| (position.begin, actor.plan_number));
+        self.frames_ago == 0 && consumer.render_pass.is_some() && begin(&self.actor) == begin(consumer)
+    }
+
+    /// Whether one amendment can order both of these before the consumer.
+    fn is_like(&self, other: &Self, consumer: &Actor) -> bool {
+        let class = |it: &Self| {
+            let is_near = it.shares_render_pass(consumer) || it.is_in_same_command(consumer);
+            let near =
+                is_near.then_some((it.actor.render_pass, it.actor.kind.is_transition().then_some(it.actor.site)));
+            let off_device = (it.actor.kind == AccessKind::Presentation, it.pairs.meets(StageAccessSet::HOST));
+            (it.actor.queue, near, off_device)
+        };
+        class(self) == class(other)
+    }
+
+    pub fn is_in_same_command(&self, consumer: &Actor) -> bool {
+        self.frames_ago == 0 && self.actor.site.holder() == consumer.site.holder()
+    }
+}
+
+impl Evidence {
+    pub fn new(problem: Problem, producer: Option<Producer>) -> Self {
+        Self { problem, producer, lacking: StageAccessSet::NONE, spans: Vec::new(), release: None, real_layout: None }
+    }
+
+    fn is_like(&self, other: &Self, consumer: &Actor) -> bool {
+        let site = |it: &Self| it.producer.as_ref().map(|producer| (producer.actor.site, producer.frames_ago));
+        match (&self.problem, &other.problem, &self.producer, &other.producer) {
+            (Problem::Race { .. }, Problem::Race { .. }, Some(one), Some(other)) => one.is_like(other, consumer),
+            (Problem::WrongLayout { .. }, ..) => self.problem == other.problem,
+            _ => {
+                (&self.problem, site(self), self.release, self.real_layout)
+                    == (&other.problem, site(other), other.release, other.real_layout)
             }
         }
     }
+}
 
-    /// Reports once for each entry and kind. `words` turns the region's name into the message and the mend.
-    pub fn report(
-        &mut self,
-        kind: Hazard,
-        earlier: Option<&Actor>,
-        visit: &Visit,
-        words: impl FnOnce(&str) -> (String, String),
-    ) {
-        if self.muted {
-            return;
-        }
-        let (region, (span, layout)) = (visit.region, self.cell.clone());
-        let reported = self.reported.entry((visit.site, region.resource, kind)).or_insert_with(|| {
-            let (message, mend) = words(&self.plan.describe(&region));
-            let resource = self.plan.resources[region.resource].name.clone();
-            let (earlier, later) = (earlier.map(Actor::name), Some(visit.actor.name()));
-            self.findings.push(Finding { kind, resource, earlier, later, site: visit.site, message, mend });
-            Reported { index: self.findings.len() - 1, region, layout, part: Part::default() }
-        });
-        if kind != Hazard::Layout || reported.layout == layout {
-            reported.part.add(span);
+impl Log {
+    pub fn new(reporting: Reporting, calls: Option<Vec<CallMade>>, needs: Option<Vec<Need>>) -> Self {
+        Self { reporting, calls, needs, ..Self::default() }
+    }
+
+    pub fn is_reporting(&self) -> bool {
+        self.reporting == Reporting::Everything
+    }
+
+    /// Whether needs may have gone unlogged.
+    pub fn is_out_of_room(&self) -> bool {
+        self.needs.as_ref().is_some_and(|needs| needs.len() >= MOST_NEEDS)
+    }
+
+    pub fn add_invalid(&mut self, finding: Finding) {
+        if self.is_reporting() {
+            self.invalid.push(finding);
         }
     }
 
-    /// Notes that `visit` must follow `earlier`, and reports it if it does not.
-    pub fn conflict(&mut self, earlier: &Access, visit: &Visit, gap: Gap) {
-        let met = gap.lanes.is_empty();
+    pub fn has_case(&self, consumer: &Rc<Actor>, hazard: Hazard) -> bool {
+        !self.cases.is_empty() && self.places.contains_key(&(Rc::as_ptr(consumer), hazard))
+    }
+
+    /// Notes that the consumer must follow `earlier`, and reports it if it does not.
+    pub fn conflict(&mut self, earlier: &PastAccess, consumer: &Consumer, conflict: Conflict) {
+        let Conflict { hazard, required, pairs, lacking, missing, aliased } = conflict;
+        let is_optional = earlier.actor.atomic && consumer.actor.atomic;
         if let Some(needs) = self.needs.as_mut().filter(|needs| needs.len() < MOST_NEEDS) {
-            let earlier_is_barrier = earlier.actor.is_barrier();
             needs.push(Need {
-                earlier: earlier.mark,
-                earlier_is_barrier,
-                later: visit.clone(),
-                memory: gap.memory,
-                met,
+                producer: earlier.mark,
+                producer_is_transition: earlier.actor.kind.is_transition(),
+                consumer: consumer.actor.clone(),
+                pairs,
+                tick: consumer.tick,
+                memory: required != Missing::Order,
+                is_met: lacking.is_empty(),
+                is_optional,
+                producer_site: earlier.actor.site,
             });
         }
-        if !met {
-            let (plan, frames_ago) = (self.plan, (self.frame - earlier.frame) as u32);
-            let pair = Pair { plan, earlier, visit, gap, frames_ago };
-            self.report(gap.kind, Some(&earlier.actor), visit, |region| (pair.message(region), pair.mend()));
+        if !lacking.is_empty() && !is_optional && self.is_reporting() {
+            let race = Evidence::new(Problem::Race { hazard, missing, aliased }, Some(Producer::of(earlier, consumer)));
+            self.add(consumer, Evidence { lacking, ..race });
         }
     }
-}
 
-struct Pair<'a> {
-    plan: &'a Plan,
-    earlier: &'a Access,
-    visit: &'a Visit,
-    gap: Gap,
-    frames_ago: u32,
-}
-
-impl Pair<'_> {
-    fn message(&self, region: &str) -> String {
-        let place = |actor: &Actor, lanes: Lanes| match actor.deed {
-            Deed::Pass => format!(" at {}", lanes.scope()),
-            _ => String::new(),
-        };
-        let (first, second) = (&self.earlier.actor, &self.visit.actor);
-        let when = frames_ago_suffix(self.frames_ago);
-        let (does, did) = match self.gap.kind {
-            Hazard::Ownership => {
-                return format!(
-                    "{second} of {region} is not ordered after {first}{when}. A transfer has no stage, so only \
-                     ALL_COMMANDS orders it (specification, \"Queue Family Ownership Transfer\")"
-                );
+    /// Adds to the consumer's case of this kind.
+    pub fn add(&mut self, consumer: &Consumer, evidence: Evidence) {
+        let key = (Rc::as_ptr(consumer.actor), evidence.problem.hazard());
+        let place = *self.places.entry(key).or_insert_with(|| {
+            self.cases.push(Case { consumer: consumer.actor.clone(), evidence: Vec::new(), is_cut_short: false });
+            self.cases.len() - 1
+        });
+        let case = &mut self.cases[place];
+        let is_race = matches!(evidence.problem, Problem::Race { .. });
+        let known = match case.evidence.iter().position(|known| known.is_like(&evidence, consumer.actor)) {
+            Some(place) => {
+                let known = &mut case.evidence[place];
+                known.lacking |= evidence.lacking;
+                known.producer = known.producer.take().into_iter().chain(evidence.producer).reduce(Producer::merged);
+                known
             }
-            Hazard::ReadAfterWrite => ("reads", "writes"),
-            Hazard::WriteAfterRead => ("writes", "reads"),
-            _ => ("writes", "writes"),
+            None if case.evidence.len() == MOST_PARTS => return case.is_cut_short = true,
+            None => case.evidence.push_mut(evidence),
         };
-        let missing = match (self.gap.ordered, second.is_barrier()) {
-            (false, _) => "no chain of dependencies orders the two",
-            (true, true) => "they are ordered, but the write is not made available",
-            (true, false) => "they are ordered, but the write is not made available and visible to that access",
-        };
-        format!(
-            "{second} {does} {region}{} after {first}{when} {did} it{}: {missing} (specification, \"Execution and \
-             Memory Dependencies\")",
-            place(second, self.gap.lanes),
-            place(first, self.earlier.mark.lanes),
-        )
-    }
-
-    fn mend(&self) -> String {
-        let (first, second) = (&self.earlier.actor, &self.visit.actor);
-        let side = |actor: &Actor, lanes: Lanes| match lanes.scope() {
-            _ if actor.deed != Deed::Pass => ANY_STAGE,
-            scope if self.gap.memory => scope,
-            scope => Scope::execution(scope.stages),
-        };
-        let (src, dst) = (side(first, self.earlier.mark.lanes), side(second, self.gap.lanes));
-        let queue = |mark: Mark| &self.plan.queues[mark.queue].name;
-        let on_host = |actor: &Actor, lanes| actor.deed == Deed::Pass && Lanes::HOST.contains(lanes);
-        if first.deed == Deed::Presentation {
-            mend::await_swapchain(self.plan, self.visit, dst.stages)
-        } else if second.deed == Deed::Presentation {
-            format!("signal the swapchain's `presented` semaphore after {first}, at {}", mask_names(src.stages))
-        } else if on_host(first, self.earlier.mark.lanes) || on_host(second, self.gap.lanes) && !self.gap.ordered {
-            "let the host wait in between: set frames_in_flight, and give the resource at least as many copies".into()
-        } else if self.earlier.mark.queue != self.visit.mark.queue && !on_host(second, self.gap.lanes) {
-            let ago = mend::frames_ago(self.frames_ago);
-            format!(
-                "a semaphore: signal it on `{}` after {first} with stage = \"{}\", and wait for it on `{}` before \
-                 {second} with stage = \"{}\"{ago}",
-                queue(self.earlier.mark),
-                mask_names(src.stages),
-                queue(self.visit.mark),
-                mask_names(dst.stages),
-            )
-        } else if self.visit.first_scope_end.is_some_and(|set| set < self.earlier.mark.tick) && !first.is_barrier() {
-            format!("set the event after {first}, and add to both of its entries {}", masks("src", src))
-        } else if second.is_barrier() && second.deed != Deed::Acquire {
-            format!("add to this entry {}", masks("src", src))
-        } else if first.is_barrier() && first.deed != Deed::Release && !second.is_barrier() {
-            format!("add to {first} {}", masks("dst", dst))
-        } else {
-            let keys = format!("{}, {}", masks("src", src), masks("dst", dst));
-            format!("just before {second}, {}", mend::barrier(self.plan, self.visit.region, &keys))
+        let Some(span) = consumer.span.clone() else { return };
+        let is_full = known.spans.len() == MOST_PARTS;
+        match known.spans.last_mut() {
+            Some(last) if last.end >= span.start => last.end = last.end.max(span.end),
+            // A race is fixed for the whole region, so it needs no list of parts.
+            _ if is_full => case.is_cut_short |= !is_race,
+            _ => known.spans.push(span),
         }
     }
 }

@@ -1,213 +1,171 @@
-//! What the checker remembers of each piece of a resource.
+//! Finds the cells of a region, and those of the other resources that share its memory.
 
-use super::clock::{Clock, Level, Mark, QueueState};
-use super::lanes::Lanes;
+use super::cell::Cell;
+use super::spans::{Span, for_each_span};
 use crate::sync::masks::{Aspects, Layout};
-use crate::sync::plan::{Name, Range, Resource, ResourceKind, Transfer};
-use std::collections::BTreeMap;
-use std::{fmt, ops};
+use crate::sync::plan::{AllocationId, Plan, Range, Region, Resource, ResourceId};
+use index_vec::IndexVec;
+use std::collections::{BTreeMap, HashMap};
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Deed {
-    Pass,
-    Presentation,
-    #[strum(to_string = "layout change")]
-    LayoutChange,
-    Release,
-    Acquire,
-}
+/// A frame is refused once visiting its cells has cost this much. That takes about a second.
+pub const MOST_STEPS: usize = 40_000_000;
 
-/// Who makes an access. A barrier has no name, and goes by the nearest pass of its submit.
-#[derive(Clone, Debug)]
-pub struct Actor {
-    pub deed: Deed,
-    pub pass: Option<Name>,
-}
-
-impl Actor {
-    pub fn name(&self) -> Name {
-        self.pass.clone().unwrap_or_else(|| self.deed.to_string().into())
-    }
-
-    pub fn is_barrier(&self) -> bool {
-        !matches!(self.deed, Deed::Pass | Deed::Presentation)
-    }
-}
-
-/// The passes on either side of a barrier, in its submit.
-#[derive(Clone, Copy)]
-pub struct Neighbours<'a> {
-    pub before: Option<&'a Name>,
-    pub after: Option<&'a Name>,
-}
-
-impl Neighbours<'_> {
-    /// A release belongs with the pass before it, and any other barrier with the pass that it prepares for.
-    pub fn actor(self, deed: Deed) -> Actor {
-        let pass = if deed == Deed::Release { self.before.or(self.after) } else { self.after.or(self.before) };
-        Actor { deed, pass: pass.cloned() }
-    }
-}
-
-impl fmt::Display for Actor {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.deed, &self.pass) {
-            (Deed::Pass, Some(pass)) => write!(out, "`{pass}`"),
-            (deed, Some(pass)) => write!(out, "the {deed} next to `{pass}`"),
-            (deed, None) => write!(out, "the {deed}"),
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Access {
-    pub actor: Actor,
+/// The cells of all resources.
+#[derive(Debug, Default)]
+pub struct TrackedMemory {
+    resources: IndexVec<ResourceId, Resource>,
+    /// Each resource's place in `spaces`.
+    space_of: IndexVec<ResourceId, usize>,
+    spaces: Vec<Space>,
+    /// For each allocation, its images, and one of its buffers to stand for them all.
+    aliases: HashMap<AllocationId, Vec<ResourceId>>,
     pub frame: u64,
-    /// A pass's own lanes, or the second scope of a barrier that writes.
-    pub mark: Mark,
-    /// The second scopes of dependencies that cover this very access, which the clocks cannot tell.
-    pub ordered_by: Vec<Mark>,
-    pub available_by: Vec<Mark>,
-    /// By queue.
-    pub visible_to: Vec<(usize, Lanes)>,
+    /// What this frame's visits have cost.
+    pub steps: usize,
 }
 
-impl Access {
-    pub fn new(actor: Actor, frame: u64, mark: Mark) -> Self {
-        Self { actor, frame, mark, ordered_by: Vec::new(), available_by: Vec::new(), visible_to: Vec::new() }
-    }
-
-    /// The dependencies whose second scopes come after this access.
-    fn followers(&self) -> impl Iterator<Item = Mark> {
-        self.actor.is_barrier().then_some(self.mark).into_iter().chain(self.ordered_by.iter().copied())
-    }
-
-    pub fn is_done(&self, clock: &Clock) -> bool {
-        clock.covers(Level::Done, self.mark) || self.followers().any(|mark| clock.follows(Level::Chained, mark))
-    }
-
-    pub fn is_published(&self, clock: &Clock) -> bool {
-        clock.covers(Level::Published, self.mark) || self.followers().any(|mark| clock.follows(Level::Published, mark))
-    }
-
-    pub fn is_available(&self, clock: &Clock) -> bool {
-        if self.actor.is_barrier() {
-            return self.is_done(clock);
-        }
-        clock.covers(Level::Available, self.mark)
-            || self.available_by.iter().any(|&mark| clock.follows(Level::Chained, mark))
-            || self.is_published(clock)
-    }
-
-    /// The lanes of a later pass that may run before this access is done.
-    pub fn unordered(&self, later: Mark, queue: &QueueState) -> Lanes {
-        let blocked = self.followers().filter(|mark| mark.queue == later.queue).map(|mark| mark.lanes).collect();
-        queue.order.lacking(later.lanes - blocked, |clock| self.is_done(clock))
-    }
-
-    /// The lanes of a later pass to which no barrier has made this write visible.
-    pub fn unseen(&self, later: Mark, queue: &QueueState) -> Lanes {
-        let seen = self.visible_to.iter().filter(|seen| seen.0 == later.queue).map(|seen| seen.1).collect();
-        queue.visibility.lacking(later.lanes - seen, |clock| self.is_available(clock))
-    }
-
-    /// Records a dependency that follows this write's availability, and makes it visible to `lanes`.
-    pub fn hand_on(&mut self, mut dependency: Mark, lanes: Lanes) {
-        match self.visible_to.iter_mut().find(|seen| seen.0 == dependency.queue) {
-            Some(seen) => seen.1 |= lanes,
-            None => self.visible_to.push((dependency.queue, lanes)),
-        }
-        // An earlier mark on the same lane says more, which keeps the list short.
-        for earlier in &self.available_by {
-            if earlier.queue == dependency.queue {
-                dependency.lanes -= earlier.lanes;
-            }
-        }
-        if !dependency.lanes.is_empty() && !self.actor.is_barrier() {
-            self.available_by.push(dependency);
-        }
-    }
-}
-
-/// What the two halves of a transfer must agree on.
-#[derive(Clone, Copy, Debug)]
-pub struct Half {
-    pub transfer: Transfer,
-    pub range: Range,
-    pub layouts: (Layout, Layout),
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Owner {
-    #[default]
-    Anyone,
-    Family(u32),
-    Released(Half),
-}
-
-/// A piece of a resource whose parts have all had the same history.
-#[derive(Clone, Debug, Default)]
-pub struct Cell {
-    pub span: ops::Range<u64>,
-    /// The last write, lane by lane.
-    pub writes: Vec<Access>,
-    /// The reads since then.
-    pub reads: Vec<Access>,
-    /// Absent until a plan that has no start-up states one.
-    pub layout: Option<Layout>,
-    /// A wrong layout that a pass stated. A barrier from it is the same mistake, and is not reported again.
-    pub mistaken_for: Option<Layout>,
-    pub owner: Owner,
-    /// The transition from UNDEFINED after which no pass has written.
-    pub discarded_by: Option<Actor>,
-}
-
-/// All copies of one resource. Each maps the start of a piece to its cell.
+/// The cells of one resource, by copy. The buffers of one allocation share a space, since they see the same bytes.
 #[derive(Debug)]
-pub struct Memory {
-    pub resource: Resource,
-    copies: Vec<BTreeMap<u64, Cell>>,
+struct Space(Vec<Option<CellMap>>);
+
+/// Maps where each cell starts to where it ends, and to the cell.
+#[derive(Clone, Debug)]
+struct CellMap(BTreeMap<u64, (u64, Cell)>);
+
+/// Where a cell lies in the resource that is being visited.
+#[derive(Clone)]
+pub struct Piece {
+    pub span: Span,
+    pub aspect: Aspects,
 }
 
-impl Memory {
-    pub fn new(resource: &Resource, layout: Option<Layout>) -> Self {
-        let whole = BTreeMap::from([(0, Cell { span: 0..u64::MAX, layout, ..Cell::default() })]);
-        Self { resource: resource.clone(), copies: vec![whole; resource.copies as usize] }
+impl TrackedMemory {
+    /// Keeps the cells of the resources that the plan still has. New images start in `layout` unless they state one.
+    pub fn adopt(&mut self, plan: &Plan, layout: Option<Layout>) {
+        if self.resources == plan.resources {
+            return;
+        }
+        let mut spaces: Vec<_> = self.spaces.drain(..).map(Some).collect();
+        let old = std::mem::take(&mut self.resources).into_iter().zip(std::mem::take(&mut self.space_of));
+        let old: HashMap<_, _> = old.map(|(resource, space)| (resource.identity, (resource, space))).collect();
+        let mut buffer_spaces = HashMap::new();
+        self.aliases.clear();
+        for (id, resource) in plan.resources.iter_enumerated() {
+            let allocation = resource.binding.as_ref().map(|binding| binding.allocation);
+            let next = self.spaces.len();
+            let shared = allocation.filter(|_| resource.is_buffer());
+            let space = shared.map_or(next, |allocation| *buffer_spaces.entry(allocation).or_insert(next));
+            self.space_of.push(space);
+            if space != next {
+                continue;
+            }
+            let same_shape =
+                |was: &Resource| was.copies == resource.copies && was.kind.whole() == resource.kind.whole();
+            let kept = old.get(&resource.identity).filter(|(was, _)| same_shape(was));
+            self.spaces.push(kept.and_then(|&(_, space)| spaces[space].take()).unwrap_or_else(|| {
+                let cell = Cell::new(resource.initial_layout.or(layout), resource.initial_family);
+                Space(vec![Some(CellMap(BTreeMap::from([(0, (u64::MAX, cell))]))); resource.copies as usize])
+            }));
+            allocation.inspect(|&allocation| self.aliases.entry(allocation).or_default().push(id));
+        }
+        self.resources.clone_from(&plan.resources);
     }
 
-    /// Visits the cells of a range, in the copy that `frame - frames_ago` calls its own.
-    pub fn visit(&mut self, frame: u64, frames_ago: u32, range: Range, mut visitor: impl FnMut(&mut Cell, Aspects)) {
-        let copy = (i128::from(frame) - i128::from(frames_ago)).rem_euclid(self.copies.len() as i128);
-        let cells = &mut self.copies[copy as usize];
-        for_each_span(&self.resource.kind, range, |span, aspect| {
-            for cut in [span.start, span.end] {
-                if let Some((_, cell)) = cells.range_mut(..=cut).next_back().filter(|(start, _)| **start != cut) {
-                    let rest = Cell { span: cut..cell.span.end, ..cell.clone() };
-                    cell.span.end = cut;
-                    cells.insert(cut, rest);
-                }
+    /// Stops following the copies that none of `regions` names in `frame`, the only one that will be judged.
+    pub fn keep_only_copies_of(&mut self, regions: impl Iterator<Item = Region>, frame: u64) {
+        let mut wanted = vec![0u32; self.spaces.len()];
+        for region in regions {
+            let copies = self.resources[region.resource].copies;
+            wanted[self.space_of[region.resource]] |= 1 << copy_index(frame, region.frames_ago, copies as usize);
+        }
+        for (resource, &space) in self.resources.iter().zip(&self.space_of) {
+            if resource.binding.is_none() && resource.initial_layout.is_none() && resource.initial_family.is_none() {
+                let copies = self.spaces[space].0.iter_mut().enumerate();
+                copies.filter(|(copy, _)| wanted[space] & 1 << copy == 0).for_each(|(_, cells)| *cells = None);
             }
-            cells.range_mut(span).for_each(|(_, cell)| visitor(cell, aspect));
+        }
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > MOST_STEPS
+    }
+
+    /// Visits the cells of a region.
+    pub fn visit(&mut self, region: Region, mut visitor: impl FnMut(&mut Cell, Piece)) {
+        let resource = &self.resources[region.resource];
+        let space = &mut self.spaces[self.space_of[region.resource]].0;
+        let copy = copy_index(self.frame, region.frames_ago, space.len());
+        let Some(cells) = space[copy].as_mut().filter(|_| self.steps <= MOST_STEPS) else { return };
+        let base = resource.binding.as_ref().filter(|_| resource.is_buffer()).map_or(0, |binding| binding.bytes.start);
+        for_each_span(&resource.kind, region.range, |span, aspect| {
+            let span = base.saturating_add(span.start)..base.saturating_add(span.end);
+            self.steps += cells.visit(span, |cell, span| {
+                visitor(cell, Piece { span: span.start - base..span.end - base, aspect });
+            });
         });
     }
+
+    /// Visits the cells of other resources that may lie in the same memory as a region, and says which are an image's.
+    pub fn visit_aliases(&mut self, region: Region, mut visitor: impl FnMut(&mut Cell, bool)) {
+        let Some(shared) = self.resources[region.resource].shared_bytes(region.range) else { return };
+        for place in 0..self.aliases[&shared.allocation].len() {
+            let other = self.aliases[&shared.allocation][place];
+            let (resource, space) = (&self.resources[other], self.space_of[other]);
+            self.steps += 1;
+            if space == self.space_of[region.resource] || self.is_exhausted() {
+                continue;
+            }
+            if resource.is_buffer() {
+                let space = &mut self.spaces[space].0;
+                let copy = copy_index(self.frame, region.frames_ago, space.len());
+                let cells = space[copy].as_mut().expect("every copy of shared memory is followed");
+                self.steps += cells.visit(shared.bytes.clone(), |cell, _| visitor(cell, false));
+            } else if resource.binding.as_ref().is_some_and(|binding| binding.overlaps(&shared)) {
+                let range: Range = resource.kind.whole();
+                self.visit(Region { resource: other, range, ..region }, |cell, _| visitor(cell, true));
+            }
+        }
+    }
 }
 
-/// Lays an image out by aspect, mip and layer, so that its ranges are spans like a buffer's.
-pub fn for_each_span(kind: &ResourceKind, range: Range, mut visitor: impl FnMut(ops::Range<u64>, Aspects)) {
-    let (base_mip, mip_count, base_layer, layer_count, aspects) = match range {
-        Range::Bytes { offset, size } => return visitor(offset..offset.saturating_add(size), Aspects::NONE),
-        Range::Image { base_mip, mip_count, base_layer, layer_count, aspects } => {
-            (u64::from(base_mip), u64::from(mip_count), u64::from(base_layer), u64::from(layer_count), aspects)
+fn copy_index(frame: u64, frames_ago: u32, copies: usize) -> usize {
+    (frame as i64 - i64::from(frames_ago)).rem_euclid(copies as i64) as usize
+}
+
+impl CellMap {
+    /// Cuts the cells at both ends of the span, visits those between, and joins any that have become alike.
+    /// Returns the cost.
+    fn visit(&mut self, span: Span, mut visitor: impl FnMut(&mut Cell, Span)) -> usize {
+        if let Some((_, cell)) = self.0.get_mut(&span.start).filter(|(end, _)| *end == span.end) {
+            visitor(cell, span);
+            return cell.weight();
         }
-    };
-    let layers = if let ResourceKind::Image { layers, .. } = kind { u64::from(*layers) } else { 1 };
-    for aspect in [Aspects::COLOR, Aspects::DEPTH, Aspects::STENCIL].into_iter().filter(|one| aspects.contains(*one)) {
-        let start = |mip: u64| (u64::from(aspect.as_raw()) << 32) + mip * layers + base_layer;
-        if layer_count == layers {
-            visitor(start(base_mip)..start(base_mip + mip_count), aspect);
-        } else {
-            (base_mip..base_mip + mip_count).for_each(|mip| visitor(start(mip)..start(mip) + layer_count, aspect));
+        self.cut_at(span.start);
+        self.cut_at(span.end);
+        let (mut cost, mut absorbed) = (0, Vec::new());
+        let mut previous: Option<&mut (u64, Cell)> = None;
+        for (&start, entry) in self.0.range_mut(span) {
+            visitor(&mut entry.1, start..entry.0);
+            cost += entry.1.weight();
+            match &mut previous {
+                Some((end, cell)) if *cell == entry.1 => {
+                    *end = entry.0;
+                    absorbed.push(start);
+                }
+                _ => previous = Some(entry),
+            }
+        }
+        for start in absorbed {
+            self.0.remove(&start);
+        }
+        cost
+    }
+
+    fn cut_at(&mut self, place: u64) {
+        let around = self.0.range_mut(..place).next_back().map(|(_, entry)| entry);
+        if let Some((end, cell)) = around.filter(|(end, _)| *end > place) {
+            let rest = (std::mem::replace(end, place), cell.clone());
+            self.0.insert(place, rest);
         }
     }
 }

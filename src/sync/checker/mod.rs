@@ -1,89 +1,77 @@
-//! Judges a plan by the Vulkan specification. It knows no strategy, and shares only the vocabulary with the planner.
+//! Judges a plan by the Vulkan specification. It knows no strategy, and has its own reading of every mask.
 //!
-//! Dependencies move vector clocks ([`clock`]) over sets of stage and access pairs ([`lanes`]). Each piece of a
-//! resource keeps its last write and the reads since ([`memory`]), and a new access asks the clocks about those alone.
+//! docs/checker.md explains the method with a worked example. The files, from the bottom up:
+//!
+//! - `pipelines`, `stage_access`, `layouts` and `entries` say what masks and layouts mean.
+//! - `lowering` turns commands into `operation`s.
+//! - `clock` tracks what dependencies guarantee, and `memory`, `cell` and `history` what has been done to resources.
+//! - `hazards`, `transitions` and `contents` judge one access against one cell, into the `log`.
+//! - `execution` runs a submit, and `submission` a frame, with its `semaphores`, `events` and `swapchain`.
+//! - `judgement` runs enough frames, and adds the rules of `validity` and the `fixes`. `advice` comes last.
 
 mod advice;
-mod barriers;
-mod calls;
+mod cell;
 mod clock;
 mod contents;
-mod finding;
-mod frame;
-mod lanes;
-pub mod limits;
+mod entries;
+mod events;
+mod execution;
+mod fixes;
+mod hazards;
+mod history;
+mod judgement;
+mod layouts;
 mod log;
+mod lowering;
 mod memory;
-mod mend;
-mod part;
-mod passes;
+mod operation;
+mod pipelines;
+mod semaphores;
+mod spans;
+mod stage_access;
+mod submission;
 mod swapchain;
 #[cfg(test)]
 pub mod tests;
+mod transitions;
 mod validity;
 
-pub use advice::{Advice, advise};
-pub use finding::{Finding, Site};
+pub use judgement::Checker;
 
-use super::masks::{Accesses, Layout, Stages};
+use super::finding::{Advice, Finding};
+use super::masks::{Accesses, Stages};
 use super::plan::Plan;
-use barriers::Applied;
-use frame::{Frame, State};
-use lanes::Lanes;
-use log::Log;
+use super::plan::limits::Refusal;
+use judgement::Judgement;
+use stage_access::StageAccessSet;
 
-/// Judges frame after frame, each in the light of those before it.
-#[derive(Debug, Default)]
-pub struct Checker(State);
-
-impl Checker {
-    /// Resources are told apart by identity. New ones start unowned and UNDEFINED, and absent ones are forgotten.
-    pub fn observe(&mut self, plan: &Plan) -> Vec<Finding> {
-        verdict(plan, || {
-            self.0.adopt(plan, Some(Layout::UNDEFINED));
-            Frame::new(&mut self.0, plan).run().findings
-        })
-    }
+/// What is wrong with a plan or, if nothing is, what it could do without.
+#[derive(Debug)]
+pub struct Review {
+    pub findings: Vec<Finding>,
+    /// Any of it can be taken, singly or together.
+    pub advice: Vec<Advice>,
 }
 
-/// Judges a frame that repeats for ever, in its steady state.
-pub fn check(plan: &Plan) -> Vec<Finding> {
-    verdict(plan, || steady_state(plan, &mut State::default(), None).findings)
+/// Judges a frame that repeats for ever in its steady state, and a stream that does not from its start.
+pub fn check(plan: &Plan) -> Result<Vec<Finding>, Refusal> {
+    Ok(Judgement::of(plan, false)?.findings(plan))
+}
+
+/// As [`check`], with advice.
+pub fn review(plan: &Plan) -> Result<Review, Refusal> {
+    let judgement = Judgement::of(plan, true)?;
+    let findings = judgement.findings(plan);
+    let advice = if findings.is_empty() { advice::advise(plan, &judgement) } else { Vec::new() };
+    Ok(Review { findings, advice })
 }
 
 /// Whether the checker knows what a single stage means.
 pub fn knows_stage(stage: Stages) -> bool {
-    !Lanes::of_stages(stage).is_empty()
+    !StageAccessSet::of_stages(stage).is_empty()
 }
 
 /// Whether the checker knows what a single access means.
 pub fn knows_access(access: Accesses) -> bool {
-    !Lanes::of_accesses(access).is_empty()
-}
-
-fn verdict(plan: &Plan, hazards: impl FnOnce() -> Vec<Finding>) -> Vec<Finding> {
-    if let Err(reason) = limits::admit(plan) {
-        return vec![Finding::invalid(Site::default(), "".into(), reason, "keep the plan within the checker's limits")];
-    }
-    let mut findings = validity::findings(plan);
-    findings.extend(hazards());
-    findings.sort_by_key(|finding| finding.site);
-    findings
-}
-
-/// Repeats the frame until every copy has been through it and every wait has its signal, then judges one more.
-fn steady_state<'a>(plan: &'a Plan, state: &'a mut State, mut applied: Option<&'a mut Vec<Applied>>) -> Log<'a> {
-    let cycles = plan.resources.iter().map(|resource| resource.copies + 1);
-    let waits = plan.submits.iter().flat_map(|submit| &submit.waits).map(|wait| wait.frames_ago);
-    state.adopt(plan, None);
-    for _ in 0..cycles.chain(waits).max().unwrap_or(0) {
-        let mut frame = Frame::new(state, plan);
-        frame.log.muted = true;
-        frame.applied = applied.as_deref_mut();
-        frame.run();
-    }
-    let mut frame = Frame::new(state, plan);
-    frame.log.needs = applied.is_some().then(Vec::new);
-    frame.applied = applied;
-    frame.run()
+    !StageAccessSet::of_accesses(access).is_empty()
 }

@@ -1,82 +1,112 @@
-//! The presentation engine: a reader on a queue of its own, which only the swapchain's semaphores reach.
+//! The presentation engine: a reader in a sequence of its own, which only the swapchain's semaphores reach.
 
-use super::clock::{Clock, Level, Mark};
-use super::finding::{Finding, Site};
-use super::frame::Frame;
-use super::lanes::Lanes;
-use super::log::{Gap, Visit};
-use super::memory::{Access, Actor, Deed};
-use crate::sync::masks::Layout;
-use crate::sync::plan::{Hazard, Name, Plan, Region, ResourceKind};
+use super::clock::{Clock, Level, Mark, Sequence};
+use super::contents::StateCheck;
+use super::execution::DeviceState;
+use super::history::PastAccess;
+use super::log::{Conflict, Consumer, Log};
+use super::operation::Actor;
+use super::semaphores::SemaphoreStates;
+use super::stage_access::StageAccessSet;
+use crate::sync::amendment::Amendment;
+use crate::sync::finding::{AccessKind, Finding, Missing, Violation};
+use crate::sync::masks::Stages;
+use crate::sync::plan::{Hazard, Plan, QueueId, Region, ResourceKind, SemaphoreId, Signal, Site};
+use std::collections::HashSet;
+use std::rc::Rc;
 
-const PRESENTATION: Actor = Actor { deed: Deed::Presentation, pass: None };
-
-/// Each swapchain's image, its presentation queue and its two semaphores.
-fn swapchains(plan: &Plan) -> impl Iterator<Item = (Region, usize, &Name, &Name)> {
-    let found = plan.resources.iter().enumerate().filter_map(|(index, resource)| match &resource.kind {
-        ResourceKind::Swapchain { acquired, presented } => {
-            Some((Region { resource: index, frames_ago: 0, range: resource.kind.whole() }, acquired, presented))
-        }
-        _ => None,
-    });
-    found.zip(plan.queues.len()..).map(|((region, acquired, presented), queue)| (region, queue, acquired, presented))
+/// A swapchain that a plan makes use of.
+pub struct UsedSwapchain {
+    pub image: Region,
+    acquired: SemaphoreId,
+    presented: SemaphoreId,
 }
 
-impl Frame<'_> {
-    pub fn acquire_swapchains(&mut self) {
-        let frame = self.log.frame;
-        for (region, queue, acquired, _) in swapchains(self.log.plan) {
-            let mark = Mark { queue, lanes: Lanes::TOP, tick: self.state.advance() };
-            self.state.memory[region.resource].visit(frame, 0, region.range, |cell, _| {
-                cell.writes.clear();
-                cell.reads = vec![Access::new(PRESENTATION, frame, mark)];
-            });
-            let mut clock = Clock::default();
-            clock.learn(Level::Published, Mark { tick: self.state.advance(), ..mark });
-            self.signals.insert(acquired.clone(), clock);
-        }
+impl UsedSwapchain {
+    /// Those whose image or semaphores the plan names. One that is only declared is never acquired.
+    pub fn all(plan: &Plan) -> Vec<Self> {
+        let declared = plan.resources.iter_enumerated().filter_map(|(id, resource)| match resource.kind {
+            ResourceKind::Swapchain { acquired, presented } => {
+                Some(Self { image: plan.whole(id), acquired, presented })
+            }
+            _ => None,
+        });
+        let mut swapchains: Vec<_> = declared.collect();
+        swapchains.retain(|swapchain| {
+            let own = HashSet::from([swapchain.acquired, swapchain.presented]);
+            plan.submits.iter().any(|submit| {
+                submit.waits.iter().any(|wait| own.contains(&wait.semaphore))
+                    || submit.signals.iter().any(|signal| own.contains(&signal.semaphore))
+            }) || plan.regions().any(|region| region.resource == swapchain.image.resource)
+        });
+        swapchains
     }
 
-    pub fn present_swapchains(&mut self) {
-        let plan = self.log.plan;
-        for (region, queue, _, presented) in swapchains(plan) {
-            let signal = plan.submits.iter().enumerate().find_map(|(index, submit)| {
-                let entry = submit.signals.iter().position(|signal| signal.semaphore == *presented)?;
-                Some(Site { submit: index, command: None, entry: Some(submit.waits.len() + entry) })
-            });
-            let mark = Mark { queue, lanes: Lanes::TOP, tick: self.state.advance() };
-            let log = &mut self.log;
-            self.state.memory[region.resource].visit(log.frame, 0, region.range, |cell, aspect| {
-                let (Some(site), Some(clock)) = (signal, self.signals.get(presented)) else {
-                    if !cell.writes.is_empty() {
-                        log.findings.push(never_presented(plan, region, presented));
-                    }
-                    return;
-                };
-                let visit = Visit { site, region, actor: PRESENTATION, mark, first_scope_end: None };
-                log.enter(cell);
-                cell.expect_layout(log, &visit, Layout::PRESENT_SRC_KHR, aspect);
-                cell.expect_contents(log, &visit);
-                cell.expect_acquired(log, &visit);
-                for write in &cell.writes {
-                    let ordered = write.is_done(clock);
-                    let lanes = if ordered { Lanes::NONE } else { mark.lanes };
-                    log.conflict(write, &visit, Gap { kind: Hazard::ReadAfterWrite, memory: false, lanes, ordered });
+    fn actor(&self, site: Site, queue: QueueId) -> Rc<Actor> {
+        let (kind, region, pairs) = (AccessKind::Presentation, self.image, StageAccessSet::NONE);
+        Rc::new(Actor {
+            site,
+            plan_number: 0,
+            kind,
+            name: None,
+            queue,
+            region,
+            pairs,
+            atomic: false,
+            render_pass: None,
+        })
+    }
+
+    /// The image may still be on screen until its semaphore is signalled.
+    pub fn acquire(&self, plan: &Plan, log: &mut Log, device: &mut DeviceState, semaphores: &mut SemaphoreStates) {
+        let sequence = Sequence::Presentation(self.image.resource);
+        let mark = Mark { sequence, pairs: StageAccessSet::TOP, tick: device.advance() };
+        let read = PastAccess::new(&self.actor(Site::default(), QueueId::new(0)), device.memory.frame, mark, None);
+        device.memory.visit(self.image, |cell, _| {
+            for history in cell.histories_in(None) {
+                history.writes.clear();
+                history.reads.retain(|read| read.mark.sequence != sequence);
+                history.reads.push(read.clone());
+            }
+        });
+        let mut known = Clock::default();
+        known.insert(Level::Visible, Mark { tick: device.advance(), ..mark });
+        semaphores.acquire(plan, log, self.acquired, known);
+    }
+
+    pub fn present(&self, plan: &Plan, log: &mut Log, device: &mut DeviceState, semaphores: &mut SemaphoreStates) {
+        let (tick, frame) = (device.advance(), device.memory.frame);
+        let Some((site, signalled)) = semaphores.present(plan, self.presented, tick) else {
+            let mut is_written = false;
+            device.memory.visit(self.image, |cell, _| is_written |= cell.histories().any(|it| !it.writes.is_empty()));
+            return is_written.then(|| log.add_invalid(self.never_presented(plan))).unwrap_or_default();
+        };
+        let known = signalled.get().expect("every submit has run");
+        let actor = self.actor(site, plan.submits[site.submit].queue);
+        device.memory.visit(self.image, |cell, piece| {
+            let consumer = &Consumer { actor: &actor, frame, tick, first_scope_end: tick, span: Some(piece.span) };
+            StateCheck { plan, log, consumer, aspect: piece.aspect }.presentation(cell);
+            for history in cell.histories_in(None) {
+                for write in &history.writes {
+                    let (pairs, order) = (StageAccessSet::TOP, Missing::Order);
+                    let lacking = if write.is_complete(known) { StageAccessSet::NONE } else { pairs };
+                    let hazard = Hazard::ReadAfterWrite;
+                    log.conflict(
+                        write,
+                        consumer,
+                        Conflict { hazard, required: order, pairs, lacking, missing: order, aliased: false },
+                    );
                 }
-            });
-        }
+                // What presentation has waited for is over before the image is acquired again.
+                history.reads.retain(|read| !read.is_complete(known));
+            }
+        });
     }
-}
 
-fn never_presented(plan: &Plan, region: Region, presented: &Name) -> Finding {
-    Finding::invalid(
-        Site { submit: plan.submits.len() - 1, ..Site::default() },
-        plan.resources[region.resource].name.clone(),
-        format!(
-            "presentation waits for `{presented}`, which nothing signals (VUID-vkQueuePresentKHR-pWaitSemaphores-03268)"
-        ),
-        format!(
-            "add signal = [{{ semaphore = {presented:?}, stage = \"ALL_COMMANDS\" }}] to the last submit that uses it"
-        ),
-    )
+    fn never_presented(&self, plan: &Plan) -> Finding {
+        let last = plan.submits.len() - 1;
+        let fix = vec![Amendment::AddSignal(last, Signal::new(self.presented, Stages::ALL_COMMANDS))];
+        let finding = Finding::invalid(Site::of_submit(last), Violation::NeverPresented(self.presented), fix);
+        Finding { region: Some(self.image), ..finding }
+    }
 }

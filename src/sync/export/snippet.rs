@@ -2,7 +2,7 @@
 
 use crate::sync::legacy;
 use crate::sync::masks::{Layout, Scope, Stages, mask_names};
-use crate::sync::plan::{Barrier, Command, Name, Pass, Plan, Range, Region};
+use crate::sync::plan::{Barrier, Command, EventId, Pass, Plan, Range, Region};
 use ash::vk;
 
 /// maintenance8's flag goes by number, since older headers and ash lack its name.
@@ -56,12 +56,12 @@ impl Snippet {
     pub fn new(plan: &Plan, command: &Command) -> Self {
         let reasons = command.barriers().flat_map(|barrier| &barrier.reasons);
         let mut comments: Vec<_> = reasons.map(ToString::to_string).collect();
-        let event = |name: &Name| identifier("event", name, 0);
+        let event = |event: &EventId| identifier("event", &plan.events[*event].name, event.index());
         let (call, barriers) = match command {
             Command::Barrier(barriers) => (Some(Call::Barrier), &barriers[..]),
-            Command::SetEvent { event: name, barriers } => (Some(Call::SetEvent(event(name))), &barriers[..]),
-            Command::WaitEvent { event: name, barriers } => (Some(Call::WaitEvent(event(name))), &barriers[..]),
-            Command::Pass(_) => (None, &[][..]),
+            Command::SetEvent { event: id, barriers } => (Some(Call::SetEvent(event(id))), &barriers[..]),
+            Command::WaitEvent { event: id, barriers } => (Some(Call::WaitEvent(event(id))), &barriers[..]),
+            _ => (None, &[][..]),
         };
         let mut arrays = match command {
             Command::Pass(pass) => subpass_arrays(plan, pass, &mut comments),
@@ -151,7 +151,7 @@ fn region_fields(plan: &Plan, barrier: &Barrier, region: Region) -> Vec<(&'stati
     let dst = ("dst_queue_family_index", family(barrier.transfer.map(|transfer| transfer.dst_family)));
     let handle = |kind: &'static str| {
         let prefix = if region.frames_ago == 0 { kind.into() } else { format!("ago{}_{kind}", region.frames_ago) };
-        (kind, Value::Plain(identifier(&prefix, &plan.resources[region.resource].name, region.resource)))
+        (kind, Value::Plain(identifier(&prefix, &plan.resources[region.resource].name, region.resource.index())))
     };
     match region.range {
         Range::Bytes { offset, size } => {

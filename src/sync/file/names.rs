@@ -1,14 +1,23 @@
 //! Vulkan's names, as people paste them from C, C++ and Rust.
 
-use super::table::Item;
-use crate::error::Result;
 use crate::spelling;
 use crate::sync::checker::{knows_access, knows_stage};
-use crate::sync::masks::{Accesses, Aspects, Layout, Stages};
+use crate::sync::masks::{Accesses, Aspects, Layout, Stages, mask_names};
+use crate::sync::plan::{LoadOp, StoreOp};
 use std::collections::HashMap;
-use std::{fmt::Debug, ops::BitOr, sync::LazyLock};
+use std::{ops::BitOr, sync::LazyLock};
+use strum::VariantArray;
 
-const PREFIXES: &[&str] = &["VK_", "PIPELINE_STAGE_", "ACCESS_", "IMAGE_LAYOUT_", "IMAGE_ASPECT_", "2_"];
+const PREFIXES: &[&str] = &[
+    "VK_",
+    "PIPELINE_STAGE_",
+    "ACCESS_",
+    "IMAGE_LAYOUT_",
+    "IMAGE_ASPECT_",
+    "ATTACHMENT_LOAD_OP_",
+    "ATTACHMENT_STORE_OP_",
+    "2_",
+];
 const SUFFIXES: &[&str] = &["KHR", "EXT", "NV", "BIT"];
 
 const LAYOUTS: &[Layout] = &[
@@ -36,29 +45,79 @@ const LAYOUTS: &[Layout] = &[
     Layout::RENDERING_LOCAL_READ_KHR,
 ];
 
-pub static STAGE: LazyLock<Vocabulary<Stages>> = LazyLock::new(|| {
-    let stages = (0..64).map(|bit| Stages::from_raw(1 << bit)).filter(|&stage| knows_stage(stage));
-    Vocabulary::new("stage", stages, &[("NONE", Stages::NONE), ("0", Stages::NONE), ("TRANSFER", Stages::ALL_TRANSFER)])
-});
-pub static ACCESS: LazyLock<Vocabulary<Accesses>> = LazyLock::new(|| {
-    let accesses = (0..64).map(|bit| Accesses::from_raw(1 << bit)).filter(|&access| knows_access(access));
-    Vocabulary::new("access", accesses, &[("NONE", Accesses::NONE), ("0", Accesses::NONE)])
-});
-pub static LAYOUT: LazyLock<Vocabulary<Layout>> =
-    LazyLock::new(|| Vocabulary::new("layout", LAYOUTS.iter().copied(), &[]));
-pub static ASPECT: LazyLock<Vocabulary<Aspects>> = LazyLock::new(|| {
-    let both = ("DEPTH_STENCIL", Aspects::DEPTH | Aspects::STENCIL);
-    Vocabulary::new("aspect", [Aspects::COLOR, Aspects::DEPTH, Aspects::STENCIL].into_iter(), &[both])
-});
+/// One of Vulkan's enumerations or masks.
+pub trait Spelled: Copy + 'static {
+    fn vocabulary() -> &'static Vocabulary<Self>;
 
+    fn name(self) -> String;
+
+    /// Both values together, if this is a mask.
+    fn join(self, _other: Self) -> Option<Self> {
+        None
+    }
+}
+
+macro_rules! spelled {
+    ($type:ty, $what:literal, $values:expr, $aliases:expr, $name:expr $(, $join:expr)?) => {
+        impl Spelled for $type {
+            fn vocabulary() -> &'static Vocabulary<Self> {
+                static VOCABULARY: LazyLock<Vocabulary<$type>> = LazyLock::new(|| Vocabulary::new($what, $values, &$aliases));
+                &VOCABULARY
+            }
+
+            fn name(self) -> String {
+                $name(self)
+            }
+
+            $(fn join(self, other: Self) -> Option<Self> {
+                Some($join(self, other))
+            })?
+        }
+    };
+}
+
+spelled!(
+    Stages,
+    "stage",
+    (0..64).map(|bit| Stages::from_raw(1 << bit)).filter(|&stage| knows_stage(stage)),
+    [("NONE", Stages::NONE), ("0", Stages::NONE), ("TRANSFER", Stages::ALL_TRANSFER)],
+    mask_names,
+    BitOr::bitor
+);
+spelled!(
+    Accesses,
+    "access",
+    (0..64).map(|bit| Accesses::from_raw(1 << bit)).filter(|&access| knows_access(access)),
+    [("NONE", Accesses::NONE), ("0", Accesses::NONE)],
+    mask_names,
+    BitOr::bitor
+);
+spelled!(
+    Aspects,
+    "aspect",
+    [Aspects::COLOR, Aspects::DEPTH, Aspects::STENCIL],
+    [("DEPTH_STENCIL", Aspects::DEPTH | Aspects::STENCIL)],
+    mask_names,
+    BitOr::bitor
+);
+spelled!(Layout, "layout", LAYOUTS.iter().copied(), [], mask_names);
+// An attachment's layout in a subpass, which may not use it.
+spelled!(Option<Layout>, "layout", LAYOUTS.iter().copied().map(Some).chain([None]), [], |layout: Option<Layout>| {
+    layout.map_or("UNUSED".into(), mask_names)
+});
+spelled!(LoadOp, "load operation", LoadOp::VARIANTS.iter().copied(), [], |op: LoadOp| op.to_string());
+spelled!(StoreOp, "store operation", StoreOp::VARIANTS.iter().copied(), [], |op: StoreOp| op.to_string());
+
+/// The names of one type's values.
 pub struct Vocabulary<T> {
     what: &'static str,
     names: Vec<String>,
+    /// By name, and by what [`stem`] leaves of it.
     values: HashMap<String, T>,
 }
 
 /// What is left of a name without its prefixes, suffixes, case and underscores.
-pub fn core(name: &str) -> String {
+pub fn stem(name: &str) -> String {
     let name = name.rsplit(':').next().unwrap_or(name).trim();
     // Vulkan-Hpp writes `eComputeShader`.
     let is_hpp = |rest: &&str| rest.starts_with(char::is_uppercase) && rest.contains(char::is_lowercase);
@@ -70,34 +129,30 @@ pub fn core(name: &str) -> String {
     rest.replace('_', "")
 }
 
-impl<T: Copy + Debug> Vocabulary<T> {
-    fn new(what: &'static str, values: impl Iterator<Item = T>, aliases: &[(&str, T)]) -> Self {
+impl<T: Spelled> Vocabulary<T> {
+    fn new(what: &'static str, values: impl IntoIterator<Item = T>, aliases: &[(&str, T)]) -> Self {
         let aliases = aliases.iter().map(|&(name, value)| (name.to_owned(), value));
-        let named: Vec<_> = values.map(|value| (format!("{value:?}"), value)).chain(aliases).collect();
-        let values = named.iter().map(|(name, value)| (core(name), *value)).collect();
+        let named: Vec<_> = values.into_iter().map(|value| (value.name(), value)).chain(aliases).collect();
+        let values = named.iter().flat_map(|(name, value)| [(name.clone(), *value), (stem(name), *value)]).collect();
         Self { what, names: named.into_iter().map(|(name, _)| name).filter(|name| name != "0").collect(), values }
     }
 
-    fn look_up(&self, item: Item, name: &str) -> Result<T> {
-        let given = core(name);
-        self.values.get(&given).copied().ok_or_else(|| {
+    fn look_up(&self, name: &str) -> Result<T, String> {
+        self.values.get(name).or_else(|| self.values.get(&stem(name))).copied().ok_or_else(|| {
             // The nearest is sought without the prefixes, which would otherwise favour the longest name.
-            let nearest = self.names.iter().min_by_key(|known| strsim::damerau_levenshtein(&given, &core(known)));
-            item.error(spelling::unknown(self.what, name.trim(), nearest))
+            let nearest = spelling::nearest(&stem(name), self.names.iter().map(|known| (stem(known), known)));
+            spelling::unknown_with(self.what, name.trim(), nearest.map(String::as_str), &self.names)
         })
     }
 
-    pub fn one(&self, item: Item) -> Result<T> {
-        self.look_up(item, item.text()?)
-    }
-
-    /// Names joined by `|`, or a list of them.
-    pub fn mask(&self, item: Item) -> Result<T>
-    where
-        T: Default + BitOr<Output = T>,
-    {
-        item.list().try_fold(T::default(), |mask, item| {
-            item.text()?.split('|').try_fold(mask, |mask, name| Ok(mask | self.look_up(item, name)?))
+    /// One name or, for a mask, names joined by `|`.
+    pub fn parse<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<Option<T>, String> {
+        texts.flat_map(|text| text.split('|')).try_fold(None, |so_far: Option<T>, name| {
+            let value = self.look_up(name)?;
+            so_far
+                .map_or(Some(value), |so_far| so_far.join(value))
+                .map(Some)
+                .ok_or_else(|| format!("expected one {}", self.what))
         })
     }
 }

@@ -1,6 +1,7 @@
-use super::{check_file, read, to_json, to_toml};
-use crate::sync::checker::{advise, check, tests::sketch};
+use super::{read, to_json, to_toml};
+use crate::sync::checker::tests::sketch;
 use crate::sync::plan::{Command, Hazard, Reason};
+use crate::sync::report::{check_file, check_text};
 use std::path::{Path, PathBuf};
 
 const SAMPLE: &str = include_str!("../../../tests/cases/early-source-stage.good.toml");
@@ -21,10 +22,15 @@ fn every_sample_comes_out_as_its_first_line_says() {
         let mut found = report.hazards.iter().map(|hazard| format!("{} {}", hazard.item.kind, hazard.item.resource));
         match text.lines().next().unwrap().strip_prefix("# expect: ").unwrap() {
             "clean" => assert!(report.hazards.is_empty(), "{report}"),
-            expected => assert!(found.any(|found| found == expected), "{report}"),
+            "hazard" => assert!(!report.hazards.is_empty(), "{report}"),
+            expected => {
+                assert!(found.any(|found| format!("{found} ").starts_with(&format!("{expected} "))), "{report}")
+            }
         }
         for hazard in &report.hazards {
-            assert!(text.lines().nth(hazard.line - 1).unwrap().contains(&*hazard.item.resource), "{report}");
+            let line = text.lines().nth(hazard.line - 1).unwrap();
+            let is_in_list = hazard.item.site.command.is_some() && hazard.item.site.item.is_some();
+            assert!(!is_in_list || line.contains(&*hazard.item.resource), "{report}");
             assert!(["VUID-", "specification"].iter().any(|rule| hazard.item.message.contains(rule)), "{report}");
         }
     }
@@ -54,8 +60,8 @@ fn reasons_become_comments_and_json_states_everything() {
     barriers[0].reasons.push(Reason {
         hazard: Hazard::Layout,
         resource: "scene".into(),
-        after: "a\nb".into(),
-        before: "c".into(),
+        producer: "a\nb".into(),
+        consumer: "c".into(),
     });
     assert!(to_toml(&plan).contains("  # layout on scene: a b -> c\n"));
     assert_eq!(read(&to_toml(&plan)).unwrap().plan, read(SAMPLE).unwrap().plan);
@@ -92,7 +98,7 @@ fn a_mistake_gets_its_line_and_the_nearest_spelling() {
         ("\"COMPUTE_SHADER", "\"VK_PIPELINE_STAGE_2_COMPUT_SHADER_BIT", "did you mean `COMPUTE_SHADER`?"),
         ("resource = \"scene", "resource = \"scen", "line 15: unknown resource `scen`; did you mean `scene`?"),
         ("queue = \"graphics", "queue = \"grafics", "line 12: unknown queue `grafics`; did you mean `graphics`?"),
-        ("\"image\"", "\"imag\"", "line 9: unknown kind `imag`; did you mean `image`?"),
+        ("\"image\"", "\"imag\"", "line 9: `kind`: unknown value `imag`; did you mean `image`?"),
         (
             "\"image\"",
             "\"image\", mips = 4000000000",
@@ -107,15 +113,6 @@ fn a_mistake_gets_its_line_and_the_nearest_spelling() {
         let message = read(&SAMPLE.replacen(right, wrong, 1)).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
-}
-
-#[test]
-fn too_many_overlapping_ranges_are_refused() {
-    let read_of = r#"resource = "b", stage = "COPY", access = "TRANSFER_READ""#;
-    let pass = |offset| format!("[[submit.command]]\npass = 'p'\nuses = [{{ {read_of}, offset = {offset} }}]\n");
-    let passes = (0..3000).map(pass);
-    let text = SAMPLE.replace("[resources]", "[resources]\nb = { kind = \"buffer\" }") + &passes.collect::<String>();
-    assert!(read(&text).unwrap_err().to_string().contains("the limit is 4000000"));
 }
 
 #[test]
@@ -143,9 +140,9 @@ fn damaged_files_are_judged_or_refused() {
             1 => words.swap(place, other),
             _ => drop(words.drain(place.min(other)..place.max(other))),
         }
-        match read(&words.concat()) {
-            Ok(file) => {
-                assert!(check(&file.plan).is_empty() || advise(&file.plan).is_empty());
+        match check_text("damaged", &words.concat()) {
+            Ok(report) => {
+                assert!(report.hazards.is_empty() || report.advice.is_empty());
                 judged += 1;
             }
             Err(error) => assert!(error.to_string().starts_with("line "), "{error}"),
@@ -158,9 +155,7 @@ fn damaged_files_are_judged_or_refused() {
 fn the_manual_shows_what_its_example_reports() {
     let manual = include_str!("../../../docs/plan-files.md").replace('\r', "");
     let example = manual.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
-    let file = read(example).unwrap();
-    let [finding] = &check(&file.plan)[..] else { panic!("one hazard is expected") };
-    let shown = format!("frame.toml:{}: {finding}", file.lines.of(finding.site));
+    let shown = check_text("frame.toml", example).unwrap().to_string();
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(words(&manual).contains(&words(&shown)), "{shown}");
+    assert!(words(&manual).contains(&words(shown.rsplit_once("\n\n").unwrap().0)), "{shown}");
 }

@@ -54,7 +54,7 @@ impl Planner<'_> {
         if let (ResourceKind::Swapchain { acquired, .. }, None) = (&self.resource(touch).kind, cell.holder) {
             let reason = self.reason(Hazard::WriteAfterRead, &"present".into(), touch);
             barrier.reasons.push(reason.clone());
-            step.wait_for_swapchain(acquired, touch.scope.stages, reason);
+            step.wait_for_swapchain(*acquired, touch.scope.stages, reason);
             crossed_queues = true;
         }
 
@@ -88,7 +88,7 @@ fn conflicts<'a>(
     changes_owner: bool,
 ) -> Vec<(Hazard, &'a Access)> {
     let overwrites = touch.writes || changes_layout;
-    let mut conflicts: Vec<_> = (cell.reads.iter().flatten())
+    let mut conflicts: Vec<_> = (cell.reads.values())
         .filter(|read| overwrites || changes_owner && read.point.queue != touch.queue)
         .map(|read| (if overwrites { Hazard::WriteAfterRead } else { Hazard::Ownership }, read))
         .collect();
@@ -96,7 +96,7 @@ fn conflicts<'a>(
         let read = Scope { accesses: touch.scope.accesses & !WRITES, ..touch.scope };
         let covers = |visible: &Scope| *visible | read == *visible;
         let visible = write.point.queue == touch.queue && cell.visible.iter().any(covers);
-        let unread = cell.reads.iter().all(Option::is_none);
+        let unread = cell.reads.is_empty();
         if touch.needs_contents && (unread || !changes_layout && !visible) {
             conflicts.insert(0, (Hazard::ReadAfterWrite, write));
         } else if overwrites && unread {

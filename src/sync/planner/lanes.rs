@@ -6,22 +6,29 @@ use super::submits::Closed;
 use crate::sync::graph::Graph;
 use crate::sync::ledger::Point;
 use crate::sync::masks::{Layout, Stages};
-use crate::sync::plan::{Barrier, Name, Pass, Queue, Range, Use};
+use crate::sync::plan::{Barrier, Name, Pass, QueueId, Queues, Range, SemaphoreId, Use};
 use crate::sync::strategy::{Rendering, Strategy, WaitStage};
 use crate::sync::usage::Load;
+use index_vec::IndexVec;
 
 pub(super) struct Lanes<'a> {
     graph: &'a Graph,
     strategy: &'a Strategy,
-    queues: &'a [Queue],
-    lanes: [Vec<Step>; 2],
+    queues: &'a Queues,
+    lanes: IndexVec<QueueId, Vec<Step>>,
     /// For each queue, how many of its steps have no pass.
-    extras: [usize; 2],
+    extras: IndexVec<QueueId, usize>,
 }
 
 impl<'a> Lanes<'a> {
-    pub fn new(graph: &'a Graph, strategy: &'a Strategy, queues: &'a [Queue]) -> Self {
-        Self { graph, strategy, queues, lanes: Default::default(), extras: [0; 2] }
+    pub fn new(graph: &'a Graph, strategy: &'a Strategy, queues: &'a Queues) -> Self {
+        Self {
+            graph,
+            strategy,
+            queues,
+            lanes: queues.iter().map(|_| Vec::new()).collect(),
+            extras: queues.iter().map(|_| 0).collect(),
+        }
     }
 
     pub fn begin_pass(&self, slot: &Slot) -> Step {
@@ -29,25 +36,23 @@ impl<'a> Lanes<'a> {
         let render_pass = self.strategy.rendering == Rendering::RenderPass
             && !task.needs_dynamic_rendering
             && slot.touches.iter().any(|touch| touch.attachment);
-        let uses = task.uses.iter().map(|&(region, usage)| Use {
-            region,
-            scope: usage.scope(),
-            layout: if matches!(region.range, Range::Bytes { .. }) { Layout::UNDEFINED } else { usage.layout() },
-            discard: usage.load() == Some(Load::Clear),
+        let uses = task.uses.iter().map(|&(region, usage)| {
+            let layout = if matches!(region.range, Range::Bytes { .. }) { Layout::UNDEFINED } else { usage.layout() };
+            Use { discard: usage.load() == Some(Load::Clear), ..Use::new(region, usage.scope(), layout) }
         });
         let pass = Pass { name: task.name.clone(), uses: uses.collect(), subpass: render_pass.then(Default::default) };
         let step = self.begin(task.queue, task.name.clone());
         Step { pass: Some(pass), rank: Some(slot.rank), writes_for_host: task.writes_for_host, ..step }
     }
 
-    pub fn begin_extra(&mut self, queue: usize, purpose: &str) -> Step {
+    pub fn begin_extra(&mut self, queue: QueueId, purpose: &str) -> Step {
         self.extras[queue] += 1;
         self.begin(queue, format!("{} {purpose} {}", self.queues[queue].name, self.extras[queue]).into())
     }
 
-    fn begin(&self, queue: usize, name: Name) -> Step {
+    fn begin(&self, queue: QueueId, name: Name) -> Step {
         let index = self.lanes[queue].len();
-        Step { queue, index, head: index, serial: self.lanes.iter().map(Vec::len).sum(), name, ..Step::default() }
+        Step::new(queue, index, self.lanes.iter().map(Vec::len).sum(), name)
     }
 
     pub fn push(&mut self, mut step: Step) {
@@ -68,7 +73,7 @@ impl<'a> Lanes<'a> {
     }
 
     /// A barrier becomes a subpass dependency or an event where it can, and otherwise stands before the step's group.
-    fn place(&mut self, queue: usize, index: usize, Required { barrier, origin, guards_attachment }: Required) {
+    fn place(&mut self, queue: QueueId, index: usize, Required { barrier, origin, guards_attachment }: Required) {
         let lane = &mut self.lanes[queue];
         let head = lane[index].head;
         let source = if let Origin::Step(source) = origin { Some(source) } else { None };
@@ -115,7 +120,7 @@ impl<'a> Lanes<'a> {
     }
 
     /// Puts a release after `step`, or else in an extra submit, and returns where.
-    pub fn release(&mut self, queue: usize, step: Option<usize>, barrier: Barrier) -> usize {
+    pub fn release(&mut self, queue: QueueId, step: Option<usize>, barrier: Barrier) -> usize {
         let open_extra = self.lanes[queue].last().filter(|last| last.pass.is_none()).map(|last| last.index);
         let step = step.or(open_extra).unwrap_or_else(|| {
             let extra = self.begin_extra(queue, "release");
@@ -126,10 +131,10 @@ impl<'a> Lanes<'a> {
         step
     }
 
-    pub fn present(&mut self, queue: usize, barrier: Barrier, semaphore: &Name) {
+    pub fn present(&mut self, queue: QueueId, barrier: Barrier, semaphore: SemaphoreId) {
         let last = self.lanes[queue].last_mut().expect("a pass on this queue drew to the swapchain");
         last.after.push(barrier);
-        last.presents = Some(semaphore.clone());
+        last.presents = Some(semaphore);
     }
 
     /// Ends each queue with the signal that the host waits for.

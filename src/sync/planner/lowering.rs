@@ -2,7 +2,7 @@
 
 use crate::sync::legacy;
 use crate::sync::masks::{Accesses, Scope, Stages};
-use crate::sync::plan::{Barrier, Command, Pass, Plan, Range, SubpassDependencies};
+use crate::sync::plan::{Barrier, Command, ExternalDependencies, Pass, Plan, Range};
 use crate::sync::strategy::Precision;
 
 pub(super) fn set_precision(plan: &mut Plan, precision: Precision) {
@@ -79,7 +79,7 @@ pub(in crate::sync) fn lower_to_api(plan: &mut Plan) {
 }
 
 /// A subpass's own side of a dependency may name only graphics stages (VUIDs 03054 and 03055).
-fn keep_subpass_to_graphics(SubpassDependencies { incoming, outgoing }: &mut SubpassDependencies) {
+fn keep_subpass_to_graphics(ExternalDependencies { incoming, outgoing }: &mut ExternalDependencies) {
     let own_sides = incoming.iter_mut().map(|it| &mut it.dst).chain(outgoing.iter_mut().map(|it| &mut it.src));
     for scope in own_sides.filter(|scope| scope.stages.contains(Stages::ALL_COMMANDS)) {
         scope.stages = Stages::ALL_GRAPHICS;

@@ -18,13 +18,13 @@ pub(super) use lowering::{lower_to_api, widen_fully};
 
 use super::graph::Graph;
 use super::ledger::{Cell, Ledger};
-use super::plan::{Hazard, Name, Plan, Queue, Reason, Resource};
+use super::plan::{Hazard, Name, Plan, Queues, Reason, Resource};
 use super::strategy::{Api, Strategy, TransferMode};
 use lanes::Lanes;
 use schedule::{Timetable, Touch};
 
 /// Plans the next frame, and brings `ledger` up to the end of it. `queues` holds one queue or two.
-pub fn plan_frame(graph: &Graph, strategy: &Strategy, queues: &[Queue], ledger: &mut Ledger) -> Plan {
+pub fn plan_frame(graph: &Graph, strategy: &Strategy, queues: &Queues, ledger: &mut Ledger) -> Plan {
     ledger.begin_frame(graph, strategy.frames_in_flight);
     let lanes = Lanes::new(graph, strategy, queues);
     let mut planner = Planner { graph, strategy, queues, ledger: std::mem::take(ledger), lanes };
@@ -42,10 +42,12 @@ pub fn plan_frame(graph: &Graph, strategy: &Strategy, queues: &[Queue], ledger: 
         serialize: strategy.serialize,
         legacy: strategy.api == Api::Legacy,
         maintenance9: strategy.transfer == TransferMode::Maintenance9,
-        queues: queues.to_vec(),
+        queues: queues.clone(),
         resources: graph.resources.iter().map(|tracked| tracked.resource.clone()).collect(),
-        submits: lanes.into_submits(),
+        semaphores: graph.swapchain_semaphores(),
+        ..Plan::default()
     };
+    lanes.write_submits(&mut plan);
     lowering::name_copies_with_fills(&mut plan);
     lowering::set_precision(&mut plan, strategy.precision);
     lowering::lower_to_api(&mut plan);
@@ -55,7 +57,7 @@ pub fn plan_frame(graph: &Graph, strategy: &Strategy, queues: &[Queue], ledger: 
 struct Planner<'a> {
     graph: &'a Graph,
     strategy: &'a Strategy,
-    queues: &'a [Queue],
+    queues: &'a Queues,
     ledger: Ledger,
     lanes: Lanes<'a>,
 }
@@ -71,6 +73,6 @@ impl<'a> Planner<'a> {
 
     fn reason(&self, hazard: Hazard, after: &Name, touch: &Touch) -> Reason {
         let after = if after.is_empty() { "creation".into() } else { after.clone() };
-        Reason { hazard, resource: self.resource(touch).name.clone(), after, before: touch.pass.clone() }
+        Reason { hazard, resource: self.resource(touch).name.clone(), producer: after, consumer: touch.pass.clone() }
     }
 }

@@ -5,16 +5,16 @@ use super::schedule::{CellKey, Timetable, Touch};
 use super::step::{Origin, Step};
 use crate::sync::ledger::{Access, Point};
 use crate::sync::masks::{Accesses, Layout, Scope, Stages};
-use crate::sync::plan::{Barrier, Hazard, Name, Region, ResourceKind, Sharing, Transfer};
-use crate::sync::strategy::{ReleaseTime, TransferMode};
+use crate::sync::plan::{Barrier, Hazard, QueueId, Region, ResourceKind, SemaphoreId, Sharing, Transfer};
+use crate::sync::strategy::{COMPUTE, GRAPHICS, ReleaseTime, TransferMode};
 use std::collections::{BTreeMap, HashMap};
 
 /// A transfer happens in no particular stage, so only this orders it.
 const ANY_STAGE: Scope = Scope::execution(Stages::ALL_COMMANDS);
 
 impl Planner<'_> {
-    pub(super) fn changes_owner(&self, touch: &Touch, holder: Option<usize>) -> bool {
-        let foreign = |holder: usize| self.queues[holder].family != self.queues[touch.queue].family;
+    pub(super) fn changes_owner(&self, touch: &Touch, holder: Option<QueueId>) -> bool {
+        let foreign = |holder: QueueId| self.queues[holder].family != self.queues[touch.queue].family;
         self.resource(touch).sharing == Sharing::Exclusive && holder.is_some_and(foreign)
     }
 
@@ -41,7 +41,7 @@ impl Planner<'_> {
                 return;
             }
             // A switch orphaned the release, but the contents matter: the transfer has to be finished first.
-            let mut step = self.lanes.begin_extra(1 - holder, "acquire");
+            let mut step = self.lanes.begin_extra(other(holder), "acquire");
             self.acquire(touch, Scope::new(Stages::ALL_COMMANDS, Accesses::MEMORY_READ), &mut step);
             self.lanes.push(step);
         }
@@ -53,7 +53,7 @@ impl Planner<'_> {
     /// Answers the cell's pending release in `step`.
     pub(super) fn acquire(&mut self, touch: &Touch, dst: Scope, step: &mut Step) {
         let cell = self.cell(touch).clone();
-        let mut barrier = self.transfer_half(touch, 1 - step.queue, cell.released_as.unwrap_or_default());
+        let mut barrier = self.transfer_half(touch, other(step.queue), cell.released_as.unwrap_or_default());
         let narrow = self.strategy.transfer == TransferMode::Maintenance8;
         barrier.src = if narrow { Scope::execution(dst.stages) } else { Scope::NONE };
         barrier.dst = dst;
@@ -72,7 +72,7 @@ impl Planner<'_> {
     /// Releases the cell for `touch`: right after its last use if that is eager and still possible, else in a submit of
     /// its own.
     fn release(&mut self, touch: &Touch) -> Point {
-        let owner = 1 - touch.queue;
+        let owner = other(touch.queue);
         let cell = self.cell(touch).clone();
         let mut barrier = self.transfer_half(touch, owner, touch.layout);
         let last = cell.last_accesses().find(|access| access.point.queue == owner);
@@ -91,11 +91,11 @@ impl Planner<'_> {
     }
 
     /// What both halves of a transfer must state alike.
-    fn transfer_half(&mut self, touch: &Touch, from_queue: usize, new_layout: Layout) -> Barrier {
+    fn transfer_half(&mut self, touch: &Touch, from_queue: QueueId, new_layout: Layout) -> Barrier {
         let (old_layout, last_pass) = (self.cell(touch).layout, self.cell(touch).last_pass.clone());
         let transfer = Transfer {
             src_family: self.queues[from_queue].family,
-            dst_family: self.queues[1 - from_queue].family,
+            dst_family: self.queues[other(from_queue)].family,
             use_all_stages: self.strategy.transfer == TransferMode::Maintenance8,
         };
         let reasons = vec![self.reason(Hazard::Ownership, &last_pass, touch)];
@@ -123,7 +123,7 @@ impl Planner<'_> {
         }
         for (key, last) in last_uses {
             if let ResourceKind::Swapchain { presented, .. } = &self.resource(last).kind {
-                self.hand_to_presentation(last, presented);
+                self.hand_to_presentation(last, *presented);
                 continue;
             }
             let copies = self.resource(last).copies;
@@ -149,7 +149,7 @@ impl Planner<'_> {
         }
     }
 
-    fn hand_to_presentation(&mut self, last: &Touch, semaphore: &Name) {
+    fn hand_to_presentation(&mut self, last: &Touch, semaphore: SemaphoreId) {
         let present = Touch { pass: "present".into(), ..last.clone() };
         let barrier = Barrier {
             region: Some(last.region),
@@ -161,4 +161,8 @@ impl Planner<'_> {
         };
         self.lanes.present(last.queue, barrier, semaphore);
     }
+}
+
+fn other(queue: QueueId) -> QueueId {
+    if queue == GRAPHICS { COMPUTE } else { GRAPHICS }
 }

@@ -2,14 +2,14 @@
 
 use super::Planner;
 use crate::sync::masks::{Layout, Scope};
-use crate::sync::plan::{Name, Range, Region};
+use crate::sync::plan::{Name, QueueId, Range, Region, ResourceId};
 use crate::sync::strategy::Schedule;
 use std::collections::{BTreeMap, HashMap};
 
 /// A cell of the ledger, as this frame sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct CellKey {
-    pub resource: usize,
+    pub resource: ResourceId,
     pub copy: usize,
     pub index: usize,
 }
@@ -20,7 +20,7 @@ pub(super) struct Touch {
     pub key: CellKey,
     pub region: Region,
     pub pass: Name,
-    pub queue: usize,
+    pub queue: QueueId,
     pub scope: Scope,
     /// With the scopes of the group's other readers, so that one barrier serves them all.
     pub group_scope: Scope,
@@ -52,8 +52,8 @@ pub(super) struct Timetable {
 #[derive(Default)]
 struct Users<'a> {
     latest: Option<&'a Touch>,
-    current: [Option<Rank>; 2],
-    previous: [Option<Rank>; 2],
+    current: BTreeMap<QueueId, Rank>,
+    previous: BTreeMap<QueueId, Rank>,
 }
 
 impl Timetable {
@@ -116,17 +116,16 @@ fn earliest_ranks(planner: &Planner, slots: &[Slot]) -> Vec<Rank> {
             if !users.latest.replace(touch).is_some_and(shares) {
                 users.previous = std::mem::take(&mut users.current);
             }
-            for (queue, earlier) in users.previous.iter().enumerate() {
-                rank = rank.max(match *earlier {
-                    None => continue,
-                    Some(earlier) if queue == touch.queue => Rank { depth: earlier.depth + 1, ..earlier },
-                    Some(earlier) => Rank { crossings: earlier.crossings + 1, depth: 0 },
+            for (&queue, &earlier) in &users.previous {
+                rank = rank.max(match queue == touch.queue {
+                    true => Rank { depth: earlier.depth + 1, ..earlier },
+                    false => Rank { crossings: earlier.crossings + 1, depth: 0 },
                 });
             }
         }
         for touch in &slot.touches {
-            let latest = &mut cells.entry(touch.key).or_default().current[touch.queue];
-            *latest = Some(rank).max(*latest);
+            let latest = cells.entry(touch.key).or_default().current.entry(touch.queue).or_default();
+            *latest = rank.max(*latest);
         }
         ranks.push(rank);
     }

@@ -3,7 +3,7 @@
 use super::schedule::{Rank, Touch};
 use crate::sync::ledger::{Access, Point};
 use crate::sync::masks::{Accesses, Layout, Scope, Stages};
-use crate::sync::plan::{Barrier, Name, Pass, Reason, Region, SubpassDependencies, Wait};
+use crate::sync::plan::{Barrier, ExternalDependencies, Name, Pass, QueueId, Reason, Region, SemaphoreId, Wait};
 
 /// The latest thing that a barrier follows, which says how early it can begin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,9 +14,8 @@ pub(super) enum Origin {
 }
 
 /// A pass with what surrounds it, or the barriers of an extra submit.
-#[derive(Default)]
 pub(super) struct Step {
-    pub queue: usize,
+    pub queue: QueueId,
     pub index: usize,
     /// Its place among the steps of both queues.
     pub serial: usize,
@@ -34,7 +33,7 @@ pub(super) struct Step {
     pub split: Vec<(usize, Barrier)>,
     pub after: Vec<Barrier>,
     pub signals: bool,
-    pub presents: Option<Name>,
+    pub presents: Option<SemaphoreId>,
 }
 
 /// A barrier that is not placed yet.
@@ -51,6 +50,29 @@ pub(super) struct QueueWait {
 }
 
 impl Step {
+    pub fn new(queue: QueueId, index: usize, serial: usize, name: Name) -> Self {
+        let (pass, rank, writes_for_host, queue_wait, swapchain_wait) = Default::default();
+        let (required, before, split, after, signals, presents) = Default::default();
+        Self {
+            queue,
+            index,
+            serial,
+            name,
+            head: index,
+            pass,
+            rank,
+            writes_for_host,
+            queue_wait,
+            swapchain_wait,
+            required,
+            before,
+            split,
+            after,
+            signals,
+            presents,
+        }
+    }
+
     pub fn access(&self, scope: Scope, pass: &Name) -> Access {
         // Whatever follows a write has only its writes to flush.
         let accesses = scope.accesses & WRITES;
@@ -73,15 +95,15 @@ impl Step {
         }
     }
 
-    pub fn wait_for_swapchain(&mut self, semaphore: &Name, stages: Stages, reason: Reason) {
-        self.swapchain_wait = Some(Wait { semaphore: semaphore.clone(), frames_ago: 0, stages, reasons: vec![reason] });
+    pub fn wait_for_swapchain(&mut self, semaphore: SemaphoreId, stages: Stages, reason: Reason) {
+        self.swapchain_wait = Some(Wait { reasons: vec![reason], ..Wait::new(semaphore, stages) });
     }
 
     pub fn waits(&self) -> bool {
         self.queue_wait.is_some() || self.swapchain_wait.is_some()
     }
 
-    pub fn subpass(&mut self) -> Option<&mut SubpassDependencies> {
+    pub fn subpass(&mut self) -> Option<&mut ExternalDependencies> {
         self.pass.as_mut()?.subpass.as_mut()
     }
 

@@ -1,5 +1,6 @@
 use super::sketch::plan;
-use crate::sync::checker::advise;
+use crate::sync::checker::review;
+use crate::sync::wording::Wording;
 
 const TIGHT: &str = "top frames_in_flight=1
     buffer data
@@ -9,7 +10,10 @@ const TIGHT: &str = "top frames_in_flight=1
     pass read data index_input/index_read";
 
 fn advice_on(sketch: &str) -> Vec<String> {
-    advise(&plan(sketch)).iter().map(ToString::to_string).collect()
+    let plan = plan(sketch);
+    let review = review(&plan).unwrap();
+    assert_eq!(review.findings, []);
+    review.advice.iter().map(|advice| Wording::new(&plan, None).advice(advice).message).collect()
 }
 
 #[test]
@@ -37,7 +41,7 @@ fn a_repeated_barrier_is_needless() {
 #[test]
 fn the_links_of_a_chain_are_left_alone() {
     let chain = TIGHT.replace("write index_input", "write compute_shader\nbarrier * compute_shader index_input");
-    let advice = advise(&plan(&format!("{chain}\nbarrier * clear blit")));
+    let advice = review(&plan(&format!("{chain}\nbarrier * clear blit"))).unwrap().advice;
     assert_eq!(advice.iter().map(|advice| advice.site.command).collect::<Vec<_>>(), [Some(4)]);
 }
 

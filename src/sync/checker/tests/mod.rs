@@ -1,7 +1,5 @@
 mod advice;
 mod images;
-mod mends;
-mod oracle;
 mod order;
 mod queues;
 pub mod sketch;

@@ -1,7 +1,6 @@
 //! Execution and memory dependencies on one queue.
 
-use super::sketch::{plan, twins};
-use crate::sync::checker::check;
+use super::sketch::{check, plan, twins};
 
 #[test]
 fn access_scopes_do_not_spread_to_other_stages() {
@@ -205,6 +204,6 @@ fn a_finding_names_both_passes_and_the_barrier_that_mends_it() {
         pass draw data index_input/index_read",
     ));
     let [finding] = &findings[..] else { panic!("{findings:#?}") };
-    assert_eq!((finding.earlier.as_deref(), finding.later.as_deref()), (Some("fill"), Some("draw")));
-    assert!(finding.mend.contains(r#"src_stage = "COPY", src_access = "TRANSFER_WRITE", dst_stage = "INDEX_INPUT""#));
+    assert_eq!((finding.producer.as_deref(), finding.consumer.as_deref()), (Some("fill"), Some("draw")));
+    assert!(finding.fix.contains(r#"src_stage = "COPY", src_access = "TRANSFER_WRITE", dst_stage = "INDEX_INPUT""#));
 }

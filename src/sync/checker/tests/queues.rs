@@ -1,7 +1,6 @@
 //! Semaphores and ownership.
 
-use super::sketch::{plan, twins};
-use crate::sync::checker::check;
+use super::sketch::{check, plan, twins};
 
 #[test]
 fn a_semaphore_reaches_from_earlier_submits_to_later_ones() {

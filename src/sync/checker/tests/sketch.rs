@@ -9,8 +9,8 @@
 //! set_event NAME entries | wait_event NAME entries
 //! ```
 
-use crate::sync::checker::check;
-use crate::sync::{file, plan::Plan};
+use crate::sync::wording::{WordedFinding, Wording};
+use crate::sync::{checker, file, plan::Plan};
 
 const QUEUES: &str = r#"
 graphics = { kind = "graphics", family = 0 }
@@ -85,6 +85,10 @@ pub fn toml(sketch: &str) -> String {
         }
     }
     format!("version = 1\n{top}[queues]{QUEUES}[resources]\n{resources}{body}")
+}
+
+pub fn check(plan: &Plan) -> Vec<WordedFinding> {
+    Wording::findings(plan, &checker::check(plan).unwrap())
 }
 
 /// The sketch must be clean. Each twin replaces a piece of it, and must then report that kind, or stay `clean`.

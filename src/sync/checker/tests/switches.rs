@@ -6,10 +6,17 @@ use crate::sync::plan::{Hazard, Plan};
 
 const WRITE: &str = "buffer data\nsubmit graphics signal old\npass write data copy/transfer_write";
 
+/// Each sketch numbers its semaphores from 0, so here they go by name.
+fn by_name(plan: &Plan) -> Plan {
+    let mut plan = plan.clone();
+    plan.semaphores.iter_mut().for_each(|semaphore| semaphore.identity = semaphore.name.bytes().map(u64::from).sum());
+    plan
+}
+
 fn last_verdict(plans: &[Plan]) -> Vec<Hazard> {
     let mut checker = Checker::default();
-    let verdicts = plans.iter().map(|plan| checker.observe(plan)).collect::<Vec<_>>();
-    verdicts.last().unwrap().iter().map(|finding| finding.kind).collect()
+    let verdicts = plans.iter().map(|plan| checker.observe(&by_name(plan)).unwrap()).collect::<Vec<_>>();
+    verdicts.last().unwrap().iter().map(|finding| finding.problem.hazard()).collect()
 }
 
 #[test]
@@ -48,7 +55,7 @@ fn a_new_image_is_undefined() {
 fn a_plan_beyond_the_limits_is_refused() {
     let mut absurd = plan(WRITE);
     absurd.resources[0].copies = u32::MAX;
-    assert_eq!(last_verdict(&[absurd]), [Hazard::Invalid]);
+    assert!(Checker::default().observe(&absurd).unwrap_err().cause.starts_with("copies is"));
 }
 
 #[test]
@@ -60,11 +67,11 @@ fn the_state_stops_growing() {
         barrier once all_commands/memory_write all_commands/memory_read; * all_commands/memory_write copy/transfer_write
         pass write data copy/transfer_write; once copy/transfer_read
         submit second wait done
-        pass draw once vertex_shader/uniform_read < * copy compute_shader",
+        pass draw once vertex_shader/uniform_read < * copy vertex_shader",
     );
     let mut checker = Checker::default();
     let mut size_after = |frames| {
-        (0..frames).for_each(|_| assert_eq!(checker.observe(&plan), []));
+        (0..frames).for_each(|_| assert_eq!(checker.observe(&plan).unwrap(), []));
         format!("{checker:?}").replace(char::is_numeric, "").len()
     };
     assert_eq!(size_after(100), size_after(100));

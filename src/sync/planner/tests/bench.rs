@@ -2,13 +2,14 @@
 
 use crate::settings::Settings;
 use crate::sync::checker::Checker;
-use crate::sync::graph::{Graph, Task, Tracked};
+use crate::sync::graph::{Graph, SWAPCHAIN, Task, Tracked};
 use crate::sync::ledger::Ledger;
 use crate::sync::masks::{Aspects, mask_names};
-use crate::sync::plan::{Barrier, Command, Plan, Reason, Region, Resource, ResourceKind, Sharing, Submit};
+use crate::sync::plan::{Barrier, Command, Plan, QueueId, Reason, Region, Resource, ResourceKind, Submit};
 use crate::sync::planner::plan_frame;
 use crate::sync::strategy::QueueLayout;
 use crate::sync::usage::{ShaderStage, Usage};
+use crate::sync::wording::Wording;
 
 pub const WRITE: Usage = Usage::StorageWrite(ShaderStage::Compute);
 pub const READ: Usage = Usage::StorageRead(ShaderStage::Compute);
@@ -33,11 +34,9 @@ impl Bench {
     }
 
     pub fn resource(&mut self, name: &str, kind: ResourceKind) -> Region {
-        let (index, range) = (self.graph.resources.len(), kind.whole());
-        let resource =
-            Resource { name: name.into(), identity: index as u64, kind, sharing: Sharing::Exclusive, copies: 1 };
-        self.graph.resources.push(Tracked { resource, buffer_parts: 1 });
-        Region { resource: index, frames_ago: 0, range }
+        let (identity, range) = (self.graph.resources.len() as u64, kind.whole());
+        let tracked = Tracked { resource: Resource::new(name, identity, kind), buffer_parts: 1 };
+        Region { resource: self.graph.resources.push(tracked), frames_ago: 0, range }
     }
 
     pub fn buffer(&mut self, name: &str) -> Region {
@@ -49,22 +48,23 @@ impl Bench {
     }
 
     pub fn swapchain(&mut self) -> Region {
-        self.resource("swapchain", ResourceKind::Swapchain { acquired: "acquired".into(), presented: "drawn".into() })
+        self.resource("swapchain", SWAPCHAIN)
     }
 
     pub fn declared(&mut self, region: Region) -> &mut Resource {
         &mut self.graph.resources[region.resource].resource
     }
 
-    pub fn pass(&mut self, name: &str, queue: usize, uses: &[(Region, Usage)]) -> &mut Task {
-        self.graph.tasks.push_mut(Task { name: name.into(), queue, uses: uses.to_vec(), ..Task::default() })
+    pub fn pass(&mut self, name: &str, queue: QueueId, uses: &[(Region, Usage)]) -> &mut Task {
+        self.graph.tasks.push_mut(Task { uses: uses.to_vec(), ..Task::new(name.into(), queue) })
     }
 
     /// Plans one frame, in which the checker must find nothing.
     #[track_caller]
     pub fn frame(&mut self) -> Plan {
         let plan = plan_frame(&self.graph, &self.settings.strategy(), &self.layout.queues(), &mut self.ledger);
-        let findings: Vec<_> = self.checker.observe(&plan).iter().map(ToString::to_string).collect();
+        let findings: Vec<_> =
+            Wording::findings(&plan, &self.checker.observe(&plan).unwrap()).iter().map(ToString::to_string).collect();
         assert!(findings.is_empty(), "{}\n{plan}\n{}", self.settings.strategy_label(), findings.join("\n"));
         self.graph.tasks.retain(|task| !task.once);
         plan
@@ -96,6 +96,7 @@ pub fn outline(plan: &Plan) -> Vec<String> {
             Command::Barrier(_) => "barrier".into(),
             Command::SetEvent { .. } => "set event".into(),
             Command::WaitEvent { .. } => "wait event".into(),
+            _ => plan.describe_command(command),
         };
         let waits = submit.waits.iter().map(|wait| format!("wait at {}", mask_names(wait.stages)));
         let words: Vec<_> = waits.chain(submit.commands.iter().map(word)).collect();
@@ -111,7 +112,7 @@ pub fn masks(barrier: &Barrier) -> String {
 
 /// The masks of the entries that stand between two passes.
 pub fn between(plan: &Plan, after: &str, before: &str) -> Vec<String> {
-    let joins = |reason: &Reason| (&*reason.after, &*reason.before) == (after, before);
+    let joins = |reason: &Reason| (&*reason.producer, &*reason.consumer) == (after, before);
     plan.barriers().filter(|barrier| barrier.reasons.iter().any(joins)).map(masks).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Dependencies within a queue, beginning with those of the Khronos synchronization examples.
 
 use super::bench::*;
+use crate::sync::graph::IMAGE_DRAWN;
 use crate::sync::masks::Aspects;
 use crate::sync::plan::ResourceKind;
 use crate::sync::strategy::GRAPHICS;
@@ -136,5 +137,5 @@ fn swapchain_image_is_awaited_only_by_the_pass_that_draws_to_it() {
              COLOR_ATTACHMENT_OPTIMAL -> PRESENT_SRC_KHR",
         ]
     );
-    assert!(plan.submits[1].signals.iter().any(|signal| &*signal.semaphore == "drawn"));
+    assert!(plan.submits[1].signals.iter().any(|signal| signal.semaphore == IMAGE_DRAWN));
 }

@@ -20,7 +20,7 @@ fn add_resource(bench: &mut Bench, rng: &mut Rng) -> Region {
     bench.declared(whole).sharing = if rng.u8(..3) == 0 { Sharing::Concurrent } else { Sharing::Exclusive };
     bench.declared(whole).copies = rng.u32(1..4);
     for copy in 0..bench.declared(whole).copies {
-        let name = format!("fill r{} #{copy}", whole.resource);
+        let name = format!("fill {} #{copy}", bench.declared(whole).name);
         bench.pass(&name, GRAPHICS, &[(whole.ago(copy), Usage::Clear)]).once = true;
     }
     whole
@@ -54,7 +54,13 @@ fn declare_passes(bench: &mut Bench, resources: &[Region], swapchain: Option<Reg
         let (draws, count) = (rng.u8(..3) == 0, rng.usize(1..4));
         let chosen = rng.choose_multiple(resources.iter().copied(), count);
         let uses: Vec<_> = chosen.into_iter().map(|whole| random_use(bench, whole, draws, rng)).collect();
-        let queue = if draws { GRAPHICS } else { rng.usize(..bench.layout.queues().len()) };
+        let clears_depth =
+            |&(region, usage): &(Region, Usage)| usage == Usage::Clear && region.range.aspects() == Aspects::DEPTH;
+        let queue = if draws || uses.iter().any(clears_depth) {
+            GRAPHICS
+        } else {
+            rng.choice(bench.layout.queues().indices()).unwrap()
+        };
         bench.pass(&format!("p{index}"), queue, &uses).once = rng.u8(..10) == 0;
     }
     if let Some(swapchain) = swapchain {

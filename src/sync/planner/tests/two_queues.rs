@@ -58,7 +58,7 @@ fn two_queues_of_one_family_need_no_transfer() {
 fn a_third_frame_in_flight_waits_before_it_overwrites_a_copy() {
     let plan = hand_over("sharing=concurrent frames_in_flight=3").steady();
     let wait = &plan.submits[0].waits[0];
-    assert_eq!(Plan::describe_wait(wait), "wait for \"draw done\" (2 frames ago) at COMPUTE_SHADER");
+    assert_eq!(plan.describe_wait(wait), "wait for \"draw done\" (2 frames ago) at COMPUTE_SHADER");
 }
 
 #[test]

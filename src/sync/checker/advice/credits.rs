@@ -1,0 +1,168 @@
+//! Works out what each barrier entry is needed for.
+
+use crate::sync::checker::clock::{Sequence, Tick};
+use crate::sync::checker::entries::{self, EffectiveEntry};
+use crate::sync::checker::log::{CallMade, Need};
+use crate::sync::checker::stage_access::StageAccessSet;
+use crate::sync::masks::Stages;
+use crate::sync::plan::{Command, Item, Plan, QueueId, ResourceId, Site};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops;
+
+/// How many entries are tried after the first access of a pair, and again before the second.
+const SEARCH: usize = 32;
+
+/// What one side of an entry is needed for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct SideCredit {
+    /// The accesses that its access scope must hold.
+    pub memory: StageAccessSet,
+    /// The accesses that its synchronization scope must hold.
+    pub order: StageAccessSet,
+    /// Its stages form a chain with another dependency, and stay as they are.
+    pub chains: bool,
+}
+
+/// Each entry's source and destination. They are absent if it is needed for nothing.
+pub type Credits = BTreeMap<Site, Option<[SideCredit; 2]>>;
+
+/// Which entries between two accesses are looked at.
+#[derive(Clone, Copy)]
+pub enum Suspicion {
+    SameResource,
+    Global,
+    All,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum List {
+    Resource(ResourceId),
+    Global,
+    All,
+}
+
+/// An entry, in one of the frames that were run.
+struct Occurrence<'a> {
+    site: Site,
+    queue: QueueId,
+    ticks: [Tick; 2],
+    entry: EffectiveEntry<'a>,
+}
+
+/// The entries that were run, in order of time.
+pub struct EntryIndex<'a> {
+    occurrences: Vec<Occurrence<'a>>,
+    /// Places in `occurrences`.
+    lists: HashMap<List, Vec<usize>>,
+}
+
+impl SideCredit {
+    const CHAIN: Self = Self { memory: StageAccessSet::NONE, order: StageAccessSet::NONE, chains: true };
+
+    fn of(pairs: StageAccessSet, memory: bool) -> Self {
+        if memory { Self { memory: pairs, ..Self::default() } } else { Self { order: pairs, ..Self::default() } }
+    }
+
+    fn join(self, other: Self) -> Self {
+        Self {
+            memory: self.memory | other.memory,
+            order: self.order | other.order,
+            chains: self.chains || other.chains,
+        }
+    }
+}
+
+impl<'a> EntryIndex<'a> {
+    pub fn new(plan: &'a Plan, calls: &[CallMade]) -> Self {
+        let mut index = Self { occurrences: Vec::new(), lists: HashMap::new() };
+        for &CallMade { site, ticks } in calls {
+            let (queue, barriers) =
+                (plan.submits[site.submit].queue, plan.command_at(site).map_or(&[][..], Command::call_entries));
+            for (place, entry) in entries::of_call(plan, site, barriers).into_iter().enumerate() {
+                let own = entry.barrier.region.map_or(List::Global, |region| List::Resource(region.resource));
+                for list in [own, List::All] {
+                    index.lists.entry(list).or_default().push(index.occurrences.len());
+                }
+                index.occurrences.push(Occurrence { site: site.at(Item::Barrier(place)), queue, ticks, entry });
+            }
+        }
+        index
+    }
+
+    /// A list, and the part of it from a need's first access to its second.
+    fn between(&self, list: List, need: &Need) -> (&[usize], ops::Range<usize>) {
+        let places = self.lists.get(&list).map_or(&[][..], Vec::as_slice);
+        let before = |tick| places.partition_point(|&place| self.occurrences[place].ticks[1] < tick);
+        (places, before(need.producer.tick)..before(need.tick + 1))
+    }
+
+    pub fn credits(&self, needs: &[Need]) -> Credits {
+        let mut credits: Credits = self.occurrences.iter().map(|occurrence| (occurrence.site, None)).collect();
+        for need in needs.iter().filter(|need| need.is_met) {
+            let lists = [List::Resource(need.consumer.region.resource), List::Global];
+            let candidates = lists.into_iter().flat_map(|list| {
+                let (places, span) = self.between(list, need);
+                let (early, late) = places[span.clone()].split_at(span.len().min(SEARCH));
+                early.iter().chain(late.iter().rev().take(SEARCH)).map(|&place| &self.occurrences[place])
+            });
+            // The consumer's pairs may each be covered by another entry.
+            let mut uncovered = need.pairs;
+            for occurrence in candidates {
+                let Some(([src, dst], covered)) = occurrence.credit(need, uncovered) else { continue };
+                let so_far = credits.entry(occurrence.site).or_default().get_or_insert_default();
+                *so_far = [so_far[0].join(src), so_far[1].join(dst)];
+                uncovered -= covered;
+                if uncovered.is_empty() {
+                    break;
+                }
+            }
+        }
+        credits
+    }
+
+    /// The entries between the accesses of unmet needs.
+    pub fn suspects(&self, unmet: &[&Need], suspicion: Suspicion) -> HashSet<Site> {
+        let list = |need: &Need| match suspicion {
+            Suspicion::SameResource => List::Resource(need.consumer.region.resource),
+            Suspicion::Global => List::Global,
+            Suspicion::All => List::All,
+        };
+        let mut spans: Vec<_> = unmet.iter().map(|need| (list(need), self.between(list(need), need))).collect();
+        spans.sort_by_key(|(_, (_, span))| span.start);
+        // The spans overlap, so each list is swept only from where the last span ended.
+        let (mut swept_to, mut suspects) = (HashMap::new(), HashSet::new());
+        for (list, (places, span)) in spans {
+            let end: &mut usize = swept_to.entry(list).or_default();
+            suspects.extend((span.start.max(*end)..span.end).map(|at| self.occurrences[places[at]].site));
+            *end = span.end.max(*end);
+        }
+        suspects
+    }
+}
+
+impl Occurrence<'_> {
+    /// What the entry does by itself for `wanted` of the consumer's pairs, and for which of them.
+    fn credit(&self, need: &Need, wanted: StageAccessSet) -> Option<([SideCredit; 2], StageAccessSet)> {
+        let (entry, producer) = (&self.entry, need.producer);
+        let is_near = producer.sequence == Sequence::Queue(self.queue) && self.ticks[0] > producer.tick;
+        let first_scope = StageAccessSet::first_scope(entry.src.stages);
+        let source = if need.memory { StageAccessSet::of(entry.src) } else { first_scope };
+        let covers_producer = is_near && !need.producer_is_transition && source.contains(producer.pairs);
+        if need.consumer.kind.is_transition() {
+            let src = if covers_producer { SideCredit::of(producer.pairs, need.memory) } else { SideCredit::CHAIN };
+            return (self.site == need.consumer.site && self.ticks[1] == need.tick)
+                .then_some(([src, SideCredit::default()], wanted));
+        }
+        let src = match need.producer_is_transition {
+            true if self.site == need.producer_site && self.ticks[1] == producer.tick => SideCredit::default(),
+            true if is_near && entry.src.stages != Stages::NONE => SideCredit::CHAIN,
+            false if covers_producer => SideCredit::of(producer.pairs, need.memory),
+            _ => return None,
+        };
+        let covered = wanted
+            & if need.memory { StageAccessSet::of(entry.dst) } else { StageAccessSet::second_scope(entry.dst.stages) };
+        let has_region = entry.barrier.region.is_none_or(|region| region.range.overlaps(need.consumer.region.range));
+        (has_region && self.queue == need.consumer.queue && !covered.is_empty())
+            .then_some(([src, SideCredit::of(covered, need.memory)], covered))
+    }
+}

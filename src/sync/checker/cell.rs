@@ -1,0 +1,114 @@
+//! What the checker remembers of each piece of a resource.
+
+use super::history::History;
+use super::operation::Actor;
+use crate::sync::masks::Layout;
+use crate::sync::plan::{Range, Rect, Transfer};
+use std::rc::Rc;
+
+/// Bytes of a buffer, or subresources of an image, to which all the same things have happened.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cell {
+    /// Absent until a use says what it expects, in a plan that does not state its start.
+    pub layout: Option<Layout>,
+    /// A wrong layout that a pass stated. A barrier from it is the same mistake, and is not reported again.
+    pub mistaken_for: Option<Layout>,
+    pub owner: Owner,
+    /// What made the contents undefined, if no pass has written them since.
+    pub discarded: Option<Discard>,
+    /// Rectangles that do not overlap and that cover everything. There is one, unless uses have stated rectangles.
+    tiles: Vec<(Rect, History)>,
+}
+
+/// Which queue family may use the contents.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Owner {
+    Anyone,
+    Family(u32),
+    Released(TransferHalf),
+}
+
+/// What a release and its acquire must agree on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TransferHalf {
+    pub transfer: Transfer,
+    pub range: Range,
+    pub layouts: [Layout; 2],
+}
+
+/// An operation that left contents undefined.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Discard {
+    pub actor: Rc<Actor>,
+    pub frame: u64,
+    /// The layout that a transition could have named to keep them.
+    pub real_layout: Option<Layout>,
+}
+
+const EVERYWHERE: Rect = Rect { min: [0; 2], max: [u32::MAX; 2] };
+
+impl Cell {
+    pub fn new(layout: Option<Layout>, family: Option<u32>) -> Self {
+        let (owner, tiles) = (family.map_or(Owner::Anyone, Owner::Family), vec![(EVERYWHERE, History::default())]);
+        Self { layout, mistaken_for: None, owner, discarded: None, tiles }
+    }
+
+    /// A write through one alias leaves the others undefined, and an image among them in no layout.
+    pub fn lose_to_alias(&mut self, actor: &Rc<Actor>, frame: u64, is_image: bool) {
+        self.discarded = Some(Discard { actor: actor.clone(), frame, real_layout: None });
+        self.owner = Owner::Anyone;
+        if is_image {
+            (self.layout, self.mistaken_for) = (Some(Layout::UNDEFINED), None);
+        }
+    }
+
+    pub fn histories(&self) -> impl Iterator<Item = &History> {
+        self.tiles.iter().map(|(_, history)| history)
+    }
+
+    /// The histories of exactly the texels in `rect`, or of all.
+    pub fn histories_in(&mut self, rect: Option<Rect>) -> impl Iterator<Item = &mut History> {
+        if let Some(rect) = rect {
+            self.cut_along(rect);
+        }
+        let inside = self.tiles.iter_mut().filter(move |(tile, _)| rect.is_none_or(|rect| overlap(*tile, rect)));
+        inside.map(|(_, history)| history)
+    }
+
+    /// Splits each tile that lies partly within `rect`.
+    fn cut_along(&mut self, rect: Rect) {
+        for index in 0..self.tiles.len() {
+            if !overlap(self.tiles[index].0, rect) {
+                continue;
+            }
+            for axis in 0..2 {
+                let tile = self.tiles[index].0;
+                let (mut below, mut above) = (tile, tile);
+                (below.max[axis], above.min[axis]) = (rect.min[axis], rect.max[axis]);
+                for outside in [below, above].into_iter().filter(|part| part.min[axis] < part.max[axis]) {
+                    self.tiles.push((outside, self.tiles[index].1.clone()));
+                }
+                let inside = &mut self.tiles[index].0;
+                inside.min[axis] = tile.min[axis].max(rect.min[axis]);
+                inside.max[axis] = tile.max[axis].min(rect.max[axis]);
+            }
+        }
+    }
+
+    /// Makes the tiles one again, if they have come to have the same history.
+    pub fn join_tiles(&mut self) {
+        if self.tiles.len() > 1 && self.tiles.windows(2).all(|pair| pair[0].1 == pair[1].1) {
+            self.tiles.truncate(1);
+            self.tiles[0].0 = EVERYWHERE;
+        }
+    }
+
+    /// What a visit to it costs, in tiles and accesses.
+    pub fn weight(&self) -> usize {
+        self.histories().map(|history| 1 + history.writes.len() + history.reads.len()).sum()
+    }
+}
+
+fn overlap(one: Rect, other: Rect) -> bool {
+    (0..2).all(|axis| one.min[axis] < other.max[axis] && other.min[axis] < one.max[axis])
+}

@@ -1,0 +1,184 @@
+//! Judges an access of a pass, or a load or store operation, against the history of a cell, and adds it to that.
+
+use super::clock::{Clock, Guarantees, Mark, Sequence, Tick};
+use super::history::{History, PastAccess, Position, remember};
+use super::log::{Conflict, Consumer, Log};
+use super::operation::Access;
+use super::stage_access::StageAccessSet;
+use crate::sync::finding::{AccessKind, Missing};
+use crate::sync::masks::Accesses;
+use crate::sync::plan::{Hazard, QueueId};
+
+/// What the host knew when it submitted a batch.
+#[derive(Clone, Debug, Default)]
+pub struct HostKnowledge {
+    /// What it has waited for.
+    pub complete: Clock,
+    /// What was known at the global barriers to HOST_READ that it has waited for.
+    pub shown: Clock,
+}
+
+/// One access, and all that is known when it is made.
+pub struct AccessCheck<'a> {
+    pub access: &'a Access,
+    pub position: Position<'a>,
+    pub host: &'a HostKnowledge,
+    /// Every queue's, if the host will wait for this frame. A read on the host can then be put off until it has.
+    pub all_queues: Option<&'a [Guarantees]>,
+    /// When the load operations of each subpass so far were made.
+    pub load_ticks: &'a [Tick],
+}
+
+impl AccessCheck<'_> {
+    pub fn apply(&self, log: &mut Log, consumer: &Consumer, history: &mut History) {
+        if self.access.writes {
+            self.write(log, consumer, history);
+        } else {
+            self.read(log, consumer, history);
+        }
+    }
+
+    /// Accesses through different aliases must be ordered, and the earlier's writes available ("Memory Aliasing").
+    pub fn follow_alias(&self, log: &mut Log, consumer: &Consumer, history: &History) {
+        let is_earlier = |earlier: &&PastAccess| earlier.mark.tick != consumer.tick;
+        let hazard = if self.access.writes { Hazard::WriteAfterWrite } else { Hazard::ReadAfterWrite };
+        for write in history.writes.iter().filter(is_earlier) {
+            self.follow(log, consumer, write, self.access.begins, hazard, Missing::Availability);
+        }
+        for read in history.reads.iter().filter(is_earlier).filter(|_| self.access.writes) {
+            self.follow(log, consumer, read, self.access.begins, Hazard::WriteAfterRead, Missing::Order);
+        }
+    }
+
+    fn read(&self, log: &mut Log, consumer: &Consumer, history: &mut History) {
+        for write in history.writes.iter_mut().filter(|write| write.mark.tick != consumer.tick) {
+            let pairs = self.unordered_by_render_pass(write) - StageAccessSet::HOST;
+            self.follow(log, consumer, write, pairs, Hazard::ReadAfterWrite, Missing::Visibility);
+            if !pairs.is_empty() && !(write.actor.atomic && self.access.actor.atomic) {
+                write.first_read.get_or_insert(consumer.tick);
+            }
+        }
+        if self.access.begins.meets(StageAccessSet::HOST) {
+            self.read_on_host(log, consumer, history);
+        }
+        for pair in (self.access.ends - StageAccessSet::HOST).each() {
+            remember(&mut history.reads, self.past(consumer, pair));
+        }
+    }
+
+    /// The host reads at once what it has already been shown, and anything else after its wait for this frame.
+    fn read_on_host(&self, log: &mut Log, consumer: &Consumer, history: &mut History) {
+        let (pairs, mut is_put_off) = (StageAccessSet::HOST_READ, false);
+        for write in history.writes.iter().filter(|write| write.mark.tick != consumer.tick) {
+            let will_be_shown = |(queue, guarantees)| {
+                write.not_shown(pairs, Position { queue: QueueId::new(queue), subpass: None, guarantees }).is_empty()
+            };
+            let is_shown = write.is_available(&self.host.shown) || write.is_shown_to(&self.host.complete);
+            let can_wait = !is_shown && self.all_queues.is_some_and(|all| all.iter().enumerate().any(will_be_shown));
+            is_put_off |= can_wait;
+            let is_ordered = self.all_queues.is_some() || write.is_complete(&self.host.complete);
+            let conflict = Conflict {
+                hazard: Hazard::ReadAfterWrite,
+                required: Missing::Visibility,
+                pairs,
+                lacking: if is_shown || can_wait { StageAccessSet::NONE } else { pairs },
+                missing: if is_ordered { Missing::Visibility } else { Missing::Order },
+                aliased: false,
+            };
+            log.conflict(write, consumer, conflict);
+        }
+        if is_put_off {
+            remember(&mut history.reads, self.past(consumer, pairs));
+        }
+    }
+
+    fn write(&self, log: &mut Log, consumer: &Consumer, history: &mut History) {
+        let is_own = |earlier: &PastAccess| earlier.mark.tick == consumer.tick;
+        for read in history.reads.iter().filter(|read| !is_own(read)) {
+            let pairs = self.unordered_by_render_pass(read);
+            self.follow(log, consumer, read, pairs, Hazard::WriteAfterRead, Missing::Order);
+        }
+        for write in history.writes.iter().filter(|write| !is_own(write)) {
+            let required = match write.first_read {
+                // This write follows that read, which followed the earlier write.
+                Some(read) if read != consumer.tick && !self.access.actor.atomic => continue,
+                // The use's own read has been reported already.
+                Some(_) if log.has_case(consumer.actor, Hazard::ReadAfterWrite) => continue,
+                Some(_) => Missing::Availability,
+                // What a release leaves is undefined, so there is nothing to see.
+                None if write.actor.kind == AccessKind::Release => Missing::Availability,
+                None => Missing::Visibility,
+            };
+            let pairs = self.unordered_by_render_pass(write);
+            self.follow(log, consumer, write, pairs, Hazard::WriteAfterWrite, required);
+        }
+        // An atomic has not been judged against other atomics, so it cannot take their place.
+        if !self.access.actor.atomic {
+            history.writes.retain(is_own);
+            history.reads.retain(is_own);
+        }
+        // Submitting makes the host's writes visible, so they leave nothing to wait for.
+        for pair in (self.access.ends - StageAccessSet::HOST).each() {
+            remember(&mut history.writes, self.past(consumer, pair));
+        }
+    }
+
+    fn past(&self, consumer: &Consumer, pairs: StageAccessSet) -> PastAccess {
+        let mark = Mark { sequence: Sequence::Queue(self.position.queue), pairs, tick: consumer.tick };
+        PastAccess::new(consumer.actor, consumer.frame, mark, self.position.subpass)
+    }
+
+    /// The access's pairs that the render pass does not order after `earlier` by itself.
+    fn unordered_by_render_pass(&self, earlier: &PastAccess) -> StageAccessSet {
+        let pairs = self.access.begins;
+        if self.position.subpass.is_none() {
+            return pairs;
+        }
+        let (in_instance, kind) = (earlier.subpass.is_some(), earlier.actor.kind);
+        if self.access.actor.kind == AccessKind::StoreOp && in_instance && !kind.is_transition() {
+            return StageAccessSet::NONE;
+        }
+        let attachment = StageAccessSet::attachment_accesses();
+        // The load operation has been judged against the writes before it, and comes before every draw.
+        let is_before_load = |subpass: usize| {
+            let was_loaded = earlier.first_read.is_some() && earlier.mark.tick < self.load_ticks[subpass];
+            was_loaded || (in_instance && kind == AccessKind::LoadOp)
+        };
+        if self.access.loaded_in.is_some_and(is_before_load) {
+            return pairs - attachment - StageAccessSet::of_accesses(Accesses::INPUT_ATTACHMENT_READ);
+        }
+        let in_rasterization_order = earlier.subpass == self.position.subpass
+            && kind == AccessKind::Pass
+            && attachment.contains(earlier.mark.pairs);
+        if in_rasterization_order { pairs - attachment } else { pairs }
+    }
+
+    fn follow(
+        &self,
+        log: &mut Log,
+        consumer: &Consumer,
+        earlier: &PastAccess,
+        pairs: StageAccessSet,
+        hazard: Hazard,
+        required: Missing,
+    ) {
+        if pairs.is_empty() || !log.is_reporting() || earlier.is_complete(&self.host.complete) {
+            return;
+        }
+        // The host has not waited for it, and nothing else holds the host up.
+        let (on_host, on_device) = (pairs & StageAccessSet::HOST, pairs - StageAccessSet::HOST);
+        let lacking = on_host
+            | match required {
+                Missing::Order => earlier.unordered(on_device, self.position),
+                Missing::Availability => earlier.unavailable(on_device, self.position),
+                Missing::Visibility => earlier.invisible(on_device, self.position),
+            };
+        let is_ordered = on_host.is_empty() && earlier.unordered(lacking, self.position).is_empty();
+        let missing = if is_ordered { required } else { Missing::Order };
+        log.conflict(
+            earlier,
+            consumer,
+            Conflict { hazard, required, pairs, lacking, missing, aliased: consumer.span.is_none() },
+        );
+    }
+}

@@ -1,0 +1,121 @@
+//! Runs a plan for as many frames as it takes to judge it, and gathers the findings.
+
+use super::log::{Log, Reporting};
+use super::memory::MOST_STEPS;
+use super::operation::Operation;
+use super::submission::{FrameRun, World};
+use super::swapchain::UsedSwapchain;
+use super::{fixes, lowering, validity};
+use crate::sync::finding::Finding;
+use crate::sync::masks::Layout;
+use crate::sync::plan::limits::{self, Refusal};
+use crate::sync::plan::{HostWait, Item, Plan, SemaphoreKind};
+use std::collections::HashSet;
+
+/// Judges frame after frame, each in the light of those before it.
+#[derive(Debug, Default)]
+pub struct Checker {
+    world: World,
+    plans_seen: u64,
+}
+
+/// The log of the frame that was judged, and what the frames before it reported of their own.
+pub struct Judgement {
+    pub log: Log,
+    at_start: Vec<Finding>,
+}
+
+/// A plan, ready to be run.
+struct LoweredPlan<'a> {
+    plan: &'a Plan,
+    operations: Vec<Vec<Operation>>,
+    swapchains: Vec<UsedSwapchain>,
+}
+
+impl Checker {
+    /// Resources are told apart by identity. New ones start unowned and UNDEFINED, and absent ones are forgotten.
+    pub fn observe(&mut self, plan: &Plan) -> Result<Vec<Finding>, Refusal> {
+        self.plans_seen += 1;
+        let (lowered, mut log) = (LoweredPlan::new(plan, self.plans_seen)?, Log::default());
+        self.world.device.memory.adopt(plan, Some(Layout::UNDEFINED));
+        lowered.run_frame(&mut self.world, &mut log)?;
+        Ok(Judgement { log, at_start: Vec::new() }.findings(plan))
+    }
+}
+
+impl<'a> LoweredPlan<'a> {
+    fn new(plan: &'a Plan, plan_number: u64) -> Result<Self, Refusal> {
+        limits::admit(plan)?;
+        Ok(Self { plan, operations: lowering::lower(plan, plan_number), swapchains: UsedSwapchain::all(plan) })
+    }
+
+    fn run_frame(&self, world: &mut World, log: &mut Log) -> Result<(), Refusal> {
+        FrameRun::new(self.plan, &self.operations, world, log).run(&self.swapchains);
+        if world.device.memory.is_exhausted() {
+            let cause = format!(
+                "too many overlaps between the ranges of a resource: the limit is {MOST_STEPS} steps a frame. Name \
+                 narrower ranges, use global barriers, or declare the parts as resources"
+            );
+            return Err(Refusal { site: None, cause });
+        }
+        Ok(())
+    }
+}
+
+/// How many frames it takes until every copy has been through the plan, and every wait has its signal.
+fn warm_up_frames(plan: &Plan) -> u32 {
+    if plan.once {
+        return 0;
+    }
+    let of_semaphores = plan.semaphores.iter().filter_map(|semaphore| match semaphore.kind {
+        SemaphoreKind::Binary { copies } => copies,
+        SemaphoreKind::Timeline => None,
+    });
+    let of_events = plan.events.iter().filter_map(|event| event.copies);
+    let copies = plan.resources.iter().map(|resource| resource.copies).chain(of_semaphores).chain(of_events);
+    let waits = plan.submits.iter().flat_map(|submit| &submit.waits).map(|wait| wait.frames_ago);
+    let host_waits = plan.submits.iter().flat_map(|submit| &submit.host_waits).map(|wait| match *wait {
+        HostWait::Fence { frames_ago, .. } | HostWait::Semaphore { frames_ago, .. } => frames_ago,
+        HostWait::QueueIdle(_) | HostWait::DeviceIdle => 0,
+    });
+    copies.map(|copies| copies + 1).chain(waits).chain(host_waits).max().unwrap_or(0).max(1)
+}
+
+impl Judgement {
+    /// Judges a plan that repeats in its steady state, and one that does not from its start.
+    /// `for_advice` also logs the needs of that frame, and the calls of all.
+    pub fn of(plan: &Plan, for_advice: bool) -> Result<Self, Refusal> {
+        let (lowered, mut world) = (LoweredPlan::new(plan, 0)?, World::default());
+        let (warm_up, memory) = (warm_up_frames(plan), &mut world.device.memory);
+        memory.adopt(plan, None);
+        memory.keep_only_copies_of(plan.regions().chain(lowered.swapchains.iter().map(|it| it.image)), warm_up.into());
+        let (mut calls, mut at_start) = (for_advice.then(Vec::new), Vec::new());
+        for _ in 0..warm_up {
+            let mut log = Log::new(Reporting::InitialStates, calls, None);
+            lowered.run_frame(&mut world, &mut log)?;
+            at_start.extend(log.cases.iter().map(|case| fixes::finding(plan, case, true, log.stalled)));
+            calls = log.calls;
+        }
+        let mut log = Log::new(Reporting::Everything, calls, for_advice.then(Vec::new));
+        lowered.run_frame(&mut world, &mut log)?;
+        Ok(Self { log, at_start })
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.log.cases.is_empty() && self.log.invalid.is_empty() && self.at_start.is_empty()
+    }
+
+    /// In the order of their sites, with those of valid usage.
+    pub fn findings(&self, plan: &Plan) -> Vec<Finding> {
+        let mut findings = validity::findings(plan);
+        findings.extend_from_slice(&self.log.invalid);
+        findings.extend(self.log.cases.iter().map(|case| fixes::finding(plan, case, false, self.log.stalled)));
+        let key = |finding: &Finding| (finding.site, finding.problem.hazard());
+        let mut known: HashSet<_> = findings.iter().map(key).collect();
+        findings.extend(self.at_start.iter().filter(|finding| known.insert(key(finding))).cloned());
+        // A submit's signals come after its commands.
+        let is_signal = |finding: &Finding| matches!(finding.site.item, Some(Item::Signal(_)));
+        findings.sort_by_key(|finding| (finding.site.submit, is_signal(finding), finding.site));
+        findings
+    }
+}

@@ -1,0 +1,202 @@
+//! Lowers single commands: passes, barriers and events.
+
+use crate::sync::checker::entries::{self, EffectiveEntry};
+use crate::sync::checker::layouts::{each_aspect, is_read_only};
+use crate::sync::checker::operation::{Access, Actor, Call, Contents, Dependency, InRenderPass, Operation, Transition};
+use crate::sync::checker::stage_access::StageAccessSet;
+use crate::sync::finding::AccessKind;
+use crate::sync::masks::{Accesses, Scope, Stages};
+use crate::sync::plan::{Barrier, Command, Item, Name, Pass, Plan, Region, Site, Use};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+/// What lowering needs to know of the submit around a command.
+pub struct SubmitLowering<'a> {
+    pub plan: &'a Plan,
+    plan_number: u64,
+    submit: usize,
+    /// The places of its passes and renderings.
+    named: Vec<usize>,
+}
+
+impl<'a> SubmitLowering<'a> {
+    pub fn new(plan: &'a Plan, plan_number: u64, submit: usize) -> Self {
+        let commands = plan.submits[submit].commands.iter().enumerate();
+        let named = commands.filter(|(_, command)| command.name().is_some()).map(|(place, _)| place).collect();
+        Self { plan, plan_number, submit, named }
+    }
+
+    pub fn commands(&self) -> &'a [Command] {
+        &self.plan.submits[self.submit].commands
+    }
+
+    pub fn site(&self, command: usize) -> Site {
+        Site::of_command(self.submit, command)
+    }
+
+    pub fn actor(&self, site: Site, kind: AccessKind, region: Region, render_pass: Option<InRenderPass>) -> Actor {
+        let (queue, name) = (self.plan.submits[self.submit].queue, self.name(site, kind));
+        let (plan_number, pairs) = (self.plan_number, StageAccessSet::NONE);
+        Actor { site, plan_number, kind, name, queue, region, pairs, atomic: false, render_pass }
+    }
+
+    /// A release belongs with the pass before it, and any other barrier with the pass that it prepares for.
+    fn name(&self, site: Site, kind: AccessKind) -> Option<Name> {
+        let next = self.named.partition_point(|&place| Some(place) < site.command);
+        let (before, after) = (self.named[..next].last(), self.named.get(next));
+        let nearest = if kind == AccessKind::Release { before.or(after) } else { after.or(before) };
+        self.commands()[*nearest?].name().cloned()
+    }
+
+    /// Any command but those that bound a rendering.
+    pub fn command(&self, place: usize, render_pass: Option<InRenderPass>) -> Operation {
+        let site = self.site(place);
+        match &self.commands()[place] {
+            Command::Pass(pass) => Operation::Accesses(self.pass(site, pass, render_pass, render_pass.is_none())),
+            Command::Barrier(barriers) => Operation::Barrier(self.call(site, barriers, render_pass)),
+            Command::SetEvent { event, barriers } => {
+                Operation::SetEvent(*event, self.call(site, barriers, render_pass))
+            }
+            Command::WaitEvent { event, barriers } => {
+                Operation::WaitEvent(*event, self.call(site, barriers, render_pass))
+            }
+            Command::ResetEvent { event, stages } => {
+                let stages = entries::in_plan_terms(self.plan, Scope::execution(*stages)).stages;
+                Operation::ResetEvent(*event, site, StageAccessSet::first_scope(stages))
+            }
+            Command::BeginRendering(_) | Command::NextSubpass | Command::EndRendering => {
+                unreachable!("an admitted plan has these only around renderings")
+            }
+        }
+    }
+
+    /// `is_whole_rendering` says that the uses include the load and store operations of any attachments.
+    pub fn pass(
+        &self,
+        site: Site,
+        pass: &Pass,
+        render_pass: Option<InRenderPass>,
+        is_whole_rendering: bool,
+    ) -> Vec<Access> {
+        let (mut reads, mut writes) = (Vec::new(), Vec::new());
+        for (index, usage) in pass.uses.iter().enumerate() {
+            let pairs = StageAccessSet::of(usage.scope) & StageAccessSet::on(self.plan.queue_at(site).kind);
+            let actor = self.actor(site.at(Item::Use(index)), AccessKind::Pass, usage.region, render_pass);
+            let actor = Rc::new(Actor { pairs, atomic: usage.atomic, ..actor });
+            let (mut read, mut write) = (read_of(&actor, usage), write_of(&actor, usage));
+            if is_whole_rendering {
+                keep_to_load_and_store(&mut read, &mut write);
+            }
+            reads.extend((!read.begins.is_empty()).then_some(read));
+            writes.extend((!write.begins.is_empty()).then_some(write));
+        }
+        // A read replaces earlier reads in the history. Where the pass also writes, it must not do that until the
+        // write has been judged against them.
+        let memory = |access: &Access| {
+            let resource = access.actor.region.resource;
+            self.plan.resources[resource].binding.as_ref().map(|binding| binding.allocation).ok_or(resource)
+        };
+        let written: HashSet<_> = writes.iter().map(memory).collect();
+        let mut late_reads = Vec::new();
+        for read in reads.iter_mut().filter(|read| written.contains(&memory(read))) {
+            let (actor, begins) = (read.actor.clone(), StageAccessSet::NONE);
+            late_reads.push(Access { actor, begins, ..*read });
+            read.ends = StageAccessSet::NONE;
+        }
+        reads.into_iter().chain(writes).chain(late_reads).collect()
+    }
+
+    fn call(&self, site: Site, barriers: &[Barrier], render_pass: Option<InRenderPass>) -> Call {
+        let mut call = Call { site, dependencies: Vec::new(), regions: Vec::new(), transitions: Vec::new() };
+        let entries = entries::of_call(self.plan, site, barriers);
+        let whole_call = self.legacy_dependency(barriers, &entries).map(|dependency| {
+            call.dependencies.push(dependency);
+            0
+        });
+        let mut places = HashMap::new();
+        for (index, entry) in entries.iter().enumerate() {
+            let dependency = Dependency::new(entry.src, entry.dst, entry.barrier.region.is_none());
+            let place = *places.entry(dependency).or_insert_with(|| {
+                call.dependencies.push(dependency);
+                call.dependencies.len() - 1
+            });
+            let Some(region) = entry.barrier.region else { continue };
+            call.regions.push((place, region));
+            // Within a subpass a transition is invalid, and is reported as that alone.
+            if let (Some(kind), None) = (entry.transition, render_pass) {
+                let linked = |far_side| [place].into_iter().chain(whole_call.filter(|_| kind != far_side)).collect();
+                let links = [linked(AccessKind::Acquire), linked(AccessKind::Release)];
+                call.transitions.push(self.transition(site.at(Item::Barrier(index)), entry, kind, links, None));
+            }
+        }
+        call
+    }
+
+    /// A Vulkan 1.0 call is one dependency. It has all of the global access masks, and its stages count even where a
+    /// transfer ignores them.
+    fn legacy_dependency(&self, barriers: &[Barrier], entries: &[EffectiveEntry]) -> Option<Dependency> {
+        let stages = entries::shared_stages(self.plan, barriers)?.map(Scope::execution);
+        let globals = entries.iter().filter(|entry| entry.barrier.region.is_none());
+        let masks = globals.fold(stages, |[src, dst], entry| [src | entry.src, dst | entry.dst]);
+        let [src, dst] = masks.map(|scope| entries::in_plan_terms(self.plan, scope));
+        Some(Dependency::new(src, dst, true))
+    }
+
+    pub fn transition(
+        &self,
+        site: Site,
+        entry: &EffectiveEntry,
+        kind: AccessKind,
+        [after, before]: [Vec<usize>; 2],
+        render_pass: Option<InRenderPass>,
+    ) -> Transition {
+        let Barrier { region, old_layout, new_layout, transfer, .. } = *entry.barrier;
+        let actor = self.actor(site, kind, region.expect("only a resource makes a transition"), render_pass);
+        let transfer = transfer.filter(|_| kind != AccessKind::LayoutTransition);
+        Transition { actor: Rc::new(actor), layouts: [old_layout, new_layout], transfer, after, before }
+    }
+}
+
+fn read_of(actor: &Rc<Actor>, usage: &Use) -> Access {
+    let written = actor.pairs.writes();
+    // A cleared attachment's reads all follow its own load operation.
+    let pairs = if usage.discard && !written.is_empty() { StageAccessSet::NONE } else { actor.pairs - written };
+    Access {
+        actor: actor.clone(),
+        writes: false,
+        begins: pairs,
+        ends: pairs,
+        rect: usage.rect,
+        layout: usage.layout,
+        contents: if usage.discard { Contents::Leaves } else { Contents::Needs },
+        needs_ownership: true,
+        loaded_in: None,
+    }
+}
+
+fn write_of(actor: &Rc<Actor>, usage: &Use) -> Access {
+    // In a read-only layout the only write is a store operation, which puts back what was there.
+    let only_stores = each_aspect(usage.region.range.aspects()).any(|aspect| is_read_only(usage.layout, aspect));
+    let leaves_some = usage.partial || usage.atomic || only_stores;
+    Access {
+        writes: true,
+        begins: actor.pairs.writes(),
+        ends: actor.pairs.writes(),
+        contents: if leaves_some { Contents::Leaves } else { Contents::Defines },
+        needs_ownership: leaves_some || usage.rect.is_some(),
+        ..read_of(actor, usage)
+    }
+}
+
+/// A depth attachment is loaded at EARLY_FRAGMENT_TESTS and stored at LATE_FRAGMENT_TESTS, and other commands need
+/// only synchronize with those two operations ("Render Pass Load Operations", "Render Pass Store Operations").
+fn keep_to_load_and_store(read: &mut Access, write: &mut Access) {
+    let [early, late] = [Stages::EARLY_FRAGMENT_TESTS, Stages::LATE_FRAGMENT_TESTS].map(StageAccessSet::of_stages);
+    let kinds = [Accesses::DEPTH_STENCIL_ATTACHMENT_READ, Accesses::DEPTH_STENCIL_ATTACHMENT_WRITE];
+    for (access, kind) in [read, write].into_iter().zip(kinds) {
+        if access.begins.contains(StageAccessSet::of_accesses(kind)) {
+            access.begins -= late;
+            access.ends -= early;
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! What commands come down to: accesses, dependencies and transitions, with every mask worked out.
+//!
+//! [`super::lowering`] makes these once for a plan, and [`super::execution`] runs them for each frame.
+
+use super::stage_access::StageAccessSet;
+use crate::sync::finding::AccessKind;
+use crate::sync::masks::{Layout, Scope};
+use crate::sync::plan::{EventId, Name, QueueId, Rect, Region, Site, Transfer};
+use std::rc::Rc;
+
+/// One step of a submit.
+#[derive(Debug)]
+pub enum Operation {
+    /// The accesses of one command, which do not conflict with each other. Its reads come first.
+    Accesses(Vec<Access>),
+    Barrier(Call),
+    SetEvent(EventId, Call),
+    WaitEvent(EventId, Call),
+    /// With its first scope.
+    ResetEvent(EventId, Site, StageAccessSet),
+    RenderPass(RenderPass),
+}
+
+/// Who makes an access, and to what. It is what a finding says of either side.
+#[derive(Debug, PartialEq)]
+pub struct Actor {
+    pub site: Site,
+    /// Tells the plan that `site` belongs to, when one plan follows another.
+    pub plan_number: u64,
+    pub kind: AccessKind,
+    pub name: Option<Name>,
+    pub queue: QueueId,
+    pub region: Region,
+    /// All that a use states, or a transition's second access scope.
+    pub pairs: StageAccessSet,
+    pub atomic: bool,
+    pub render_pass: Option<InRenderPass>,
+}
+
+/// Where in a render pass instance something happens.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct InRenderPass {
+    /// The command that begins it.
+    pub begin: Site,
+    /// For a transition, the subpass that it leads into. That is absent for the one to the final layout.
+    pub subpass: Option<usize>,
+    /// For a transition, the subpass that used the attachment last.
+    pub previous_subpass: Option<usize>,
+}
+
+/// The reads of one use, or its writes.
+#[derive(Debug)]
+pub struct Access {
+    pub actor: Rc<Actor>,
+    pub writes: bool,
+    /// The pairs that must follow earlier accesses.
+    pub begins: StageAccessSet,
+    /// The pairs that later accesses must follow.
+    pub ends: StageAccessSet,
+    pub rect: Option<Rect>,
+    pub layout: Layout,
+    pub contents: Contents,
+    pub needs_ownership: bool,
+    /// For a draw's access to an attachment, the subpass whose load operation has come before it.
+    pub loaded_in: Option<usize>,
+}
+
+/// What an access has to do with the values in its range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Contents {
+    Needs,
+    Leaves,
+    Defines,
+    Discards,
+    /// A store operation: the draws are taken to have covered what the load operation discarded.
+    Stores,
+}
+
+/// An execution and memory dependency.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dependency {
+    pub first_scope: StageAccessSet,
+    pub makes_available: StageAccessSet,
+    pub second_scope: StageAccessSet,
+    pub makes_visible: StageAccessSet,
+    /// Its access scopes are all memory, not some regions.
+    pub is_global: bool,
+}
+
+/// A pipeline barrier, or either half of an event.
+#[derive(Debug)]
+pub struct Call {
+    pub site: Site,
+    /// Entries with the same masks share one. They do not chain with each other.
+    pub dependencies: Vec<Dependency>,
+    /// What each buffer or image barrier covers, with its place in `dependencies`.
+    pub regions: Vec<(usize, Region)>,
+    pub transitions: Vec<Transition>,
+}
+
+/// A layout transition or a half of an ownership transfer. Each may read and write all of its region.
+#[derive(Debug)]
+pub struct Transition {
+    pub actor: Rc<Actor>,
+    pub layouts: [Layout; 2],
+    pub transfer: Option<Transfer>,
+    /// The dependencies whose first scopes come before it, by their places in the call or the render pass.
+    pub after: Vec<usize>,
+    /// The dependencies whose second scopes come after it.
+    pub before: Vec<usize>,
+}
+
+/// A render pass instance.
+#[derive(Debug)]
+pub struct RenderPass {
+    /// With the implicit ones, and without self-dependencies.
+    pub dependencies: Vec<SubpassLink>,
+    pub subpasses: Vec<Subpass>,
+    pub final_transitions: Vec<Transition>,
+    /// Every region that it accesses.
+    pub regions: Vec<Region>,
+}
+
+/// A dependency between subpasses. An absent one is VK_SUBPASS_EXTERNAL.
+#[derive(Debug)]
+pub struct SubpassLink {
+    pub from: Option<usize>,
+    pub to: Option<usize>,
+    pub dependency: Dependency,
+}
+
+/// One subpass, from the transitions into its layouts to its store operations.
+#[derive(Debug, Default)]
+pub struct Subpass {
+    pub transitions: Vec<Transition>,
+    pub loads: Vec<Access>,
+    pub operations: Vec<Operation>,
+}
+
+impl Dependency {
+    pub fn new(src: Scope, dst: Scope, is_global: bool) -> Self {
+        Self {
+            first_scope: StageAccessSet::first_scope(src.stages),
+            makes_available: StageAccessSet::of(src).writes() - StageAccessSet::HOST,
+            second_scope: StageAccessSet::second_scope(dst.stages),
+            makes_visible: StageAccessSet::of(dst),
+            is_global,
+        }
+    }
+
+    /// Whether it does all that `other` does.
+    pub fn includes(&self, other: &Self) -> bool {
+        self.first_scope.contains(other.first_scope)
+            && self.makes_available.contains(other.makes_available)
+            && self.second_scope.contains(other.second_scope)
+            && self.makes_visible.contains(other.makes_visible)
+    }
+}
+
+impl Transition {
+    pub fn changes_layout(&self) -> bool {
+        self.layouts[0] != self.layouts[1]
+    }
+}

@@ -1,0 +1,99 @@
+//! The Plan itself, and ways to walk it.
+
+use super::command::{Barrier, Command, Event, Pass};
+use super::ids::{AllocationId, EventId, FenceId, Name, QueueId, ResourceId, SemaphoreId};
+use super::resource::{Region, Resource};
+use super::site::{Item, Site};
+use super::submit::{Queue, Semaphore, Submit};
+use index_vec::IndexVec;
+
+/// All the synchronization of one frame.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Plan {
+    /// The submits run once. Otherwise they are a frame that repeats for ever.
+    pub once: bool,
+    /// The host waits for all of frame f - N before it submits frame f.
+    pub frames_in_flight: Option<u32>,
+    /// The host waits for the queue to go idle after every submit.
+    pub serialize: bool,
+    /// The calls are Vulkan 1.0's: one pair of stage masks a call, and signals that cover all commands.
+    pub legacy: bool,
+    /// Buffers, and images that say so, keep their contents across families without a transfer.
+    pub maintenance9: bool,
+    pub queues: IndexVec<QueueId, Queue>,
+    pub resources: IndexVec<ResourceId, Resource>,
+    pub allocations: IndexVec<AllocationId, Name>,
+    pub semaphores: IndexVec<SemaphoreId, Semaphore>,
+    pub events: IndexVec<EventId, Event>,
+    pub fences: IndexVec<FenceId, Name>,
+    /// In the order in which the host submits them.
+    pub submits: Vec<Submit>,
+}
+
+impl Plan {
+    pub fn commands(&self) -> impl Iterator<Item = &Command> {
+        self.submits.iter().flat_map(|submit| &submit.commands)
+    }
+
+    pub fn commands_mut(&mut self) -> impl Iterator<Item = &mut Command> {
+        self.submits.iter_mut().flat_map(|submit| &mut submit.commands)
+    }
+
+    /// Every command, with its place.
+    pub fn sited_commands(&self) -> impl Iterator<Item = (Site, &Command)> {
+        self.submits.iter().enumerate().flat_map(|(index, submit)| {
+            submit.commands.iter().enumerate().map(move |(place, command)| (Site::of_command(index, place), command))
+        })
+    }
+
+    pub fn passes(&self) -> impl Iterator<Item = &Pass> {
+        self.submits.iter().flat_map(Submit::passes)
+    }
+
+    pub fn barriers(&self) -> impl Iterator<Item = &Barrier> {
+        self.commands().flat_map(Command::barriers)
+    }
+
+    /// Every region that a use, a barrier or an attachment names.
+    pub fn regions(&self) -> impl Iterator<Item = Region> {
+        let attachments = self.commands().flat_map(|command| match command {
+            Command::BeginRendering(rendering) => &rendering.attachments[..],
+            _ => &[],
+        });
+        let uses = self.passes().flat_map(|pass| &pass.uses).map(|usage| usage.region);
+        uses.chain(self.barriers().filter_map(|barrier| barrier.region)).chain(attachments.map(|it| it.region))
+    }
+
+    /// The queue that runs what is at `site`.
+    pub fn queue_at(&self, site: Site) -> &Queue {
+        &self.queues[self.submits[site.submit].queue]
+    }
+
+    pub fn command_at(&self, site: Site) -> Option<&Command> {
+        self.submits.get(site.submit)?.commands.get(site.command?)
+    }
+
+    pub fn barrier_at(&self, site: Site) -> Option<&Barrier> {
+        match (self.command_at(site)?, site.item?) {
+            (command, Item::Barrier(index)) => command.call_entries().get(index),
+            (Command::Pass(pass), Item::Incoming(index)) => pass.subpass.as_ref()?.incoming.get(index),
+            (Command::Pass(pass), Item::Outgoing(index)) => pass.subpass.as_ref()?.outgoing.get(index),
+            _ => None,
+        }
+    }
+
+    /// The site of an entry and, if it is an event's, those of the same entry in the event's other sets and waits.
+    pub fn both_halves(&self, site: Site) -> Vec<Site> {
+        let (Some(event), Some(item)) = (self.command_at(site).and_then(Command::event), site.item) else {
+            return vec![site];
+        };
+        let stated = |site: Site| self.barrier_at(site).map(Barrier::without_reasons);
+        let same_event = self.sited_commands().filter(|(_, command)| command.event() == Some(event));
+        same_event.map(|(other, _)| other.at(item)).filter(|&other| stated(other) == stated(site)).collect()
+    }
+
+    /// All of this frame's copy of a resource.
+    pub fn whole(&self, resource: ResourceId) -> Region {
+        Region { resource, frames_ago: 0, range: self.resources[resource].kind.whole() }
+    }
+}

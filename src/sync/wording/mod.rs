@@ -1,0 +1,8 @@
+//! Plans, findings, fixes and advice in words. Nothing else words them, so the terminal, the panel and JSON agree.
+
+mod amendments;
+mod findings;
+mod plan;
+mod violations;
+
+pub use findings::{WordedAdvice, WordedFinding, Wording};
