@@ -12,8 +12,8 @@ const uint CHECKED_TEXELS = 64u;
 #define DECLARE_INPUT(name, number, expected) layout(binding = number) uniform sampler2D name;
 #ifndef VERTEX_STAGE
 INPUTS(DECLARE_INPUT)
-#ifdef BALLAST
-layout(binding = BALLAST) readonly buffer Ballast { vec4 ballast[]; };
+#ifdef FILLER
+layout(binding = FILLER) readonly buffer Filler { vec4 filler[]; };
 #endif
 
 vec3 read_inputs(uint texel) {
@@ -41,9 +41,9 @@ vec3 labour(uvec2 pixel, uint strip, vec3 seed) {
     }
 #elif defined(BOUND_BY_BANDWIDTH)
     // Each thread's run of rounds is its own, and neighbouring threads read neighbouring elements.
-    uint index = pixel.y * frame.target_size.x + pixel.x, last = (1u << findMSB(ballast.length())) - 1u;
+    uint index = pixel.y * frame.target_size.x + pixel.x, last = (1u << findMSB(filler.length())) - 1u;
     uint first = (index >> 6) * (rounds << 6) + (index & 63u);
-    for (uint done = 0u; done < rounds; done++) value += ballast[(first + (done << 6)) & last];
+    for (uint done = 0u; done < rounds; done++) value += filler[(first + (done << 6)) & last];
 #endif
     return clamp(value.rgb * value.a, 0.0, 1.0) * 0.001;
 }

@@ -1,6 +1,8 @@
 //! Spells things for people: the nearest name to one that is not known, counts, words of a command line, and
 //! control characters.
 
+use std::collections::{HashMap, HashSet};
+
 /// More known names than this are not listed.
 const MOST_LISTED: usize = 8;
 /// Anything longer is no slip of the finger, and would be slow to compare.
@@ -105,6 +107,20 @@ pub fn command_line(command: String, options: impl Iterator<Item = (&'static str
 fn quoted(word: &str) -> String {
     let plain = word.chars().all(|letter| letter.is_ascii_alphanumeric() || "=_-./".contains(letter));
     if plain { word.into() } else { format!("'{}'", word.replace('\'', r#"'"'"'"#)) }
+}
+
+/// Names as the keys of a map. A repeated one becomes `name #2`, or the next number that no other name has.
+pub fn distinct<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+    let stated: HashSet<&str> = names.clone().collect();
+    let mut last_numbers = HashMap::new();
+    let distinct = |name: &'a str| loop {
+        let number = *last_numbers.entry(name).and_modify(|number| *number += 1).or_insert(1u64);
+        let key = if number == 1 { name.into() } else { format!("{name} #{number}") };
+        if number == 1 || !stated.contains(&*key) {
+            return key;
+        }
+    };
+    names.map(distinct).collect()
 }
 
 #[cfg(test)]

@@ -110,20 +110,19 @@ pub fn break_with(
             return Err(Error::Input(format!("--break {} cannot apply: {why}", fault.name)));
         }
     }
-    let edits: Vec<_> = breakages.iter().map(Breakage::edit).collect();
-    let first_missing = |settings: &Settings| -> Result<Option<usize>> {
-        let (_, planned) = steady_state(&settings.in_effect(device).0, device, &Output::default(), &edits)?;
-        Ok(planned.edits_apply.iter().position(|applies| !applies))
+    let resolve = |settings: &Settings| -> Result<Vec<Option<Edit>>> {
+        let (_, planned) = steady_state(&settings.in_effect(device).0, device, &Output::default(), &[])?;
+        breakages.iter().map(|breakage| breakage.resolve(&planned.submitted)).collect()
     };
     let mut settings = choose(Breakage::prepare_all(breakages, defaults));
-    if !edits.is_empty() && first_missing(&settings)?.is_some() {
+    let mut edits = if breakages.is_empty() { Vec::new() } else { resolve(&settings)? };
+    if edits.contains(&None) {
         settings = Breakage::prepare_all(breakages, settings);
-        if let Some(index) = first_missing(&settings)? {
-            let (breakage, target) = (&breakages[index], &edits[index].target);
-            return Err(Error::Input(format!(
-                "--break {breakage}: this frame has no such dependency ({target}); `synclab plan` lists those it has"
-            )));
-        }
+        edits = resolve(&settings)?;
     }
-    Ok((settings, edits))
+    let found = |(edit, breakage): (Option<Edit>, &Breakage)| {
+        let advice = "`synclab plan` lists those it has";
+        edit.ok_or_else(|| Error::Input(format!("--break {breakage}: this frame has no such dependency; {advice}")))
+    };
+    Ok((settings, edits.into_iter().zip(breakages).map(found).collect::<Result<_>>()?))
 }

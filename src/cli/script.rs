@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::gpu::info::Abilities;
 use crate::settings::Settings;
 use crate::settings::config::Config;
+use crate::settings::custom::CustomPass;
 use crate::sync::edit::Edit;
 
 const HEADLESS_FRAMES: u64 = 300;
@@ -50,7 +51,7 @@ impl Script {
 
 /// Each switch is tried on the settings that the earlier ones leave, since those may allow it or rule it out.
 fn read_cues(texts: &[String], mut settings: Settings) -> Result<Vec<Cue>> {
-    let mut cues = texts.iter().map(|text| Cue::read(text)).collect::<Result<Vec<_>>>()?;
+    let mut cues = texts.iter().map(|text| Cue::read(text, &settings.passes)).collect::<Result<Vec<_>>>()?;
     cues.sort_by_key(|cue| cue.frame);
     for cue in &cues {
         cue.assignments().try_for_each(|it| settings.assign(it)).map_err(|cause| refusal(&cue.text, cause))?;
@@ -75,11 +76,11 @@ impl Cue {
         self.switches.iter().filter_map(Switch::assignment)
     }
 
-    fn read(text: &str) -> Result<Self> {
+    fn read(text: &str, passes: &[CustomPass]) -> Result<Self> {
         let malformed = || refusal(text, Error::Input("expected FRAME:KEY=VALUE".into()));
         let (frame, switches) = text.split_once(':').ok_or_else(malformed)?;
         let frame = frame.trim().parse().map_err(|_| malformed())?;
-        let switches = Switch::parse_list(switches).map_err(|cause| refusal(text, cause))?;
+        let switches = Switch::parse_list(switches, passes).map_err(|cause| refusal(text, cause))?;
         Ok(Self { frame, text: text.into(), switches })
     }
 }

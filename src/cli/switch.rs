@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::scene::breakage::Breakage;
+use crate::settings::custom::CustomPass;
 
 /// One change: an assignment, a fault to plant, or the end of all faults.
 pub enum Switch {
@@ -11,14 +12,14 @@ pub enum Switch {
 
 impl Switch {
     /// An assignment is checked by whoever knows the settings that it applies to.
-    pub fn parse_list(text: &str) -> Result<Vec<Self>> {
-        let mut parts: Vec<String> = Vec::new();
-        for piece in text.split(',').map(str::trim) {
-            match parts.last_mut() {
-                // As in break=drop=RESOURCE,PASS,LATER_PASS.
-                Some(last) if last.starts_with("break=") && !piece.contains('=') => *last += &format!(",{piece}"),
-                _ => parts.push(piece.into()),
-            }
+    /// The names in `passes` may hold commas and `=` themselves.
+    pub fn parse_list(text: &str, passes: &[CustomPass]) -> Result<Vec<Self>> {
+        let (mut parts, pieces) = (Vec::new(), text.split(',').collect::<Vec<_>>());
+        let mut rest = &pieces[..];
+        while !rest.is_empty() {
+            let (part, after) = rest.split_at(pieces_in_first_switch(rest, passes));
+            parts.push(part.join(",").trim().to_string());
+            rest = after;
         }
         let parse = |part: String| match part.strip_prefix("break=") {
             Some("none") => Ok(Self::Break(None)),
@@ -31,4 +32,31 @@ impl Switch {
     pub fn assignment(&self) -> Option<&str> {
         if let Self::Set(assignment) = self { Some(assignment) } else { None }
     }
+}
+
+/// How many of the `pieces` between commas the first switch takes up.
+fn pieces_in_first_switch(pieces: &[&str], passes: &[CustomPass]) -> usize {
+    let first = pieces[0].trim_start();
+    if first.strip_prefix("break=").is_some_and(|fault| fault.contains('=')) {
+        // As in break=drop=RESOURCE,PASS,LATER_PASS. Beyond those three, an assignment ends it.
+        let names = passes.iter().flat_map(|pass| pass.writes.iter().chain([&pass.name]));
+        let within_names: Vec<_> = names.flat_map(|name| name.split(',')).filter(|it| it.contains('=')).collect();
+        let belongs = |piece: &str| {
+            !piece.contains('=')
+                || pass_key_length(&[piece], passes).is_none() && within_names.iter().any(|it| piece.starts_with(it))
+        };
+        return 1 + (1..pieces.len()).take_while(|&at| at < 3 || belongs(pieces[at])).count();
+    }
+    pass_key_length(pieces, passes).unwrap_or(1)
+}
+
+/// How many pieces `pass.NAME.FIELD=VALUE` takes up, if they begin with that.
+fn pass_key_length(pieces: &[&str], passes: &[CustomPass]) -> Option<usize> {
+    let text = pieces.join(",");
+    let key = text.trim_start().strip_prefix("pass.")?;
+    let is_named = |pass: &&CustomPass| {
+        let field = key.strip_prefix(&pass.name).and_then(|rest| rest.strip_prefix('.')?.split_once('='));
+        field.is_some_and(|(field, _)| CustomPass::FIELDS.contains(&field.trim()))
+    };
+    passes.iter().filter(is_named).map(|pass| pass.name.split(',').count()).max()
 }

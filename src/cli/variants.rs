@@ -22,7 +22,7 @@ impl VariantRequest {
         let refusal = |cause: Error| cause.concerning(format_args!("variant `{text}`"));
         let mut request = Self { text: text.into(), assignments: Vec::new(), breakages: Vec::new() };
         let mut config = config.clone();
-        for switch in Switch::parse_list(text).map_err(refusal)? {
+        for switch in Switch::parse_list(text, &config.over(Settings::default()).passes).map_err(refusal)? {
             match switch {
                 Switch::Set(assignment) => {
                     config.assign(&assignment).map_err(refusal)?;

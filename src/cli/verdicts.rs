@@ -95,7 +95,8 @@ pub fn advise(measure: &MeasureOptions) -> Result<Outcome> {
 
 pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> {
     let config = measure.settings.load()?;
-    let parts = range.split_once('=').filter(|(_, values)| values.contains(','));
+    // A pass's name may hold `=`, and no value does.
+    let parts = range.rsplit_once('=').filter(|(_, values)| values.contains(','));
     let (key, values) =
         parts.ok_or_else(|| Error::Input(format!("{range}: expected KEY=V1,V2,... with two values or more")))?;
     let values: Vec<_> = values.split(',').map(|value| value.trim().to_string()).collect();

@@ -6,8 +6,10 @@ use crate::gpu::info::DeviceKind;
 use crate::gpu::pipelines::Pipelines;
 use crate::interrupt;
 use crate::measure::distribution::median;
+use crate::scene;
 use crate::settings::custom::{CustomPass, MAX_WORK};
 use crate::settings::{MAX_SIM_WORK, Scene, Settings, Timing};
+use crate::sync::plan::{Key, PassKey};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -70,11 +72,16 @@ struct Calibrator<'a> {
 impl Calibrator<'_> {
     /// The work that the pass states, or else the work that comes nearest to its cost, with the time that it takes.
     fn work_and_time(&mut self, settings: &Settings, pass: &CustomPass) -> Result<(u32, f64)> {
-        const NAME: &str = "calibration";
         let mut time = |work| {
-            let alone = CustomPass { name: NAME.into(), work: Some(work), count: 1, reads: Vec::new(), ..pass.clone() };
+            let alone = CustomPass {
+                name: "calibration".into(),
+                work: Some(work),
+                count: 1,
+                reads: Vec::new(),
+                ..pass.clone()
+            };
             let only_pass = Settings { scene: Scene::None, sim_work: Some(1), passes: vec![alone], ..settings.clone() };
-            let (frame_ms, pass_ms) = self.measure(only_pass, |name| name == NAME)?;
+            let (frame_ms, pass_ms) = self.measure(only_pass, |pass| matches!(pass.0, Key::Config(_)))?;
             Ok(pass_ms.unwrap_or(frame_ms))
         };
         match pass.work {
@@ -85,12 +92,8 @@ impl Calibrator<'_> {
 
     /// The octaves that make the simulation as long as the rest of the frame.
     fn balanced_octaves(&mut self, settings: &Settings) -> Result<u32> {
-        // A user's pass called "simulate cloth" is no part of the simulation.
-        let mut settings = settings.clone();
-        settings.passes.iter_mut().for_each(|pass| pass.name.insert_str(0, "own "));
-        let mut measure = |octaves| {
-            self.measure(Settings { sim_work: Some(octaves), ..settings.clone() }, |name| name.starts_with("simulate"))
-        };
+        let mut measure =
+            |octaves| self.measure(Settings { sim_work: Some(octaves), ..settings.clone() }, scene::is_simulation);
         let (frame_ms, simulation_ms) = measure(1)?;
         let rest_ms = frame_ms - simulation_ms.unwrap_or(0.0);
         let simulation = |octaves| measure(octaves).map(|(frame_ms, own_ms)| own_ms.unwrap_or(frame_ms - rest_ms));
@@ -98,7 +101,7 @@ impl Calibrator<'_> {
     }
 
     /// The frame's time and, where there are timestamps, that of the chosen passes together.
-    fn measure(&mut self, settings: Settings, chosen: impl Fn(&str) -> bool) -> Result<(f64, Option<f64>)> {
+    fn measure(&mut self, settings: Settings, chosen: impl Fn(&PassKey) -> bool) -> Result<(f64, Option<f64>)> {
         if interrupt::requested() {
             return Err(Error::Interrupted);
         }
@@ -116,7 +119,7 @@ impl Calibrator<'_> {
             return Ok((median(recent.filter_map(|frame| frame.interval_ms)).unwrap_or(0.0), None));
         }
         let frame_ms = median(recent.filter_map(|frame| frame.gpu_ms.or(frame.interval_ms))).unwrap_or(0.0);
-        let passes = engine.timeline.pass_ms(FRAMES_MEASURED).into_iter().filter(|(name, _)| chosen(name));
+        let passes = engine.timeline.pass_ms(FRAMES_MEASURED).into_iter().filter(|(pass, _)| chosen(&pass.key));
         Ok((frame_ms, passes.map(|(_, ms)| ms).reduce(|sum, ms| sum + ms)))
     }
 }

@@ -26,6 +26,7 @@ use crate::scene::view::View;
 use crate::scene::{Output, READ_BACK};
 use crate::settings::Settings;
 use crate::sync::edit::Edit;
+use crate::sync::plan::ResourceLabel;
 use frame::InFlight;
 use planning::{Books, Planned};
 use prepared::Prepared;
@@ -189,7 +190,7 @@ impl Engine {
 
     /// What the last frame was asked to read back.
     pub fn read_back(&self) -> Result<Vec<u8>> {
-        let copy = self.next.as_ref().and_then(|last| last.stage.memory_named(READ_BACK));
+        let copy = self.next.as_ref().and_then(|last| last.stage.memory_of(&ResourceLabel::from(READ_BACK).key));
         self.executor.read(copy.ok_or_else(|| Error::Input("this scene has nothing of that name to read back".into()))?)
     }
 

@@ -6,16 +6,16 @@ use crate::scene::{self, Output, frame::Frame};
 use crate::settings::Settings;
 use crate::sync::edit::{Edit, Edited, Editor};
 use crate::sync::graph::Graph;
-use crate::sync::ledger::Ledger;
 use crate::sync::plan::{Plan, Queues};
 use crate::sync::planner::plan_frame;
+use crate::sync::resource_states::ResourceStates;
 use crate::sync::strategy::Strategy;
 use std::sync::Arc;
 
 /// What planning a frame leaves for the next.
 #[derive(Clone, Default, PartialEq)]
 pub struct Books {
-    ledger: Ledger,
+    states: ResourceStates,
     editor: Editor,
 }
 
@@ -42,7 +42,7 @@ impl Books {
         edits: &[Edit],
     ) -> Planned {
         let mut books = self.clone();
-        let mut plan = plan_frame(graph, strategy, queues, &mut books.ledger);
+        let mut plan = plan_frame(graph, strategy, queues, &mut books.states);
         plan.maintenance9 |= maintenance9;
         let edits_apply = edits.iter().map(|edit| edit.applies_to(&plan)).collect();
         let Edited { submitted, described } = books.editor.apply(plan, edits);

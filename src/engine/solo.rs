@@ -4,14 +4,14 @@ use super::Engine;
 use crate::error::Result;
 use crate::scene::{self, Output};
 use crate::settings::{Settings, Timing};
-use crate::sync::plan::Name;
+use crate::sync::plan::PassLabel;
 use crate::sync::strategy::{COMPUTE, Precision, Schedule};
 use std::collections::HashMap;
 
 const FRAMES: usize = 15;
 
 pub struct Solo {
-    pub pass_ms: HashMap<Name, f64>,
+    pub pass_ms: HashMap<PassLabel, f64>,
     /// The time of the passes that stay on the graphics queue, and of those that async moves.
     pub queue_ms: [f64; 2],
 }
@@ -37,7 +37,7 @@ impl Engine {
         let moved = Settings { use_async: true, ..apart };
         let mut queue_ms = [0.0; 2];
         for job in scene::declare(&moved, self.device.abilities(), &Output::default())?.jobs {
-            queue_ms[usize::from(job.task.queue == COMPUTE)] += pass_ms.get(&job.task.name).unwrap_or(&0.0);
+            queue_ms[usize::from(job.task.queue == COMPUTE)] += pass_ms.get(&job.task.label).unwrap_or(&0.0);
         }
         Ok(Solo { pass_ms, queue_ms })
     }

@@ -7,10 +7,10 @@ use crate::gpu::device::Device;
 use crate::gpu::memory::{Description, Format, Home, Memory, Shape};
 use crate::gpu::work::{Fill, Job, Work};
 use crate::scene::frame::{Declared, Frame, Origin};
+use crate::scene::handles::{OfEither, ResourceHandle};
 use crate::sync::graph::Graph;
-use crate::sync::plan::{Name, QueueId, Range, Region, ResourceId};
+use crate::sync::plan::{PassKey, QueueId, ResourceId, ResourceKey};
 use crate::sync::strategy::GRAPHICS;
-use crate::sync::usage::Usage;
 use index_vec::IndexVec;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub struct Resident {
     written_since: u64,
 }
 
-pub type Residents = HashMap<Name, Resident>;
+pub type Residents = HashMap<ResourceKey, Resident>;
 
 pub struct Stage {
     pub graph: Graph,
@@ -41,7 +41,7 @@ pub struct Stage {
     /// Some of them prepare memory that a race must never see unprepared.
     pub is_fragile: bool,
     /// Each pass that carries contents over from earlier frames, and the first frame at which there are any.
-    carriers: Vec<(Name, u64)>,
+    carriers: Vec<(PassKey, u64)>,
 }
 
 /// How a frame uses one resource.
@@ -66,12 +66,12 @@ impl Stage {
         let (mut own, mut temporary, mut is_fragile) = (IndexVec::<ResourceId, _>::new(), Vec::new(), false);
         for (index, demand) in demands.iter_enumerated() {
             let declared = frame.resources[index].clone();
-            let old = live.get(&declared.description.name);
+            let old = live.get(&declared.key);
             if let Some(old) = old.filter(|old| old.declared == declared) {
                 own.push(old.clone());
                 continue;
             }
-            let spare = spare.get(&declared.description.name).filter(|spare| spare.declared == declared);
+            let spare = spare.get(&declared.key).filter(|spare| spare.declared == declared);
             let mut resident = spare.cloned().map_or_else(|| Resident::allocate(device, &declared), Ok)?;
             resident.written_since = number;
             let (whole, queue) = (frame.whole(index), demand.first_queue.unwrap_or(GRAPHICS));
@@ -99,20 +99,20 @@ impl Stage {
             memory: all.iter().map(|resident| resident.memory.clone()).collect(),
             carriers: carried.into_iter().map(|(pass, index)| (pass, own[index].written_since + 1)).collect(),
             jobs: frame.jobs.into_iter().map(Arc::new).collect(),
-            residents: own.into_iter().map(|it| (it.declared.description.name.clone(), it)).collect(),
+            residents: own.into_iter().map(|it| (it.declared.key.clone(), it)).collect(),
             sets_up,
             is_fragile,
         })
     }
 
     /// The passes that have nothing to carry over in frame `number`; after a reset, that is all of them.
-    pub fn fresh_passes(&self, number: u64, after_reset: bool) -> HashSet<Name> {
+    pub fn fresh_passes(&self, number: u64, after_reset: bool) -> HashSet<PassKey> {
         let fresh = self.carriers.iter().filter(|(_, ready_at)| after_reset || number < *ready_at);
         fresh.map(|(pass, _)| pass.clone()).collect()
     }
 
-    pub fn memory_named(&self, name: &str) -> Option<&Memory> {
-        self.residents.get(name)?.memory.as_deref()
+    pub fn memory_of(&self, resource: &ResourceKey) -> Option<&Memory> {
+        self.residents.get(resource)?.memory.as_deref()
     }
 }
 
@@ -135,7 +135,7 @@ impl Resident {
 }
 
 /// For each resource its demand; and the passes that read what an earlier frame wrote, with the resource.
-fn demands(frame: &Frame) -> (IndexVec<ResourceId, Demand>, Vec<(Name, ResourceId)>) {
+fn demands(frame: &Frame) -> (IndexVec<ResourceId, Demand>, Vec<(PassKey, ResourceId)>) {
     let (mut demands, mut carried) = (index_vec::index_vec![Demand::default(); frame.resources.len()], Vec::new());
     for task in frame.jobs.iter().map(|job| &job.task) {
         for (region, usage) in &task.uses {
@@ -144,7 +144,7 @@ fn demands(frame: &Frame) -> (IndexVec<ResourceId, Demand>, Vec<(Name, ResourceI
             let updates_in_place = usage.needs_contents() && usage.writes();
             if region.frames_ago > 0 || (updates_in_place && !demand.written) {
                 demand.carried_over = true;
-                carried.push((task.name.clone(), region.resource));
+                carried.push((task.label.key.clone(), region.resource));
             }
             demand.written |= usage.writes();
         }
@@ -152,7 +152,8 @@ fn demands(frame: &Frame) -> (IndexVec<ResourceId, Demand>, Vec<(Name, ResourceI
     (demands, carried)
 }
 
-fn poison(frame: &mut Frame, whole: Region, first_queue: QueueId) {
+fn poison(frame: &mut Frame, whole: ResourceHandle<OfEither>, first_queue: QueueId) {
+    let label = frame.declared(whole).label();
     let Description { name, shape, copies, .. } = frame.declared(whole).description.clone();
     let queue = match shape {
         Shape::Buffer { home: Home::Host, .. } => return,
@@ -161,33 +162,44 @@ fn poison(frame: &mut Frame, whole: Region, first_queue: QueueId) {
         Shape::Image(_) => GRAPHICS,
     };
     for copy in 0..copies {
-        let pass = frame.pass(format!("poison {name} #{copy}"), Work::Clear(Fill::Poison));
-        pass.uses(whole.ago(copy), Usage::Clear).on(queue).once();
+        let pass = frame
+            .pass(label.derive("poison", copy as usize, format!("poison {name} #{copy}")), Work::Clear(Fill::Poison));
+        pass.uses(whole.ago(copy).cleared()).on(queue).once();
     }
 }
 
-fn upload(device: &Arc<Device>, frame: &mut Frame, whole: Region, pixels: &egui::ColorImage) -> Result<Resident> {
-    let name = frame.declared(whole).description.name.clone();
+fn upload(
+    device: &Arc<Device>,
+    frame: &mut Frame,
+    whole: ResourceHandle<OfEither>,
+    pixels: &egui::ColorImage,
+) -> Result<Resident> {
+    let label = frame.declared(whole).label();
     let bytes: Vec<u8> = pixels.pixels.iter().flat_map(|pixel| pixel.to_array()).collect();
-    let memory = Memory::upload(device, format!("{name} pixels").into(), &bytes)?;
-    let staging = frame.resource(memory.description.name.clone(), memory.description.shape);
+    let staging = label.derive("staging", 0, format!("{} pixels", label.name));
+    let memory = Memory::upload(device, staging.name.clone(), &bytes)?;
+    let staging = frame.buffer_in(Home::Host, staging, bytes.len() as u64);
     frame
-        .pass(format!("upload {name}"), Work::Copy)
-        .uses(staging, Usage::CopySource)
-        .uses(whole, Usage::CopyDestination)
+        .pass(label.derive("upload", 0, format!("upload {}", label.name)), Work::Copy)
+        .uses(staging.copy_source())
+        .uses(whole.copy_destination())
         .once();
     Ok(Resident::new(frame.declared(staging).clone(), Some(memory)))
 }
 
 /// What is carried over is a buffer or an image of one mip, so one copy for each of its copies moves all of it.
-fn carry_over(frame: &mut Frame, old: &Resident, whole: Region, first_queue: QueueId) {
-    let Description { name, copies, .. } = &old.declared.description;
+fn carry_over(frame: &mut Frame, old: &Resident, whole: ResourceHandle<OfEither>, first_queue: QueueId) {
+    let (label, Description { name, copies, shape, .. }) = (old.declared.label(), &old.declared.description);
     let source = frame.resources.push(old.declared.clone());
     let source = frame.whole(source);
-    frame.declared(source).description.name = format!("old {name}").into();
-    let queue = if matches!(whole.range, Range::Bytes { .. }) { first_queue } else { GRAPHICS };
+    let (replaced, declared) = (label.derive("replaced", 0, format!("old {name}")), frame.declared(source));
+    (declared.key, declared.description.name) = (replaced.key, replaced.name);
+    let queue = if matches!(shape, Shape::Buffer { .. }) { first_queue } else { GRAPHICS };
     for copy in 0..*copies {
-        let pass = frame.pass(format!("carry over {name} #{copy}"), Work::Copy).on(queue).once();
-        pass.uses(source.ago(copy), Usage::CopySource).uses(whole.ago(copy), Usage::CopyDestination);
+        let pass = frame
+            .pass(label.derive("carry over", copy as usize, format!("carry over {name} #{copy}")), Work::Copy)
+            .on(queue)
+            .once();
+        pass.uses(source.ago(copy).copy_source()).uses(whole.ago(copy).copy_destination());
     }
 }

@@ -8,11 +8,11 @@ use crate::measure::distribution::Distribution;
 use crate::measure::tags::Tags;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Settings;
-use crate::spelling::counted;
-use crate::sync::plan::Name;
+use crate::spelling::{counted, distinct};
+use crate::sync::plan::PassLabel;
 use crate::sync::wording::WordedFinding;
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 /// The first quarter of a run is warm-up, but no more frames than this.
@@ -39,7 +39,7 @@ pub struct Summary {
     pub overlap_is_estimate: bool,
     pub cpu_ms: Option<Distribution>,
     /// Medians, with `timing=passes`.
-    pub pass_ms: BTreeMap<Name, f64>,
+    pub pass_ms: BTreeMap<String, f64>,
     pub scene_bytes: u64,
 }
 
@@ -85,10 +85,16 @@ impl Engine {
             overlap_ms: over(|frame| frame.gpu_ms.map(|_| frame.overlap_ms)),
             overlap_is_estimate: !self.device.abilities().calibrated_timestamps,
             cpu_ms: over(|frame| Some(frame.cpu.length())),
-            pass_ms: self.timeline.pass_ms(warm.len()).into_iter().collect(),
+            pass_ms: by_distinct_names(self.timeline.pass_ms(warm.len())),
             scene_bytes: self.scene_bytes(),
         }
     }
+}
+
+/// Of passes that share a name, a config file's comes first and so keeps it.
+fn by_distinct_names(pass_ms: HashMap<PassLabel, f64>) -> BTreeMap<String, f64> {
+    let ordered = BTreeMap::from_iter(pass_ms);
+    distinct(ordered.keys().map(|pass| &*pass.name)).into_iter().zip(ordered.values().copied()).collect()
 }
 
 impl fmt::Display for Summary {

@@ -189,7 +189,7 @@ impl Instance {
         let limits = &adapter.limits;
         Abilities {
             kind: adapter.info.kind,
-            queues: lab_queues(chosen[0], chosen.get(1).map(|&family| (kind(family), family))),
+            queues: lab_queues(chosen[0], chosen.get(1).map(|&family| (kind(family), family)), None),
             events: !has(khr::portability_subset::NAME) || optional.portability.events == vk::TRUE,
             maintenance8: optional.maintenance8.value == vk::TRUE,
             maintenance9,

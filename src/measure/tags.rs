@@ -1,7 +1,7 @@
 //! Frame tags: what writers stamp, and what their readers found. The other half is shaders/tags.glsl.
 
 use crate::gpu::executor::{Completed, Counters};
-use crate::sync::plan::Name;
+use crate::sync::plan::{Name, PassKey};
 use serde::Serialize;
 use std::fmt;
 
@@ -27,6 +27,9 @@ pub struct Tags {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct WrongTag {
+    /// The pass, and which of its uses it was.
+    #[serde(skip)]
+    pub reader: (PassKey, u8),
     pub pass: Name,
     pub resource: String,
     pub frame_expected: i64,
@@ -52,8 +55,15 @@ impl Tags {
                 let frame_seen =
                     (u32::from(seen) >= FIRST_TAG).then(|| number as i64 + frames_between(frame.tag, seen.into()));
                 let resource = frame.program.plan.describe(region);
-                self.examples.retain(|known| (&known.pass, &known.resource) != (&task.name, &resource));
-                self.examples.push(WrongTag { pass: task.name.clone(), resource, frame_expected, frame_seen });
+                let reader = (task.label.key.clone(), used);
+                self.examples.retain(|known| known.reader != reader);
+                self.examples.push(WrongTag {
+                    reader,
+                    pass: task.label.name.clone(),
+                    resource,
+                    frame_expected,
+                    frame_seen,
+                });
             }
         }
     }

@@ -4,7 +4,7 @@ use super::distribution::median;
 use super::span::{Clock, Span, covered};
 use crate::gpu::executor::Completed;
 use crate::gpu::info::Abilities;
-use crate::sync::plan::{Name, Plan, QueueId, Submit, Wait};
+use crate::sync::plan::{PassLabel, Plan, QueueId, Submit, Wait};
 use index_vec::IndexVec;
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -31,13 +31,13 @@ pub struct FrameTiming {
     pub interval_ms: Option<f64>,
     /// The time for which the GPU worked on this frame and on no earlier one. Waiting for vsync is not in it.
     pub gpu_ms: Option<f64>,
-    /// The time for which both queues were busy.
+    /// The time for which more than one queue was busy.
     pub overlap_ms: f64,
 }
 
 #[derive(Clone, Debug)]
 pub struct PassTiming {
-    pub name: Name,
+    pub label: PassLabel,
     pub queue: QueueId,
     /// Absent unless passes are timed, and for passes without shaders when the shader clock times them.
     pub span: Option<Span>,
@@ -130,7 +130,8 @@ impl Timeline {
     fn pass_timings(&mut self, frame: &Completed, submits: &[Span]) -> Vec<PassTiming> {
         let mut passes = Vec::new();
         for (submit, planned) in frame.program.plan.submits.iter().enumerate() {
-            for pass in planned.passes() {
+            for _ in planned.passes() {
+                let label = frame.program.passes[passes.len()].job.task.label.clone();
                 let readings = &frame.readings[passes.len()];
                 let clocks = Some(readings.clocks).filter(|clocks| !clocks.contains(&0));
                 let mut span = frame.pass_stamps.get(passes.len()).copied().or(clocks).map(|raw| self.clock.span(raw));
@@ -139,7 +140,7 @@ impl Timeline {
                 {
                     (self.distrusts_shader_clock, span) = (true, None);
                 }
-                passes.push(PassTiming { name: pass.name.clone(), queue: planned.queue, span });
+                passes.push(PassTiming { label, queue: planned.queue, span });
             }
         }
         passes
@@ -164,11 +165,11 @@ impl Timeline {
     }
 
     /// Each pass's median time over the last `frames`.
-    pub fn pass_ms(&self, frames: usize) -> HashMap<Name, f64> {
-        let mut times: HashMap<Name, Vec<f64>> = HashMap::new();
+    pub fn pass_ms(&self, frames: usize) -> HashMap<PassLabel, f64> {
+        let mut times: HashMap<PassLabel, Vec<f64>> = HashMap::new();
         for pass in self.frames.iter().rev().take(frames).flat_map(|frame| &frame.passes) {
-            times.entry(pass.name.clone()).or_default().extend(pass.span.map(Span::length));
+            times.entry(pass.label.clone()).or_default().extend(pass.span.map(Span::length));
         }
-        times.into_iter().filter_map(|(name, times)| Some((name, median(times)?))).collect()
+        times.into_iter().filter_map(|(pass, times)| Some((pass, median(times)?))).collect()
     }
 }

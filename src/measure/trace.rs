@@ -57,7 +57,7 @@ impl Tracks {
             let row = span.take_row(self.rows.entry(pass.queue).or_default());
             let track = queue_track(pass.queue) + 1 + row;
             self.name(track, &format!("{} passes {}", frame.plan.queues[pass.queue].name, row + 1));
-            self.slice(track, &pass.name, span, &number);
+            self.slice(track, &pass.label.name, span, &number);
         }
         for handover in Timeline::handovers(frames, index) {
             self.arrows += 1;

@@ -5,36 +5,89 @@ use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::spelling;
 use crate::sync::edit::{Change, Edit, Target};
+use crate::sync::plan::{Key, Name, Plan};
 use std::{fmt, str::FromStr};
 
 const VERBS: [(&str, Change); 3] =
     [("drop", Change::DropBarrier), ("drop-wait", Change::DropWait), ("widen", Change::Widen)];
 
+/// A fault as the user spells it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Breakage {
     Named(&'static Fault),
-    Picked(Edit),
+    /// `names` is `RESOURCE,PASS,LATER_PASS`. A name may hold commas, so only a plan can say where each ends.
+    Picked {
+        change: Change,
+        names: String,
+    },
 }
 
 impl Breakage {
     pub fn of(edit: &Edit) -> Self {
-        FAULTS.iter().find(|fault| fault.edit() == *edit).map_or_else(|| Self::Picked(edit.clone()), Self::Named)
+        let picked = || Self::Picked { change: edit.change, names: edit.target.names.join(",") };
+        FAULTS.iter().find(|fault| fault.edit() == *edit).map_or_else(picked, Self::Named)
     }
 
     /// `settings` with all that the named faults among `breakages` need.
     pub fn prepare_all(breakages: &[Self], settings: Settings) -> Settings {
         breakages.iter().fold(settings, |settings, breakage| match breakage {
             Self::Named(fault) => fault.prepare(&settings),
-            Self::Picked(_) => settings,
+            Self::Picked { .. } => settings,
         })
     }
 
-    pub fn edit(&self) -> Edit {
-        match self {
-            Self::Named(fault) => fault.edit(),
-            Self::Picked(edit) => edit.clone(),
+    /// The edit that this means in `plan`, if the plan has such a dependency.
+    pub fn resolve(&self, plan: &Plan) -> Result<Option<Edit>> {
+        let edit = match self {
+            Self::Named(fault) => Some(fault.edit()),
+            &Self::Picked { change, ref names } => {
+                let edits = Target::all_in(plan).into_iter().map(|target| Edit { target, change });
+                pick(&edits.collect::<Vec<_>>(), names)
+                    .map_err(|cause| cause.concerning(format_args!("--break {self}")))?
+            }
+        };
+        Ok(edit.filter(|edit| edit.applies_to(plan)))
+    }
+}
+
+/// The one of `edits` whose names are these. Where several have them, a number after the names chooses.
+fn pick(edits: &[Edit], names: &str) -> Result<Option<Edit>> {
+    let spelled = |names: &str| -> Vec<_> {
+        let is_alike =
+            |edit: &&Edit| edit.target.names.join(",").split(',').map(str::trim).eq(names.split(',').map(str::trim));
+        edits.iter().filter(is_alike).collect()
+    };
+    match spelled(names)[..] {
+        [only] => Ok(Some(only.clone())),
+        [] => {
+            let numbered = |(names, number): (&str, &str)| {
+                spelled(names).get(number.trim().parse::<usize>().ok()?.checked_sub(1)?).map(|&edit| edit.clone())
+            };
+            Ok(names.rsplit_once(',').and_then(numbered))
+        }
+        ref several => {
+            let choices: Vec<_> =
+                (1..).zip(several).map(|(number, it)| format!("`,{number}` for {}", describe(&it.target))).collect();
+            Err(Error::Input(format!("{} dependencies have these names; add {}", several.len(), choices.join(", or "))))
         }
     }
+}
+
+/// Says whose each of a dependency's three parts is.
+fn describe(Target { key, names }: &Target) -> String {
+    let part = |key: &Key, name: &Name| match (key, key.root()) {
+        (Key::Derived { purpose, .. }, Key::Config(root) | Key::Lab(root)) => {
+            format!("`{name}` ({purpose} of `{root}`)")
+        }
+        (Key::Config(_), _) => format!("the config's `{name}`"),
+        _ => format!("the lab's `{name}`"),
+    };
+    format!(
+        "{} from {} to {}",
+        part(&key.resource.0, &names[0]),
+        part(&key.producer.0, &names[1]),
+        part(&key.consumer.0, &names[2])
+    )
 }
 
 impl FromStr for Breakage {
@@ -45,10 +98,10 @@ impl FromStr for Breakage {
         let change = VERBS.iter().find(|(known, _)| known.eq_ignore_ascii_case(verb)).map(|(_, change)| *change);
         let change =
             change.ok_or_else(|| Error::Input(spelling::unknown("edit", verb, VERBS.map(|(verb, _)| verb))))?;
-        let names = <[_; 3]>::try_from(names.split(',').map(|name| name.trim().into()).collect::<Vec<_>>());
-        let [resource, after, before] =
-            names.map_err(|_| Error::Input(format!("expected {verb}=RESOURCE,PASS,LATER_PASS")))?;
-        Ok(Self::Picked(Edit { target: Target { resource, after, before }, change }))
+        if names.split(',').count() < 3 {
+            return Err(Error::Input(format!("expected {verb}=RESOURCE,PASS,LATER_PASS")));
+        }
+        Ok(Self::Picked { change, names: names.into() })
     }
 }
 
@@ -56,9 +109,9 @@ impl fmt::Display for Breakage {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Named(fault) => out.write_str(fault.name),
-            Self::Picked(Edit { target: Target { resource, after, before }, change }) => {
+            Self::Picked { change, names } => {
                 let verb = VERBS.iter().find(|(_, known)| known == change).map_or("drop", |(verb, _)| verb);
-                write!(out, "{verb}={resource},{after},{before}")
+                write!(out, "{verb}={names}")
             }
         }
     }

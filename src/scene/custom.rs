@@ -1,16 +1,15 @@
 //! A config file's own passes: real work of a chosen kind, which reads and writes tagged images.
 
-mod labels;
 #[cfg(test)]
 mod tests;
 
 use super::frame::{Frame, HDR};
+use super::handles::Image;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::work::{Raster, Work};
 use crate::settings::custom::{Bound, CustomPass, PassKind};
-use crate::sync::plan::Region;
-use crate::sync::usage::{Load, ShaderStage, Usage};
-use labels::Labels;
+use crate::sync::plan::{PassLabel, ResourceLabel};
+use crate::sync::usage::{Load, ShaderStage};
 use std::collections::{HashMap, HashSet};
 
 /// As in shaders/load.glsl, which says what a unit of work is for each bound.
@@ -23,29 +22,25 @@ const MAX_SAMPLED: usize = 16;
 /// The images that go by one name in the config: one for each instance of its most numerous writer.
 #[derive(Default)]
 struct NamedImages {
-    all: Vec<Region>,
+    all: Vec<Image>,
     /// How many of them, from the first, the passes so far have written in this frame.
     written: usize,
 }
 
 /// One of the passes that a `[[pass]]` table stands for.
 struct PassInstance {
-    label: String,
-    reads: Vec<Region>,
-    writes: Vec<Region>,
+    label: PassLabel,
+    reads: Vec<Image>,
+    writes: Vec<Image>,
 }
 
 pub fn declare(frame: &mut Frame) {
     let passes = frame.settings.passes.clone();
-    if passes.is_empty() {
-        return;
-    }
-    let mut labels = Labels::beside_the_scene(frame);
     let mut images: HashMap<&str, NamedImages> = HashMap::new();
     for (pass, name) in passes.iter().flat_map(|pass| pass.writes.iter().map(move |name| (pass, name))) {
         let known = &mut images.entry(name).or_default().all;
         for index in known.len()..pass.count as usize {
-            known.push(frame.image(labels.image(name, index), HDR));
+            known.push(frame.image(ResourceLabel::of_config(name).instance(index), HDR));
         }
     }
     let mut instances = Vec::new();
@@ -53,7 +48,7 @@ pub fn declare(frame: &mut Frame) {
         for index in 0..pass.count as usize {
             let writes = pass.writes.iter().map(|name| images[name.as_str()].all[index]).collect();
             let reads = pass.reads.iter().map(|name| images[name.as_str()].read_by(pass, index, name)).collect();
-            let label = labels.pass(&pass.name, index);
+            let label = PassLabel::of_config(&pass.name).instance(index);
             instances.push((pass, PassInstance { label, reads: interleaved(reads), writes }));
         }
         for name in &pass.writes {
@@ -61,15 +56,15 @@ pub fn declare(frame: &mut Frame) {
         }
     }
     let fills = instances.iter().filter(|(pass, _)| pass.bound == Bound::Fill);
-    let blended_onto: HashSet<Region> = fills.flat_map(|(_, instance)| instance.writes.clone()).collect();
+    let blended_onto: HashSet<Image> = fills.flat_map(|(_, instance)| instance.writes.clone()).collect();
     for (pass, instance) in instances {
-        declare_instance(frame, &mut labels, pass, instance, &blended_onto);
+        declare_instance(frame, pass, instance, &blended_onto);
     }
 }
 
 impl NamedImages {
     /// What instance `index` of `pass` reads under this `name`.
-    fn read_by(&self, pass: &CustomPass, index: usize, name: &String) -> Vec<Region> {
+    fn read_by(&self, pass: &CustomPass, index: usize, name: &String) -> Vec<Image> {
         let count = pass.count as usize;
         let chosen: Vec<_> = if pass.writes.contains(name) {
             // The instances stay independent, so none reads an image that another one writes.
@@ -89,39 +84,39 @@ impl NamedImages {
 }
 
 /// The first of each list, then the second of each, so that every name has an image among those that are sampled.
-fn interleaved(lists: Vec<Vec<Region>>) -> Vec<Region> {
+fn interleaved(lists: Vec<Vec<Image>>) -> Vec<Image> {
     let longest = lists.iter().map(Vec::len).max().unwrap_or(0);
     (0..longest).flat_map(|place| lists.iter().filter_map(move |list| list.get(place).copied())).collect()
 }
 
 fn declare_instance(
     frame: &mut Frame,
-    labels: &mut Labels,
     pass: &CustomPass,
     PassInstance { label, reads, mut writes }: PassInstance,
-    blended_onto: &HashSet<Region>,
+    blended_onto: &HashSet<Image>,
 ) {
     let amount = pass.work.unwrap_or(1);
     let stage = if pass.kind == PassKind::Compute { ShaderStage::Compute } else { ShaderStage::Fragment };
+    let private_resource = |purpose| -> ResourceLabel { label.derive(purpose, 0, format!("{} {purpose}", label.name)) };
     if writes.is_empty() {
-        writes.push(frame.image(labels.private_resource(&label, "output"), HDR));
+        writes.push(frame.image(private_resource("output"), HDR));
     }
     let filler = (pass.bound == Bound::Bandwidth).then(|| {
         // Larger than any cache, so that reading it is bound by memory.
         let bytes = if frame.device.kind == DeviceKind::Software { 32 << 20 } else { 256 << 20 };
-        frame.buffer(labels.private_resource(&label, "filler"), frame.device.max_storage_bytes.min(bytes))
+        frame.buffer(private_resource("filler"), frame.device.max_storage_bytes.min(bytes))
     });
     let work = work(frame, pass, amount);
     let mut builder = (frame.pass(label, work))
         .define(&format!("BOUND_BY_{}", pass.bound.to_string().to_uppercase()), 1)
-        .binds_if("BALLAST", filler, Usage::StorageRead(stage))
+        .binds_if("FILLER", filler.map(|it| it.storage_read(stage)))
         .arguments(&[amount]);
 
     // The shaders repeat their declarations and checks through these lists.
     let (mut inputs, mut outputs, mut updated) = (String::new(), String::new(), String::new());
     let mut only_read = reads.iter().filter(|image| !writes.contains(image));
     for (number, &image) in only_read.by_ref().take(MAX_SAMPLED).enumerate() {
-        builder = builder.binds(&format!("INPUT{number}"), image, Usage::Sampled(stage));
+        builder = builder.binds(&format!("INPUT{number}"), image.sampled(stage));
         inputs += &format!("X(input{number}, INPUT{number}, INPUT{number}_TAG) ");
     }
     for (number, &image) in writes.iter().enumerate() {
@@ -133,17 +128,17 @@ fn declare_instance(
             // A clear puts a floor under the pass's cost, so it is made only where it is needed.
             let unread = if must_be_defined { Load::Clear } else { Load::Overwrite };
             // Not through `uses`, after which readers would accept a blank tag: the checked texels are always drawn.
-            builder.job().task.uses.push((image, Usage::Color(if keeps { Load::Keep } else { unread })));
+            builder.job().task.uses.push(image.color_attachment(if keeps { Load::Keep } else { unread }));
         } else if keeps || (must_be_defined && pass.bound == Bound::Occupancy) {
-            builder = builder.binds(&name, image, Usage::StorageReadWrite(stage));
+            builder = builder.binds(&name, image.storage_read_write(stage));
         } else {
-            builder = builder.binds(&name, image, Usage::StorageWrite(stage));
+            builder = builder.binds(&name, image.storage_write(stage));
         }
         let list = if keeps && pass.kind == PassKind::Compute { &mut updated } else { &mut outputs };
         list.push_str(&entry);
     }
     // These come last, since a shader reports on a use by its index, which must stay small.
-    builder = only_read.fold(builder, |builder, &image| builder.uses(image, Usage::Sampled(stage)));
+    builder = only_read.fold(builder, |builder, &image| builder.uses(image.sampled(stage)));
     builder = builder.define("INPUTS(X)", inputs).define("OUTPUTS(X)", outputs).define("UPDATED(X)", updated);
     if pass.may_go_async {
         builder.movable(true);
@@ -151,15 +146,15 @@ fn declare_instance(
 }
 
 fn work(frame: &Frame, pass: &CustomPass, amount: u32) -> Work {
-    let [width, height] = frame.settings.size;
-    let dispatch = |groups| Work::Dispatch { shader: "load.comp", groups: Some(groups) };
     let draw = |vertices, instances| Work::Draw {
         raster: Raster { additive: pass.bound == Bound::Fill, ..Raster::triangles("load.vert", "load.frag") },
         vertices: Some([vertices, instances]),
     };
     match (pass.kind, pass.bound) {
-        (PassKind::Compute, Bound::Occupancy) => dispatch([THIN_GROUPS, 1, 1]),
-        (PassKind::Compute, _) => dispatch([width.div_ceil(64), height, 1]),
+        (PassKind::Compute, Bound::Occupancy) => {
+            Work::Dispatch { shader: "load.comp", groups: Some([THIN_GROUPS, 1, 1]) }
+        }
+        (PassKind::Compute, _) => Work::PerPixel { shader: "load.comp", size: frame.settings.size },
         (PassKind::Raster, Bound::Occupancy) => draw(6, 1),
         (PassKind::Raster, Bound::Fill) => draw(6, amount),
         (PassKind::Raster, Bound::Vertices) => draw(6 + 3 * TRIANGLES_PER_WORK * amount, 1),

@@ -6,6 +6,7 @@ use crate::settings::{Settings, obstacle};
 use crate::spelling;
 use crate::sync::edit::{Change, Edit, Target};
 use crate::sync::masks::{Accesses, Scope, Stages};
+use crate::sync::plan::{DependencyKey, Key};
 
 #[derive(Debug, PartialEq, serde::Serialize)]
 pub struct Fault {
@@ -13,7 +14,7 @@ pub struct Fault {
     pub about: &'static str,
     /// The settings under which the dependency exists, and nothing else covers for it.
     pub needs: &'static [&'static str],
-    /// The resource, the pass before and the pass after.
+    /// The lab's own resource, producer and consumer, whatever a config file calls its own.
     #[serde(skip)]
     target: [&'static str; 3],
     #[serde(skip)]
@@ -175,8 +176,9 @@ impl Fault {
     }
 
     pub fn edit(&self) -> Edit {
-        let [resource, after, before] = self.target.map(Into::into);
-        Edit { target: Target { resource, after, before }, change: self.change }
+        let [resource, producer, consumer] = self.target.map(|identifier| Key::Lab(identifier.into()));
+        let key = DependencyKey { resource: resource.into(), producer: producer.into(), consumer: consumer.into() };
+        Edit { target: Target { key, names: self.target.map(Into::into) }, change: self.change }
     }
 
     /// `settings` with all that this fault needs.

@@ -6,10 +6,8 @@ use crate::gpu::memory::{Home, Shape};
 use crate::gpu::work::{Fill, Work};
 use crate::settings::{ClearMethod, Timing};
 use crate::sync::masks::{Scope, Stages};
-use crate::sync::plan::Name;
 use crate::sync::usage::{Load, ShaderStage, Usage};
 use ash::vk::ImageUsageFlags;
-use std::collections::HashSet;
 
 pub fn finish(mut frame: Frame) -> Result<Frame> {
     if frame.settings.clear == ClearMethod::Command {
@@ -23,15 +21,17 @@ pub fn finish(mut frame: Frame) -> Result<Frame> {
 
 fn clear_by_commands(frame: &mut Frame) {
     for mut job in std::mem::take(&mut frame.jobs) {
-        for (region, usage) in &mut job.task.uses {
+        for (index, (region, usage)) in job.task.uses.iter_mut().enumerate() {
             let declared = &frame.resources[region.resource];
             // A swapchain's images are made for drawing only.
             if let (Usage::Color(load @ Load::Clear) | Usage::Depth(load @ Load::Clear), false) =
                 (usage, declared.is_swapchain())
             {
                 *load = Load::Keep;
-                let name = format!("clear {} for {}", declared.description.name, job.task.name);
-                frame.pass(name, Work::Clear(Fill::Blank)).uses(*region, Usage::Clear);
+                let name = format!("clear {} for {}", declared.description.name, job.task.label.name);
+                frame
+                    .pass(job.task.label.derive("clear", index, name), Work::Clear(Fill::Blank))
+                    .uses((*region, Usage::Clear));
             }
         }
         frame.jobs.push(job);
@@ -39,7 +39,6 @@ fn clear_by_commands(frame: &mut Frame) {
 }
 
 fn describe_resources(frame: &mut Frame) {
-    let movable: HashSet<_> = frame.movable.iter().collect();
     for job in &frame.jobs {
         for &(region, usage) in &job.task.uses {
             let description = &mut frame.resources[region.resource].description;
@@ -58,7 +57,7 @@ fn describe_resources(frame: &mut Frame) {
                     frame.settings.image_sharing
                 }
             };
-            if movable.contains(&job.task.name) {
+            if frame.movable.contains(&job.task.label.key) {
                 description.sharing = sharing;
             }
         }
@@ -83,14 +82,6 @@ fn connect_instruments(frame: &mut Frame) {
 }
 
 fn verify(frame: &Frame) -> Result<(), String> {
-    let unique = |what: &str, mut names: Box<dyn Iterator<Item = &Name> + '_>| {
-        let mut seen = HashSet::new();
-        names.find(|&name| !seen.insert(name)).map_or(Ok(()), |name| {
-            Err(format!("the frame has two {what} named `{name}`; give the config file's another name"))
-        })
-    };
-    unique("passes", Box::new(frame.jobs.iter().map(|job| &job.task.name)))?;
-    unique("resources", Box::new(frame.resources.iter().map(|declared| &declared.description.name)))?;
     let device = &frame.device;
     let fits = |shape| match shape {
         Shape::Image(image) => image.size.iter().all(|&side| side <= device.max_image_side),

@@ -1,12 +1,15 @@
 //! What a frame is made of, and the means for passes to declare it.
 
+use super::handles::{Buffer, DeclaredUse, Image, OfEither, ResourceHandle};
 use crate::gpu::info::Abilities;
 use crate::gpu::memory::{Description, Format, Home, ImageShape, Shape};
 use crate::gpu::work::{ARGUMENTS, Binding, Instrumentation, Job, Raster, Work};
 use crate::settings::Settings;
 use crate::sync::graph::{Graph, SWAPCHAIN, Task, Tracked};
 use crate::sync::masks::Scope;
-use crate::sync::plan::{Name, QueueId, Range, Region, Resource, ResourceId, ResourceKind};
+use crate::sync::plan::{
+    PassKey, PassLabel, QueueId, Region, Resource, ResourceId, ResourceKey, ResourceKind, ResourceLabel,
+};
 use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use crate::sync::usage::{Load, Usage};
 use ash::vk::ImageUsageFlags;
@@ -17,6 +20,7 @@ use std::sync::Arc;
 pub const HDR: Format = Format::R16G16B16A16_SFLOAT;
 pub const LDR: Format = Format::R8G8B8A8_UNORM;
 
+/// The resources and passes that have been declared so far.
 #[derive(Clone)]
 pub struct Frame {
     pub settings: Settings,
@@ -24,18 +28,21 @@ pub struct Frame {
     pub resources: IndexVec<ResourceId, Declared>,
     pub jobs: Vec<Job>,
     /// The passes that can go to the second queue, whether or not they do now.
-    pub movable: Vec<Name>,
+    pub movable: HashSet<PassKey>,
     /// The resources that a pass so far has cleared.
     cleared: HashSet<ResourceId>,
 }
 
+/// A buffer or an image, as the frame asks for it.
 #[derive(Clone, PartialEq)]
 pub struct Declared {
+    pub key: ResourceKey,
     pub description: Description,
     pub parts: u32,
     pub origin: Origin,
 }
 
+/// Where a resource's contents come from.
 #[derive(Clone, PartialEq)]
 pub enum Origin {
     /// Passes give it its contents.
@@ -54,31 +61,6 @@ impl PartialEq for Pixels {
     }
 }
 
-/// Narrows a handle to a resource, which is simply its whole region.
-impl Region {
-    pub fn ago(self, frames_ago: u32) -> Self {
-        Self { frames_ago, ..self }
-    }
-
-    pub fn mip(mut self, mip: u32) -> Self {
-        if let Range::Image { base_mip, mip_count, .. } = &mut self.range {
-            (*base_mip, *mip_count) = (mip, 1);
-        }
-        self
-    }
-
-    pub fn layer(mut self, layer: u32) -> Self {
-        if let Range::Image { base_layer, layer_count, .. } = &mut self.range {
-            (*base_layer, *layer_count) = (layer, 1);
-        }
-        self
-    }
-
-    pub fn part(self, index: u32, size: u64) -> Self {
-        Self { range: Range::Bytes { offset: u64::from(index) * size, size }, ..self }
-    }
-}
-
 impl Frame {
     pub fn new(settings: &Settings, device: &Abilities) -> Self {
         Self {
@@ -86,18 +68,27 @@ impl Frame {
             device: device.clone(),
             resources: IndexVec::new(),
             jobs: Vec::new(),
-            movable: Vec::new(),
+            movable: HashSet::new(),
             cleared: HashSet::new(),
         }
     }
 
-    pub fn buffer(&mut self, name: impl Into<Name>, size: u64) -> Region {
-        self.resource(name, Shape::Buffer { size, home: Home::Device })
+    /// A buffer in the device's memory.
+    pub fn buffer(&mut self, label: impl Into<ResourceLabel>, size: u64) -> Buffer {
+        self.buffer_in(Home::Device, label, size)
+    }
+
+    pub fn buffer_in(&mut self, home: Home, label: impl Into<ResourceLabel>, size: u64) -> Buffer {
+        self.resource(label.into(), Shape::Buffer { size, home })
     }
 
     /// An image of the scene's size.
-    pub fn image(&mut self, name: impl Into<Name>, format: Format) -> Region {
-        self.resource(name, Shape::Image(ImageShape::plain(self.settings.size, format)))
+    pub fn image(&mut self, label: impl Into<ResourceLabel>, format: Format) -> Image {
+        self.shaped_image(label, ImageShape::plain(self.settings.size, format))
+    }
+
+    pub fn shaped_image(&mut self, label: impl Into<ResourceLabel>, shape: ImageShape) -> Image {
+        self.resource(label.into(), Shape::Image(shape))
     }
 
     /// For the image in which a scene's light adds up.
@@ -105,22 +96,26 @@ impl Frame {
         if self.settings.hdr { HDR } else { LDR }
     }
 
-    pub fn resource(&mut self, name: impl Into<Name>, shape: Shape) -> Region {
+    fn resource<Kind>(&mut self, ResourceLabel { key, name }: ResourceLabel, shape: Shape) -> ResourceHandle<Kind> {
         let description = Description::single(name, shape);
-        let resource = self.resources.push(Declared { description, parts: 1, origin: Origin::Passes });
-        self.whole(resource)
+        let resource = self.resources.push(Declared { key, description, parts: 1, origin: Origin::Passes });
+        ResourceHandle::new(self.region(resource))
     }
 
-    pub fn whole(&self, resource: ResourceId) -> Region {
+    pub fn whole(&self, resource: ResourceId) -> ResourceHandle<OfEither> {
+        ResourceHandle::new(self.region(resource))
+    }
+
+    fn region(&self, resource: ResourceId) -> Region {
         Region { resource, frames_ago: 0, range: self.resources[resource].kind(&self.device).whole() }
     }
 
-    pub fn declared(&mut self, region: Region) -> &mut Declared {
-        &mut self.resources[region.resource]
+    pub fn declared<Kind>(&mut self, handle: ResourceHandle<Kind>) -> &mut Declared {
+        &mut self.resources[handle.id()]
     }
 
-    pub fn pass(&mut self, name: impl Into<Name>, work: Work) -> PassBuilder<'_> {
-        let task = Task::new(name.into(), GRAPHICS);
+    pub fn pass(&mut self, label: impl Into<PassLabel>, work: Work) -> PassBuilder<'_> {
+        let task = Task::new(label.into(), GRAPHICS);
         self.jobs.push(Job {
             task,
             work,
@@ -133,12 +128,12 @@ impl Frame {
     }
 
     /// A dispatch of one invocation for each pixel of `size`, rounded up to whole workgroups.
-    pub fn per_pixel(&mut self, name: impl Into<Name>, shader: &'static str, size: [u32; 2]) -> PassBuilder<'_> {
-        self.pass(name, Work::PerPixel { shader, size })
+    pub fn per_pixel(&mut self, label: impl Into<PassLabel>, shader: &'static str, size: [u32; 2]) -> PassBuilder<'_> {
+        self.pass(label, Work::PerPixel { shader, size })
     }
 
-    pub fn full_screen(&mut self, name: impl Into<Name>, fragment: &'static str) -> PassBuilder<'_> {
-        self.pass(name, Work::Draw { raster: Raster::triangles("full_screen.vert", fragment), vertices: Some([3, 1]) })
+    pub fn full_screen(&mut self, label: impl Into<PassLabel>, fragment: &'static str) -> PassBuilder<'_> {
+        self.pass(label, Work::Draw { raster: Raster::triangles("full_screen.vert", fragment), vertices: Some([3, 1]) })
     }
 
     /// What the planner needs to know. `identity` tells the memory behind each resource.
@@ -147,7 +142,7 @@ impl Frame {
             let Description { name, sharing, copies, .. } = declared.description.clone();
             let resource =
                 Resource { sharing, copies, ..Resource::new(name, identity(index), declared.kind(&self.device)) };
-            Tracked { resource, buffer_parts: declared.parts }
+            Tracked { key: declared.key.clone(), resource, buffer_parts: declared.parts }
         };
         let tasks = self.jobs.iter().map(|job| job.task.clone()).collect();
         Graph { resources: self.resources.iter_enumerated().map(tracked).collect(), tasks }
@@ -164,6 +159,10 @@ impl Frame {
 }
 
 impl Declared {
+    pub fn label(&self) -> ResourceLabel {
+        ResourceLabel { key: self.key.clone(), name: self.description.name.clone() }
+    }
+
     pub fn is_swapchain(&self) -> bool {
         matches!(self.origin, Origin::Swapchain)
     }
@@ -192,7 +191,7 @@ impl PassBuilder<'_> {
     }
 
     /// A use that the shaders do not name: an attachment, or a side of a copy.
-    pub fn uses(mut self, region: Region, usage: Usage) -> Self {
+    pub fn uses(mut self, (region, usage): DeclaredUse) -> Self {
         if usage.load() == Some(Load::Clear) {
             self.0.cleared.insert(region.resource);
         }
@@ -201,19 +200,19 @@ impl PassBuilder<'_> {
     }
 
     /// A use that the shaders know as `name`. The macro `name` holds its binding, and `name_TAG` what to expect of it.
-    pub fn binds(mut self, name: &str, region: Region, usage: Usage) -> Self {
+    pub fn binds(mut self, name: &str, (region, usage): DeclaredUse) -> Self {
         let used = self.job().task.uses.len();
         if !matches!(usage, Usage::IndirectArguments | Usage::VertexBuffer) {
             self.job().bindings.push(Binding { macro_name: name.into(), used });
         }
         let cleared = self.0.cleared.contains(&region.resource);
         let expected = format!("Expected({used}u, {}u, {cleared})", region.frames_ago);
-        self.define(&format!("{name}_TAG"), expected).uses(region, usage)
+        self.define(&format!("{name}_TAG"), expected).uses((region, usage))
     }
 
-    pub fn binds_if(self, name: &str, region: Option<Region>, usage: Usage) -> Self {
-        match region {
-            Some(region) => self.binds(name, region, usage),
+    pub fn binds_if(self, name: &str, used: Option<DeclaredUse>) -> Self {
+        match used {
+            Some(used) => self.binds(name, used),
             None => self,
         }
     }
@@ -231,8 +230,8 @@ impl PassBuilder<'_> {
 
     /// The pass can run on the second queue, and does so if it is `chosen` and async is on.
     pub fn movable(mut self, chosen: bool) -> Self {
-        let name = self.job().task.name.clone();
-        self.0.movable.push(name);
+        let key = self.job().task.label.key.clone();
+        self.0.movable.insert(key);
         let queue = if chosen && self.0.settings.use_async { COMPUTE } else { GRAPHICS };
         self.on(queue)
     }

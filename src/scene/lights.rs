@@ -1,27 +1,27 @@
 //! Small independent dispatches, one for each light, and one more that gathers their haze for the tone mapper.
 
 use super::frame::{Frame, HDR};
+use super::handles::Image;
 use super::numbered;
-use crate::gpu::memory::{ImageShape, Shape};
-use crate::sync::plan::Region;
-use crate::sync::usage::{ShaderStage::Compute, Usage};
+use crate::gpu::memory::ImageShape;
+use crate::sync::usage::ShaderStage::Compute;
 
 const GRID: [u32; 2] = [64, 40];
 const BYTES_PER_LIGHT: u64 = (GRID[0] * GRID[1] * 16) as u64;
 
-pub fn declare(frame: &mut Frame) -> Option<Region> {
+pub fn declare(frame: &mut Frame) -> Option<Image> {
     let count = Some(frame.settings.lights).filter(|&count| count > 0)?;
     let scattered = frame.buffer("scattered light", u64::from(count) * BYTES_PER_LIGHT);
     frame.declared(scattered).parts = count;
     for light in 0..count {
         (frame.per_pixel(numbered("light", light as usize), "light.comp", GRID))
-            .binds("SCATTERED", scattered.part(light, BYTES_PER_LIGHT), Usage::StorageWrite(Compute))
+            .binds("SCATTERED", scattered.part(light, BYTES_PER_LIGHT).storage_write(Compute))
             .arguments(&[light, count]);
     }
-    let haze = frame.resource("haze", Shape::Image(ImageShape::plain(GRID, HDR)));
+    let haze = frame.shaped_image("haze", ImageShape::plain(GRID, HDR));
     (frame.per_pixel("gather lights", "gather.comp", GRID))
-        .binds("SCATTERED", scattered, Usage::StorageRead(Compute))
-        .binds("HAZE", haze, Usage::StorageWrite(Compute))
+        .binds("SCATTERED", scattered.storage_read(Compute))
+        .binds("HAZE", haze.storage_write(Compute))
         .arguments(&[count]);
     Some(haze)
 }

@@ -8,6 +8,7 @@ mod deferred;
 pub mod faults;
 mod finish;
 pub mod frame;
+pub mod handles;
 mod lights;
 mod output;
 mod simulate;
@@ -22,6 +23,7 @@ pub use output::{Output, PICTURE, READ_BACK};
 use crate::error::Result;
 use crate::gpu::info::Abilities;
 use crate::settings::{Renderer, Scene, Settings};
+use crate::sync::plan::{Key, Label, PassKey};
 use frame::Frame;
 use tonemap::Layers;
 
@@ -60,7 +62,12 @@ fn town(frame: &mut Frame) -> Layers {
     Layers { scene, bloom, backdrop: None, haze: None, in_compute: false }
 }
 
-/// The first of several keeps the plain name, so that faults and readers find it whatever the count.
-fn numbered(name: &str, index: usize) -> String {
-    if index == 0 { name.into() } else { format!("{name} {}", index + 1) }
+/// One of several passes or resources of the lab that are alike.
+fn numbered<K: From<Key> + AsRef<Key>>(name: &str, index: usize) -> Label<K> {
+    Label::from(name).instance(index)
+}
+
+/// Whether a pass is a part of the particle simulation.
+pub fn is_simulation(pass: &PassKey) -> bool {
+    *pass.0.root() == Key::Lab("simulate".into())
 }

@@ -1,9 +1,10 @@
 //! Where a frame goes: to a window or an image, with or without the panel, and perhaps back to the host.
 
 use super::frame::{Frame, LDR, Origin, Pixels};
+use super::handles::Image;
 use crate::gpu::memory::{Format, Home, ImageShape, Shape};
 use crate::gpu::work::Work;
-use crate::sync::plan::Region;
+use crate::sync::plan::ResourceLabel;
 use crate::sync::usage::{Load, ShaderStage::Fragment, Usage};
 
 /// The image that stands in for the swapchain when there is no window.
@@ -21,33 +22,33 @@ pub struct Output {
     pub read_back: Option<&'static str>,
 }
 
-pub fn target(frame: &mut Frame, output: &Output) -> Region {
+pub fn target(frame: &mut Frame, output: &Output) -> Image {
     let Some(format) = output.window else { return frame.image(PICTURE, LDR) };
     let swapchain = frame.image("swapchain", format);
     frame.declared(swapchain).origin = Origin::Swapchain;
     swapchain
 }
 
-pub fn panel(frame: &mut Frame, output: &Output, target: Region) {
+pub fn panel(frame: &mut Frame, output: &Output, target: Image) {
     let Some(pixels) = &output.atlas else { return };
     let shape = ImageShape::plain(pixels.0.size.map(|side| side as u32), Format::R8G8B8A8_SRGB);
-    let atlas = frame.resource("font atlas", Shape::Image(shape));
+    let atlas = frame.shaped_image("font atlas", shape);
     frame.declared(atlas).origin = Origin::Pixels(pixels.clone());
-    let pass = frame.pass("ui", Work::Overlay).uses(target, Usage::Color(Load::Keep));
-    pass.binds("ATLAS", atlas, Usage::Sampled(Fragment)).job().task.needs_dynamic_rendering = true;
+    let pass = frame.pass("ui", Work::Overlay).uses(target.color_attachment(Load::Keep));
+    pass.binds("ATLAS", atlas.sampled(Fragment)).job().task.needs_dynamic_rendering = true;
 }
 
 pub fn read_back(frame: &mut Frame, output: &Output) {
-    let wanted = |name: &str| Some(name) == output.read_back;
-    let Some(index) = frame.resources.position(|declared| wanted(&declared.description.name)) else { return };
+    let Some(wanted) = output.read_back.map(ResourceLabel::from) else { return };
+    let Some(index) = frame.resources.position(|declared| declared.key == wanted.key) else { return };
     let size = match frame.resources[index].description.shape {
         Shape::Buffer { size, .. } => size,
         Shape::Image(ImageShape { size: [width, height], .. }) => 4 * u64::from(width) * u64::from(height),
     };
-    let (source, copy) = (frame.whole(index), frame.resource(READ_BACK, Shape::Buffer { size, home: Home::Host }));
+    let (source, copy) = (frame.whole(index), frame.buffer_in(Home::Host, READ_BACK, size));
     (frame.pass("copy to host", Work::Copy))
-        .uses(source, Usage::CopySource)
-        .uses(copy, Usage::CopyDestination)
+        .uses(source.copy_source())
+        .uses(copy.copy_destination())
         .writes_for_host(Usage::CopyDestination.scope())
         .once();
 }

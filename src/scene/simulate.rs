@@ -1,10 +1,10 @@
 //! The particle simulation. It updates the state in place, and writes a tagged render copy and the indirect arguments.
 
 use super::frame::Frame;
+use super::handles::Buffer;
 use super::numbered;
 use crate::gpu::work::Work;
 use crate::settings::{AsyncWork, Buffering, Renderer};
-use crate::sync::plan::Region;
 use crate::sync::usage::{ShaderStage::Compute, Usage};
 
 /// Buffers are padded to whole workgroups, so the particles' shaders are told this size.
@@ -20,9 +20,9 @@ const LARGEST_CHUNK: u64 = 1 << 26;
 pub struct Chunk {
     pub count: u32,
     /// The render copy, or with single buffering the positions themselves.
-    pub records: Region,
+    pub records: Buffer,
     pub record_words: u32,
-    pub arguments: Region,
+    pub arguments: Buffer,
 }
 
 pub fn declare(frame: &mut Frame, hash_state: bool) -> Vec<Chunk> {
@@ -56,10 +56,10 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
     let (octaves, chosen) = (frame.settings.sim_work.unwrap_or(1), frame.settings.async_work != AsyncWork::Bloom);
     let simulate = Work::Dispatch { shader: "simulate.comp", groups: Some([groups, 1, 1]) };
     let mut pass = (frame.pass(numbered("simulate", index), simulate))
-        .binds("POSITIONS", positions, Usage::StorageReadWrite(Compute))
-        .binds("VELOCITIES", velocities, Usage::StorageReadWrite(Compute))
-        .binds("ARGUMENTS", arguments, Usage::StorageWrite(Compute))
-        .binds_if("RENDER_COPY", render_copy, Usage::StorageWrite(Compute))
+        .binds("POSITIONS", positions.storage_read_write(Compute))
+        .binds("VELOCITIES", velocities.storage_read_write(Compute))
+        .binds("ARGUMENTS", arguments.storage_write(Compute))
+        .binds_if("RENDER_COPY", render_copy.map(|it| it.storage_write(Compute)))
         .define("WORKGROUP", WORKGROUP)
         .arguments(&[first, count, octaves, dispatches.into()])
         .movable(chosen);
@@ -67,8 +67,8 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
     if hash_state {
         let hash = Work::Dispatch { shader: "hash.comp", groups: Some([groups.min(1024), 1, 1]) };
         (frame.pass(numbered("hash state", index), hash))
-            .binds("POSITIONS", positions, Usage::StorageRead(Compute))
-            .binds("VELOCITIES", velocities, Usage::StorageRead(Compute))
+            .binds("POSITIONS", positions.storage_read(Compute))
+            .binds("VELOCITIES", velocities.storage_read(Compute))
             .define("WORKGROUP", WORKGROUP)
             .arguments(&[first, count])
             .writes_for_host(Usage::StorageWrite(Compute).scope())

@@ -1,35 +1,35 @@
 //! Draws the particles in compute: one atomic add each, and then the sprite's kernel once over the sums.
 
 use super::frame::Frame;
+use super::handles::Image;
 use super::simulate::{Chunk, WORKGROUP};
 use super::{numbered, sprites};
 use crate::gpu::work::{Fill, Work};
-use crate::sync::plan::Region;
-use crate::sync::usage::{ShaderStage::Compute, Usage};
+use crate::sync::usage::ShaderStage::Compute;
 
 /// A counter for each of the palette's four colours.
 const BYTES_PER_PIXEL: u64 = 16;
 
-pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Region {
+pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
     let [width, height] = frame.settings.size;
     let (sprite_px, gain) = (frame.settings.sprite_px, sprites::gain(&frame.settings));
     // One more pixel holds the frame tag.
     let sums = frame.buffer("splat sums", (u64::from(width) * u64::from(height) + 1) * BYTES_PER_PIXEL);
-    frame.pass("clear sums", Work::Clear(Fill::Blank)).uses(sums, Usage::Clear);
+    frame.pass("clear sums", Work::Clear(Fill::Blank)).uses(sums.cleared());
     for (index, chunk) in chunks.iter().enumerate() {
         (frame.pass(numbered("particles", index), Work::Dispatch { shader: "splat.comp", groups: None }))
-            .uses(chunk.arguments, Usage::IndirectArguments)
-            .binds("ARGUMENTS", chunk.arguments, Usage::StorageRead(Compute))
-            .binds("RECORDS", chunk.records, Usage::StorageRead(Compute))
-            .binds("SUMS", sums, Usage::StorageReadWrite(Compute))
+            .uses(chunk.arguments.indirect_arguments())
+            .binds("ARGUMENTS", chunk.arguments.storage_read(Compute))
+            .binds("RECORDS", chunk.records.storage_read(Compute))
+            .binds("SUMS", sums.storage_read_write(Compute))
             .define("WORKGROUP", WORKGROUP)
             .define("RECORD_WORDS", chunk.record_words)
             .arguments(&[chunk.count, sprite_px]);
     }
     let target = frame.image("hdr", frame.light_format());
     (frame.per_pixel("spread", "spread.comp", [width, height]))
-        .binds("SUMS", sums, Usage::StorageRead(Compute))
-        .binds("TARGET", target, Usage::StorageWrite(Compute))
+        .binds("SUMS", sums.storage_read(Compute))
+        .binds("TARGET", target.storage_write(Compute))
         .define("SPRITE_PX", sprite_px)
         .arguments(&[gain.to_bits()]);
     target

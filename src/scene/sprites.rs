@@ -1,32 +1,32 @@
 //! Draws the particles as additive points, with the count that the simulation left in the indirect arguments.
 
 use super::frame::Frame;
+use super::handles::Image;
 use super::numbered;
 use super::simulate::Chunk;
 use crate::gpu::memory::Format;
 use crate::gpu::work::{Raster, Work};
 use crate::settings::{Fetch, Settings};
-use crate::sync::plan::Region;
-use crate::sync::usage::{Load, ShaderStage::Vertex, Usage};
+use crate::sync::usage::{Load, ShaderStage::Vertex};
 
 /// Blended into half floats, fainter sprites are rounded away once a pixel is bright, and dense cores come out dim.
 const FAINTEST_FOR_HALF_FLOATS: f32 = 3e-4;
 
-pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Region {
+pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
     let (sprite_px, gain) = (frame.settings.sprite_px, gain(&frame.settings));
     let needs_full_floats = gain < FAINTEST_FOR_HALF_FLOATS && frame.device.full_float_targets;
     let target = frame.image("hdr", if needs_full_floats { Format::R32G32B32A32_SFLOAT } else { frame.light_format() });
     for (index, chunk) in chunks.iter().enumerate() {
-        let (usage, attribute_words) = match frame.settings.fetch {
-            Fetch::VertexBuffer => (Usage::VertexBuffer, chunk.record_words),
-            Fetch::StorageBuffer => (Usage::StorageRead(Vertex), 0),
+        let (records, attribute_words) = match frame.settings.fetch {
+            Fetch::VertexBuffer => (chunk.records.vertex_buffer(), chunk.record_words),
+            Fetch::StorageBuffer => (chunk.records.storage_read(Vertex), 0),
         };
         let raster =
             Raster { vertex: "sprite.vert", fragment: "sprite.frag", points: true, additive: true, attribute_words };
         (frame.pass(numbered("particles", index), Work::Draw { raster, vertices: None }))
-            .uses(target, Usage::Color(if index == 0 { Load::Clear } else { Load::Keep }))
-            .binds("ARGUMENTS", chunk.arguments, Usage::IndirectArguments)
-            .binds("RECORDS", chunk.records, usage)
+            .uses(target.color_attachment(if index == 0 { Load::Clear } else { Load::Keep }))
+            .binds("ARGUMENTS", chunk.arguments.indirect_arguments())
+            .binds("RECORDS", records)
             .define("RECORD_WORDS", chunk.record_words)
             .arguments(&[chunk.count, sprite_px, gain.to_bits()]);
     }

@@ -1,17 +1,17 @@
 //! Blends the particles with a history image, which has to survive from one frame to the next.
 
 use super::frame::{Frame, HDR};
-use crate::sync::plan::Region;
-use crate::sync::usage::{Load, ShaderStage::Fragment, Usage};
+use super::handles::Image;
+use crate::sync::usage::{Load, ShaderStage::Fragment};
 
-pub fn declare(frame: &mut Frame, particles: Region) -> Region {
+pub fn declare(frame: &mut Frame, particles: Image) -> Image {
     if !frame.settings.trails {
         return particles;
     }
     let history = frame.image("history", HDR);
     (frame.full_screen("trails", "trails.frag"))
-        .uses(history, Usage::Color(Load::Overwrite))
-        .binds("PARTICLES", particles, Usage::Sampled(Fragment))
-        .binds("HISTORY", history.ago(1), Usage::Sampled(Fragment));
+        .uses(history.color_attachment(Load::Overwrite))
+        .binds("PARTICLES", particles.sampled(Fragment))
+        .binds("HISTORY", history.ago(1).sampled(Fragment));
     history
 }

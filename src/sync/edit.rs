@@ -3,39 +3,50 @@
 //! Masks are emptied but layout changes stay; events and transfers go in pairs; the swapchain and the host are spared.
 
 use super::masks::{Layout, Scope, Stages, mask_names};
-use super::plan::{Barrier, Command, Hazard, Name, Plan, Range, Reason, ResourceKind, Submit, Wait};
+use super::plan::{Barrier, Command, DependencyKey, Hazard, Name, Plan, Range, Reason, ResourceKind, Submit, Wait};
 use super::planner::{lower_to_api, widen_fully};
+use std::collections::BTreeSet;
 use std::fmt;
 
+/// A change to one dependency.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
     pub target: Target,
     pub change: Change,
 }
 
-/// Picks dependencies by their reasons, which outlast a change of strategy where positions do not.
-#[derive(Clone, Debug, PartialEq)]
+/// The dependency that an edit changes. It outlasts a change of strategy, where a place in a plan does not.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Target {
-    pub resource: Name,
-    pub after: Name,
-    pub before: Name,
+    pub key: DependencyKey,
+    /// Those of the resource, the producer and the consumer, for display.
+    pub names: [Name; 3],
 }
 
+/// What an edit does to its dependency.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
     /// Drops a barrier entry, an event's entry, or both halves of a transfer.
     DropBarrier,
     /// Drops a semaphore wait, with the transfers that depend on it.
     DropWait,
+    /// Drops a release. Only the checker is shown the acquire that is left.
     DropRelease,
     /// For buffers: an image would be left in the wrong layout.
     DropAcquire,
+    /// Makes it ALL_COMMANDS, with every access.
     Widen,
+    /// Replaces a barrier's source.
     Source(Scope),
+    /// Replaces a barrier's destination.
     Destination(Scope),
+    /// Empties a barrier's access masks.
     ExecutionOnly,
+    /// Replaces the stages of a semaphore wait.
     WaitAt(Stages),
+    /// Makes a layout transition start from UNDEFINED.
     DiscardContents,
+    /// Sets an event ahead of its producer.
     SetEventEarly,
 }
 
@@ -45,6 +56,7 @@ pub struct Editor {
     withheld: Vec<Withheld>,
 }
 
+/// A release that was left out, and whose acquire must be left out too.
 #[derive(Clone, Debug, PartialEq)]
 struct Withheld {
     identity: u64,
@@ -52,6 +64,7 @@ struct Withheld {
     range: Range,
 }
 
+/// A plan after its edits.
 pub struct Edited {
     /// What the GPU gets.
     pub submitted: Plan,
@@ -62,11 +75,18 @@ pub struct Edited {
 
 impl Target {
     pub fn of(reason: &Reason) -> Self {
-        Self { resource: reason.resource.clone(), after: reason.producer.clone(), before: reason.consumer.clone() }
+        let names = [&reason.resource, &reason.producer, &reason.consumer].map(Name::clone);
+        Self { key: reason.dependency.clone(), names }
+    }
+
+    /// Every dependency of a plan, once, in an order that no strategy changes.
+    pub fn all_in(plan: &Plan) -> BTreeSet<Self> {
+        let of_waits = plan.submits.iter().flat_map(|submit| &submit.waits).flat_map(|wait| &wait.reasons);
+        of_waits.chain(plan.barriers().flat_map(|barrier| &barrier.reasons)).map(Self::of).collect()
     }
 
     fn is_among(&self, reasons: &[Reason]) -> bool {
-        reasons.iter().any(|reason| *self == Self::of(reason))
+        reasons.iter().any(|reason| reason.dependency == self.key)
     }
 }
 
@@ -91,7 +111,8 @@ impl fmt::Display for Edit {
 
 impl fmt::Display for Target {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}: {} -> {}", self.resource, self.after, self.before)
+        let [resource, producer, consumer] = &self.names;
+        write!(out, "{resource}: {producer} -> {consumer}")
     }
 }
 
@@ -107,8 +128,8 @@ pub fn may_break_wait(plan: &Plan, wait: &Wait) -> bool {
 
 /// Without such a wait, either queue could find the image in another layout than it states.
 fn orders_an_image(plan: &Plan, wait: &Wait) -> bool {
-    let mut images = plan.resources.iter().filter(|resource| matches!(resource.kind, ResourceKind::Image { .. }));
-    images.any(|image| wait.reasons.iter().any(|reason| reason.resource == image.name))
+    let mut resources = wait.reasons.iter().filter_map(|reason| reason.resource_id);
+    resources.any(|resource| matches!(plan.resources[resource].kind, ResourceKind::Image { .. }))
 }
 
 impl Edit {
@@ -130,6 +151,22 @@ impl Edit {
     }
 }
 
+/// The edits of one frame.
+struct FrameEdits<'a> {
+    planned: &'a Plan,
+    edits: &'a [Edit],
+    dropped_waits: Vec<&'a Wait>,
+    /// The result is for the checker alone.
+    even_if_invalid: bool,
+}
+
+impl FrameEdits<'_> {
+    /// Whether the semaphore wait between the halves of this transfer is dropped.
+    fn drops_wait_of(&self, half: &Barrier) -> bool {
+        self.dropped_waits.iter().flat_map(|wait| &wait.reasons).any(|reason| half.reasons.contains(reason))
+    }
+}
+
 impl Editor {
     pub fn apply(&mut self, planned: Plan, edits: &[Edit]) -> Edited {
         if edits.is_empty() && self.withheld.is_empty() {
@@ -141,40 +178,19 @@ impl Editor {
     }
 
     fn edit(&mut self, planned: &Plan, edits: &[Edit], even_if_invalid: bool) -> Plan {
-        let mut plan = planned.clone();
-        let doomed_waits: Vec<_> = (planned.submits.iter().flat_map(|submit| &submit.waits))
+        let dropped_waits = (planned.submits.iter().flat_map(|submit| &submit.waits))
             .filter(|wait| changes(edits, &wait.reasons).any(|change| change == Change::DropWait))
             .filter(|wait| may_break_wait(planned, wait) && (even_if_invalid || !orders_an_image(planned, wait)))
             .collect();
+        let frame = FrameEdits { planned, edits, dropped_waits, even_if_invalid };
+        let mut plan = planned.clone();
         for submit in &mut plan.submits {
             let family = planned.queues[submit.queue].family;
             for call in submit.commands.iter_mut().flat_map(Command::barrier_lists_mut) {
-                call.retain_mut(|barrier| {
-                    let loses_wait =
-                        doomed_waits.iter().any(|wait| wait.reasons.iter().any(|r| barrier.reasons.contains(r)));
-                    let dropped = |change| matches!(change, Change::DropBarrier | Change::DropRelease);
-                    let withhold = loses_wait || changes(edits, &barrier.reasons).any(dropped);
-                    if barrier.is_release_on(family) && !self.submit_release(planned, barrier, withhold) {
-                        return false;
-                    }
-                    let stays_alone =
-                        even_if_invalid && changes(edits, &barrier.reasons).any(|it| it == Change::DropRelease);
-                    if barrier.is_acquire_on(family) && self.take_withheld(planned, barrier) && !stays_alone {
-                        // A layout change stays, and must still follow the semaphore.
-                        (barrier.transfer, barrier.src) = (None, Scope::execution(barrier.dst.stages));
-                        return barrier.changes_layout();
-                    }
-                    let due: Vec<_> = changes(edits, &barrier.reasons).collect();
-                    let breakable = may_break_barrier(planned, barrier);
-                    due.into_iter()
-                        .filter(|&change| breakable || change == Change::Widen)
-                        .all(|change| change_barrier(barrier, change, family))
-                });
+                call.retain_mut(|barrier| self.edit_entry(&frame, barrier, family));
             }
-            submit
-                .commands
-                .retain(|command| matches!(command, Command::Pass(_)) || command.barriers().next().is_some());
-            edit_waits(submit, edits, &doomed_waits, family);
+            drop_empty_calls(submit);
+            edit_waits(submit, edits, &frame.dropped_waits, family);
             for edit in edits.iter().filter(|edit| edit.change == Change::SetEventEarly) {
                 set_event_early(submit, &edit.target);
             }
@@ -184,6 +200,28 @@ impl Editor {
         plan
     }
 
+    /// Edits one barrier entry that is recorded in `family`, and returns whether it stays.
+    fn edit_entry(&mut self, frame: &FrameEdits, barrier: &mut Barrier, family: u32) -> bool {
+        let due: Vec<_> = changes(frame.edits, &barrier.reasons).collect();
+        if barrier.is_release_on(family) {
+            let is_dropped = due.contains(&Change::DropBarrier) || due.contains(&Change::DropRelease);
+            if !self.submit_release(frame.planned, barrier, is_dropped || frame.drops_wait_of(barrier)) {
+                return false;
+            }
+        }
+        let lacks_release = barrier.is_acquire_on(family) && self.take_withheld(frame.planned, barrier);
+        let may_stand_alone = frame.even_if_invalid && due.contains(&Change::DropRelease);
+        if lacks_release && !may_stand_alone {
+            // A layout change stays, and must still follow the semaphore.
+            (barrier.transfer, barrier.src) = (None, Scope::execution(barrier.dst.stages));
+            return barrier.changes_layout();
+        }
+        let breakable = may_break_barrier(frame.planned, barrier);
+        let mut allowed = due.into_iter().filter(|&change| breakable || change == Change::Widen);
+        allowed.all(|change| change_barrier(barrier, change, family))
+    }
+
+    /// Notes whether a release is withheld, and returns whether it is submitted.
     fn submit_release(&mut self, plan: &Plan, release: &Barrier, withhold: bool) -> bool {
         self.take_withheld(plan, release);
         self.withheld.extend(Withheld::of(plan, release).filter(|_| withhold));
@@ -240,14 +278,20 @@ fn change_barrier(barrier: &mut Barrier, change: Change, family: u32) -> bool {
     true
 }
 
-fn edit_waits(submit: &mut Submit, edits: &[Edit], doomed: &[&Wait], family: u32) {
+fn drop_empty_calls(submit: &mut Submit) {
+    submit.commands.retain(|command| matches!(command, Command::Pass(_)) || command.barriers().next().is_some());
+}
+
+fn edit_waits(submit: &mut Submit, edits: &[Edit], dropped: &[&Wait], family: u32) {
     // An acquire whose release went out before the edit began still needs its wait.
     let acquires: Vec<_> = (submit.commands.iter().flat_map(Command::barriers))
         .filter(|barrier| barrier.is_acquire_on(family))
         .flat_map(|barrier| &barrier.reasons)
         .filter(|reason| reason.hazard == Hazard::Ownership)
         .collect();
-    submit.waits.retain(|wait| !doomed.contains(&wait) || wait.reasons.iter().any(|reason| acquires.contains(&reason)));
+    submit
+        .waits
+        .retain(|wait| !dropped.contains(&wait) || wait.reasons.iter().any(|reason| acquires.contains(&reason)));
     for wait in &mut submit.waits {
         for change in changes(edits, &wait.reasons) {
             match change {
@@ -260,7 +304,8 @@ fn edit_waits(submit: &mut Submit, edits: &[Edit], doomed: &[&Wait], family: u32
 }
 
 fn set_event_early(submit: &mut Submit, target: &Target) {
-    let is_producer = |command: &Command| matches!(command, Command::Pass(pass) if pass.name == target.after);
+    let is_producer =
+        |command: &Command| matches!(command, Command::Pass(pass) if pass.key.as_ref() == Some(&target.key.producer));
     let is_set = |command: &Command| {
         matches!(command, Command::SetEvent { .. }) && command.barriers().any(|entry| target.is_among(&entry.reasons))
     };

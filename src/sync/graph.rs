@@ -2,7 +2,8 @@
 
 use super::masks::Scope;
 use super::plan::{
-    Name, QueueId, Range, Region, Resource, ResourceId, ResourceKind, Semaphore, SemaphoreId, SemaphoreKind,
+    PassLabel, QueueId, Range, Region, Resource, ResourceId, ResourceKey, ResourceKind, Semaphore, SemaphoreId,
+    SemaphoreKind,
 };
 use super::usage::Usage;
 use index_vec::IndexVec;
@@ -17,6 +18,7 @@ pub struct Graph {
 /// A resource, with the grain at which it is tracked.
 #[derive(Clone, Debug)]
 pub struct Tracked {
+    pub key: ResourceKey,
     pub resource: Resource,
     /// A buffer is made of this many equal parts, and a use covers whole parts. Images go by mip and layer.
     pub buffer_parts: u32,
@@ -24,7 +26,7 @@ pub struct Tracked {
 
 #[derive(Clone, Debug)]
 pub struct Task {
-    pub name: Name,
+    pub label: PassLabel,
     pub queue: QueueId,
     pub uses: Vec<(Region, Usage)>,
     /// Writes to memory outside the graph, which the host reads once the frame is complete.
@@ -54,9 +56,9 @@ impl Graph {
 
 impl Task {
     /// A pass that uses nothing yet.
-    pub fn new(name: Name, queue: QueueId) -> Self {
+    pub fn new(label: PassLabel, queue: QueueId) -> Self {
         Self {
-            name,
+            label,
             queue,
             uses: Vec::new(),
             writes_for_host: Scope::NONE,
@@ -67,7 +69,7 @@ impl Task {
 }
 
 impl Tracked {
-    pub fn cell_count(&self) -> usize {
+    pub fn subresource_count(&self) -> usize {
         match self.resource.kind {
             ResourceKind::Buffer { .. } => self.buffer_parts as usize,
             ResourceKind::Image { mips, layers, .. } => (mips * layers) as usize,
@@ -76,12 +78,12 @@ impl Tracked {
     }
 
     /// The smallest tracked pieces that `range` covers, each with its index.
-    pub fn cells(&self, range: Range) -> Vec<(usize, Range)> {
+    pub fn subresources(&self, range: Range) -> Vec<(usize, Range)> {
         match (range, self.resource.kind.whole()) {
             (Range::Bytes { offset, size }, Range::Bytes { size: whole, .. }) => {
                 let part = whole / u64::from(self.buffer_parts);
-                let cell = |index: u64| (index as usize, Range::Bytes { offset: index * part, size: part });
-                (offset / part..(offset + size).div_ceil(part)).map(cell).collect()
+                let piece = |index: u64| (index as usize, Range::Bytes { offset: index * part, size: part });
+                (offset / part..(offset + size).div_ceil(part)).map(piece).collect()
             }
             (
                 Range::Image { base_mip, mip_count, base_layer, layer_count, aspects },

@@ -26,8 +26,9 @@ choice!(WaitStage { Consumer, AllCommands });
 choice!(Api { Sync2, Legacy });
 choice!(Rendering { Dynamic, RenderPass });
 choice!(
-    /// The queues of an imagined device: a compute-only family, two queues of one family, or one queue.
-    QueueLayout { Split, Same, One }
+    /// The queues of an imagined device: a compute-only family, two queues of one family, one queue, or a
+    /// compute-only and a transfer-only family.
+    QueueLayout { Split, Same, One, Transfer }
 );
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,25 +48,27 @@ pub struct Strategy {
 
 pub const MAX_FRAMES_IN_FLIGHT: u32 = 3;
 
-/// The lab's queues.
+/// The queue that every device has.
 pub const GRAPHICS: QueueId = QueueId::from_raw_unchecked(0);
+/// The queue for async compute, where the device has one.
 pub const COMPUTE: QueueId = QueueId::from_raw_unchecked(1);
 
-/// The graphics queue in `family`, and a second one if there is one.
-pub fn lab_queues(family: u32, second: Option<(QueueKind, u32)>) -> Queues {
+/// The graphics queue in `family`, and then the async compute and the transfer-only queue, if there are any.
+pub fn lab_queues(family: u32, second: Option<(QueueKind, u32)>, transfer_family: Option<u32>) -> Queues {
     let graphics = Queue { name: "graphics".into(), kind: QueueKind::Graphics, family };
     let compute = second.map(|(kind, family)| Queue { name: "compute".into(), kind, family });
-    [graphics].into_iter().chain(compute).collect()
+    let transfer = transfer_family.map(|family| Queue { name: "transfer".into(), kind: QueueKind::Transfer, family });
+    [graphics].into_iter().chain(compute).chain(transfer).collect()
 }
 
 impl QueueLayout {
     pub fn queues(self) -> Queues {
         let second = match self {
-            Self::Split => Some((QueueKind::Compute, 1)),
+            Self::Split | Self::Transfer => Some((QueueKind::Compute, 1)),
             Self::Same => Some((QueueKind::Graphics, 0)),
             Self::One => None,
         };
-        lab_queues(0, second)
+        lab_queues(0, second, (self == Self::Transfer).then_some(2))
     }
 }
 

@@ -8,7 +8,7 @@ use super::timeline_chart::{Chart, TimeRange, percent_over};
 use crate::engine::solo::best_speed_up;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Timing;
-use crate::sync::plan::Name;
+use crate::sync::plan::{Name, PassLabel};
 use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use egui::{RichText, Ui};
 
@@ -128,9 +128,9 @@ impl TimelineView {
     /// The most slowed first.
     fn slowdowns(&self, lab: &Snapshot) -> Vec<Slowdown> {
         let Some(isolated) = lab.isolated else { return Vec::new() };
-        let slowdown = |(pass, ms)| {
+        let slowdown = |(pass, ms): (PassLabel, f64)| {
             let alone_ms = *isolated.pass_ms.get(&pass).filter(|alone_ms| **alone_ms > 0.0)?;
-            Some(Slowdown { pass, ms, alone_ms })
+            Some(Slowdown { pass: pass.name, ms, alone_ms })
         };
         let mut slowed: Vec<_> = lab.timeline.pass_ms(FRAMES_AVERAGED).into_iter().filter_map(slowdown).collect();
         slowed.sort_by(|one, other| (other.ms - other.alone_ms).total_cmp(&(one.ms - one.alone_ms)));

@@ -139,19 +139,19 @@ impl Chart<'_> {
             let lane = canvas.lane(queue);
             for (pass, span, share) in stacked(timed().filter(|(pass, _)| pass.queue == queue).collect()) {
                 let about = || {
-                    let alone = self.isolated.and_then(|times| times.pass_ms.get(&pass.name));
+                    let alone = self.isolated.and_then(|times| times.pass_ms.get(&pass.label));
                     let slowed = alone
                         .map(|alone| format!("\n{} against {alone:.3} ms alone", percent_over(span.length(), *alone)));
                     format!(
                         "{}, frame {}: {:.3} ms{}",
-                        pass.name,
+                        pass.label.name,
                         frame.number,
                         span.length(),
                         slowed.unwrap_or_default()
                     )
                 };
                 let heights = Rangef::new(egui::lerp(lane, share.min), egui::lerp(lane, share.max));
-                canvas.boxed(span, heights, theme::queue(queue).gamma_multiply(0.8 * shade), &pass.name, about);
+                canvas.boxed(span, heights, theme::queue(queue).gamma_multiply(0.8 * shade), &pass.label.name, about);
             }
         }
     }

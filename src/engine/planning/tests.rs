@@ -69,7 +69,7 @@ fn the_checker_flags_every_named_fault_wherever_it_applies() {
         assert_eq!(check(&settled(&settings, layout, &[]).1.described), []);
         let broken = settled(&settings, layout, std::slice::from_ref(&edit)).1;
         let findings = check(&broken.described);
-        assert!(findings.iter().any(|it| it.resource == edit.target.resource), "{} on {layout}", fault.name);
+        assert!(findings.iter().any(|it| it.resource == edit.target.names[0]), "{} on {layout}", fault.name);
         assert_eq!(invalid_calls(check(&broken.submitted)), [], "{} on {layout}", fault.name);
         assert_eq!(broken.described != broken.submitted, fault.name == "missing-release", "{} on {layout}", fault.name);
     }
@@ -123,7 +123,8 @@ fn edits_mends_and_switches_at_any_frame_submit_only_valid_calls() {
 #[test]
 fn a_wait_that_orders_layout_changes_is_dropped_for_the_checker_alone() {
     let settings = Settings { async_work: AsyncWork::Bloom, ..Settings::default() };
-    let edit = "drop-wait=bloom up,upsample 0,tonemap".parse::<Breakage>().unwrap().edit();
+    let breakage: Breakage = "drop-wait=bloom up,upsample 0,tonemap".parse().unwrap();
+    let edit = breakage.resolve(&settled(&settings, QueueLayout::Split, &[]).1.submitted).unwrap().unwrap();
     let broken = settled(&settings, QueueLayout::Split, &[edit]).1;
     assert!(check(&broken.described).iter().any(|finding| &*finding.resource == "bloom up"));
     assert_eq!(check(&broken.submitted), []);

@@ -20,7 +20,7 @@ use super::owned::Owned;
 use super::swapchain::SwapchainImage;
 use super::work::Constants;
 use crate::error::Result;
-use crate::sync::plan::{Name, Queue, QueueId};
+use crate::sync::plan::{PassKey, Queue, QueueId};
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
 use ash::vk;
 use descriptors::Samplers;
@@ -37,7 +37,7 @@ pub struct FrameInput<'a> {
     pub number: u64,
     pub constants: Constants,
     /// The passes that get `Constants::FRESH`.
-    pub fresh: &'a HashSet<Name>,
+    pub fresh: &'a HashSet<PassKey>,
     pub timestamps: Timestamps,
     pub swapchain_image: Option<&'a SwapchainImage>,
     pub overlay: Option<&'a mut Overlay>,

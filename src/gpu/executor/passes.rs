@@ -66,7 +66,7 @@ impl Recorder<'_, '_> {
         let mut constants = Constants { arguments: job.arguments, ..self.input.constants };
         let vk::Extent2D { width, height } = self.target_extent(job);
         constants.target_size = [width, height];
-        if self.input.fresh.contains(&job.task.name) {
+        if self.input.fresh.contains(&job.task.label.key) {
             constants.flags |= Constants::FRESH;
         }
         let point = match job.work {
@@ -116,7 +116,7 @@ impl Recorder<'_, '_> {
                     attachments.iter().map(|it| (it.image_view, it.clear_value)).unzip();
                 let info = vk::FramebufferCreateInfo::default().render_pass(render_pass).attachments(&views);
                 let created = device.create_framebuffer(&info.width(width).height(height).layers(1), None);
-                let framebuffer = self.device.own(&job.task.name, created)?;
+                let framebuffer = self.device.own(&job.task.label.name, created)?;
                 let info = vk::RenderPassBeginInfo::default().render_pass(render_pass).framebuffer(*framebuffer);
                 let info = info.render_area(area).clear_values(&clears);
                 device.cmd_begin_render_pass(commands, &info, vk::SubpassContents::INLINE);

@@ -61,7 +61,7 @@ impl Program {
         pipelines.prepare(keys.iter().flat_map(|(_, key)| key))?;
         let ready = |(job, key): (Arc<Job>, Option<PipelineKey>)| {
             let pipeline = key.map(|key| pipelines.get(&key)).transpose()?;
-            Ok(ReadyPass { label: label_text(&job.task.name), job, pipeline })
+            Ok(ReadyPass { label: label_text(&job.task.label.name), job, pipeline })
         };
         Ok(Self {
             passes: keys.into_iter().map(ready).collect::<Result<_>>()?,
@@ -90,7 +90,7 @@ pub fn pipeline_keys(
     formats: &IndexVec<ResourceId, Format>,
     abilities: &Abilities,
 ) -> Vec<(Arc<Job>, Option<PipelineKey>)> {
-    let jobs: HashMap<_, _> = jobs.iter().map(|job| (&job.task.name, job)).collect();
+    let jobs: HashMap<_, _> = jobs.iter().map(|job| (Some(&job.task.label.key), job)).collect();
     let key = |pass: &Pass, job: &Job| {
         let shaders = match job.work {
             Work::Dispatch { shader, .. } | Work::PerPixel { shader, .. } => Shaders::Compute(shader),
@@ -103,7 +103,7 @@ pub fn pipeline_keys(
         };
         Some(PipelineKey { shaders, defines: defines(job, formats, abilities), descriptors: descriptors(job, formats) })
     };
-    plan.passes().map(|pass| (jobs[&pass.name].clone(), key(pass, jobs[&pass.name]))).collect()
+    plan.passes().map(|pass| (jobs[&pass.key.as_ref()].clone(), key(pass, jobs[&pass.key.as_ref()]))).collect()
 }
 
 fn render_pass_key(

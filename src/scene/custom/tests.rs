@@ -7,6 +7,7 @@ use crate::settings::config::Config;
 use crate::sync::checker;
 use crate::sync::strategy::QueueLayout;
 use crate::sync::usage::{Load, ShaderStage, Usage};
+use std::collections::HashSet;
 
 /// Each pass is the inside of an inline table. The frame is planned with the panel, and must satisfy the checker.
 fn declared(scene: &str, passes: &[&str]) -> Frame {
@@ -21,7 +22,7 @@ fn declared(scene: &str, passes: &[&str]) -> Frame {
 
 /// The images whose contents a pass needs, with `-` before those of the last frame.
 fn reads(frame: &Frame, pass: &str) -> Vec<String> {
-    let uses = &frame.jobs.iter().find(|job| &*job.task.name == pass).unwrap().task.uses;
+    let uses = &frame.jobs.iter().find(|job| &*job.task.label.name == pass).unwrap().task.uses;
     let needed = uses.iter().filter(|(_, usage)| usage.needs_contents()).map(|(region, _)| region);
     let mut names: Vec<_> = needed
         .map(|it| format!("{}{}", "-".repeat(it.frames_ago as usize), frame.resources[it.resource].description.name))
@@ -91,17 +92,16 @@ fn no_name_merges_two_things() {
         "particles",
         &[
             "name = 'a', kind = 'compute', count = 2, writes = ['x', 'hdr']",
-            "name = 'a 2', kind = 'compute', writes = ['x 2', 'ui output', 'own hdr', 'old x']",
+            "name = 'a 2', kind = 'compute', writes = ['x 2', 'ui output', 'old x']",
             "name = 'ui', kind = 'compute', reads = ['x 2', 'hdr']",
             "name = 'poison x #0', kind = 'compute'",
             "name = 'tonemap', kind = 'compute'",
         ],
     );
-    let labels: Vec<_> = frame.jobs.iter().take(6).map(|job| &*job.task.name).collect();
-    assert_eq!(labels, ["a", "a 2'", "a 2", "own ui", "own poison x #0", "own tonemap"]);
-    assert_eq!(reads(&frame, "own ui"), ["hdr 2", "own hdr'", "x 2"]);
-    assert!(frame.resources.iter().any(|declared| &*declared.description.name == "own old x"));
-    // Without the scene that has an `hdr`, the name is free.
-    let alone = declared("none", &["name = 'a', kind = 'compute', reads = 'hdr', writes = 'hdr'"]);
-    assert_eq!(reads(&alone, "a"), ["-hdr"]);
+    let names: Vec<_> = frame.jobs.iter().take(6).map(|job| &*job.task.label.name).collect();
+    assert_eq!(names, ["a", "a 2", "a 2", "ui", "poison x #0", "tonemap"]);
+    assert_eq!(reads(&frame, "ui"), ["hdr", "hdr 2", "x 2"]);
+    let passes: HashSet<_> = frame.jobs.iter().map(|job| &job.task.label.key).collect();
+    let resources: HashSet<_> = frame.resources.iter().map(|declared| &declared.key).collect();
+    assert_eq!([passes.len(), resources.len()], [frame.jobs.len(), frame.resources.len()]);
 }

@@ -27,7 +27,7 @@ fn plan() -> Plan {
         Accesses::from_raw(bits().filter(|&bit| knows_access(Accesses::from_raw(bit))).sum()),
     );
     let name = plan.resources[1].name.clone();
-    let reason = Reason { hazard: Hazard::Layout, resource: name.clone(), producer: name.clone(), consumer: name };
+    let reason = Reason::new(Hazard::Layout, (*name).into(), (*name).into(), (*name).into());
     plan.submits[0].commands.push(Command::Barrier(vec![Barrier {
         src: everything,
         reasons: vec![reason],

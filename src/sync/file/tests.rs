@@ -57,12 +57,7 @@ fn what_is_written_reads_back_the_same() {
 fn reasons_become_comments_and_json_states_everything() {
     let mut plan = read(SAMPLE).unwrap().plan;
     let Command::Barrier(barriers) = &mut plan.submits[0].commands[2] else { panic!() };
-    barriers[0].reasons.push(Reason {
-        hazard: Hazard::Layout,
-        resource: "scene".into(),
-        producer: "a\nb".into(),
-        consumer: "c".into(),
-    });
+    barriers[0].reasons.push(Reason::new(Hazard::Layout, "scene".into(), "a\nb".into(), "c".into()));
     assert!(to_toml(&plan).contains("  # layout on scene: a b -> c\n"));
     assert_eq!(read(&to_toml(&plan)).unwrap().plan, read(SAMPLE).unwrap().plan);
     let entry = &to_json(&plan)["submit"][0]["command"][2]["barrier"][0];

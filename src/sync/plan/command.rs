@@ -1,6 +1,7 @@
 //! What a command buffer holds: passes, barriers, events and the bounds of renderings.
 
 use super::ids::{EventId, Name};
+use super::keys::PassKey;
 use super::reason::Reason;
 use super::rendering::Rendering;
 use super::resource::{Rect, Region};
@@ -33,6 +34,8 @@ pub enum Command {
 /// A draw, a dispatch, a copy or an access by the host. Its own uses do not conflict with each other.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pass {
+    /// Absent unless the planner made the pass.
+    pub key: Option<PassKey>,
     pub name: Name,
     pub uses: Vec<Use>,
     /// Present if the pass is a whole render pass object of one subpass.

@@ -6,6 +6,7 @@
 mod command;
 mod frame;
 mod ids;
+mod keys;
 pub mod limits;
 mod reason;
 mod rendering;
@@ -16,6 +17,7 @@ mod submit;
 pub use command::{Barrier, Command, Event, ExternalDependencies, Pass, Transfer, Use};
 pub use frame::Plan;
 pub use ids::{AllocationId, EventId, FenceId, Name, QueueId, ResourceId, SemaphoreId};
+pub use keys::{DependencyKey, Key, Label, PassKey, PassLabel, ResourceKey, ResourceLabel};
 pub use reason::{Hazard, Reason};
 pub use rendering::{Attachment, LoadOp, Rendering, StoreOp, SubpassDependency};
 pub use resource::{MemoryBinding, Range, Rect, Region, Resource, ResourceKind, Sharing};

@@ -1,12 +1,16 @@
 //! Why the planner put a dependency where it is.
 
-use super::ids::Name;
+use super::ids::{Name, ResourceId};
+use super::keys::{DependencyKey, PassLabel, ResourceLabel};
 use std::fmt;
 
 /// The hazard that a dependency prevents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Reason {
     pub hazard: Hazard,
+    pub dependency: DependencyKey,
+    /// Absent for memory that the plan does not declare.
+    pub resource_id: Option<ResourceId>,
     pub resource: Name,
     /// The earlier pass.
     pub producer: Name,
@@ -25,6 +29,20 @@ pub enum Hazard {
     Layout,
     LostContents,
     Invalid,
+}
+
+impl Reason {
+    pub fn new(hazard: Hazard, resource: ResourceLabel, producer: PassLabel, consumer: PassLabel) -> Self {
+        let dependency = DependencyKey { resource: resource.key, producer: producer.key, consumer: consumer.key };
+        Self {
+            hazard,
+            dependency,
+            resource_id: None,
+            resource: resource.name,
+            producer: producer.name,
+            consumer: consumer.name,
+        }
+    }
 }
 
 impl fmt::Display for Reason {

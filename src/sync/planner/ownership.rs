@@ -1,123 +1,140 @@
 //! Moves EXCLUSIVE resources between queue families, and prepares the hand-overs that the next frame will need.
 
-use super::Planner;
-use super::schedule::{CellKey, Timetable, Touch};
-use super::step::{Origin, Step};
-use crate::sync::ledger::{Access, Point};
+use super::context::Planner;
+use super::step::{BarrierSource, ScheduledPass, Step};
+use super::subresource::{SubresourceKey, SubresourceUse};
 use crate::sync::masks::{Accesses, Layout, Scope, Stages};
-use crate::sync::plan::{Barrier, Hazard, QueueId, Region, ResourceKind, SemaphoreId, Sharing, Transfer};
-use crate::sync::strategy::{COMPUTE, GRAPHICS, ReleaseTime, TransferMode};
+use crate::sync::plan::{Barrier, Hazard, QueueId, Region, ResourceKind, SemaphoreId, Transfer};
+use crate::sync::resource_states::{PendingRelease, QueuePosition, TrackedAccess};
+use crate::sync::strategy::{ReleaseTime, TransferMode};
 use std::collections::{BTreeMap, HashMap};
 
 /// A transfer happens in no particular stage, so only this orders it.
 const ANY_STAGE: Scope = Scope::execution(Stages::ALL_COMMANDS);
 
 impl Planner<'_> {
-    pub(super) fn changes_owner(&self, touch: &Touch, holder: Option<QueueId>) -> bool {
-        let foreign = |holder: QueueId| self.queues[holder].family != self.queues[touch.queue].family;
-        self.resource(touch).sharing == Sharing::Exclusive && holder.is_some_and(foreign)
-    }
-
-    fn needs_transfer(&mut self, touch: &Touch) -> bool {
+    /// The queue that must release the subresource before the use, if one must.
+    fn releaser(&mut self, used: &SubresourceUse) -> Option<QueueId> {
         let implicit = self.strategy.transfer == TransferMode::Maintenance9
-            && !matches!(self.resource(touch).kind, ResourceKind::Image { implicit_transfer: false, .. });
-        let holder = self.cell(touch).holder;
-        touch.needs_contents && !implicit && self.changes_owner(touch, holder)
+            && !matches!(self.resource(used).kind, ResourceKind::Image { implicit_transfer: false, .. });
+        let holder = self.state(used).holder;
+        holder.filter(|_| used.needs_contents && !implicit && self.changes_owner(used, holder))
     }
 
-    /// Leaves the cell either usable on the touch's queue, or released to it in the layout that it needs.
-    pub(super) fn arrange_ownership(&mut self, touch: &Touch) {
-        let (holder, released_as) = (self.cell(touch).holder, self.cell(touch).released_as);
-        if !touch.needs_contents {
+    /// Leaves the subresource either usable on the use's queue, or released to it in the layout that it needs.
+    pub(super) fn arrange_ownership(&mut self, used: &SubresourceUse) {
+        let (holder, pending) = (self.state(used).holder, self.state(used).pending_release);
+        if !used.needs_contents {
             // A pending release stays unanswered: the write takes ownership by itself.
-            if released_as.is_some() || self.changes_owner(touch, holder) {
-                let cell = self.cell(touch);
-                (cell.layout, cell.released_as) = (Layout::UNDEFINED, None);
+            if pending.is_some() || self.changes_owner(used, holder) {
+                let state = self.state(used);
+                (state.layout, state.pending_release) = (Layout::UNDEFINED, None);
             }
             return;
         }
-        if let (Some(holder), Some(layout)) = (holder, released_as) {
-            if holder != touch.queue && layout == touch.layout {
+        if let Some(release) = pending {
+            if self.share_family(release.destination, used.queue) && release.new_layout == used.layout {
                 return;
             }
-            // A switch orphaned the release, but the contents matter: the transfer has to be finished first.
-            let mut step = self.lanes.begin_extra(other(holder), "acquire");
-            self.acquire(touch, Scope::new(Stages::ALL_COMMANDS, Accesses::MEMORY_READ), &mut step);
-            self.lanes.push(step);
+            // A switch orphaned the release, but the contents matter. Only its destination can take them, and pass them on.
+            let mut step = self.schedules.begin_extra(release.destination, "acquire");
+            self.acquire(used, release, Scope::new(Stages::ALL_COMMANDS, Accesses::MEMORY_READ), &mut step);
+            self.schedules.push(step);
         }
-        if self.needs_transfer(touch) {
-            self.release(touch);
+        if let Some(owner) = self.releaser(used) {
+            self.release(owner, used);
         }
     }
 
-    /// Answers the cell's pending release in `step`.
-    pub(super) fn acquire(&mut self, touch: &Touch, dst: Scope, step: &mut Step) {
-        let cell = self.cell(touch).clone();
-        let mut barrier = self.transfer_half(touch, other(step.queue), cell.released_as.unwrap_or_default());
+    /// Answers the pending release in `step`.
+    pub(super) fn acquire(&mut self, used: &SubresourceUse, release: PendingRelease, dst: Scope, step: &mut Step) {
+        let before = self.state(used).clone();
+        let mut barrier = self.transfer_half(used, before.holder.expect("a queue has released it"), release);
         let narrow = self.strategy.transfer == TransferMode::Maintenance8;
         barrier.src = if narrow { Scope::execution(dst.stages) } else { Scope::NONE };
         barrier.dst = dst;
-        if let Some(release) = &cell.write {
+        if let Some(released) = &before.write {
             let stages = if narrow { dst.stages } else { ANY_STAGE.stages };
-            step.wait_for(&release.point, stages, barrier.reasons[0].clone());
+            step.wait_for(&released.position, stages, barrier.reasons[0].clone());
         }
-        step.require(barrier, Origin::Semaphore, touch);
+        step.require(barrier, BarrierSource::Semaphore, used);
 
-        let cell = self.cell(touch);
-        cell.layout = cell.released_as.take().unwrap_or_default();
-        cell.record_write(step.access(Scope::execution(dst.stages), &touch.pass));
-        cell.visible.push(dst);
+        let state = self.state(used);
+        (state.layout, state.pending_release) = (release.new_layout, None);
+        state.record_write(step.access(Scope::execution(dst.stages), &used.pass));
+        state.visible.push(dst);
     }
 
-    /// Releases the cell for `touch`: right after its last use if that is eager and still possible, else in a submit of
-    /// its own.
-    fn release(&mut self, touch: &Touch) -> Point {
-        let owner = other(touch.queue);
-        let cell = self.cell(touch).clone();
-        let mut barrier = self.transfer_half(touch, owner, touch.layout);
-        let last = cell.last_accesses().find(|access| access.point.queue == owner);
+    /// Releases the subresource for a use: right after its last one if that is eager and still possible, else in a
+    /// submit of its own.
+    fn release(&mut self, owner: QueueId, used: &SubresourceUse) -> QueuePosition {
+        let before = self.state(used).clone();
+        let release = PendingRelease { destination: used.queue, new_layout: used.layout };
+        let mut barrier = self.transfer_half(used, owner, release);
+        let (own, others): (Vec<_>, Vec<_>) = (before.last_accesses())
+            .filter(|access| self.share_family(access.position.queue, owner))
+            .partition(|access| access.position.queue == owner);
+        let last = own.first();
         barrier.src = last.map(|access| access.scope).unwrap_or_default();
+        if !others.is_empty() {
+            barrier.src.stages = ANY_STAGE.stages;
+        }
         if self.strategy.transfer == TransferMode::Maintenance8 {
             barrier.dst = if last.is_some() { Scope::execution(barrier.src.stages) } else { ANY_STAGE };
         }
-        let eagerly = last.and_then(|access| access.point.step_in_this_frame());
-        let step = eagerly.filter(|_| self.strategy.release == ReleaseTime::Eager);
-        let point = Point::now(owner, self.lanes.release(owner, step, barrier));
+        let step = match others.is_empty() {
+            true => last
+                .and_then(|it| it.position.step_in_this_frame())
+                .filter(|_| self.strategy.release == ReleaseTime::Eager),
+            false => Some(self.wait_for_other_readers(owner, &others, used)),
+        };
+        let position = QueuePosition::now(owner, self.schedules.release(owner, step, barrier));
 
-        let released = self.cell(touch);
-        released.record_write(Access { point: point.clone(), scope: ANY_STAGE, pass: cell.last_pass });
-        released.released_as = Some(touch.layout);
-        point
+        let state = self.state(used);
+        let pass = before.last_pass.expect("a pass gave the owner its contents");
+        state.record_write(TrackedAccess { position: position.clone(), scope: ANY_STAGE, pass });
+        state.pending_release = Some(release);
+        position
+    }
+
+    /// A family gives a resource up only once all its queues have finished with it. Returns the step that waits.
+    fn wait_for_other_readers(&mut self, owner: QueueId, reads: &[&TrackedAccess], used: &SubresourceUse) -> usize {
+        let mut step = self.schedules.begin_extra(owner, "release");
+        for read in reads {
+            step.wait_for(&read.position, ANY_STAGE.stages, self.reason(Hazard::Ownership, Some(&read.pass), used));
+        }
+        let index = step.index;
+        self.schedules.push(step);
+        index
     }
 
     /// What both halves of a transfer must state alike.
-    fn transfer_half(&mut self, touch: &Touch, from_queue: QueueId, new_layout: Layout) -> Barrier {
-        let (old_layout, last_pass) = (self.cell(touch).layout, self.cell(touch).last_pass.clone());
+    fn transfer_half(&mut self, used: &SubresourceUse, owner: QueueId, release: PendingRelease) -> Barrier {
+        let (old_layout, last_pass) = (self.state(used).layout, self.state(used).last_pass.clone());
         let transfer = Transfer {
-            src_family: self.queues[from_queue].family,
-            dst_family: self.queues[other(from_queue)].family,
+            src_family: self.queues[owner].family,
+            dst_family: self.queues[release.destination].family,
             use_all_stages: self.strategy.transfer == TransferMode::Maintenance8,
         };
-        let reasons = vec![self.reason(Hazard::Ownership, &last_pass, touch)];
         Barrier {
-            region: Some(touch.region),
+            region: Some(used.region),
             old_layout,
-            new_layout,
+            new_layout: release.new_layout,
             transfer: Some(transfer),
-            reasons,
+            reasons: vec![self.reason(Hazard::Ownership, last_pass.as_ref(), used)],
             ..Barrier::default()
         }
     }
 
-    /// Expects this frame to repeat: releases and signals early whatever the other queue will want next.
-    pub(super) fn prepare_next_frame(&mut self, timetable: &Timetable) {
-        let mut first_uses: HashMap<CellKey, &Touch> = HashMap::new();
-        let mut last_uses: BTreeMap<CellKey, &Touch> = BTreeMap::new();
-        for slot in &timetable.slots {
-            for touch in &slot.touches {
-                last_uses.insert(touch.key, touch);
-                if !self.graph.tasks[slot.task].once {
-                    first_uses.entry(touch.key).or_insert(touch);
+    /// Expects this frame to repeat: releases and signals early whatever another queue will want next.
+    pub(super) fn prepare_next_frame(&mut self, passes: &[ScheduledPass]) {
+        let mut first_uses: HashMap<SubresourceKey, &SubresourceUse> = HashMap::new();
+        let mut last_uses: BTreeMap<SubresourceKey, &SubresourceUse> = BTreeMap::new();
+        for pass in passes {
+            for used in &pass.uses {
+                last_uses.insert(used.key, used);
+                if !pass.task.once {
+                    first_uses.entry(used.key).or_insert(used);
                 }
             }
         }
@@ -129,40 +146,39 @@ impl Planner<'_> {
             let copies = self.resource(last).copies;
             let use_in = |frames: u32| {
                 let copy = (key.copy + frames as usize) % copies as usize;
-                first_uses.get(&CellKey { copy, ..key }).map(|next| (frames, *next))
+                first_uses.get(&SubresourceKey { copy, ..key }).map(|next| (frames, *next))
             };
             if let Some((frames, next)) = (1..=copies).find_map(use_in) {
                 let region = Region { frames_ago: last.region.frames_ago, ..next.region };
-                self.prepare_use(&Touch { key, region, ..next.clone() }, frames);
+                self.prepare_use(&SubresourceUse { key, region, ..next.clone() }, frames);
             }
         }
     }
 
-    fn prepare_use(&mut self, next: &Touch, frames_ahead: u32) {
-        let other_queue = |access: &&Access| access.point.queue != next.queue;
-        let mut awaited = self.cell(next).last_accesses().find(other_queue).map(|access| access.point.clone());
-        if self.needs_transfer(next) {
-            awaited = (self.strategy.release == ReleaseTime::Eager).then(|| self.release(next));
-        }
-        if let Some(point) = awaited.filter(|_| frames_ahead < self.strategy.frames_in_flight) {
-            self.lanes.signal_at(&point);
+    fn prepare_use(&mut self, next: &SubresourceUse, frames_ahead: u32) {
+        let awaited: Vec<_> = match self.releaser(next) {
+            Some(owner) if self.strategy.release == ReleaseTime::Eager => vec![self.release(owner, next)],
+            Some(_) => Vec::new(),
+            None => {
+                let places = self.state(next).last_accesses().map(|access| access.position.clone());
+                places.filter(|position| position.queue != next.queue).collect()
+            }
+        };
+        if frames_ahead < self.strategy.frames_in_flight {
+            awaited.iter().for_each(|position| self.schedules.signal_at(position));
         }
     }
 
-    fn hand_to_presentation(&mut self, last: &Touch, semaphore: SemaphoreId) {
-        let present = Touch { pass: "present".into(), ..last.clone() };
+    fn hand_to_presentation(&mut self, last: &SubresourceUse, semaphore: SemaphoreId) {
+        let present = SubresourceUse { pass: "present".into(), ..last.clone() };
         let barrier = Barrier {
             region: Some(last.region),
-            src: self.cell(last).last_accesses().fold(Scope::NONE, |scope, access| scope | access.scope),
+            src: self.state(last).last_accesses().fold(Scope::NONE, |scope, access| scope | access.scope),
             old_layout: last.layout,
             new_layout: Layout::PRESENT_SRC_KHR,
-            reasons: vec![self.reason(Hazard::Layout, &last.pass, &present)],
+            reasons: vec![self.reason(Hazard::Layout, Some(&last.pass), &present)],
             ..Barrier::default()
         };
-        self.lanes.present(last.queue, barrier, semaphore);
+        self.schedules.present(last.queue, barrier, semaphore);
     }
-}
-
-fn other(queue: QueueId) -> QueueId {
-    if queue == GRAPHICS { COMPUTE } else { GRAPHICS }
 }

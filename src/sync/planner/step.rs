@@ -1,13 +1,30 @@
 //! One place on a queue, and all that the planner gathers around it.
 
-use super::schedule::{Rank, Touch};
-use crate::sync::ledger::{Access, Point};
+use super::subresource::SubresourceUse;
+use crate::sync::graph::Task;
 use crate::sync::masks::{Accesses, Layout, Scope, Stages};
-use crate::sync::plan::{Barrier, ExternalDependencies, Name, Pass, QueueId, Reason, Region, SemaphoreId, Wait};
+use crate::sync::plan::{Barrier, ExternalDependencies, Pass, PassLabel, QueueId, Reason, Region, SemaphoreId, Wait};
+use crate::sync::resource_states::{QueuePosition, TrackedAccess};
+use std::collections::BTreeMap;
+
+/// Passes with equal ranks are independent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Rank {
+    /// How often the work before it crosses queues. This comes first, so that a queue does all it can before it waits.
+    pub crossings: usize,
+    pub depth: usize,
+}
+
+/// A pass whose place in the order is settled.
+pub(super) struct ScheduledPass<'a> {
+    pub task: &'a Task,
+    pub rank: Rank,
+    pub uses: Vec<SubresourceUse>,
+}
 
 /// The latest thing that a barrier follows, which says how early it can begin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Origin {
+pub(super) enum BarrierSource {
     EarlierFrame,
     Step(usize),
     Semaphore,
@@ -17,17 +34,18 @@ pub(super) enum Origin {
 pub(super) struct Step {
     pub queue: QueueId,
     pub index: usize,
-    /// Its place among the steps of both queues.
+    /// Its place among the steps of all queues.
     pub serial: usize,
-    pub name: Name,
+    pub label: PassLabel,
     pub pass: Option<Pass>,
     pub rank: Option<Rank>,
     pub writes_for_host: Scope,
     /// The first step of its group, before which the whole group's barriers stand.
     pub head: usize,
-    pub queue_wait: Option<QueueWait>,
+    /// By the queue that is waited for.
+    pub queue_waits: BTreeMap<QueueId, QueueWait>,
     pub swapchain_wait: Option<Wait>,
-    pub required: Vec<Required>,
+    pub required: Vec<RequiredBarrier>,
     pub before: Vec<Barrier>,
     /// Barriers that may be split, with the step after which each can begin.
     pub split: Vec<(usize, Barrier)>,
@@ -37,32 +55,33 @@ pub(super) struct Step {
 }
 
 /// A barrier that is not placed yet.
-pub(super) struct Required {
+pub(super) struct RequiredBarrier {
     pub barrier: Barrier,
-    pub origin: Origin,
+    pub source: BarrierSource,
     pub guards_attachment: bool,
 }
 
+/// A semaphore wait for a place on another queue.
 pub(super) struct QueueWait {
-    pub point: Point,
+    pub position: QueuePosition,
     pub stages: Stages,
     pub reasons: Vec<Reason>,
 }
 
 impl Step {
-    pub fn new(queue: QueueId, index: usize, serial: usize, name: Name) -> Self {
-        let (pass, rank, writes_for_host, queue_wait, swapchain_wait) = Default::default();
+    pub fn new(queue: QueueId, index: usize, serial: usize, label: PassLabel) -> Self {
+        let (pass, rank, writes_for_host, queue_waits, swapchain_wait) = Default::default();
         let (required, before, split, after, signals, presents) = Default::default();
         Self {
             queue,
             index,
             serial,
-            name,
+            label,
             head: index,
             pass,
             rank,
             writes_for_host,
-            queue_wait,
+            queue_waits,
             swapchain_wait,
             required,
             before,
@@ -73,21 +92,29 @@ impl Step {
         }
     }
 
-    pub fn access(&self, scope: Scope, pass: &Name) -> Access {
+    pub fn access(&self, scope: Scope, pass: &PassLabel) -> TrackedAccess {
         // Whatever follows a write has only its writes to flush.
         let accesses = scope.accesses & WRITES;
-        Access { point: Point::now(self.queue, self.index), scope: Scope { accesses, ..scope }, pass: pass.clone() }
+        TrackedAccess {
+            position: QueuePosition::now(self.queue, self.index),
+            scope: Scope { accesses, ..scope },
+            pass: pass.clone(),
+        }
     }
 
-    pub fn require(&mut self, barrier: Barrier, origin: Origin, touch: &Touch) {
-        self.required.push(Required { barrier, origin, guards_attachment: touch.attachment });
+    pub fn require(&mut self, barrier: Barrier, source: BarrierSource, used: &SubresourceUse) {
+        self.required.push(RequiredBarrier { barrier, source, guards_attachment: used.attachment });
     }
 
-    /// One wait serves all that the step needs from the other queue.
-    pub fn wait_for(&mut self, point: &Point, stages: Stages, reason: Reason) {
-        let wait = self.queue_wait.get_or_insert_with(|| QueueWait { point: point.clone(), stages, reasons: vec![] });
-        if point.order() > wait.point.order() {
-            wait.point = point.clone();
+    /// One wait serves all that the step needs from any one other queue.
+    pub fn wait_for(&mut self, position: &QueuePosition, stages: Stages, reason: Reason) {
+        let wait = self.queue_waits.entry(position.queue).or_insert_with(|| QueueWait {
+            position: position.clone(),
+            stages,
+            reasons: vec![],
+        });
+        if position.order() > wait.position.order() {
+            wait.position = position.clone();
         }
         wait.stages |= stages;
         if !wait.reasons.contains(&reason) {
@@ -100,7 +127,7 @@ impl Step {
     }
 
     pub fn waits(&self) -> bool {
-        self.queue_wait.is_some() || self.swapchain_wait.is_some()
+        !self.queue_waits.is_empty() || self.swapchain_wait.is_some()
     }
 
     pub fn subpass(&mut self) -> Option<&mut ExternalDependencies> {

@@ -66,6 +66,7 @@ fn command<'a>(
         let incoming = entries(names, source, Item::Incoming, &table.incoming)?;
         let outgoing = entries(names, source, Item::Outgoing, &table.outgoing)?;
         Ok(Command::Pass(Pass {
+            key: None,
             name: name.as_str().into(),
             uses: source.list(site, Item::Use, items(&table.uses), |table| usage(names, table))?,
             subpass: table

@@ -3,10 +3,12 @@
 use crate::settings::Settings;
 use crate::sync::checker::Checker;
 use crate::sync::graph::{Graph, SWAPCHAIN, Task, Tracked};
-use crate::sync::ledger::Ledger;
 use crate::sync::masks::{Aspects, mask_names};
-use crate::sync::plan::{Barrier, Command, Plan, QueueId, Reason, Region, Resource, ResourceKind, Submit};
+use crate::sync::plan::{
+    Barrier, Command, Plan, QueueId, Queues, Range, Reason, Region, Resource, ResourceKind, ResourceLabel, Submit,
+};
 use crate::sync::planner::plan_frame;
+use crate::sync::resource_states::ResourceStates;
 use crate::sync::strategy::QueueLayout;
 use crate::sync::usage::{ShaderStage, Usage};
 use crate::sync::wording::Wording;
@@ -20,8 +22,9 @@ pub const SAMPLE: Usage = Usage::Sampled(ShaderStage::Fragment);
 pub struct Bench {
     pub graph: Graph,
     pub settings: Settings,
-    pub layout: QueueLayout,
-    ledger: Ledger,
+    /// Those of `QueueLayout::Split`, unless stated.
+    pub queues: Option<Queues>,
+    states: ResourceStates,
     checker: Checker,
 }
 
@@ -35,7 +38,11 @@ impl Bench {
 
     pub fn resource(&mut self, name: &str, kind: ResourceKind) -> Region {
         let (identity, range) = (self.graph.resources.len() as u64, kind.whole());
-        let tracked = Tracked { resource: Resource::new(name, identity, kind), buffer_parts: 1 };
+        let tracked = Tracked {
+            key: ResourceLabel::from(name).key,
+            resource: Resource::new(name, identity, kind),
+            buffer_parts: 1,
+        };
         Region { resource: self.graph.resources.push(tracked), frames_ago: 0, range }
     }
 
@@ -62,7 +69,8 @@ impl Bench {
     /// Plans one frame, in which the checker must find nothing.
     #[track_caller]
     pub fn frame(&mut self) -> Plan {
-        let plan = plan_frame(&self.graph, &self.settings.strategy(), &self.layout.queues(), &mut self.ledger);
+        let queues = self.queues.get_or_insert_with(|| QueueLayout::Split.queues()).clone();
+        let plan = plan_frame(&self.graph, &self.settings.strategy(), &queues, &mut self.states);
         let findings: Vec<_> =
             Wording::findings(&plan, &self.checker.observe(&plan).unwrap()).iter().map(ToString::to_string).collect();
         assert!(findings.is_empty(), "{}\n{plan}\n{}", self.settings.strategy_label(), findings.join("\n"));
@@ -70,14 +78,26 @@ impl Bench {
         plan
     }
 
-    /// The plan that comes to repeat. Idle copies still take turns in the ledger, in cycles that divide six.
+    /// The plan that comes to repeat. Idle copies still take turns in the states, in cycles that divide six.
     #[track_caller]
     pub fn steady(&mut self) -> Plan {
         let plan = (0..8).map(|_| self.frame()).last().unwrap();
-        let ledger = self.ledger.clone();
+        let states = self.states.clone();
         (0..6).for_each(|_| assert!(self.frame() == plan, "this plan does not repeat:\n{plan}"));
-        assert_eq!(self.ledger, ledger);
+        assert_eq!(self.states, states);
         plan
+    }
+}
+
+/// The tests name parts of resources of any kind, where a scene has typed handles.
+impl Region {
+    pub fn ago(self, frames_ago: u32) -> Self {
+        Self { frames_ago, ..self }
+    }
+
+    pub fn mip(self, base_mip: u32) -> Self {
+        let aspects = self.range.aspects();
+        Self { range: Range::Image { base_mip, mip_count: 1, base_layer: 0, layer_count: 1, aspects }, ..self }
     }
 }
 
@@ -111,8 +131,8 @@ pub fn masks(barrier: &Barrier) -> String {
 }
 
 /// The masks of the entries that stand between two passes.
-pub fn between(plan: &Plan, after: &str, before: &str) -> Vec<String> {
-    let joins = |reason: &Reason| (&*reason.producer, &*reason.consumer) == (after, before);
+pub fn between(plan: &Plan, producer: &str, consumer: &str) -> Vec<String> {
+    let joins = |reason: &Reason| (&*reason.producer, &*reason.consumer) == (producer, consumer);
     plan.barriers().filter(|barrier| barrier.reasons.iter().any(joins)).map(masks).collect()
 }
 

@@ -1,4 +1,5 @@
 pub mod bench;
+mod many_queues;
 mod one_queue;
 mod random;
 mod styles;

@@ -2,7 +2,7 @@
 
 use super::bench::*;
 use crate::sync::masks::Aspects;
-use crate::sync::plan::{Region, ResourceKind, Sharing};
+use crate::sync::plan::{Queue, QueueKind, Queues, Range, Region, ResourceKind, Sharing};
 use crate::sync::strategy::{GRAPHICS, QueueLayout};
 use crate::sync::usage::{Load, ShaderStage::*, Usage};
 use fastrand::Rng;
@@ -40,7 +40,11 @@ fn random_use(bench: &mut Bench, whole: Region, draws: bool, rng: &mut Rng) -> (
         }
         _ => {
             usages.extend([Usage::IndirectArguments, if draws { Usage::VertexBuffer } else { Usage::CopyDestination }]);
-            if rng.bool() { whole } else { whole.part(rng.u32(..2), 128) }
+            if rng.bool() {
+                whole
+            } else {
+                Region { range: Range::Bytes { offset: 128 * rng.u64(..2), size: 128 }, ..whole }
+            }
         }
     };
     let frames_ago = if rng.u8(..4) == 0 { rng.u32(..resource.copies) } else { 0 };
@@ -53,14 +57,21 @@ fn declare_passes(bench: &mut Bench, resources: &[Region], swapchain: Option<Reg
     for index in 0..rng.usize(1..8) {
         let (draws, count) = (rng.u8(..3) == 0, rng.usize(1..4));
         let chosen = rng.choose_multiple(resources.iter().copied(), count);
-        let uses: Vec<_> = chosen.into_iter().map(|whole| random_use(bench, whole, draws, rng)).collect();
-        let clears_depth =
-            |&(region, usage): &(Region, Usage)| usage == Usage::Clear && region.range.aspects() == Aspects::DEPTH;
-        let queue = if draws || uses.iter().any(clears_depth) {
-            GRAPHICS
-        } else {
-            rng.choice(bench.layout.queues().indices()).unwrap()
+        let mut uses: Vec<_> = chosen.into_iter().map(|whole| random_use(bench, whole, draws, rng)).collect();
+
+        let needs_graphics = |&(region, usage): &(Region, Usage)| {
+            draws || usage == Usage::Clear && region.range.aspects() == Aspects::DEPTH
         };
+        let least = if uses.iter().any(needs_graphics) { QueueKind::Graphics } else { QueueKind::Compute };
+        let queues = bench.queues.as_ref().unwrap();
+        let may_copy = |kind| !draws && kind == QueueKind::Transfer;
+        let able: Vec<_> =
+            queues.indices().filter(|&it| queues[it].kind >= least || may_copy(queues[it].kind)).collect();
+        let queue = rng.choice(able).unwrap();
+        if queues[queue].kind == QueueKind::Transfer {
+            uses.iter_mut()
+                .for_each(|(_, usage)| *usage = rng.choice([Usage::CopySource, Usage::CopyDestination]).unwrap());
+        }
         bench.pass(&format!("p{index}"), queue, &uses).once = rng.u8(..10) == 0;
     }
     if let Some(swapchain) = swapchain {
@@ -69,9 +80,9 @@ fn declare_passes(bench: &mut Bench, resources: &[Region], swapchain: Option<Reg
     }
 }
 
-fn random_life(seed: u64) {
+fn random_life(seed: u64, layouts: &[Queues]) {
     let (mut bench, rng) = (Bench::default(), &mut Rng::with_seed(seed));
-    bench.layout = rng.choice([QueueLayout::Split, QueueLayout::Split, QueueLayout::Same, QueueLayout::One]).unwrap();
+    bench.queues = rng.choice(layouts).cloned();
     let resources: Vec<_> = (0..rng.usize(1..5)).map(|_| add_resource(&mut bench, rng)).collect();
     let swapchain = rng.bool().then(|| bench.swapchain());
     declare_passes(&mut bench, &resources, swapchain, rng);
@@ -87,8 +98,30 @@ fn random_life(seed: u64) {
     bench.steady();
 }
 
+fn assert_lives_are_clean(layouts: &[Queues]) {
+    let fails = |&seed: &u64| std::panic::catch_unwind(|| random_life(seed, layouts)).is_err();
+    let failed: Vec<_> = (0..SEEDS).filter(fails).collect();
+    assert!(failed.is_empty(), "seeds that failed: {failed:?}");
+}
+
 #[test]
 fn random_frames_pass_the_checker_through_every_switch_and_then_repeat() {
-    let failed: Vec<_> = (0..SEEDS).filter(|&seed| std::panic::catch_unwind(|| random_life(seed)).is_err()).collect();
-    assert!(failed.is_empty(), "seeds that failed: {failed:?}");
+    use QueueLayout::*;
+    assert_lives_are_clean(&[Split, Split, Same, One].map(QueueLayout::queues));
+}
+
+#[test]
+fn so_do_random_frames_on_three_and_four_queues() {
+    let with = |layout: QueueLayout, kind, family| {
+        let mut queues = layout.queues();
+        queues.push(Queue { name: "extra".into(), kind, family });
+        queues
+    };
+    assert_lives_are_clean(&[
+        QueueLayout::Transfer.queues(),
+        with(QueueLayout::Same, QueueKind::Compute, 1),
+        with(QueueLayout::Transfer, QueueKind::Graphics, 0),
+        with(QueueLayout::Transfer, QueueKind::Compute, 1),
+        with(QueueLayout::Transfer, QueueKind::Compute, 3),
+    ]);
 }

@@ -50,7 +50,7 @@ fn a_concurrent_buffer_needs_only_a_narrow_wait() {
 #[test]
 fn two_queues_of_one_family_need_no_transfer() {
     let mut bench = hand_over("");
-    bench.layout = QueueLayout::Same;
+    bench.queues = Some(QueueLayout::Same.queues());
     assert_eq!(outline(&bench.steady()), SEMAPHORE_ALONE);
 }
 
