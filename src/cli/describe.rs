@@ -4,7 +4,7 @@ use super::options::{BreakOptions, Json, SettingsOptions, break_with};
 use super::terminal::{self, Outcome};
 use crate::engine::planning::steady_state;
 use crate::error::Result;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::gpu::instance::Instance;
 use crate::gpu::memory::Format;
 use crate::scene::Output;
@@ -22,7 +22,7 @@ use strum::VariantNames;
 /// The command line of `synclab plan`.
 #[derive(Args)]
 pub struct PlanOptions {
-    /// The device's queues: a compute-only family, two queues of one family, or one queue
+    /// The device's queues: a compute-only family, two queues of one family, one queue, or split with a transfer-only family
     #[arg(long, default_value = "split", ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(QueueLayout::VARIANTS).try_map(|name| name.parse::<QueueLayout>()))]
     queues: QueueLayout,
@@ -57,7 +57,7 @@ pub struct CheckOptions {
 }
 
 pub fn plan(options: &PlanOptions) -> Result<Outcome> {
-    let (config, device) = (options.settings.load()?, Abilities::imagined(options.queues));
+    let (config, device) = (options.settings.load()?, Capabilities::imagined(options.queues));
     let breakages = &options.breakages.breakages;
     let (settings, edits) = break_with(breakages, Settings::default(), |base| config.over(base), &device)?;
     let (settings, notes) = settings.in_effect(&device);
@@ -82,7 +82,8 @@ pub fn check(options: &CheckOptions) -> Result<Outcome> {
 }
 
 pub fn devices(json: Json) -> Result<Outcome> {
-    let devices: Vec<_> = Instance::new(false, None)?.adapters()?.into_iter().map(|adapter| adapter.info).collect();
+    let devices: Vec<_> =
+        Instance::new(false, None)?.adapters()?.into_iter().map(|adapter| adapter.info().clone()).collect();
     let text: Vec<_> = devices.iter().map(|device| format!("{}: {device}", device.index)).collect();
     json.print(&json!({"devices": devices}), text.join("\n")).map(|()| Outcome::Clean)
 }

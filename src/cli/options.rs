@@ -5,7 +5,7 @@ use crate::engine::planning::steady_state;
 use crate::error::{Error, Result};
 use crate::files::NamedPath;
 use crate::gpu::device::Device;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::gpu::instance::Instance;
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderSource;
@@ -101,11 +101,11 @@ pub fn break_with(
     breakages: &[Breakage],
     defaults: Settings,
     choose: impl Fn(Settings) -> Settings,
-    device: &Abilities,
+    device: &Capabilities,
 ) -> Result<(Settings, Vec<Edit>)> {
     for breakage in breakages {
         if let Breakage::Named(fault) = breakage
-            && let Some(why) = fault.obstacle(device)
+            && let Some(why) = fault.why_unsupported(device)
         {
             return Err(Error::Input(format!("--break {} cannot apply: {why}", fault.name)));
         }

@@ -5,7 +5,7 @@ use super::run_files::RunFiles;
 use super::run_options::RunOptions;
 use super::switch::Switch;
 use crate::error::{Error, Result};
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use crate::settings::custom::CustomPass;
@@ -61,7 +61,7 @@ fn read_cues(texts: &[String], mut settings: Settings) -> Result<Vec<Cue>> {
 
 impl Cue {
     /// Makes its switches in `settings` and `edits`.
-    pub fn apply(&self, settings: &mut Settings, edits: &mut Vec<Edit>, device: &Abilities) -> Result<()> {
+    pub fn apply(&self, settings: &mut Settings, edits: &mut Vec<Edit>, device: &Capabilities) -> Result<()> {
         let made = self.switches.iter().try_for_each(|switch| match switch {
             Switch::Set(assignment) => settings.assign(assignment),
             Switch::Break(breakage) => {

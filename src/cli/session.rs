@@ -8,7 +8,7 @@ use crate::engine::witnesses::Conclusion;
 use crate::engine::{Engine, Target};
 use crate::error::{Error, Result};
 use crate::gpu::capture::Capturer;
-use crate::gpu::info::{Abilities, DeviceKind};
+use crate::gpu::info::{Capabilities, DeviceKind};
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderWatch;
 use crate::interrupt;
@@ -37,7 +37,7 @@ impl Session {
         pipelines: Arc<Pipelines>,
         window_size: Option<[u32; 2]>,
     ) -> Result<Self> {
-        let device = pipelines.device.abilities();
+        let device = pipelines.device.capabilities();
         let mut defaults = Settings::for_device(device);
         // A measured amount of work would differ from run to run, and a CPU takes many seconds to measure.
         if script.last_frame.is_none() && device.kind != DeviceKind::Software {
@@ -87,7 +87,7 @@ impl Session {
         let due = self.script.cues.partition_point(|cue| cue.frame <= self.engine.frames() + 1);
         if due > 0 {
             let (mut settings, mut edits) = (self.engine.settings().clone(), self.engine.edits().to_vec());
-            let device = self.engine.device.abilities();
+            let device = self.engine.device.capabilities();
             let made = self.script.cues.drain(..due).try_for_each(|cue| cue.apply(&mut settings, &mut edits, device));
             made.map_err(|failure| self.explain(failure))?;
             if self.try_settings(&settings)? {
@@ -170,7 +170,7 @@ impl Session {
 }
 
 /// The settings after each frame's switches. A fault that cannot apply is so refused before the first frame.
-fn rehearse(cues: &[Cue], first: &Settings, device: &Abilities) -> Result<Vec<Settings>> {
+fn rehearse(cues: &[Cue], first: &Settings, device: &Capabilities) -> Result<Vec<Settings>> {
     let mut settings = first.clone();
     let after = |together: &[Cue]| {
         together.iter().try_for_each(|cue| cue.apply(&mut settings, &mut Vec::new(), device))?;

@@ -138,7 +138,7 @@ impl MeasureOptions {
         let outputs = [("--out", self.out.as_deref()), ("--csv", self.csv.as_deref())];
         let [out, csv] = files::prepare_outputs(self.settings.file().as_slice(), outputs)?;
         let pipelines = self.device.open_headless(ShaderSource::default())?;
-        let defaults = Settings { sim_work: None, ..Settings::for_device(pipelines.device.abilities()) };
+        let defaults = Settings { sim_work: None, ..Settings::for_device(pipelines.device.capabilities()) };
         let settings = config.over(requests.iter().fold(defaults, |settings, request| request.prepare(settings)));
 
         let seconds = self.seconds.unwrap_or(default_seconds);

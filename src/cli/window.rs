@@ -123,7 +123,7 @@ impl LabWindow {
         let instance = Instance::new(options.device.validate, Some(display.as_raw()))?;
         let candidates = instance.candidates(options.device.device.as_deref())?;
 
-        let mut defaults = Settings::for_device(&candidates[0].abilities);
+        let mut defaults = Settings::for_device(candidates[0].capabilities());
         let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
         if let Some(monitor) = &monitor {
             let room: [u32; 2] = monitor.size().into();
@@ -210,8 +210,8 @@ fn first_that_presents(
                 failures.iter().for_each(|failure| terminal::warn(format_args!("passed over {failure}")));
                 return Ok(opened);
             }
-            Some(Err(failure)) => failures.push(format!("{}: {failure}", adapter.info.name)),
-            None => failures.push(format!("{}: it cannot present to this display", adapter.info.name)),
+            Some(Err(failure)) => failures.push(format!("{}: {failure}", adapter.info().name)),
+            None => failures.push(format!("{}: it cannot present to this display", adapter.info().name)),
         }
     }
     Err(Error::Machine(format!("no GPU can draw to the window ({}). --headless needs no window.", failures.join("; "))))

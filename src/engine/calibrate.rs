@@ -30,7 +30,7 @@ pub fn resolve(
     wanted: &Settings,
     running: Option<&Settings>,
 ) -> Result<(Settings, Vec<String>)> {
-    let (mut settings, mut notes) = wanted.in_effect(pipelines.device.abilities());
+    let (mut settings, mut notes) = wanted.in_effect(pipelines.device.capabilities());
     limits::admit(pipelines, &settings, running)?;
     let mut calibrator = Calibrator { pipelines, engine: None };
     let mut passes = std::mem::take(&mut settings.passes);
@@ -49,7 +49,7 @@ pub fn resolve(
     notes.extend(passes.iter().flat_map(|pass| pass.notes.iter().map(|note| format!("pass {}: {note}", pass.name))));
     settings.passes = passes;
     if settings.sim_work.is_none() {
-        let balances = settings.scene == Scene::Particles && pipelines.device.abilities().queues.len() > 1;
+        let balances = settings.scene == Scene::Particles && pipelines.device.capabilities().has_async_queue();
         settings.sim_work = Some(if balances { calibrator.balanced_octaves(&settings)? } else { 1 });
     }
     Ok((settings, notes))
@@ -106,7 +106,7 @@ impl Calibrator<'_> {
             return Err(Error::Interrupted);
         }
         let settings = Settings { use_async: false, serialize: false, timing: Timing::Passes, ..settings };
-        let (settings, _) = settings.in_effect(self.pipelines.device.abilities());
+        let (settings, _) = settings.in_effect(self.pipelines.device.capabilities());
         let engine = match &mut self.engine {
             Some(engine) => engine,
             None => self.engine.insert(warmed_up(self.pipelines, &settings)?),

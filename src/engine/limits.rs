@@ -21,7 +21,7 @@ const GROWTH: f64 = 4.0;
 /// `wanted` must be in effect on the device. What is no heavier than the `running` settings costs no measurement.
 pub fn admit(pipelines: &Arc<Pipelines>, wanted: &Settings, running: Option<&Settings>) -> Result<()> {
     let device = &pipelines.device;
-    let frame = scene::declare(wanted, device.abilities(), &Output::default())?;
+    let frame = scene::declare(wanted, device.capabilities(), &Output::default())?;
     let needed: u64 = frame.resources.iter().map(|declared| declared.description.least_bytes()).sum();
     if needed > device.info().memory_bytes {
         let (needed, has) = (needed >> 20, device.info().memory_bytes >> 20);

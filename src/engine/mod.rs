@@ -110,7 +110,7 @@ impl Engine {
             last_frame_tagged: false,
             fragile_until: 0,
             witnesses: Witnesses::new(device.instance.validation.clone()),
-            timeline: Timeline::new(device.abilities(), device.timestamp_now()),
+            timeline: Timeline::new(device.capabilities(), device.timestamp_now()),
             state_hash: None,
         })
     }
@@ -196,6 +196,6 @@ impl Engine {
 
     /// Whether `timing=passes` reads the shader clock, and not timestamps, which can keep passes from overlapping.
     pub fn uses_shader_clock(&self) -> bool {
-        self.device.abilities().can_clock_passes() && !self.timeline.distrusts_shader_clock && !self.stamps_passes
+        self.device.capabilities().can_clock_passes() && !self.timeline.distrusts_shader_clock && !self.stamps_passes
     }
 }

@@ -1,7 +1,8 @@
 //! Plans and edits frame after frame, and notices when the plan has begun to repeat.
 
 use crate::error::Result;
-use crate::gpu::info::Abilities;
+use crate::gpu::executor::RunnablePlan;
+use crate::gpu::info::Capabilities;
 use crate::scene::{self, Output, frame::Frame};
 use crate::settings::Settings;
 use crate::sync::edit::{Edit, Edited, Editor};
@@ -56,7 +57,7 @@ impl Books {
 /// settings ask for it.
 pub fn steady_state(
     settings: &Settings,
-    device: &Abilities,
+    device: &Capabilities,
     output: &Output,
     edits: &[Edit],
 ) -> Result<(Frame, Planned)> {
@@ -69,6 +70,13 @@ pub fn steady_state(
         std::iter::successors(Some(plan(&Books::default())), |last| (!last.repeats).then(|| plan(&last.books)));
     let planned = frames.take(LONGEST_SETTLING).last().expect("there is a first frame");
     Ok((frame, planned))
+}
+
+/// A frame and its plan, as the executor would take them.
+pub fn runnable(frame: Frame, planned: &Planned) -> Result<RunnablePlan> {
+    let descriptions = frame.descriptions();
+    let jobs: Vec<_> = frame.jobs.into_iter().map(Arc::new).collect();
+    RunnablePlan::new(planned.submitted.clone(), &jobs, descriptions, &frame.device)
 }
 
 #[cfg(test)]

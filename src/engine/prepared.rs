@@ -4,8 +4,8 @@ use super::Engine;
 use super::planning::Planned;
 use super::stage::{Residents, Stage};
 use crate::error::Result;
-use crate::gpu::executor::{Program, pipeline_keys};
-use crate::gpu::info::Abilities;
+use crate::gpu::executor::{Program, RunnablePlan};
+use crate::gpu::info::Capabilities;
 use crate::scene;
 use std::sync::Arc;
 
@@ -35,7 +35,7 @@ impl Engine {
 
     /// Declares, allocates and plans the next frame. It changes nothing if it fails.
     pub(super) fn prepare_anew(&mut self) -> Result<()> {
-        let device = Abilities { shader_clock: self.uses_shader_clock(), ..self.device.abilities().clone() };
+        let device = Capabilities { shader_clock: self.uses_shader_clock(), ..self.device.capabilities().clone() };
         let frame = scene::declare(&self.settings, &device, &self.output)?;
         let unused = self.next.as_ref().filter(|next| next.is_new).map(|next| &next.stage.residents);
         let stage = Stage::new(&self.device, frame, &self.live, unused.unwrap_or(&Residents::new()), self.frames + 1)?;
@@ -45,13 +45,13 @@ impl Engine {
     }
 
     fn plan(&self, stage: Arc<Stage>) -> Result<Prepared> {
-        let device = self.device.abilities();
+        let device = self.device.capabilities();
         let edits = if stage.is_fragile { &[][..] } else { &self.edits };
         let planned =
             self.books.plan(&stage.graph, &self.settings.strategy(), &device.queues, device.maintenance9, edits);
-        let keys = pipeline_keys(&planned.submitted, &stage.jobs, &stage.formats, device);
+        let runnable = RunnablePlan::new(planned.submitted.clone(), &stage.jobs, stage.descriptions.clone(), device)?;
         let label = self.settings.strategy_label();
-        let program = Program::new(planned.submitted.clone(), keys, stage.memory.clone(), &self.pipelines, &label)?;
+        let program = Program::new(runnable, stage.memory.clone(), &self.pipelines, &label)?;
         Ok(Prepared { stage, planned, program: Arc::new(program), is_new: true })
     }
 }

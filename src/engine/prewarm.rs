@@ -1,8 +1,8 @@
 //! Makes pipelines before they are needed, so that a live switch does not wait for a compiler.
 
 use super::Engine;
-use super::planning::steady_state;
-use crate::gpu::executor::pipeline_keys;
+use super::planning::{runnable, steady_state};
+use crate::gpu::executor::prepare_pipelines;
 use crate::gpu::pipelines::Pipelines;
 use crate::scene::Output;
 use crate::settings::{DECLARATIONS, Declaration, Settings};
@@ -44,12 +44,9 @@ impl Engine {
 
 /// Whatever fails here fails again, and is reported, when the settings are applied.
 fn prewarm(pipelines: &Pipelines, settings: &Settings, output: &Output) {
-    let device = pipelines.device.abilities();
+    let device = pipelines.device.capabilities();
     if let Ok((frame, planned)) = steady_state(&settings.in_effect(device).0, device, output, &[]) {
-        let formats = frame.formats();
-        let jobs: Vec<_> = frame.jobs.into_iter().map(Arc::new).collect();
-        let keys = pipeline_keys(&planned.submitted, &jobs, &formats, device);
-        let _ = pipelines.prepare(keys.iter().flat_map(|(_, key)| key));
+        let _ = runnable(frame, &planned).and_then(|plan| prepare_pipelines(&plan, pipelines));
     }
 }
 

@@ -1,8 +1,8 @@
 //! Looks for the instruments in the SPIR-V of the lab's real frames, with no GPU.
 
-use super::planning::steady_state;
+use super::planning::{runnable, steady_state};
 use crate::gpu::executor::pipeline_keys;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::gpu::memory::Format;
 use crate::gpu::shader_interface::{ShaderInterface, instructions};
 use crate::gpu::shaders::ShaderSource;
@@ -12,7 +12,6 @@ use crate::settings::config::Config;
 use crate::sync::strategy::QueueLayout;
 use spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
 
 /// A sign of an instrument in a shader or its layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,7 +52,7 @@ fn signs_in_code(file: &str, code: &[Word]) -> impl Iterator<Item = Sign> {
 
 /// The signs in all shaders of frames that between them use every file but the state's hash.
 fn signs(instruments: [&str; 2]) -> Vec<Sign> {
-    let device = Abilities::imagined(QueueLayout::Split);
+    let device = Capabilities::imagined(QueueLayout::Split);
     let output = Output { window: Some(Format::B8G8R8A8_UNORM), ..Output::default() };
     let own_passes = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/correctness/own-passes.toml");
     let mut keys = HashSet::new();
@@ -61,9 +60,7 @@ fn signs(instruments: [&str; 2]) -> Vec<Sign> {
         let mut settings = Config::load(own_passes.as_ref()).unwrap().over(Settings::default());
         instruments.iter().chain([&scene]).for_each(|assignment| settings.assign(assignment).unwrap());
         let (frame, planned) = steady_state(&settings, &device, &output, &[]).unwrap();
-        let formats = frame.formats();
-        let jobs: Vec<_> = frame.jobs.into_iter().map(Arc::new).collect();
-        keys.extend(pipeline_keys(&planned.submitted, &jobs, &formats, &device).into_iter().filter_map(|(_, key)| key));
+        keys.extend(pipeline_keys(&runnable(frame, &planned).unwrap()).into_iter().flatten());
     }
     let (mut signs, mut files) = (BTreeSet::new(), BTreeSet::new());
     for (key, file) in keys.iter().flat_map(|key| key.files().into_iter().map(move |file| (key, file))) {

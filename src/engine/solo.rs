@@ -36,7 +36,7 @@ impl Engine {
         let pass_ms = engine.timeline.pass_ms(FRAMES);
         let moved = Settings { use_async: true, ..apart };
         let mut queue_ms = [0.0; 2];
-        for job in scene::declare(&moved, self.device.abilities(), &Output::default())?.jobs {
+        for job in scene::declare(&moved, self.device.capabilities(), &Output::default())?.jobs {
             queue_ms[usize::from(job.task.queue == COMPUTE)] += pass_ms.get(&job.task.label).unwrap_or(&0.0);
         }
         Ok(Solo { pass_ms, queue_ms })

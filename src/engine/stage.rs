@@ -4,9 +4,9 @@
 
 use crate::error::Result;
 use crate::gpu::device::Device;
-use crate::gpu::memory::{Description, Format, Home, Memory, Shape};
+use crate::gpu::memory::{Description, Memory, MemoryLocation, Shape};
 use crate::gpu::work::{Fill, Job, Work};
-use crate::scene::frame::{Declared, Frame, Origin};
+use crate::scene::frame::{DeclaredResource, Frame, Origin};
 use crate::scene::handles::{OfEither, ResourceHandle};
 use crate::sync::graph::Graph;
 use crate::sync::plan::{PassKey, QueueId, ResourceId, ResourceKey};
@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// A resource's memory, as it lasts from frame to frame.
 #[derive(Clone)]
 pub struct Resident {
-    declared: Declared,
+    declared: DeclaredResource,
     identity: u64,
     /// The swapchain has none of the lab's.
     memory: Option<Arc<Memory>>,
@@ -32,7 +32,7 @@ pub type Residents = HashMap<ResourceKey, Resident>;
 pub struct Stage {
     pub graph: Graph,
     pub jobs: Vec<Arc<Job>>,
-    pub formats: IndexVec<ResourceId, Format>,
+    pub descriptions: IndexVec<ResourceId, Description>,
     pub memory: IndexVec<ResourceId, Option<Arc<Memory>>>,
     /// What later frames inherit.
     pub residents: Residents,
@@ -91,11 +91,12 @@ impl Stage {
         }
         let sets_up = !frame.jobs.is_empty();
         frame.jobs.extend(own_jobs);
+        frame.move_copies_to_transfer_queue();
 
         let all: IndexVec<ResourceId, _> = own.iter().chain(&temporary).collect();
         Ok(Self {
             graph: frame.graph(|index| all[index].identity),
-            formats: frame.formats(),
+            descriptions: frame.descriptions(),
             memory: all.iter().map(|resident| resident.memory.clone()).collect(),
             carriers: carried.into_iter().map(|(pass, index)| (pass, own[index].written_since + 1)).collect(),
             jobs: frame.jobs.into_iter().map(Arc::new).collect(),
@@ -117,19 +118,19 @@ impl Stage {
 }
 
 impl Resident {
-    fn new(declared: Declared, memory: Option<Memory>) -> Self {
+    fn new(declared: DeclaredResource, memory: Option<Memory>) -> Self {
         static IDENTITIES: AtomicU64 = AtomicU64::new(0);
         let identity = IDENTITIES.fetch_add(1, Ordering::Relaxed);
         Self { declared, identity, memory: memory.map(Arc::new), written_since: 0 }
     }
 
-    fn allocate(device: &Arc<Device>, declared: &Declared) -> Result<Self> {
+    fn allocate(device: &Arc<Device>, declared: &DeclaredResource) -> Result<Self> {
         let memory = (!declared.is_swapchain()).then(|| Memory::new(device, declared.description.clone()));
         Ok(Self::new(declared.clone(), memory.transpose()?))
     }
 
     /// Sharing is fixed at creation, so a switch of it recreates a resource that is otherwise the same.
-    fn is_reshared_as(&self, new: &Declared) -> bool {
+    fn is_reshared_as(&self, new: &DeclaredResource) -> bool {
         Description { sharing: new.description.sharing, ..self.declared.description.clone() } == new.description
     }
 }
@@ -156,7 +157,7 @@ fn poison(frame: &mut Frame, whole: ResourceHandle<OfEither>, first_queue: Queue
     let label = frame.declared(whole).label();
     let Description { name, shape, copies, .. } = frame.declared(whole).description.clone();
     let queue = match shape {
-        Shape::Buffer { home: Home::Host, .. } => return,
+        Shape::Buffer { location: MemoryLocation::Host, .. } => return,
         Shape::Buffer { .. } => first_queue,
         // A compute queue cannot clear depth.
         Shape::Image(_) => GRAPHICS,
@@ -178,7 +179,7 @@ fn upload(
     let bytes: Vec<u8> = pixels.pixels.iter().flat_map(|pixel| pixel.to_array()).collect();
     let staging = label.derive("staging", 0, format!("{} pixels", label.name));
     let memory = Memory::upload(device, staging.name.clone(), &bytes)?;
-    let staging = frame.buffer_in(Home::Host, staging, bytes.len() as u64);
+    let staging = frame.buffer_in(MemoryLocation::Host, staging, bytes.len() as u64);
     frame
         .pass(label.derive("upload", 0, format!("upload {}", label.name)), Work::Copy)
         .uses(staging.copy_source())

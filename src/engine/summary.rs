@@ -3,7 +3,7 @@
 use super::Engine;
 use super::witnesses::Conclusion;
 use crate::gpu::info::DeviceInfo;
-use crate::gpu::validation::Verdict;
+use crate::gpu::validation::ValidationReport;
 use crate::measure::distribution::Distribution;
 use crate::measure::tags::Tags;
 use crate::measure::timeline::FrameTiming;
@@ -31,7 +31,7 @@ pub struct Summary {
     pub conclusion: Conclusion,
     pub tags: Tags,
     pub checker: CheckerVerdict,
-    pub validation: Verdict,
+    pub validation: ValidationReport,
     pub frame_ms: Option<Distribution>,
     pub gpu_ms: Option<Distribution>,
     pub overlap_ms: Option<Distribution>,
@@ -83,7 +83,7 @@ impl Engine {
                 .or_else(|| over(|frame| Some(frame.completed_at - frame.cpu.start))),
             gpu_ms: over(|frame| frame.gpu_ms),
             overlap_ms: over(|frame| frame.gpu_ms.map(|_| frame.overlap_ms)),
-            overlap_is_estimate: !self.device.abilities().calibrated_timestamps,
+            overlap_is_estimate: !self.device.capabilities().calibrated_timestamps,
             cpu_ms: over(|frame| Some(frame.cpu.length())),
             pass_ms: by_distinct_names(self.timeline.pass_ms(warm.len())),
             scene_bytes: self.scene_bytes(),

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::gpu::executor::Completed;
-use crate::gpu::validation::{ValidationLog, Verdict};
+use crate::gpu::validation::{ValidationLog, ValidationReport};
 use crate::measure::tags::Tags;
 use crate::sync::checker::Checker;
 use crate::sync::plan::Plan;
@@ -46,7 +46,7 @@ pub enum Conclusion {
 
 impl Conclusion {
     /// Validation reasons about calls as the checker does. Only a tag shows what the GPU did.
-    pub fn of(hazards: &[WordedFinding], validation: &Verdict, tags: &Tags) -> Self {
+    pub fn of(hazards: &[WordedFinding], validation: &ValidationReport, tags: &Tags) -> Self {
         match (tags.stale, hazards.len() as u64 + validation.errors.unwrap_or(0)) {
             (0, 0) => Self::Correct,
             (0, _) => Self::IllegalButUnseen,
@@ -74,7 +74,7 @@ impl Witnesses {
     }
 
     /// Validation's verdict since the dependencies were last broken or mended.
-    pub fn current_validation(&self) -> Verdict {
+    pub fn current_validation(&self) -> ValidationReport {
         let mut verdict = self.validation.verdict();
         verdict.errors = verdict.errors.map(|errors| errors - self.earlier_errors);
         verdict
@@ -109,7 +109,10 @@ impl Witnesses {
             if plan.maintenance9 {
                 let as_asked = Plan { maintenance9: transfer == TransferMode::Maintenance9, ..Plan::clone(plan) };
                 let mut excused = Wording::findings(plan, &self.checker_without_maintenance9.observe(&as_asked)?);
-                excused.retain(|finding| !is_among(finding, &self.current_hazards));
+                let remains = |it: &WordedFinding| {
+                    self.current_hazards.iter().any(|known| (known.site, known.kind) == (it.site, it.kind))
+                };
+                excused.retain(|finding| !remains(finding));
                 add_new(&mut self.hazards_without_maintenance9, &excused);
             }
         }

@@ -5,7 +5,7 @@ use crate::engine::witnesses::Conclusion;
 use crate::error::Result;
 use crate::gpu::info::{DeviceInfo, DeviceKind};
 use crate::gpu::pipelines::Pipelines;
-use crate::gpu::validation::Verdict;
+use crate::gpu::validation::ValidationReport;
 use crate::measure::tags::Tags;
 use crate::scene::faults::{FAULTS, Fault};
 use crate::settings::Settings;
@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub struct FaultTable {
     device: DeviceInfo,
     /// Over all of the faults.
-    validation: Verdict,
+    validation: ValidationReport,
     faults: Vec<FaultRow>,
 }
 
@@ -53,7 +53,7 @@ fn token_workload() -> Workload {
 
 /// A race shows only if the side that should come first is the slower, so each queue gets a turn at being that.
 fn racing_workloads(pipelines: &Pipelines) -> Vec<Workload> {
-    let device = pipelines.device.abilities();
+    let device = pipelines.device.capabilities();
     if device.kind == DeviceKind::Software {
         return vec![token_workload()];
     }
@@ -89,11 +89,11 @@ impl FaultTable {
             Ok(Detections { hazards, validation_errors: None, tags, conclusion })
         };
         let row = |fault: &'static Fault| {
-            let unsupported = fault.obstacle(pipelines.device.abilities());
+            let unsupported = fault.why_unsupported(pipelines.device.capabilities());
             Ok(FaultRow { fault, unsupported, detections: unsupported.is_none().then(|| detect(fault)).transpose()? })
         };
         let faults = FAULTS.iter().map(row).collect::<Result<_>>()?;
-        Ok(Self { device: pipelines.device.info().clone(), validation: Verdict::default(), faults })
+        Ok(Self { device: pipelines.device.info().clone(), validation: ValidationReport::default(), faults })
     }
 
     fn validate(&mut self, pipelines: &Arc<Pipelines>) -> Result<()> {

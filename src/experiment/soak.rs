@@ -7,7 +7,7 @@ use crate::engine::{Engine, Target};
 use crate::error::{Error, Result};
 use crate::gpu::device::Device;
 use crate::gpu::info::DeviceKind;
-use crate::gpu::memory::{Description, Home, Memory, Shape};
+use crate::gpu::memory::{Description, Memory, MemoryLocation, Shape};
 use crate::measure::distribution::Distribution;
 use crate::settings::{Declaration, Settings};
 use fastrand::Rng;
@@ -200,7 +200,7 @@ impl SwitchSchedule {
 
 /// Nothing if there is no room for it.
 fn filler(device: &Arc<Device>, size: u64) -> Result<Option<Memory>> {
-    let shape = Shape::Buffer { size, home: Home::Device };
+    let shape = Shape::Buffer { size, location: MemoryLocation::Device };
     match Memory::new(device, Description::single("filler", shape)) {
         Err(Error::OutOfMemory(_)) => Ok(None),
         other => other.map(Some),

@@ -10,7 +10,7 @@ use super::variant::Variant;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::gpu::info::DeviceKind;
-use crate::gpu::memory::{self, Description, Home, Memory};
+use crate::gpu::memory::{self, Description, Memory, MemoryLocation};
 use crate::measure::distribution::median;
 use crate::measure::statistics::FEWEST_PAIRS;
 use crate::settings::Settings;
@@ -80,7 +80,7 @@ impl Trial {
     /// `host` lends its device and pipelines, and is not disturbed. There has to be a variant.
     pub fn new(host: &Engine, title: &str, mut variants: Vec<Variant>, seconds: f64) -> Result<Self> {
         variants.push(Variant { name: "A/A control".into(), ..variants[0].clone() });
-        let device = host.device.abilities();
+        let device = host.device.capabilities();
         let instruments = |variant: &Variant| (variant.settings.tags, variant.settings.timing);
         let times_without_instruments = variants.iter().all(|it| instruments(it) == instruments(&variants[0]));
         let as_timed = |it: &Variant| if times_without_instruments { it.without_instruments() } else { it.clone() };
@@ -194,7 +194,8 @@ impl Trial {
             // Switching in place would hand each variant the same addresses every time, and with them any luck that
             // they bring. So every block, the control's too, allocates anew behind a spacer, and luck shows as noise.
             RoundKind::WarmingUp | RoundKind::Timing => {
-                let shape = memory::Shape::Buffer { size: self.random.u64(1..=64) << 16, home: Home::Device };
+                let shape =
+                    memory::Shape::Buffer { size: self.random.u64(1..=64) << 16, location: MemoryLocation::Device };
                 let _spacer = Memory::new(&host.device, Description::single("spacer", shape))?;
                 samples.push(block::time(&mut fresh_engine(host, timed, &variant.edits)?, self.length, record)?);
             }
@@ -252,13 +253,13 @@ fn note_cpu_bound(arms: &mut [Measured], common: &mut Vec<String>) {
 }
 
 fn device_caveats(host: &Engine) -> Vec<String> {
-    let device = host.device.abilities();
+    let device = host.device.capabilities();
     let caveats = [
         (device.kind == DeviceKind::Software, "software device: its times say nothing about a GPU"),
         (host.device.instance.validation.verdict().available, "validation is on, and slows every call"),
-        (device.queues.len() == 1, "no compute family, and no second queue: nothing can run async"),
+        (!device.has_async_queue(), "no compute family, and no second queue: nothing can run async"),
         (
-            device.queues.len() > 1 && !device.has_two_families(),
+            device.has_async_queue() && !device.has_two_families(),
             "no compute family: both queues are of the graphics one",
         ),
     ];

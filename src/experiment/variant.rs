@@ -2,10 +2,10 @@
 
 use crate::engine::planning::steady_state;
 use crate::error::Result;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::gpu::work::{ARGUMENTS, Work};
 use crate::scene::Output;
-use crate::scene::frame::Declared;
+use crate::scene::frame::DeclaredResource;
 use crate::settings::{Settings, Timing};
 use crate::sync::edit::Edit;
 use crate::sync::plan::Plan;
@@ -32,7 +32,7 @@ impl Variant {
         Self { settings: Settings { tags: false, timing, ..self.settings.clone() }, ..self.clone() }
     }
 
-    pub fn fingerprint(&self, device: &Abilities) -> Result<Fingerprint> {
+    pub fn fingerprint(&self, device: &Capabilities) -> Result<Fingerprint> {
         let (frame, planned) = steady_state(&self.settings, device, &Output::default(), &self.edits)?;
         Ok(Fingerprint {
             // The flag is for the checker. What it saves shows in the barriers.
@@ -48,7 +48,7 @@ impl Variant {
 #[derive(PartialEq)]
 pub struct Fingerprint {
     pub plan: Plan,
-    pub resources: Vec<Declared>,
+    pub resources: Vec<DeclaredResource>,
     work: Vec<(Work, Defines, [u32; ARGUMENTS])>,
     constants: (bool, Timing, u32),
 }

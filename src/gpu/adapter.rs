@@ -1,7 +1,7 @@
 //! Lists the physical devices, with what each can do and the queues that the lab would use on it.
 
 use super::failure::During;
-use super::info::{Abilities, DeviceInfo, DeviceKind, Family, QueueChoice};
+use super::info::{Capabilities, DeviceInfo, DeviceKind, Family, QueueChoice};
 use super::instance::{DRIVER_ADVICE, Instance, VALIDATION_LAYER, lists, version_text};
 use super::maintenance::{self, Maintenance8Features, Maintenance9Features, OwnershipTransferProperties};
 use crate::error::{Error, Result};
@@ -12,16 +12,18 @@ use crate::sync::strategy::{QueueLayout, lab_queues};
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
 
+/// A physical device.
 #[derive(Clone)]
 pub struct Adapter {
+    instance: vk::Instance,
     pub(super) raw: vk::PhysicalDevice,
     pub(super) limits: vk::PhysicalDeviceLimits,
     /// The optional extensions that it offers and the lab uses.
     pub(super) extensions: Vec<&'static CStr>,
     /// Khronos validation watches its calls, whether the lab or the environment turned that on.
     pub(super) is_validated: bool,
-    pub info: DeviceInfo,
-    pub abilities: Abilities,
+    pub(super) info: DeviceInfo,
+    pub(super) capabilities: Capabilities,
 }
 
 impl Instance {
@@ -93,6 +95,7 @@ impl Instance {
             queue_families: families.iter().map(family).collect(),
             graphics_queue,
             compute_queue: compute_queue.flatten(),
+            transfer_queue: pick_transfer_queue(&families),
             unusable: if properties.api_version < vk::API_VERSION_1_3 {
                 Some(format!("it has Vulkan {vulkan}, and synclab needs 1.3"))
             } else {
@@ -114,17 +117,18 @@ impl Instance {
             unsafe { self.calibrateable_domains(raw, name) }.contains(&vk::TimeDomainKHR::DEVICE)
         });
         let extensions = extensions.into_iter().filter(is_offered).chain(calibrated);
-        let abilities = Abilities::imagined(QueueLayout::One);
+        let capabilities = Capabilities::imagined(QueueLayout::One);
         let mut adapter = Adapter {
+            instance: self.raw.handle(),
             raw,
             limits: properties.limits,
             extensions: extensions.collect(),
             is_validated: false,
             info,
-            abilities,
+            capabilities,
         };
         if adapter.info.unusable.is_none() {
-            adapter.abilities = self.abilities(&adapter, &families);
+            adapter.capabilities = self.capabilities(&adapter, &families);
             adapter.is_validated = self.hears_validation() || self.lists_validation(&adapter);
         }
         Ok(adapter)
@@ -168,13 +172,18 @@ impl Instance {
         parts.map(|part| part.unwrap_or_default().to_string_lossy()).join(" ")
     }
 
-    fn abilities(&self, adapter: &Adapter, families: &[vk::QueueFamilyProperties]) -> Abilities {
+    fn capabilities(&self, adapter: &Adapter, families: &[vk::QueueFamilyProperties]) -> Capabilities {
         let mut optional = OptionalFeatures::default();
         let mut features = optional.chain(&adapter.extensions);
         // SAFETY: a query about a device of this instance, with structures of extensions that it offers.
         unsafe { self.raw.get_physical_device_features2(adapter.raw, &mut features) };
         let core = features.features;
-        let chosen: Vec<_> = adapter.queue_choices().map(|choice| choice.family).collect();
+        let all: Vec<_> = adapter.queue_choices().map(|choice| choice.family).collect();
+        // What a transfer queue lacks must not limit a frame that does not use it.
+        let transfer = adapter.info.transfer_queue.map(|choice| choice.family);
+        let chosen: Vec<_> = all.iter().copied().filter(|&family| Some(family) != transfer).collect();
+        let bits_of = |family: u32| families[family as usize].timestamp_valid_bits;
+        let timestamp_bits = chosen.iter().copied().map(bits_of).min().unwrap_or(0);
         let kind = |family: u32| match families[family as usize].queue_flags.contains(vk::QueueFlags::GRAPHICS) {
             true => QueueKind::Graphics,
             false => QueueKind::Compute,
@@ -187,19 +196,21 @@ impl Instance {
         let blend_and_filter =
             vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND | vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR;
         let limits = &adapter.limits;
-        Abilities {
+        Capabilities {
             kind: adapter.info.kind,
-            queues: lab_queues(chosen[0], chosen.get(1).map(|&family| (kind(family), family)), None),
+            queues: lab_queues(chosen[0], chosen.get(1).map(|&family| (kind(family), family)), transfer),
             events: !has(khr::portability_subset::NAME) || optional.portability.events == vk::TRUE,
             maintenance8: optional.maintenance8.value == vk::TRUE,
             maintenance9,
             implicit_image_transfers: maintenance9 && self.images_cross_freely(adapter, &chosen),
+            implicit_with_transfer_queue: maintenance9 && self.images_cross_freely(adapter, &all),
             first_instance: core.draw_indirect_first_instance == vk::TRUE,
             max_point_size: if core.large_points == vk::TRUE { limits.point_size_range[1] as u32 } else { 1 },
             raster_stores: core.vertex_pipeline_stores_and_atomics & core.fragment_stores_and_atomics == vk::TRUE,
             full_float_targets: full_floats.optimal_tiling_features.contains(blend_and_filter),
             shader_clock: optional.clock.shader_device_clock == vk::TRUE,
-            timestamp_bits: chosen.iter().map(|&at| families[at as usize].timestamp_valid_bits).min().unwrap_or(0),
+            timestamp_bits,
+            transfer_timestamps: transfer.is_some_and(|family| bits_of(family) >= timestamp_bits),
             timestamp_period_ns: limits.timestamp_period.into(),
             calibrated_timestamps: has(khr::calibrated_timestamps::NAME) || has(ext::calibrated_timestamps::NAME),
             frame_boundaries: optional.boundary.frame_boundary == vk::TRUE,
@@ -222,8 +233,20 @@ impl Instance {
 }
 
 impl Adapter {
+    pub fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    pub(super) fn is_usable_with(&self, instance: &Instance) -> bool {
+        self.instance == instance.raw.handle() && self.info.unusable.is_none()
+    }
+
     pub(super) fn queue_choices(&self) -> impl Iterator<Item = QueueChoice> {
-        self.info.graphics_queue.into_iter().chain(self.info.compute_queue)
+        self.info.graphics_queue.into_iter().chain(self.info.compute_queue).chain(self.info.transfer_queue)
     }
 }
 
@@ -273,6 +296,15 @@ fn pick_queues(families: &[vk::QueueFamilyProperties]) -> Option<(QueueChoice, O
         .map(|(family, _)| QueueChoice { family, index: 0 });
     let sibling = (properties.queue_count > 1).then_some(QueueChoice { family: graphics, index: 1 });
     Some((QueueChoice { family: graphics, index: 0 }, other.or(sibling)))
+}
+
+/// A queue of a family that only copies. Video and optical flow families copy too, but are made for other work.
+fn pick_transfer_queue(families: &[vk::QueueFamilyProperties]) -> Option<QueueChoice> {
+    use vk::QueueFlags as Flags;
+    let only_copies = |family: &vk::QueueFamilyProperties| {
+        family.queue_count > 0 && family.queue_flags & !(Flags::SPARSE_BINDING | Flags::PROTECTED) == Flags::TRANSFER
+    };
+    families.iter().position(only_copies).map(|family| QueueChoice { family: family as u32, index: 0 })
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use renderdoc::{RenderDoc, V112};
 
+/// RenderDoc, where it has been loaded into the program.
 pub struct Capturer(RenderDoc<V112>);
 
 impl Capturer {

@@ -2,7 +2,7 @@
 
 use super::adapter::{Adapter, OptionalFeatures};
 use super::failure::During;
-use super::info::{Abilities, DeviceInfo, QueueChoice};
+use super::info::{Capabilities, DeviceInfo, QueueChoice};
 use super::instance::Instance;
 use crate::error::{Error, Result};
 use crate::sync::plan::QueueId;
@@ -16,6 +16,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 const MIB: u64 = 1 << 20;
 
+/// Sole use of a device's queues.
+pub(super) type LockedQueues<'a> = MutexGuard<'a, IndexVec<QueueId, vk::Queue>>;
+
+/// A `VkDevice`, which lives for as long as any of its objects.
 pub struct Device {
     // The fields drop in this order: memory is freed, then the device is destroyed, then the instance.
     allocator: Mutex<Allocator>,
@@ -28,10 +32,14 @@ pub struct Device {
     queues: Mutex<IndexVec<QueueId, vk::Queue>>,
 }
 
+/// Destroys the device when it is dropped.
 pub(super) struct RawDevice(ash::Device);
 
 impl Device {
+    /// # Panics
+    /// If the adapter is unusable, or another instance's.
     pub fn new(instance: &Arc<Instance>, adapter: &Adapter) -> Result<Arc<Self>> {
+        assert!(adapter.is_usable_with(instance), "the adapter is none of this instance's candidates");
         let raw = RawDevice(create(instance, adapter)?);
         if adapter.is_validated {
             instance.validation.note_presence();
@@ -55,9 +63,12 @@ impl Device {
             instance: instance.clone(),
             adapter: adapter.clone(),
         };
-        device.name(device.raw.handle(), "synclab");
-        for (&raw, queue) in device.queues().iter().zip(&adapter.abilities.queues) {
-            device.name(raw, &format!("{} queue", queue.name));
+        // SAFETY: the handles are this device's, which nobody else has yet.
+        unsafe {
+            device.name(device.raw.handle(), "synclab");
+            for (&raw, queue) in device.queues().iter().zip(&adapter.capabilities.queues) {
+                device.name(raw, &format!("{} queue", queue.name));
+            }
         }
         Ok(Arc::new(device))
     }
@@ -66,8 +77,8 @@ impl Device {
         &self.adapter.info
     }
 
-    pub fn abilities(&self) -> &Abilities {
-        &self.adapter.abilities
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.adapter.capabilities
     }
 
     /// The device memory that the allocator holds, in use or not.
@@ -92,14 +103,19 @@ impl Device {
         read.ok().map(|(stamps, _)| stamps[0])
     }
 
-    pub(super) fn name(&self, handle: impl vk::Handle, name: &str) {
-        self.name_with(handle, &label_text(name));
+    /// # Safety
+    /// As for [`Self::name_with`].
+    pub(super) unsafe fn name(&self, handle: impl vk::Handle, name: &str) {
+        // SAFETY: the caller's promise.
+        unsafe { self.name_with(handle, &label_text(name)) };
     }
 
-    pub(super) fn name_with(&self, handle: impl vk::Handle, name: &CStr) {
+    /// # Safety
+    /// The handle must be a live one of this device.
+    pub(super) unsafe fn name_with(&self, handle: impl vk::Handle, name: &CStr) {
         if let Some(debug) = &self.debug {
             let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(handle).object_name(name);
-            // SAFETY: callers pass handles that they have just made on this device. A name is a nicety, so failure is too.
+            // SAFETY: the caller's promise. A name is a nicety, so failure is too.
             let _ = unsafe { debug.set_debug_utils_object_name(&info) };
         }
     }
@@ -108,7 +124,7 @@ impl Device {
         self.allocator.lock().expect("nothing panics while it holds the allocator")
     }
 
-    pub(super) fn queues(&self) -> MutexGuard<'_, IndexVec<QueueId, vk::Queue>> {
+    pub(super) fn queues(&self) -> LockedQueues<'_> {
         self.queues.lock().expect("nothing panics while it holds the queues")
     }
 

@@ -4,6 +4,7 @@ use crate::error::{Error, Result};
 use ash::{prelude::VkResult, vk};
 use std::fmt::Display;
 
+/// Turns a Vulkan result into an error that says what was being done.
 pub(super) trait During<T> {
     fn during(self, activity: impl Display) -> Result<T>;
 }

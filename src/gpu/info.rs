@@ -1,7 +1,7 @@
 //! What is known about a device, as plain data.
 
-use crate::sync::plan::Queues;
-use crate::sync::strategy::QueueLayout;
+use crate::sync::plan::{QueueId, QueueKind, Queues};
+use crate::sync::strategy::{COMPUTE, GRAPHICS, QueueLayout};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -17,6 +17,9 @@ pub struct DeviceInfo {
     pub queue_families: Vec<Family>,
     pub graphics_queue: Option<QueueChoice>,
     pub compute_queue: Option<QueueChoice>,
+    /// Of a transfer-only family.
+    #[serde(default)]
+    pub transfer_queue: Option<QueueChoice>,
     /// Why the lab cannot run on it.
     pub unusable: Option<String>,
 }
@@ -33,6 +36,7 @@ pub enum DeviceKind {
     Software,
 }
 
+/// A queue family.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Family {
     pub flags: String,
@@ -40,6 +44,7 @@ pub struct Family {
     pub timestamp_bits: u32,
 }
 
+/// A queue that the lab opens.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct QueueChoice {
     pub family: u32,
@@ -48,7 +53,7 @@ pub struct QueueChoice {
 
 /// What a frame's declaration and plan depend on. A device can be imagined, so that planning needs no GPU.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Abilities {
+pub struct Capabilities {
     pub kind: DeviceKind,
     pub queues: Queues,
     pub events: bool,
@@ -56,6 +61,8 @@ pub struct Abilities {
     pub maintenance9: bool,
     /// Under maintenance9, images that are never attachments cross between the lab's families without transfers.
     pub implicit_image_transfers: bool,
+    /// They do so to and from the transfer queue's family too.
+    pub implicit_with_transfer_queue: bool,
     pub first_instance: bool,
     pub max_point_size: u32,
     /// Vertex and fragment shaders can write counters.
@@ -63,8 +70,10 @@ pub struct Abilities {
     /// Images of 32-bit floats can be blended into and filtered.
     pub full_float_targets: bool,
     pub shader_clock: bool,
-    /// The fewer of the two queues'; 0 if either has no timestamps.
+    /// The fewer of the graphics and the compute queue's; 0 if either has no timestamps.
     pub timestamp_bits: u32,
+    /// There is a transfer queue, and its timestamps have as many bits.
+    pub transfer_timestamps: bool,
     pub timestamp_period_ns: f64,
     pub calibrated_timestamps: bool,
     pub frame_boundaries: bool,
@@ -73,7 +82,7 @@ pub struct Abilities {
     pub max_image_side: u32,
 }
 
-impl Abilities {
+impl Capabilities {
     /// A discrete GPU with every optional feature.
     pub fn imagined(layout: QueueLayout) -> Self {
         Self {
@@ -83,12 +92,14 @@ impl Abilities {
             maintenance8: true,
             maintenance9: true,
             implicit_image_transfers: true,
+            implicit_with_transfer_queue: true,
             first_instance: true,
             max_point_size: 64,
             raster_stores: true,
             full_float_targets: true,
             shader_clock: true,
             timestamp_bits: 64,
+            transfer_timestamps: true,
             timestamp_period_ns: 1.0,
             calibrated_timestamps: true,
             frame_boundaries: true,
@@ -103,8 +114,18 @@ impl Abilities {
         self.shader_clock && self.raster_stores
     }
 
+    /// Whether there is a second queue that can dispatch.
+    pub fn has_async_queue(&self) -> bool {
+        self.queues.get(COMPUTE).is_some_and(|queue| queue.kind >= QueueKind::Compute)
+    }
+
+    pub fn transfer_queue(&self) -> Option<QueueId> {
+        self.queues.position(|queue| queue.kind == QueueKind::Transfer)
+    }
+
+    /// Whether async work runs in another family than graphics.
     pub fn has_two_families(&self) -> bool {
-        self.queues.iter().any(|queue| queue.family != self.queues[0].family)
+        self.has_async_queue() && self.queues[COMPUTE].family != self.queues[GRAPHICS].family
     }
 }
 
@@ -122,6 +143,7 @@ impl fmt::Display for DeviceInfo {
             }
             (None, Some(graphics), None) => write!(out, "   everything on {graphics}: there is no second queue"),
             (why, ..) => write!(out, "   unusable: {}", why.as_deref().unwrap_or_default()),
-        }
+        }?;
+        self.transfer_queue.map_or(Ok(()), |queue| write!(out, "\n   uploads=transfer on {}", place(queue)))
     }
 }

@@ -16,6 +16,7 @@ pub(super) const DRIVER_ADVICE: &str = "Install your GPU's Vulkan 1.3 driver, or
 const LAYER_ADVICE: &str = "Install the Vulkan SDK (Debian and Ubuntu: the package vulkan-validationlayers); \
     VK_LOADER_DEBUG=error,warn shows why a layer does not load.";
 
+/// A `VkInstance`, with what validation has said under it.
 pub struct Instance {
     pub(super) entry: ash::Entry,
     pub(super) raw: ash::Instance,

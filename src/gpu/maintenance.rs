@@ -15,7 +15,9 @@ pub struct OneField<const TYPE: i32> {
     pub value: u32,
 }
 
+/// `VkPhysicalDeviceMaintenance8FeaturesKHR`.
 pub type Maintenance8Features = OneField<1_000_574_000>;
+/// `VkPhysicalDeviceMaintenance9FeaturesKHR`.
 pub type Maintenance9Features = OneField<1_000_584_000>;
 /// Its value has a bit for each family to which optimal images keep their contents without a transfer.
 pub type OwnershipTransferProperties = OneField<1_000_584_002>;

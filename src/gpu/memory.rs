@@ -1,19 +1,26 @@
 //! Buffers and images, in as many copies as a resource has.
 
+use super::claim::Claim;
 use super::device::Device;
 use super::failure::During;
+use super::info::Capabilities;
 use super::owned::Owned;
 use crate::error::{Error, Result};
 use crate::sync::masks::Aspects;
-use crate::sync::plan::{Name, Range, Sharing};
+use crate::sync::plan::{Name, QueueKind, Range, Sharing};
+use crate::sync::usage::Usage;
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
-use gpu_allocator::{AllocationError, MemoryLocation};
+use gpu_allocator::{AllocationError, MemoryLocation as HeapChoice};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 pub use vk::Format;
 
+/// Every device allows an image this many.
+const MOST_LAYERS: u32 = 256;
+
+/// All that decides how a buffer or an image is made.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Description {
     pub name: Name,
@@ -22,14 +29,16 @@ pub struct Description {
     pub copies: u32,
 }
 
+/// A buffer or an image, with its size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
-    Buffer { size: u64, home: Home },
+    Buffer { size: u64, location: MemoryLocation },
     Image(ImageShape),
 }
 
+/// Where a buffer's memory is.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Home {
+pub enum MemoryLocation {
     Device,
     /// Mapped, and on the device where it can be: quick for the GPU's atomics, slow for the host's reads.
     Shared,
@@ -37,6 +46,7 @@ pub enum Home {
     Host,
 }
 
+/// A two-dimensional image of one sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ImageShape {
     pub size: [u32; 2],
@@ -54,7 +64,19 @@ impl Description {
 
     /// All copies, without the mips and the padding.
     pub fn least_bytes(&self) -> u64 {
-        let one = match self.shape {
+        self.shape.least_bytes() * u64::from(self.copies)
+    }
+}
+
+impl Shape {
+    /// `UNDEFINED` for a buffer.
+    pub fn format(self) -> Format {
+        if let Self::Image(image) = self { image.format } else { Format::UNDEFINED }
+    }
+
+    /// Without the mips and the padding.
+    pub fn least_bytes(self) -> u64 {
+        match self {
             Shape::Buffer { size, .. } => size,
             Shape::Image(ImageShape { size: [width, height], format, layers, .. }) => {
                 let texel = match format {
@@ -64,8 +86,22 @@ impl Description {
                 };
                 [width, height, layers, texel].map(u64::from).iter().product()
             }
-        };
-        one * u64::from(self.copies)
+        }
+    }
+
+    /// Whether a device can make it, and a shader bind all of it.
+    pub fn fits(self, device: &Capabilities) -> bool {
+        match self {
+            Self::Buffer { size, location } => {
+                size > 0 && (location != MemoryLocation::Device || size <= device.max_storage_bytes)
+            }
+            Self::Image(ImageShape { size, mips, layers, .. }) => {
+                let has_sides = size.iter().all(|side| (1..=device.max_image_side).contains(side));
+                has_sides
+                    && (1..=size[0].max(size[1]).ilog2() + 1).contains(&mips)
+                    && (1..=MOST_LAYERS).contains(&layers)
+            }
+        }
     }
 }
 
@@ -85,8 +121,10 @@ impl ImageShape {
     }
 }
 
+/// A buffer or an image in all its copies, with the memory under them.
 pub struct Memory {
-    pub description: Description,
+    pub(super) description: Description,
+    pub(super) claim: Claim,
     // Views go before their images, and both before the memory under them.
     views: Mutex<HashMap<(usize, Range), Owned<vk::ImageView>>>,
     buffers: Vec<Owned<vk::Buffer>>,
@@ -102,26 +140,33 @@ struct Block {
 
 impl Memory {
     pub fn new(device: &Arc<Device>, description: Description) -> Result<Self> {
+        if !description.shape.fits(device.capabilities()) {
+            return Err(Error::Input(format!("`{}` has a size that this device does not allow", description.name)));
+        }
         let mut memory = Self {
             description: description.clone(),
+            claim: Claim::default(),
             views: Mutex::default(),
             buffers: Vec::new(),
             images: Vec::new(),
             allocations: Vec::new(),
             device: device.clone(),
         };
-        let abilities = device.abilities();
-        let (mode, families) = if description.sharing == Sharing::Concurrent && abilities.has_two_families() {
-            (vk::SharingMode::CONCURRENT, abilities.queues.iter().map(|queue| queue.family).collect())
+        let capabilities = device.capabilities();
+        let (mode, families) = if description.sharing == Sharing::Concurrent && capabilities.has_two_families() {
+            // Sharing with a transfer family can cost an image its compression, even if nothing runs there.
+            let is_buffer = matches!(description.shape, Shape::Buffer { .. });
+            let sharers = capabilities.queues.iter().filter(|queue| is_buffer || queue.kind != QueueKind::Transfer);
+            (vk::SharingMode::CONCURRENT, sharers.map(|queue| queue.family).collect())
         } else {
             (vk::SharingMode::EXCLUSIVE, Vec::new())
         };
         for copy in 0..description.copies as usize {
             let name = memory.copy_name(copy);
             match description.shape {
-                Shape::Buffer { size, home } => {
+                Shape::Buffer { size, location } => {
                     let info = vk::BufferCreateInfo::default().size(size).sharing_mode(mode);
-                    memory.add_buffer(&name, info.queue_family_indices(&families), home)?;
+                    memory.add_buffer(&name, info.queue_family_indices(&families), location)?;
                 }
                 Shape::Image(shape) => {
                     let info = vk::ImageCreateInfo::default().sharing_mode(mode).queue_family_indices(&families);
@@ -134,7 +179,7 @@ impl Memory {
 
     /// A buffer that starts out with `contents`.
     pub fn upload(device: &Arc<Device>, name: Name, contents: &[u8]) -> Result<Self> {
-        let shape = Shape::Buffer { size: contents.len() as u64, home: Home::Host };
+        let shape = Shape::Buffer { size: contents.len() as u64, location: MemoryLocation::Host };
         let mut memory = Self::new(device, Description::single(name, shape))?;
         // SAFETY: the buffer is new.
         let mapped = unsafe { memory.mapped_mut() };
@@ -154,6 +199,12 @@ impl Memory {
     /// No frame in flight may use the buffer while the slice lives.
     pub(super) unsafe fn mapped_mut(&mut self) -> &mut [u8] {
         self.allocations[0].allocation.mapped_slice_mut().expect("only mapped buffers are written")
+    }
+
+    /// Whether it is what `wanted` describes, on this device, whatever its name.
+    pub(super) fn suits(&self, wanted: &Description, device: &Arc<Device>) -> bool {
+        let Description { shape, sharing, copies, .. } = self.description;
+        (shape, sharing, copies) == (wanted.shape, wanted.sharing, wanted.copies) && Arc::ptr_eq(&self.device, device)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -194,22 +245,22 @@ impl Memory {
         }
     }
 
-    fn add_buffer(&mut self, name: &str, info: vk::BufferCreateInfo, home: Home) -> Result<()> {
+    fn add_buffer(&mut self, name: &str, info: vk::BufferCreateInfo, location: MemoryLocation) -> Result<()> {
         use vk::BufferUsageFlags as Flags;
         // Every usage, so that a switch of how a buffer is read keeps the buffer.
         let usage = Flags::STORAGE_BUFFER | Flags::VERTEX_BUFFER | Flags::INDEX_BUFFER | Flags::INDIRECT_BUFFER;
         let info = info.usage(usage | Flags::TRANSFER_SRC | Flags::TRANSFER_DST);
-        let location = match home {
-            Home::Device => MemoryLocation::GpuOnly,
-            Home::Shared => MemoryLocation::CpuToGpu,
-            Home::Host => MemoryLocation::GpuToCpu,
+        let heap = match location {
+            MemoryLocation::Device => HeapChoice::GpuOnly,
+            MemoryLocation::Shared => HeapChoice::CpuToGpu,
+            MemoryLocation::Host => HeapChoice::GpuToCpu,
         };
         let device = self.device.clone();
         // SAFETY: the buffer is new, and is bound once, to memory that meets its requirements and outlives it.
         unsafe {
             let buffer = device.own(name, device.raw.create_buffer(&info, None))?;
             let (memory, offset) =
-                self.allocate(name, device.raw.get_buffer_memory_requirements(*buffer), location, true)?;
+                self.allocate(name, device.raw.get_buffer_memory_requirements(*buffer), heap, true)?;
             device.raw.bind_buffer_memory(*buffer, memory, offset).during(format_args!("binding {name}"))?;
             self.buffers.push(buffer);
         }
@@ -230,7 +281,7 @@ impl Memory {
         unsafe {
             let image = device.own(name, device.raw.create_image(&info, None))?;
             let requirements = device.raw.get_image_memory_requirements(*image);
-            let (memory, offset) = self.allocate(name, requirements, MemoryLocation::GpuOnly, false)?;
+            let (memory, offset) = self.allocate(name, requirements, HeapChoice::GpuOnly, false)?;
             device.raw.bind_image_memory(*image, memory, offset).during(format_args!("binding {name}"))?;
             self.images.push(image);
         }
@@ -241,7 +292,7 @@ impl Memory {
         &mut self,
         name: &str,
         requirements: vk::MemoryRequirements,
-        location: MemoryLocation,
+        location: HeapChoice,
         linear: bool,
     ) -> Result<(vk::DeviceMemory, u64)> {
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
@@ -254,7 +305,8 @@ impl Memory {
         })?;
         // SAFETY: the handle is only named, and bound to at this allocation's own offset.
         let place = (unsafe { allocation.memory() }, allocation.offset());
-        self.device.name(place.0, &format!("{location:?} block"));
+        // SAFETY: the allocator made the handle on this device.
+        unsafe { self.device.name(place.0, &format!("{location:?} block")) };
         self.allocations.push(Block { allocation, device: self.device.clone() });
         Ok(place)
     }
@@ -300,4 +352,16 @@ pub(super) unsafe fn create_view(
 /// Whether the hardware encodes what is written to this format.
 pub fn is_srgb(format: Format) -> bool {
     matches!(format, Format::B8G8R8A8_SRGB | Format::R8G8B8A8_SRGB)
+}
+
+/// What an image must be made with, to be used so.
+pub fn image_usage(usage: Usage) -> vk::ImageUsageFlags {
+    match usage {
+        Usage::Sampled(_) => vk::ImageUsageFlags::SAMPLED,
+        Usage::Color(_) => vk::ImageUsageFlags::COLOR_ATTACHMENT,
+        Usage::Depth(_) => vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT,
+        Usage::CopySource => vk::ImageUsageFlags::TRANSFER_SRC,
+        Usage::CopyDestination | Usage::Clear => vk::ImageUsageFlags::TRANSFER_DST,
+        _ => vk::ImageUsageFlags::STORAGE,
+    }
 }

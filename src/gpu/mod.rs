@@ -2,11 +2,15 @@
 //!
 //! Two rules make the calls sound, and the `SAFETY` comments lean on them. Every handle is [`owned::Owned`], which keeps
 //! its device alive and destroys it once. And a submitted frame holds all that it uses until the host has waited for it.
+//!
+//! What this module offers checks what its calls assume, with two exceptions that are the point of the lab: a plan may
+//! race, and the shaders of `--shader-dir` run as they are written.
 #![allow(unsafe_code)]
 
 pub mod adapter;
 mod cache;
 pub mod capture;
+mod claim;
 pub mod device;
 pub mod executor;
 mod failure;

@@ -3,9 +3,10 @@
 //! The renderer's own texture upload submits and waits outside the Plan, so the font atlas is kept here as pixels, and
 //! reaches the GPU like any other resource.
 
+use super::claim::Claim;
 use super::device::Device;
 use super::failure::explain;
-use super::memory::{Description, Format, Home, Memory, Shape, is_srgb};
+use super::memory::{Description, Format, Memory, MemoryLocation, Shape, is_srgb};
 use super::owned::Owned;
 use super::pipelines::create_set_layout;
 use crate::error::{Error, Result};
@@ -16,7 +17,10 @@ use egui_ash_renderer::allocator::Allocator;
 use egui_ash_renderer::{DynamicRendering, Options, RenderMode, Renderer, RendererError, RendererResult};
 use std::sync::Arc;
 
+/// The panel as egui last laid it out, and the renderer that draws it.
 pub struct Overlay {
+    pub(super) claim: Claim,
+    format: Format,
     renderer: Renderer<Buffers>,
     atlas_layout: Owned<vk::DescriptorSetLayout>,
     pub atlas: Arc<egui::ColorImage>,
@@ -38,6 +42,8 @@ impl Overlay {
         // The same definition as the renderer's own layout, which makes the two compatible.
         let atlas = [(0, vk::DescriptorType::COMBINED_IMAGE_SAMPLER)];
         Ok(Self {
+            claim: Claim::default(),
+            format,
             renderer: Renderer::with_allocator(allocator, device.raw.clone(), mode, options).map_err(failure)?,
             atlas_layout: create_set_layout(device, "panel", &atlas, vk::ShaderStageFlags::FRAGMENT)?,
             atlas: Arc::new(egui::ColorImage::filled([1, 1], egui::Color32::WHITE)),
@@ -65,6 +71,10 @@ impl Overlay {
         output.textures_delta.clear();
         self.pixels_per_point = output.pixels_per_point;
         self.primitives = context.tessellate(output.shapes, output.pixels_per_point);
+    }
+
+    pub(super) fn draws_to(&self, format: Format, device: &Arc<Device>) -> bool {
+        self.format == format && Arc::ptr_eq(&self.device, device)
     }
 
     pub(super) fn atlas_layout(&self) -> vk::DescriptorSetLayout {
@@ -118,7 +128,7 @@ impl Allocator for Buffers {
         size: usize,
         usage: vk::BufferUsageFlags,
     ) -> RendererResult<(vk::Buffer, Memory)> {
-        let shape = Shape::Buffer { size: size.max(1) as u64, home: Home::Shared };
+        let shape = Shape::Buffer { size: size.max(1) as u64, location: MemoryLocation::Shared };
         let name = format!("panel {usage:?}");
         match Memory::new(&self.0, Description::single(name, shape)) {
             Ok(memory) => Ok((memory.buffer(0), memory)),

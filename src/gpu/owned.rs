@@ -6,6 +6,7 @@ use crate::error::Result;
 use ash::{prelude::VkResult, vk};
 use std::{ops::Deref, sync::Arc};
 
+/// A kind of handle that a device destroys.
 pub(super) trait Destroy: vk::Handle + Copy {
     /// # Safety
     /// The handle must belong to `device`, and nothing may use it now or later.
@@ -42,6 +43,7 @@ destroyed_by! {
     SwapchainKHR => swapchains.destroy_swapchain,
 }
 
+/// A handle that is destroyed when it is dropped, and keeps its device alive until then.
 pub(super) struct Owned<T: Destroy> {
     handle: T,
     device: Arc<Device>,
@@ -54,7 +56,8 @@ impl Device {
     /// A handle in `created` must be this device's, and have no other owner.
     pub(super) unsafe fn own<T: Destroy>(self: &Arc<Self>, name: &str, created: VkResult<T>) -> Result<Owned<T>> {
         let handle = created.during(format_args!("creating {name}"))?;
-        self.name(handle, name);
+        // SAFETY: the caller's promise.
+        unsafe { self.name(handle, name) };
         Ok(Owned { handle, device: self.clone() })
     }
 }

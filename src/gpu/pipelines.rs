@@ -16,6 +16,7 @@ use std::sync::{Arc, Mutex};
 
 pub(super) const ALL_SHADERS: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
 
+/// All that a pipeline is made from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PipelineKey {
     pub(super) shaders: Shaders,
@@ -24,6 +25,7 @@ pub struct PipelineKey {
     pub descriptors: Vec<(u32, vk::DescriptorType)>,
 }
 
+/// The shaders of a pipeline, with what a graphics one draws to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Shaders {
     Compute(&'static str),
@@ -35,6 +37,7 @@ pub(super) enum Shaders {
     },
 }
 
+/// A pipeline with its layouts.
 pub(super) struct Pipeline {
     pub raw: Owned<vk::Pipeline>,
     pub layout: Owned<vk::PipelineLayout>,
@@ -51,6 +54,7 @@ struct ShaderModule {
 
 type ModuleKey = (&'static str, Vec<(String, String)>);
 
+/// A device's pipelines, each made when it is first needed.
 pub struct Pipelines {
     pub device: Arc<Device>,
     pub source: ShaderSource,
@@ -100,7 +104,7 @@ impl Pipelines {
     }
 
     /// Makes the pipelines that are missing, on all cores.
-    pub fn prepare<'a>(&self, keys: impl IntoIterator<Item = &'a PipelineKey>) -> Result<()> {
+    pub(super) fn prepare<'a>(&self, keys: impl IntoIterator<Item = &'a PipelineKey>) -> Result<()> {
         let missing: HashSet<_> = keys.into_iter().filter(|key| !self.pipelines.contains(key)).collect();
         if missing.is_empty() {
             return Ok(());

@@ -9,16 +9,18 @@ use crate::sync::usage::Load;
 use ash::vk;
 use std::sync::Arc;
 
+/// All that a render pass object of one subpass is made from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct RenderPassKey {
-    pub attachments: Vec<Attachment>,
+    pub attachments: Vec<AttachmentKey>,
     pub incoming: Vec<(Scope, Scope)>,
     pub outgoing: Vec<(Scope, Scope)>,
     pub legacy: bool,
 }
 
+/// One of a render pass object's attachments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Attachment {
+pub(super) struct AttachmentKey {
     pub format: Format,
     pub load: Load,
     /// Before, during and after the pass.
@@ -34,7 +36,7 @@ pub(super) fn load_op(load: Load) -> vk::AttachmentLoadOp {
 }
 
 pub(super) fn create(device: &Arc<Device>, name: &str, key: &RenderPassKey) -> Result<Owned<vk::RenderPass>> {
-    let describe = |attachment: &Attachment| {
+    let describe = |attachment: &AttachmentKey| {
         vk::AttachmentDescription2::default()
             .format(attachment.format)
             .samples(vk::SampleCountFlags::TYPE_1)

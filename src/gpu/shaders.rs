@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/shaders");
 
+/// Where shaders are read from, and how they are compiled.
 #[derive(Clone, Debug, Default)]
 pub struct ShaderSource {
     /// Files here take the place of the embedded ones of the same name.

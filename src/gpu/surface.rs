@@ -10,10 +10,11 @@ use std::sync::Arc;
 use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use winit::window::Window;
 
+/// A `VkSurfaceKHR`, which keeps its window and its instance alive.
 pub struct Surface {
     pub(super) raw: vk::SurfaceKHR,
     pub(super) calls: khr::surface::Instance,
-    _instance: Arc<Instance>,
+    instance: Arc<Instance>,
     pub(super) window: Arc<Window>,
 }
 
@@ -29,13 +30,16 @@ impl Surface {
         Ok(Arc::new(Self {
             raw: raw.during("creating the window's surface")?,
             calls: khr::surface::Instance::new(&instance.entry, &instance.raw),
-            _instance: instance.clone(),
+            instance: instance.clone(),
             window: window.clone(),
         }))
     }
 
     pub fn suits(&self, adapter: &Adapter) -> bool {
-        let family = adapter.abilities.queues[GRAPHICS].family;
+        if !adapter.is_usable_with(&self.instance) {
+            return false;
+        }
+        let family = adapter.capabilities.queues[GRAPHICS].family;
         // SAFETY: a query about a live surface and a family of the device.
         unsafe { self.calls.get_physical_device_surface_support(adapter.raw, family, self.raw) }.unwrap_or(false)
     }

@@ -25,6 +25,7 @@ const FORMATS: [Format; 6] = [
     Format::A2R10G10B10_UNORM_PACK32,
 ];
 
+/// A window's swapchain, which is remade whenever it goes out of date.
 pub struct Swapchain {
     device: Arc<Device>,
     surface: Arc<Surface>,
@@ -49,11 +50,19 @@ struct Chain {
     format: Format,
     images: Vec<(vk::Image, Owned<vk::ImageView>)>,
     /// One more than the frames in flight, since an image is acquired before the host waits for an old frame.
-    acquired: Vec<Owned<vk::Semaphore>>,
+    acquired: Vec<Arc<AcquireSemaphore>>,
     /// One for each image: only acquiring an image again proves that its present has stopped waiting.
     drawn: Vec<Owned<vk::Semaphore>>,
     raw: Owned<vk::SwapchainKHR>,
     surface: Arc<Surface>,
+    device: Arc<Device>,
+}
+
+/// An image holds its semaphore, and a frame holds its image until it is complete.
+struct AcquireSemaphore {
+    raw: Owned<vk::Semaphore>,
+    /// An acquisition has signalled it, and no frame that waits for it has been submitted.
+    is_pending: AtomicBool,
 }
 
 /// An acquired image. It must be drawn to and presented.
@@ -61,7 +70,7 @@ struct Chain {
 pub struct SwapchainImage {
     chain: Arc<Chain>,
     index: usize,
-    acquired: vk::Semaphore,
+    acquired: Arc<AcquireSemaphore>,
     suboptimal: bool,
     /// A frame that draws to it has been submitted, and no present has followed. Its clones share this.
     is_drawn: Arc<AtomicBool>,
@@ -69,6 +78,7 @@ pub struct SwapchainImage {
 
 impl Swapchain {
     pub fn new(device: &Arc<Device>, surface: &Arc<Surface>, vsync: bool) -> Result<Self> {
+        assert!(surface.suits(&device.adapter), "the device cannot present to this surface");
         // SAFETY: a query about a live surface.
         let offered = unsafe { surface.calls.get_physical_device_surface_formats(device.adapter.raw, surface.raw) };
         let offered = offered.during("listing the window's formats")?;
@@ -99,16 +109,22 @@ impl Swapchain {
     /// Gives nothing if this frame is to be skipped.
     pub fn acquire(&mut self) -> Result<Option<SwapchainImage>> {
         let Some(chain) = self.chain.clone().filter(|_| self.made_for.is_some()) else { return Ok(None) };
-        let acquired = *chain.acquired[self.acquisitions % chain.acquired.len()];
+        let acquired = chain.acquired[self.acquisitions % chain.acquired.len()].clone();
+        // The chain and this function hold it, and so does any image that is still in use.
+        if Arc::strong_count(&acquired) > 2 || acquired.is_pending.load(Ordering::Acquire) {
+            self.made_for = None;
+            return Ok(None);
+        }
         // SAFETY: the frame that last waited for this semaphore is complete.
         let result = unsafe {
-            self.device.swapchains.acquire_next_image(*chain.raw, ACQUIRE_TIMEOUT_NS, acquired, vk::Fence::null())
+            self.device.swapchains.acquire_next_image(*chain.raw, ACQUIRE_TIMEOUT_NS, *acquired.raw, vk::Fence::null())
         };
         if matches!(result, Err(vk::Result::TIMEOUT | vk::Result::NOT_READY)) {
             return Ok(None);
         }
         let Some((index, suboptimal)) = self.unless_out_of_date(result, "acquiring an image")? else { return Ok(None) };
         self.acquisitions += 1;
+        acquired.is_pending.store(true, Ordering::Release);
         Ok(Some(SwapchainImage { chain, index: index as usize, acquired, suboptimal, is_drawn: Arc::default() }))
     }
 
@@ -215,18 +231,23 @@ impl Chain {
         let whole = Range::Image { base_mip: 0, mip_count: 1, base_layer: 0, layer_count: 1, aspects: Aspects::COLOR };
         let with_view = |(number, &image)| {
             let name = format!("swapchain #{number}");
-            device.name(image, &name);
+            // SAFETY: the image is the swapchain's.
+            unsafe { device.name(image, &name) };
             // SAFETY: the image is the swapchain's, in its format, and the chain drops its views first.
             Ok((image, unsafe { create_view(device, &name, image, format, whole) }?))
         };
         Ok(Self {
             size,
             format,
-            acquired: semaphores("image acquired", MAX_FRAMES_IN_FLIGHT as usize + 1)?,
+            acquired: semaphores("image acquired", MAX_FRAMES_IN_FLIGHT as usize + 1)?
+                .into_iter()
+                .map(|raw| Arc::new(AcquireSemaphore { raw, is_pending: false.into() }))
+                .collect(),
             drawn: semaphores("image drawn", images.len())?,
             images: images.iter().enumerate().map(with_view).collect::<Result<_>>()?,
             raw,
             surface: surface.clone(),
+            device: device.clone(),
         })
     }
 }
@@ -246,11 +267,17 @@ impl SwapchainImage {
     }
 
     pub(super) fn acquired(&self) -> vk::Semaphore {
-        self.acquired
+        *self.acquired.raw
+    }
+
+    /// Whether it is this device's, and no frame has drawn to it yet.
+    pub(super) fn can_be_drawn_on(&self, device: &Arc<Device>) -> bool {
+        Arc::ptr_eq(&self.chain.device, device) && self.acquired.is_pending.load(Ordering::Acquire)
     }
 
     /// Allows the present, once the signal of [`Self::drawn`] has been submitted.
     pub(super) fn mark_drawn(&self) {
+        self.acquired.is_pending.store(false, Ordering::Release);
         self.is_drawn.store(true, Ordering::Release);
     }
 

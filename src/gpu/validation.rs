@@ -1,6 +1,6 @@
 //! Collects what the Khronos validation layer says.
 
-use crate::spelling::counted;
+use crate::spelling::{counted, visible};
 use ash::vk;
 use serde::Serialize;
 use std::ffi::c_void;
@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex};
 /// A fault repeats its messages every frame. All are counted; this many kinds are kept and printed.
 const KINDS_KEPT: usize = 20;
 
+/// Whether the layer is there, and what it has said so far.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Verdict {
+pub struct ValidationReport {
     /// The layer is loaded, even if the environment loaded it and the lab does not hear its messages.
     pub available: bool,
     /// Why the layer is unavailable, or what it cannot see.
@@ -25,13 +26,14 @@ pub struct Verdict {
     pub messages: Vec<Message>,
 }
 
+/// One message of the layer.
 #[derive(Clone, Debug, Serialize)]
 pub struct Message {
     pub id: String,
     pub text: String,
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for ValidationReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.errors.zip(self.warnings) {
             Some((errors, 0)) => write!(out, "{}", counted(errors, "error"))?,
@@ -45,10 +47,10 @@ impl fmt::Display for Verdict {
 
 /// It outlives the instance, so that objects leaked at exit are counted too.
 #[derive(Clone, Default)]
-pub struct ValidationLog(Arc<Mutex<Verdict>>);
+pub struct ValidationLog(Arc<Mutex<ValidationReport>>);
 
 impl ValidationLog {
-    pub fn verdict(&self) -> Verdict {
+    pub fn verdict(&self) -> ValidationReport {
         self.update(|verdict| verdict.clone())
     }
 
@@ -65,7 +67,7 @@ impl ValidationLog {
         });
     }
 
-    pub(super) fn update<T>(&self, change: impl FnOnce(&mut Verdict) -> T) -> T {
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut ValidationReport) -> T) -> T {
         change(&mut self.0.lock().expect("nothing panics while it holds the log"))
     }
 
@@ -89,8 +91,9 @@ unsafe extern "system" fn receive(
     log: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: the layer passes valid data, and `log` is the mutex that the instance keeps alive.
-    let (log, id, text) =
-        unsafe { (&*log.cast::<Mutex<Verdict>>(), (*data).message_id_name_as_c_str(), (*data).message_as_c_str()) };
+    let (log, id, text) = unsafe {
+        (&*log.cast::<Mutex<ValidationReport>>(), (*data).message_id_name_as_c_str(), (*data).message_as_c_str())
+    };
     let [id, text] = [id, text].map(|text| text.unwrap_or_default().to_string_lossy());
     if let Ok(mut verdict) = log.lock() {
         let is_error = severity.contains(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR);
@@ -99,7 +102,7 @@ unsafe extern "system" fn receive(
         let known = verdict.messages.extract_if(.., |known| known.id == id).count() > 0;
         if verdict.messages.len() < KINDS_KEPT {
             if !known {
-                let _ = writeln!(std::io::stderr(), "validation: {id}: {text}");
+                let _ = writeln!(std::io::stderr(), "{}", visible(&format!("validation: {id}: {text}")));
             }
             verdict.messages.push(Message { id: id.into(), text: text.into() });
         }

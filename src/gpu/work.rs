@@ -5,6 +5,7 @@ use crate::sync::plan::Region;
 use crate::sync::usage::Usage;
 use bytemuck::{Pod, Zeroable};
 
+/// A pass: what it uses, and the commands and shaders that it runs.
 #[derive(Clone, Debug)]
 pub struct Job {
     pub task: Task,
@@ -28,6 +29,7 @@ pub struct Instrumentation {
     pub hash: bool,
 }
 
+/// A use that the shaders reach through a descriptor.
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub macro_name: String,
@@ -35,6 +37,7 @@ pub struct Binding {
     pub used: usize,
 }
 
+/// The commands of a pass.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Work {
     /// Without `groups`, the counts come from the pass's indirect arguments.
@@ -51,6 +54,7 @@ pub enum Work {
     Overlay,
 }
 
+/// The shaders and the fixed state of a draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Raster {
     pub vertex: &'static str,
@@ -62,6 +66,7 @@ pub struct Raster {
     pub attribute_words: u32,
 }
 
+/// What a clear command writes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fill {
     /// What a frame starts from: zeros in a buffer, and in an image transparent black or the far plane.

@@ -35,14 +35,14 @@ pub fn covered(spans: impl IntoIterator<Item = Span>) -> f64 {
 
 /// Reads a counter that has only some valid bits, and so wraps around.
 #[derive(Clone, Copy, Debug)]
-pub struct Clock {
+pub struct TimestampClock {
     unused_bits: u32,
     ms_per_tick: f64,
     /// A recent reading and its time. Other readings are within half a turn of it.
     anchor: Option<(u64, f64)>,
 }
 
-impl Clock {
+impl TimestampClock {
     pub fn new(valid_bits: u32, period_ns: f64) -> Self {
         Self { unused_bits: (64 - valid_bits) % 64, ms_per_tick: period_ns * 1e-6, anchor: None }
     }
@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn a_36_bit_counter_is_read_across_its_wrap_in_both_directions() {
-        let mut clock = Clock::new(36, 1000.0);
+        let mut clock = TimestampClock::new(36, 1000.0);
         clock.advance((1 << 36) - 500, 10.0);
         assert_eq!(clock.span([(1 << 36) - 1500, 1500]), Span { start: 9.0, end: 12.0 });
         clock.advance(1500, 0.0);

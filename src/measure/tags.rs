@@ -13,6 +13,7 @@ pub fn tag_of(frame: u64) -> u32 {
     FIRST_TAG + (frame % u64::from(CYCLE)) as u32
 }
 
+/// How many frame tags shaders have read, and how many were wrong.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Tags {
     pub checked: u64,
@@ -25,6 +26,7 @@ pub struct Tags {
     pub examples: Vec<WrongTag>,
 }
 
+/// A read that found another frame's data, or none.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct WrongTag {
     /// The pass, and which of its uses it was.
@@ -39,7 +41,7 @@ pub struct WrongTag {
 
 impl Tags {
     pub fn add(&mut self, frame: &Completed, number: u64) {
-        for (pass, readings) in frame.program.passes.iter().zip(&frame.readings) {
+        for (job, readings) in frame.program.jobs().iter().zip(&frame.readings) {
             let Counters { older, newer, never_written, .. } = readings.counters;
             let wrong = [older, newer, never_written].map(u64::from);
             self.checked += readings.checked;
@@ -49,12 +51,12 @@ impl Tags {
             self.never_written += wrong[2];
 
             let [seen, expected, used, _] = readings.example.to_le_bytes();
-            let task = &pass.job.task;
+            let task = &job.task;
             if let Some((region, _)) = task.uses.get(usize::from(used)).filter(|_| wrong != [0; 3]) {
                 let frame_expected = number as i64 + frames_between(frame.tag, expected.into());
                 let frame_seen =
                     (u32::from(seen) >= FIRST_TAG).then(|| number as i64 + frames_between(frame.tag, seen.into()));
-                let resource = frame.program.plan.describe(region);
+                let resource = frame.program.plan().describe(region);
                 let reader = (task.label.key.clone(), used);
                 self.examples.retain(|known| known.reader != reader);
                 self.examples.push(WrongTag {

@@ -1,9 +1,9 @@
 //! When each submit and pass of the recent frames ran.
 
 use super::distribution::median;
-use super::span::{Clock, Span, covered};
+use super::span::{Span, TimestampClock, covered};
 use crate::gpu::executor::Completed;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::sync::plan::{PassLabel, Plan, QueueId, Submit, Wait};
 use index_vec::IndexVec;
 use std::collections::{HashMap, VecDeque};
@@ -17,6 +17,7 @@ const NEIGHBOURS: usize = 3;
 /// A pass that seems to run this far outside its submit was timed by a clock with another origin.
 const FAR_OFF_MS: f64 = 1000.0;
 
+/// When the parts of one frame ran.
 #[derive(Clone, Debug)]
 pub struct FrameTiming {
     pub number: u64,
@@ -35,6 +36,7 @@ pub struct FrameTiming {
     pub overlap_ms: f64,
 }
 
+/// When one pass ran.
 #[derive(Clone, Debug)]
 pub struct PassTiming {
     pub label: PassLabel,
@@ -59,19 +61,20 @@ pub struct Handover<'a> {
     pub plan: &'a Plan,
 }
 
+/// The times of the recent frames, on one clock.
 pub struct Timeline {
     pub frames: VecDeque<FrameTiming>,
     /// The shader clock proved not to share the timestamps' time base.
     pub distrusts_shader_clock: bool,
-    clock: Clock,
+    clock: TimestampClock,
     origin: Instant,
     queue_free_at: IndexVec<QueueId, f64>,
 }
 
 impl Timeline {
     /// `timestamp_now` ties the GPU's clock to the host's. Without it, the first submit is taken to start at once.
-    pub fn new(device: &Abilities, timestamp_now: Option<u64>) -> Self {
-        let mut clock = Clock::new(device.timestamp_bits, device.timestamp_period_ns);
+    pub fn new(device: &Capabilities, timestamp_now: Option<u64>) -> Self {
+        let mut clock = TimestampClock::new(device.timestamp_bits, device.timestamp_period_ns);
         timestamp_now.into_iter().for_each(|raw| clock.advance(raw, 0.0));
         Self {
             frames: VecDeque::new(),
@@ -87,7 +90,7 @@ impl Timeline {
     }
 
     pub fn add(&mut self, frame: &Completed, number: u64, cpu: Span) {
-        let plan = &frame.program.plan;
+        let plan = frame.program.plan();
         let submits = self.submit_spans(frame, cpu);
         let passes = self.pass_timings(frame, &submits);
         let on_gpu = submits.iter().map(|span| span.end).reduce(f64::max);
@@ -124,14 +127,14 @@ impl Timeline {
             *free_at = span.end.max(start);
             Span { start, end: *free_at }
         };
-        frame.submit_stamps.iter().zip(&frame.program.plan.submits).map(span).collect()
+        frame.submit_stamps.iter().zip(&frame.program.plan().submits).map(span).collect()
     }
 
     fn pass_timings(&mut self, frame: &Completed, submits: &[Span]) -> Vec<PassTiming> {
         let mut passes = Vec::new();
-        for (submit, planned) in frame.program.plan.submits.iter().enumerate() {
+        for (submit, planned) in frame.program.plan().submits.iter().enumerate() {
             for _ in planned.passes() {
-                let label = frame.program.passes[passes.len()].job.task.label.clone();
+                let label = frame.program.jobs()[passes.len()].task.label.clone();
                 let readings = &frame.readings[passes.len()];
                 let clocks = Some(readings.clocks).filter(|clocks| !clocks.contains(&0));
                 let mut span = frame.pass_stamps.get(passes.len()).copied().or(clocks).map(|raw| self.clock.span(raw));

@@ -5,7 +5,7 @@ use super::requests::Requests;
 use crate::engine::Engine;
 use crate::engine::solo::Solo;
 use crate::error::{Error, Result};
-use crate::gpu::validation::Verdict;
+use crate::gpu::validation::ValidationReport;
 use crate::settings::config::ConfigSaver;
 use crate::settings::{DECLARATIONS, Declaration, Group, Settings, Timing};
 use crate::ui::{self, Action, ControlPanel, Snapshot};
@@ -71,11 +71,16 @@ impl PanelWork {
         }
     }
 
-    fn snapshot<'a>(&'a self, engine: &'a Engine, requests: &'a Requests, validation: &'a Verdict) -> Snapshot<'a> {
+    fn snapshot<'a>(
+        &'a self,
+        engine: &'a Engine,
+        requests: &'a Requests,
+        validation: &'a ValidationReport,
+    ) -> Snapshot<'a> {
         let planned = engine.planned.as_ref();
         Snapshot {
             device: engine.device.info(),
-            capabilities: engine.device.abilities(),
+            capabilities: engine.device.capabilities(),
             settings: engine.settings(),
             notes: &engine.notes,
             edits: engine.edits(),
@@ -129,7 +134,7 @@ impl PanelWork {
             Action::Capture => requests.capture = true,
             Action::SetConfigPath(path) => self.set_config_path(path),
             Action::SaveConfig => {
-                saver.save(Path::new(&self.config_path), engine.settings(), engine.device.abilities())?;
+                saver.save(Path::new(&self.config_path), engine.settings(), engine.device.capabilities())?;
                 (requests.config, self.config_exists) = (saver.config.clone(), true);
                 requests.message = Some(format!("saved {}", self.config_path));
             }

@@ -4,7 +4,7 @@ use super::faults::{FAULTS, Fault};
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::spelling;
-use crate::sync::edit::{Change, Edit, Target};
+use crate::sync::edit::{Change, Edit, EditTarget};
 use crate::sync::plan::{Key, Name, Plan};
 use std::{fmt, str::FromStr};
 
@@ -41,7 +41,7 @@ impl Breakage {
         let edit = match self {
             Self::Named(fault) => Some(fault.edit()),
             &Self::Picked { change, ref names } => {
-                let edits = Target::all_in(plan).into_iter().map(|target| Edit { target, change });
+                let edits = EditTarget::all_in(plan).into_iter().map(|target| Edit { target, change });
                 pick(&edits.collect::<Vec<_>>(), names)
                     .map_err(|cause| cause.concerning(format_args!("--break {self}")))?
             }
@@ -74,7 +74,7 @@ fn pick(edits: &[Edit], names: &str) -> Result<Option<Edit>> {
 }
 
 /// Says whose each of a dependency's three parts is.
-fn describe(Target { key, names }: &Target) -> String {
+fn describe(EditTarget { key, names }: &EditTarget) -> String {
     let part = |key: &Key, name: &Name| match (key, key.root()) {
         (Key::Derived { purpose, .. }, Key::Config(root) | Key::Lab(root)) => {
             format!("`{name}` ({purpose} of `{root}`)")

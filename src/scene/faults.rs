@@ -1,13 +1,14 @@
 //! The named faults: the classic mistakes, each as an edit of one of the scene's dependencies.
 
 use crate::error::{Error, Result};
-use crate::gpu::info::Abilities;
-use crate::settings::{Settings, obstacle};
+use crate::gpu::info::Capabilities;
+use crate::settings::{Settings, why_unsupported};
 use crate::spelling;
-use crate::sync::edit::{Change, Edit, Target};
+use crate::sync::edit::{Change, Edit, EditTarget};
 use crate::sync::masks::{Accesses, Scope, Stages};
 use crate::sync::plan::{DependencyKey, Key};
 
+/// A mistake that can be planted by name.
 #[derive(Debug, PartialEq, serde::Serialize)]
 pub struct Fault {
     pub name: &'static str,
@@ -178,7 +179,7 @@ impl Fault {
     pub fn edit(&self) -> Edit {
         let [resource, producer, consumer] = self.target.map(|identifier| Key::Lab(identifier.into()));
         let key = DependencyKey { resource: resource.into(), producer: producer.into(), consumer: consumer.into() };
-        Edit { target: Target { key, names: self.target.map(Into::into) }, change: self.change }
+        Edit { target: EditTarget { key, names: self.target.map(Into::into) }, change: self.change }
     }
 
     /// `settings` with all that this fault needs.
@@ -191,13 +192,13 @@ impl Fault {
     }
 
     /// Why this device cannot show the fault.
-    pub fn obstacle(&self, device: &Abilities) -> Option<&'static str> {
+    pub fn why_unsupported(&self, device: &Capabilities) -> Option<&'static str> {
         self.needs.iter().find_map(|need| match need.split_once('=')? {
             // Asked for to leave transfers out, which one family does anyway.
             ("sharing", "concurrent") => None,
             // Asked for to have transfers, which need two families just as CONCURRENT does.
-            ("sharing", _) => obstacle("sharing", "concurrent", device),
-            (key, value) => obstacle(key, value, device),
+            ("sharing", _) => why_unsupported("sharing", "concurrent", device),
+            (key, value) => why_unsupported(key, value, device),
         })
     }
 }

@@ -2,12 +2,11 @@
 
 use super::frame::Frame;
 use crate::error::{Error, Result};
-use crate::gpu::memory::{Home, Shape};
+use crate::gpu::memory::{Shape, image_usage};
 use crate::gpu::work::{Fill, Work};
 use crate::settings::{ClearMethod, Timing};
 use crate::sync::masks::{Scope, Stages};
 use crate::sync::usage::{Load, ShaderStage, Usage};
-use ash::vk::ImageUsageFlags;
 
 pub fn finish(mut frame: Frame) -> Result<Frame> {
     if frame.settings.clear == ClearMethod::Command {
@@ -47,13 +46,7 @@ fn describe_resources(frame: &mut Frame) {
                 Shape::Buffer { .. } => frame.settings.sharing,
                 Shape::Image(image) => {
                     // Only the usages that it needs: STORAGE, for one, can cost an image its compression.
-                    image.usage |= match usage {
-                        Usage::Sampled(_) => ImageUsageFlags::SAMPLED,
-                        Usage::Color(_) => ImageUsageFlags::COLOR_ATTACHMENT,
-                        Usage::Depth(_) => ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT,
-                        Usage::CopySource | Usage::CopyDestination | Usage::Clear => ImageUsageFlags::empty(),
-                        _ => ImageUsageFlags::STORAGE,
-                    };
+                    image.usage |= image_usage(usage);
                     frame.settings.image_sharing
                 }
             };
@@ -82,12 +75,7 @@ fn connect_instruments(frame: &mut Frame) {
 }
 
 fn verify(frame: &Frame) -> Result<(), String> {
-    let device = &frame.device;
-    let fits = |shape| match shape {
-        Shape::Image(image) => image.size.iter().all(|&side| side <= device.max_image_side),
-        Shape::Buffer { size, home } => home != Home::Device || size <= device.max_storage_bytes,
-    };
-    match frame.resources.iter().find(|declared| !fits(declared.description.shape)) {
+    match frame.resources.iter().find(|declared| !declared.description.shape.fits(&frame.device)) {
         Some(declared) => {
             let ([width, height], name) = (frame.settings.size, &declared.description.name);
             Err(format!("size={width}x{height} makes `{name}` larger than this device allows"))

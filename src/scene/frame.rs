@@ -1,14 +1,14 @@
 //! What a frame is made of, and the means for passes to declare it.
 
 use super::handles::{Buffer, DeclaredUse, Image, OfEither, ResourceHandle};
-use crate::gpu::info::Abilities;
-use crate::gpu::memory::{Description, Format, Home, ImageShape, Shape};
+use crate::gpu::info::Capabilities;
+use crate::gpu::memory::{Description, Format, ImageShape, MemoryLocation, Shape};
 use crate::gpu::work::{ARGUMENTS, Binding, Instrumentation, Job, Raster, Work};
-use crate::settings::Settings;
+use crate::settings::{Settings, Uploads};
 use crate::sync::graph::{Graph, SWAPCHAIN, Task, Tracked};
-use crate::sync::masks::Scope;
+use crate::sync::masks::{Aspects, Scope};
 use crate::sync::plan::{
-    PassKey, PassLabel, QueueId, Region, Resource, ResourceId, ResourceKey, ResourceKind, ResourceLabel,
+    PassKey, PassLabel, QueueId, Region, Resource, ResourceId, ResourceKey, ResourceKind, ResourceLabel, Sharing,
 };
 use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use crate::sync::usage::{Load, Usage};
@@ -24,8 +24,8 @@ pub const LDR: Format = Format::R8G8B8A8_UNORM;
 #[derive(Clone)]
 pub struct Frame {
     pub settings: Settings,
-    pub device: Abilities,
-    pub resources: IndexVec<ResourceId, Declared>,
+    pub device: Capabilities,
+    pub resources: IndexVec<ResourceId, DeclaredResource>,
     pub jobs: Vec<Job>,
     /// The passes that can go to the second queue, whether or not they do now.
     pub movable: HashSet<PassKey>,
@@ -35,7 +35,7 @@ pub struct Frame {
 
 /// A buffer or an image, as the frame asks for it.
 #[derive(Clone, PartialEq)]
-pub struct Declared {
+pub struct DeclaredResource {
     pub key: ResourceKey,
     pub description: Description,
     pub parts: u32,
@@ -62,7 +62,7 @@ impl PartialEq for Pixels {
 }
 
 impl Frame {
-    pub fn new(settings: &Settings, device: &Abilities) -> Self {
+    pub fn new(settings: &Settings, device: &Capabilities) -> Self {
         Self {
             settings: settings.clone(),
             device: device.clone(),
@@ -75,11 +75,11 @@ impl Frame {
 
     /// A buffer in the device's memory.
     pub fn buffer(&mut self, label: impl Into<ResourceLabel>, size: u64) -> Buffer {
-        self.buffer_in(Home::Device, label, size)
+        self.buffer_in(MemoryLocation::Device, label, size)
     }
 
-    pub fn buffer_in(&mut self, home: Home, label: impl Into<ResourceLabel>, size: u64) -> Buffer {
-        self.resource(label.into(), Shape::Buffer { size, home })
+    pub fn buffer_in(&mut self, location: MemoryLocation, label: impl Into<ResourceLabel>, size: u64) -> Buffer {
+        self.resource(label.into(), Shape::Buffer { size, location })
     }
 
     /// An image of the scene's size.
@@ -98,7 +98,7 @@ impl Frame {
 
     fn resource<Kind>(&mut self, ResourceLabel { key, name }: ResourceLabel, shape: Shape) -> ResourceHandle<Kind> {
         let description = Description::single(name, shape);
-        let resource = self.resources.push(Declared { key, description, parts: 1, origin: Origin::Passes });
+        let resource = self.resources.push(DeclaredResource { key, description, parts: 1, origin: Origin::Passes });
         ResourceHandle::new(self.region(resource))
     }
 
@@ -110,7 +110,7 @@ impl Frame {
         Region { resource, frames_ago: 0, range: self.resources[resource].kind(&self.device).whole() }
     }
 
-    pub fn declared<Kind>(&mut self, handle: ResourceHandle<Kind>) -> &mut Declared {
+    pub fn declared<Kind>(&mut self, handle: ResourceHandle<Kind>) -> &mut DeclaredResource {
         &mut self.resources[handle.id()]
     }
 
@@ -138,7 +138,7 @@ impl Frame {
 
     /// What the planner needs to know. `identity` tells the memory behind each resource.
     pub fn graph(&self, identity: impl Fn(ResourceId) -> u64) -> Graph {
-        let tracked = |(index, declared): (ResourceId, &Declared)| {
+        let tracked = |(index, declared): (ResourceId, &DeclaredResource)| {
             let Description { name, sharing, copies, .. } = declared.description.clone();
             let resource =
                 Resource { sharing, copies, ..Resource::new(name, identity(index), declared.kind(&self.device)) };
@@ -148,17 +148,29 @@ impl Frame {
         Graph { resources: self.resources.iter_enumerated().map(tracked).collect(), tasks }
     }
 
-    /// By resource; `UNDEFINED` for buffers.
-    pub fn formats(&self) -> IndexVec<ResourceId, Format> {
-        let format = |declared: &Declared| match declared.description.shape {
-            Shape::Image(image) => image.format,
-            Shape::Buffer { .. } => Format::UNDEFINED,
+    pub fn descriptions(&self) -> IndexVec<ResourceId, Description> {
+        self.resources.iter().map(|declared| declared.description.clone()).collect()
+    }
+
+    /// With `uploads=transfer`, gives the transfer queue every copy that it may make.
+    pub fn move_copies_to_transfer_queue(&mut self) {
+        let Some(queue) = self.device.transfer_queue().filter(|_| self.settings.uploads == Uploads::Transfer) else {
+            return;
         };
-        self.resources.iter().map(format).collect()
+        for job in self.jobs.iter_mut().filter(|job| job.work == Work::Copy) {
+            if job
+                .task
+                .uses
+                .iter()
+                .all(|(region, _)| self.resources[region.resource].suits_transfer_queue(&self.device))
+            {
+                job.task.queue = queue;
+            }
+        }
     }
 }
 
-impl Declared {
+impl DeclaredResource {
     pub fn label(&self) -> ResourceLabel {
         ResourceLabel { key: self.key.clone(), name: self.description.name.clone() }
     }
@@ -167,7 +179,14 @@ impl Declared {
         matches!(self.origin, Origin::Swapchain)
     }
 
-    fn kind(&self, device: &Abilities) -> ResourceKind {
+    /// A CONCURRENT image is not shared with the transfer family, and depth is copied by graphics queues.
+    fn suits_transfer_queue(&self, device: &Capabilities) -> bool {
+        let ResourceKind::Image { aspects, implicit_transfer, .. } = self.kind(device) else { return true };
+        let is_exclusive = self.description.sharing == Sharing::Exclusive;
+        is_exclusive && aspects == Aspects::COLOR && (!implicit_transfer || device.implicit_with_transfer_queue)
+    }
+
+    fn kind(&self, device: &Capabilities) -> ResourceKind {
         let attachment = ImageUsageFlags::COLOR_ATTACHMENT | ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT;
         match (self.description.shape, &self.origin) {
             (_, Origin::Swapchain) => SWAPCHAIN,

@@ -21,14 +21,14 @@ pub mod view;
 pub use output::{Output, PICTURE, READ_BACK};
 
 use crate::error::Result;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::settings::{Renderer, Scene, Settings};
 use crate::sync::plan::{Key, Label, PassKey};
 use frame::Frame;
 use tonemap::Layers;
 
 /// `settings` must be those in effect on `device`.
-pub fn declare(settings: &Settings, device: &Abilities, output: &Output) -> Result<Frame> {
+pub fn declare(settings: &Settings, device: &Capabilities, output: &Output) -> Result<Frame> {
     let mut frame = Frame::new(settings, device);
     custom::declare(&mut frame);
     let layers = match frame.settings.scene {

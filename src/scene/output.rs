@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, LDR, Origin, Pixels};
 use super::handles::Image;
-use crate::gpu::memory::{Format, Home, ImageShape, Shape};
+use crate::gpu::memory::{Format, ImageShape, MemoryLocation, Shape};
 use crate::gpu::work::Work;
 use crate::sync::plan::ResourceLabel;
 use crate::sync::usage::{Load, ShaderStage::Fragment, Usage};
@@ -11,6 +11,7 @@ use crate::sync::usage::{Load, ShaderStage::Fragment, Usage};
 pub const PICTURE: &str = "picture";
 pub const READ_BACK: &str = "host copy";
 
+/// What is wanted of a frame besides its scene.
 #[derive(Clone, Default, PartialEq)]
 pub struct Output {
     /// The swapchain's format, if the frame is presented.
@@ -45,7 +46,7 @@ pub fn read_back(frame: &mut Frame, output: &Output) {
         Shape::Buffer { size, .. } => size,
         Shape::Image(ImageShape { size: [width, height], .. }) => 4 * u64::from(width) * u64::from(height),
     };
-    let (source, copy) = (frame.whole(index), frame.buffer_in(Home::Host, READ_BACK, size));
+    let (source, copy) = (frame.whole(index), frame.buffer_in(MemoryLocation::Host, READ_BACK, size));
     (frame.pass("copy to host", Work::Copy))
         .uses(source.copy_source())
         .uses(copy.copy_destination())

@@ -6,6 +6,7 @@ use crate::gpu::memory::is_srgb;
 use crate::gpu::work::{Raster, Work};
 use crate::sync::usage::{Load, ShaderStage};
 
+/// The images that add up to the picture.
 pub struct Layers {
     pub scene: Image,
     pub bloom: Option<Image>,
@@ -21,7 +22,7 @@ pub fn declare(frame: &mut Frame, layers: Option<Layers>, target: Image) {
         frame.pass("blank", Work::Draw { raster, vertices: Some([0, 0]) }).uses(target.color_attachment(Load::Clear));
         return;
     };
-    let target_encodes = u32::from(is_srgb(frame.formats()[target.id()]));
+    let target_encodes = u32::from(is_srgb(frame.declared(target).description.shape.format()));
     // Shaders cannot store to a swapchain image everywhere, so there the picture takes one more step.
     let picture = (layers.in_compute && frame.declared(target).is_swapchain()).then(|| frame.image("mapped", LDR));
     let (pass, stage) = if layers.in_compute {

@@ -8,6 +8,7 @@ const ROLL: f32 = 0.22;
 const ATTRACTOR_MASS: f32 = 0.0016;
 const ATTRACTOR_REACH: f32 = 2.5;
 
+/// How the user is looking at the scene.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
     yaw: f32,

@@ -9,19 +9,19 @@ mod unsupported;
 mod value;
 
 pub use table::*;
-pub use unsupported::{why_unsupported, why_unsupported as obstacle};
+pub use unsupported::why_unsupported;
 pub use value::{Domain, parse_number};
 
 use crate::error::{Error, Result};
-use crate::gpu::info::{Abilities, DeviceKind};
+use crate::gpu::info::{Capabilities, DeviceKind};
 use crate::sync::strategy::Strategy;
 use custom::CustomPass;
 use std::collections::HashSet;
 
 impl Settings {
     /// The defaults, with a particle count and size that suit the device.
-    pub fn for_device(abilities: &Abilities) -> Self {
-        let (particles, size) = match abilities.kind {
+    pub fn for_device(capabilities: &Capabilities) -> Self {
+        let (particles, size) = match capabilities.kind {
             DeviceKind::Discrete => (1_000_000, [1920, 1080]),
             DeviceKind::Integrated | DeviceKind::Other => (250_000, [1280, 720]),
             DeviceKind::Software => (60_000, [1280, 720]),

@@ -13,9 +13,10 @@ choice!(Fetch { VertexBuffer, StorageBuffer });
 choice!(Renderer { Sprites, Splat });
 choice!(Scene { Particles, Deferred, None });
 choice!(Timing { Frame, Passes, Off });
+choice!(Uploads { Graphics, Transfer });
 
 stored_as_displayed!(Api, AsyncWork, Buffering, ClearMethod, Fetch, Precision, ReleaseTime, Renderer, Rendering);
-stored_as_displayed!(Scene, Schedule, Sharing, Timing, TransferMode, WaitStage);
+stored_as_displayed!(Scene, Schedule, Sharing, Timing, TransferMode, Uploads, WaitStage);
 
 /// With no more than these, no counter of the splat renderer can overflow: see `weight` in shaders/simulate.comp.
 pub const MAX_PARTICLES: u32 = 512_000_000;
@@ -117,6 +118,9 @@ settings! {
         semaphore_wait "semaphore_wait": WaitStage = WaitStage::Consumer, one_of::<WaitStage>();
         /// The host waits in vkWaitSemaphores for the frame this far back. What that covers needs no barrier.
         frames_in_flight "frames_in_flight": u32 = 2, Domain::Choice(&["1", "2", "3"]);
+        /// Submits the lab's own copies (the font atlas, contents carried over a switch, and read-back) to a queue of a
+        /// transfer-only family, or leaves them with the passes that use them.
+        uploads "uploads": Uploads = Uploads::Graphics, one_of::<Uploads>();
     }
     WithinQueue {
         /// One vkCmdPipelineBarrier2 for all that is due, or one call for each resource.

@@ -2,11 +2,11 @@
 
 use super::table::{DECLARATIONS, Renderer, Settings};
 use super::value::Domain;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 
 /// Why `key` cannot have `value` on this device.
-pub fn why_unsupported(key: &str, value: &str, device: &Abilities) -> Option<&'static str> {
-    let one_queue = device.queues.len() == 1;
+pub fn why_unsupported(key: &str, value: &str, device: &Capabilities) -> Option<&'static str> {
+    let one_queue = !device.has_async_queue();
     Some(match (key, value) {
         ("async", "on") | ("async_work", "bloom" | "all") if one_queue => {
             "this device has one queue, so there is no second one to submit to"
@@ -20,6 +20,8 @@ pub fn why_unsupported(key: &str, value: &str, device: &Abilities) -> Option<&'s
         }
         ("transfer", "maintenance8") if !device.maintenance8 => "this device lacks VK_KHR_maintenance8",
         ("transfer", "maintenance9") if !device.maintenance9 => "this device lacks VK_KHR_maintenance9",
+        ("uploads", "transfer") if device.transfer_queue().is_none() => "this device has no transfer-only family",
+        ("uploads", "transfer") if !device.transfer_timestamps => "this device cannot time its transfer queue",
         ("events", "on") if !device.events => "this portability-subset device lacks the events feature",
         ("tags", "on") if !device.raster_stores => "this device's vertex or fragment shaders cannot write counters",
         ("timing", "frame" | "passes") if device.timestamp_bits == 0 => "a queue of this device has no timestamps",
@@ -29,7 +31,7 @@ pub fn why_unsupported(key: &str, value: &str, device: &Abilities) -> Option<&'s
 
 impl Settings {
     /// These settings as the device will run them, and a note on each that had to change.
-    pub fn in_effect(&self, device: &Abilities) -> (Self, Vec<String>) {
+    pub fn in_effect(&self, device: &Capabilities) -> (Self, Vec<String>) {
         let (mut settings, mut notes) = (self.clone(), Vec::new());
         for declared in DECLARATIONS {
             let (key, value) = (declared.key, declared.get(self));

@@ -11,13 +11,13 @@ use std::fmt;
 /// A change to one dependency.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Edit {
-    pub target: Target,
+    pub target: EditTarget,
     pub change: Change,
 }
 
 /// The dependency that an edit changes. It outlasts a change of strategy, where a place in a plan does not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Target {
+pub struct EditTarget {
     pub key: DependencyKey,
     /// Those of the resource, the producer and the consumer, for display.
     pub names: [Name; 3],
@@ -73,7 +73,7 @@ pub struct Edited {
     pub described: Option<Plan>,
 }
 
-impl Target {
+impl EditTarget {
     pub fn of(reason: &Reason) -> Self {
         let names = [&reason.resource, &reason.producer, &reason.consumer].map(Name::clone);
         Self { key: reason.dependency.clone(), names }
@@ -109,7 +109,7 @@ impl fmt::Display for Edit {
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for EditTarget {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [resource, producer, consumer] = &self.names;
         write!(out, "{resource}: {producer} -> {consumer}")
@@ -303,7 +303,7 @@ fn edit_waits(submit: &mut Submit, edits: &[Edit], dropped: &[&Wait], family: u3
     }
 }
 
-fn set_event_early(submit: &mut Submit, target: &Target) {
+fn set_event_early(submit: &mut Submit, target: &EditTarget) {
     let is_producer =
         |command: &Command| matches!(command, Command::Pass(pass) if pass.key.as_ref() == Some(&target.key.producer));
     let is_set = |command: &Command| {

@@ -8,6 +8,7 @@ use super::plan::{
 use super::usage::Usage;
 use index_vec::IndexVec;
 
+/// A frame's resources and passes, with no synchronization yet.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
     pub resources: IndexVec<ResourceId, Tracked>,
@@ -24,6 +25,7 @@ pub struct Tracked {
     pub buffer_parts: u32,
 }
 
+/// A pass as the planner sees it.
 #[derive(Clone, Debug)]
 pub struct Task {
     pub label: PassLabel,

@@ -3,9 +3,13 @@
 use ash::vk;
 use std::{fmt, ops};
 
+/// A set of pipeline stages.
 pub type Stages = vk::PipelineStageFlags2;
+/// A set of access types.
 pub type Accesses = vk::AccessFlags2;
+/// An image layout.
 pub type Layout = vk::ImageLayout;
+/// A set of an image's aspects.
 pub type Aspects = vk::ImageAspectFlags;
 
 /// One side of a dependency, or one use of a resource.

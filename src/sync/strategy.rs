@@ -31,6 +31,7 @@ choice!(
     QueueLayout { Split, Same, One, Transfer }
 );
 
+/// The settings that the planner reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Strategy {
     pub precision: Precision,

@@ -2,6 +2,7 @@
 
 use super::masks::{Accesses, Layout, Scope, Stages};
 
+/// The shader that makes an access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ShaderStage {
     Vertex,
@@ -9,6 +10,7 @@ pub enum ShaderStage {
     Compute,
 }
 
+/// A way in which a pass uses a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Usage {
     IndirectArguments,

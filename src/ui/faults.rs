@@ -9,7 +9,7 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     ui.label(RichText::new("Pick a classic mistake, or drop any dependency in the inspector.").small().weak());
     ui.horizontal_wrapped(|ui| {
         for fault in FAULTS {
-            let (active, unsupported) = (lab.edits.contains(&fault.edit()), fault.obstacle(lab.capabilities));
+            let (active, unsupported) = (lab.edits.contains(&fault.edit()), fault.why_unsupported(lab.capabilities));
             let button = egui::Button::new(RichText::new(fault.name).small())
                 .selected(active)
                 .wrap_mode(egui::TextWrapMode::Extend);

@@ -4,7 +4,7 @@ use super::action::Action;
 use super::outline::{self, Handle, Line};
 use super::snapshot::Snapshot;
 use super::theme;
-use crate::sync::edit::{Change, Edit, Target};
+use crate::sync::edit::{Change, Edit, EditTarget};
 use crate::sync::export;
 use crate::sync::plan::Plan;
 use egui::{RichText, Ui};
@@ -86,7 +86,7 @@ fn buttons(ui: &mut Ui, handle: &Handle, plan: &Plan, edits: &[Edit], actions: &
     let mut button = |name: &str, color, about: &str| {
         ui.small_button(RichText::new(name).size(10.0).color(color)).on_hover_text(about).clicked()
     };
-    let mut edit = |target: &Target, change| {
+    let mut edit = |target: &EditTarget, change| {
         let mut edits = edits.to_vec();
         let edit = Edit { target: target.clone(), change };
         if edits.extract_if(.., |known| *known == edit).count() == 0 {

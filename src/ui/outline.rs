@@ -2,7 +2,7 @@
 
 use super::theme;
 use crate::sync::checker;
-use crate::sync::edit::{Change, Target, may_break_barrier, may_break_wait};
+use crate::sync::edit::{Change, EditTarget, may_break_barrier, may_break_wait};
 use crate::sync::plan::{Command, Plan, Reason, Resource, ResourceId, Sharing, Site, Submit};
 use crate::sync::wording::Wording;
 use egui::Color32;
@@ -27,7 +27,7 @@ pub enum Handle {
     },
     /// It can be widened, and dropped if there is a change that does so.
     Dependency {
-        target: Target,
+        target: EditTarget,
         drop: Option<Change>,
     },
 }
@@ -37,7 +37,8 @@ fn line(depth: u8, text: impl Into<String>, color: Color32) -> Line {
 }
 
 fn dependency(depth: u8, text: String, color: Color32, reasons: &[Reason], drop: Option<Change>) -> Line {
-    let handle = reasons.first().map_or(Handle::None, |reason| Handle::Dependency { target: Target::of(reason), drop });
+    let handle =
+        reasons.first().map_or(Handle::None, |reason| Handle::Dependency { target: EditTarget::of(reason), drop });
     Line { handle, ..line(depth, text, color) }
 }
 

@@ -2,8 +2,8 @@
 
 use crate::engine::solo::Solo;
 use crate::experiment::comparison::Comparison;
-use crate::gpu::info::{Abilities, DeviceInfo};
-use crate::gpu::validation::Verdict;
+use crate::gpu::info::{Capabilities, DeviceInfo};
+use crate::gpu::validation::ValidationReport;
 use crate::measure::tags::Tags;
 use crate::measure::timeline::Timeline;
 use crate::scene::view::View;
@@ -17,7 +17,7 @@ use std::sync::Arc;
 /// The lab at one moment, as plain data. It borrows, so making one for each frame costs next to nothing.
 pub struct Snapshot<'a> {
     pub device: &'a DeviceInfo,
-    pub capabilities: &'a Abilities,
+    pub capabilities: &'a Capabilities,
     /// The settings in effect, with calibrated values as their numbers.
     pub settings: &'a Settings,
     /// Remarks on settings that run differently than they were asked for.
@@ -33,7 +33,7 @@ pub struct Snapshot<'a> {
 
     /// What the three detectors have found since the edits last changed.
     pub hazards: &'a [WordedFinding],
-    pub validation: &'a Verdict,
+    pub validation: &'a ValidationReport,
     pub tags: &'a Tags,
 
     pub timeline: &'a Timeline,

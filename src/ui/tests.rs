@@ -3,7 +3,7 @@
 use super::{AbState, Action, ControlPanel, Snapshot, install_theme};
 use crate::engine::planning::{Planned, steady_state};
 use crate::experiment::comparison::Comparison;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::measure::timeline::Timeline;
 use crate::scene::Output;
 use crate::scene::view::View;
@@ -21,7 +21,7 @@ use std::sync::LazyLock;
 /// It follows the actions that change the frame, and lists all of them.
 struct ImaginedLab {
     panel: ControlPanel,
-    device: Abilities,
+    device: Capabilities,
     settings: Settings,
     edits: Vec<Edit>,
     view: View,
@@ -80,7 +80,7 @@ type PanelHarness = Harness<'static, ImaginedLab>;
 fn open(layout: QueueLayout) -> PanelHarness {
     let lab = ImaginedLab {
         panel: ControlPanel::new(false),
-        device: Abilities::imagined(layout),
+        device: Capabilities::imagined(layout),
         settings: Settings { bloom: false, lights: 0, ..Settings::default() },
         edits: Vec::new(),
         view: View::default(),

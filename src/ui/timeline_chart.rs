@@ -5,7 +5,7 @@ use super::timeline_canvas::Canvas;
 use crate::engine::solo::Solo;
 use crate::measure::span::Span;
 use crate::measure::timeline::{FrameTiming, Timeline};
-use crate::sync::plan::{Command, QueueId, Reason};
+use crate::sync::plan::{Command, QueueId, QueueKind, Reason};
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
 use egui::{Align2, FontId, Rangef, Sense, Ui, pos2, vec2};
 
@@ -64,14 +64,19 @@ impl Steering {
 impl Chart<'_> {
     pub fn show(&self, ui: &mut Ui) -> Steering {
         let last = last_whole(self.frames);
-        let height = Canvas::height(last.plan.queues.len());
+        // The transfer queue comes last, and gets a lane only while it has work.
+        let has_work = |queue| self.frames.iter().flat_map(|frame| &frame.plan.submits).any(|it| it.queue == queue);
+        let lanes: Vec<_> = (last.plan.queues.iter_enumerated())
+            .filter(|&(id, queue)| queue.kind != QueueKind::Transfer || has_work(id))
+            .collect();
+        let height = Canvas::height(lanes.len());
         let (whole, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::click_and_drag());
         let area = whole.with_min_x(whole.left() + NAMES_WIDTH);
         let end = last.completed_at - self.range.back_ms;
         let shown = Span { start: end - self.range.width_ms, end };
         let mut canvas = Canvas::new(ui, area, shown, response.hover_pos());
 
-        for (queue, named) in last.plan.queues.iter_enumerated() {
+        for (queue, named) in lanes {
             let at = pos2(whole.left(), canvas.lane(queue).center());
             ui.painter().text(at, Align2::LEFT_CENTER, &named.name, FontId::proportional(11.0), theme::queue(queue));
             self.bubbles(&mut canvas, queue);

@@ -178,3 +178,13 @@ fn shaders_reload_and_a_broken_one_leaves_the_old_one_running() {
     desktop.close();
     clean(lab.wait());
 }
+
+#[test]
+fn a_config_may_call_its_passes_and_images_as_the_window_calls_its_own() {
+    let Some(desktop) = desktop() else { return };
+    let config = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/correctness/awkward-names.toml");
+    let outcome = clean(lab(&desktop.display).args(["--frames", "5", "--config", config]).run());
+    let frame = outcome.calls.rsplit(|line| line["call"] == "present").nth(1).unwrap();
+    let commands = frame.iter().filter_map(|line| line["commands"].as_array()).flatten();
+    assert_eq!(commands.filter(|command| command["text"] == "ui").count(), 2);
+}

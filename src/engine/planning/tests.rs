@@ -7,7 +7,7 @@ use crate::scene::faults::FAULTS;
 use crate::settings::config::{Config, preset_names};
 use crate::settings::{AsyncWork, Renderer, Scene};
 use crate::sync::checker::{self, Checker, tests::sketch::check};
-use crate::sync::edit::{Change, Target};
+use crate::sync::edit::{Change, EditTarget};
 use crate::sync::file;
 use crate::sync::masks::{Accesses, Scope};
 use crate::sync::plan::{Barrier, Command, Hazard, Submit};
@@ -19,10 +19,11 @@ use fastrand::Rng;
 const LAYOUTS: [QueueLayout; 3] = [QueueLayout::Split, QueueLayout::Same, QueueLayout::One];
 
 fn settled(settings: &Settings, layout: QueueLayout, edits: &[Edit]) -> (Frame, Planned) {
-    let device = Abilities::imagined(layout);
+    let device = Capabilities::imagined(layout);
     let output = Output { window: Some(Format::B8G8R8A8_UNORM), ..Output::default() };
     let (frame, planned) = steady_state(&settings.in_effect(&device).0, &device, &output, edits).unwrap();
     assert!(planned.repeats, "{} never settles", settings.strategy_label());
+    runnable(frame.clone(), &planned).unwrap();
     (frame, planned)
 }
 
@@ -41,7 +42,7 @@ fn real_settings(strategies: usize) -> impl Iterator<Item = (Settings, QueueLayo
 
 #[test]
 fn every_preset_loads_and_declares_a_frame() {
-    let device = Abilities::imagined(QueueLayout::Split);
+    let device = Capabilities::imagined(QueueLayout::Split);
     assert!(preset_names().count() > 0);
     for name in preset_names() {
         let settings = Config::load(name.as_ref()).unwrap().over(Settings::default());
@@ -61,7 +62,7 @@ fn every_real_plan_passes_the_checker_as_a_plan_file() {
 #[test]
 fn the_checker_flags_every_named_fault_wherever_it_applies() {
     for (fault, layout) in FAULTS.iter().flat_map(|fault| LAYOUTS.map(|layout| (fault, layout))) {
-        if fault.obstacle(&Abilities::imagined(layout)).is_some() {
+        if fault.why_unsupported(&Capabilities::imagined(layout)).is_some() {
             assert_ne!(layout, QueueLayout::Split, "{} applies nowhere", fault.name);
             continue;
         }
@@ -91,7 +92,7 @@ fn random_edit(plan: &Plan, rng: &mut Rng) -> Option<Edit> {
         false => plan.barriers().flat_map(|barrier| &barrier.reasons).collect(),
     };
     let change = rng.choice([Change::DropBarrier, Change::DropWait, Change::Widen, Change::DropRelease])?;
-    Some(Edit { target: Target::of(rng.choice(reasons)?), change })
+    Some(Edit { target: EditTarget::of(rng.choice(reasons)?), change })
 }
 
 #[test]
@@ -110,6 +111,7 @@ fn edits_mends_and_switches_at_any_frame_submit_only_valid_calls() {
                 _ => {}
             }
             planned = planned.books.plan(&graph, &settings.strategy(), &layout.queues(), false, &edits);
+            runnable(frame.clone(), &planned).unwrap();
             let plan = &planned.submitted;
             assert_eq!(
                 invalid_calls(Wording::findings(plan, &checker.observe(plan).unwrap())),

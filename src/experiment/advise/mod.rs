@@ -10,7 +10,7 @@ use super::comparison::{Comparison, Contrast, Measured, Purpose, settings_map};
 use super::series::Series;
 use super::variant::Variant;
 use crate::error::{Error, Result};
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::measure::statistics::{Verdict, is_within_margin};
 use crate::settings::{AsyncWork, Declaration, Settings, why_unsupported};
 use crate::sync::strategy::{COMPUTE, Precision, Schedule};
@@ -18,13 +18,13 @@ use doubts::Doubts;
 
 /// A steady GPU resolves changes that nobody would restructure a renderer for.
 const LEAST_GAIN_PERCENT: f64 = 0.5;
-/// The first two are tried as placements, and the last is a diagnosis.
-const NOT_SCREENED: [&str; 3] = ["async", "async_work", "serialize"];
+/// The first two are tried as placements, the third is a diagnosis, and a steady frame has no uploads.
+const NOT_SCREENED: [&str; 4] = ["async", "async_work", "serialize", "uploads"];
 /// More of a config file's async passes than this are tried only together.
 const MOST_TRIED_ALONE: usize = 8;
 
 pub fn run(series: &mut Series, seconds: f64, answer: &mut Answer) -> Result<()> {
-    let (given, device) = (series.host.settings().clone(), series.host.device.abilities().clone());
+    let (given, device) = (series.host.settings().clone(), series.host.device.capabilities().clone());
     let mut adviser =
         Adviser { series, given, device, seconds, sentences: &mut answer.summary, doubts: Doubts::default() };
     answer.advice = Some(adviser.advise()?);
@@ -34,7 +34,7 @@ pub fn run(series: &mut Series, seconds: f64, answer: &mut Answer) -> Result<()>
 struct Adviser<'a, 'series> {
     series: &'a mut Series<'series>,
     given: Settings,
-    device: Abilities,
+    device: Capabilities,
     seconds: f64,
     sentences: &'a mut Vec<String>,
     doubts: Doubts,

@@ -20,7 +20,7 @@ impl Recorder<'_, '_> {
     pub fn dependency(&self, command: &Command) {
         let mut entries = Entries::default();
         command.barriers().for_each(|barrier| self.add_entry(&mut entries, barrier));
-        if self.program.plan.legacy { self.legacy_call(command, &entries) } else { self.call(command, &entries) }
+        if self.program.plan().legacy { self.legacy_call(command, &entries) } else { self.call(command, &entries) }
     }
 
     fn call(&self, command: &Command, entries: &Entries) {
@@ -93,7 +93,7 @@ impl Recorder<'_, '_> {
             let Command::WaitEvent { event, .. } = command else { continue };
             // SAFETY: see the recorder's note. The reset follows the wait, and the host waits before the next set.
             unsafe {
-                if self.program.plan.legacy {
+                if self.program.plan().legacy {
                     device.cmd_reset_event(commands, self.event(event), vk::PipelineStageFlags::ALL_COMMANDS);
                 } else {
                     device.cmd_reset_event2(commands, self.event(event), vk::PipelineStageFlags2::ALL_COMMANDS);

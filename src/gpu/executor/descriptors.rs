@@ -13,6 +13,7 @@ use ash::vk;
 use std::slice;
 use std::sync::Arc;
 
+/// The samplers that all passes share.
 pub(super) struct Samplers {
     linear: Owned<vk::Sampler>,
     /// Not every device can filter depth.
@@ -48,7 +49,7 @@ impl Recorder<'_, '_> {
                 (Some(pipeline), _) => {
                     layouts.push(*pipeline.set_layout);
                     for binding in InstrumentBinding::needed_by(&pass.job) {
-                        let slot = self.slot.room.instruments.slot(binding, index);
+                        let slot = self.slot.pools.instruments.slot(binding, index);
                         descriptors.push((binders.len(), binding as u32, Descriptor::Buffer(slot)));
                     }
                     FIRST_OWN_BINDING
@@ -65,7 +66,7 @@ impl Recorder<'_, '_> {
             binders.push(index);
         }
 
-        let pool = *self.slot.room.descriptors;
+        let pool = *self.slot.pools.descriptors;
         let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
         // SAFETY: the slot has sole use of its pool, and its last frame is complete.
         unsafe { self.device.raw.reset_descriptor_pool(pool, Default::default()) }.during("freeing descriptor sets")?;
@@ -87,7 +88,8 @@ impl Recorder<'_, '_> {
 
         let mut by_pass = vec![vk::DescriptorSet::null(); self.program.passes.len()];
         for (pass, set) in binders.into_iter().zip(sets) {
-            self.device.name_with(set, &self.program.passes[pass].label);
+            // SAFETY: the set is new.
+            unsafe { self.device.name_with(set, &self.program.passes[pass].label) };
             by_pass[pass] = set;
         }
         Ok(by_pass)

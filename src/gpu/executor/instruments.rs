@@ -6,13 +6,14 @@
 use super::program::{InstrumentBinding, Program, ReadyPass};
 use crate::error::Result;
 use crate::gpu::device::Device;
-use crate::gpu::memory::{Description, Home, Memory, Shape};
+use crate::gpu::memory::{Description, Memory, MemoryLocation, Shape};
 use crate::sync::plan::Sharing;
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+/// What one pass's shaders reported in one frame.
 #[derive(Clone, Copy, Debug)]
 pub struct Readings {
     /// The shader clock at the pass's start and end; zero where it was not read.
@@ -23,6 +24,7 @@ pub struct Readings {
     pub counters: Counters,
 }
 
+/// What a pass's shaders add up with atomics: wrong tags by kind, and the state's hash.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 pub struct Counters {
@@ -42,6 +44,7 @@ struct Report {
     checked: [u32; 64],
 }
 
+/// The buffers that one frame's shaders report into.
 pub(super) struct Instruments {
     reports: Slots<Report>,
     counters: Slots<Counters>,
@@ -50,8 +53,8 @@ pub(super) struct Instruments {
 impl Instruments {
     pub fn new(device: &Arc<Device>, owner: &str, passes: u32) -> Result<Self> {
         Ok(Self {
-            reports: Slots::new(device, format!("{owner} instruments, reports"), passes, Home::Host)?,
-            counters: Slots::new(device, format!("{owner} instruments, counters"), passes, Home::Shared)?,
+            reports: Slots::new(device, format!("{owner} instruments, reports"), passes, MemoryLocation::Host)?,
+            counters: Slots::new(device, format!("{owner} instruments, counters"), passes, MemoryLocation::Shared)?,
         })
     }
 
@@ -87,10 +90,10 @@ struct Slots<T> {
 }
 
 impl<T: Pod> Slots<T> {
-    fn new(device: &Arc<Device>, name: String, count: u32, home: Home) -> Result<Self> {
+    fn new(device: &Arc<Device>, name: String, count: u32, location: MemoryLocation) -> Result<Self> {
         let stride =
             size_of::<T>().next_multiple_of(device.adapter.limits.min_storage_buffer_offset_alignment as usize);
-        let shape = Shape::Buffer { size: u64::from(count) * stride as u64, home };
+        let shape = Shape::Buffer { size: u64::from(count) * stride as u64, location };
         // Both queues write it, each pass its own range: sharing it spares the plan transfers that would be measured.
         let mut memory =
             Memory::new(device, Description { name: name.into(), shape, sharing: Sharing::Concurrent, copies: 1 })?;

@@ -2,55 +2,40 @@
 
 mod barriers;
 mod descriptors;
+mod frame;
+mod input;
 mod instruments;
 mod passes;
 mod program;
 mod recorder;
+mod runnable;
 mod slot;
 mod submit;
+#[cfg(test)]
+mod tests;
 
+pub use input::{FrameInput, Timestamps};
 pub use instruments::{Counters, Readings};
-pub use program::{Program, pipeline_keys};
+#[cfg(test)]
+pub use program::pipeline_keys;
+pub use program::{Program, prepare_pipelines};
+pub use runnable::RunnablePlan;
 
+use super::claim::ExecutorId;
 use super::device::Device;
-use super::failure::During;
 use super::memory::Memory;
-use super::overlay::Overlay;
-use super::owned::Owned;
 use super::swapchain::SwapchainImage;
-use super::work::Constants;
+use super::work::Work;
 use crate::error::Result;
-use crate::sync::plan::{PassKey, Queue, QueueId};
+use crate::sync::plan::ResourceId;
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
-use ash::vk;
 use descriptors::Samplers;
-use index_vec::IndexVec;
 use recorder::Recorder;
 use slot::Slot;
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
-
-/// All that differs from one frame of a program to the next.
-pub struct FrameInput<'a> {
-    /// Counts the executor's frames from 1. It labels the frame, and picks the resources' copies.
-    pub number: u64,
-    pub constants: Constants,
-    /// The passes that get `Constants::FRESH`.
-    pub fresh: &'a HashSet<PassKey>,
-    pub timestamps: Timestamps,
-    pub swapchain_image: Option<&'a SwapchainImage>,
-    pub overlay: Option<&'a mut Overlay>,
-    /// Tell capture tools where the frame ends, which otherwise they learn from its present.
-    pub delimit: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Timestamps {
-    None,
-    Submits,
-    SubmitsAndPasses,
-}
+use submit::{TimelineValues, Timelines};
 
 /// What the GPU reported about a frame. Lists follow the plan's order; stamps that were not taken are absent.
 pub struct Completed {
@@ -64,10 +49,8 @@ pub struct Completed {
     pub readings: Vec<Readings>,
 }
 
-/// A value of each queue's timeline semaphore.
-type TimelineValues = IndexVec<QueueId, u64>;
-
-struct InFlight {
+/// A frame in flight, which keeps alive all that it uses.
+struct SubmittedFrame {
     slot: Slot,
     program: Arc<Program>,
     timestamps: Timestamps,
@@ -77,41 +60,23 @@ struct InFlight {
     _swapchain_image: Option<SwapchainImage>,
 }
 
-struct Signalled {
-    queue: QueueId,
-    value: u64,
-}
-
+/// Records and submits frames, and holds them until they are complete.
 pub struct Executor {
+    id: ExecutorId,
     device: Arc<Device>,
-    timelines: IndexVec<QueueId, Owned<vk::Semaphore>>,
-    /// The last value that each queue was asked to signal.
-    values: TimelineValues,
-    /// The last value of each queue that the host has waited for.
-    awaited: TimelineValues,
-    /// The signals of this frame, then of the last one, and so on, by the identities of their semaphores.
-    signals: VecDeque<HashMap<u64, Signalled>>,
+    timelines: Timelines,
     samplers: Samplers,
-    in_flight: VecDeque<InFlight>,
+    in_flight: VecDeque<SubmittedFrame>,
     idle: Vec<Slot>,
 }
 
 impl Executor {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         device.instance.ensure_validation()?;
-        let timeline = |queue: &Queue| {
-            let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-            let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
-            // SAFETY: timeline semaphores are enabled.
-            unsafe { device.own(&format!("{} timeline", queue.name), device.raw.create_semaphore(&info, None)) }
-        };
-        let zeros: TimelineValues = device.abilities().queues.iter().map(|_| 0).collect();
         Ok(Self {
+            id: ExecutorId::unique(),
             device: device.clone(),
-            timelines: device.abilities().queues.iter().map(timeline).collect::<Result<_>>()?,
-            values: zeros.clone(),
-            awaited: zeros.clone(),
-            signals: VecDeque::new(),
+            timelines: Timelines::new(device)?,
             samplers: Samplers::new(device)?,
             in_flight: VecDeque::new(),
             idle: (0..MAX_FRAMES_IN_FLIGHT).map(|number| Slot::new(device, number)).collect::<Result<_>>()?,
@@ -124,63 +89,79 @@ impl Executor {
         let Some(oldest) = self.in_flight.front().filter(|_| self.in_flight.len() > at_most as usize) else {
             return Ok(None);
         };
-        self.wait_for(&oldest.done)?;
-        self.awaited.clone_from(&oldest.done);
-        let (submits, passes) = (oldest.program.plan.submits.len(), oldest.program.passes.len());
-        let mut submit_stamps = oldest.slot.timestamps(match oldest.timestamps {
+        self.timelines.wait_for(&oldest.done)?;
+        let (submits, passes) = (oldest.program.plan().submits.len(), oldest.program.passes.len());
+        let pairs = match oldest.timestamps {
             Timestamps::None => 0,
             Timestamps::Submits => submits,
             Timestamps::SubmitsAndPasses => submits + passes,
-        })?;
+        };
+        // SAFETY: the frame is complete, and wrote this many pairs.
+        let mut submit_stamps = unsafe { oldest.slot.timestamps(pairs) }?;
         // Older lavapipes wait for idle in that call, which is no work of the lab's.
         let seen_at = Instant::now();
-        let InFlight { mut slot, program, tag, .. } = self.in_flight.pop_front().expect("just seen");
+        let SubmittedFrame { mut slot, program, tag, .. } = self.in_flight.pop_front().expect("just seen");
         let pass_stamps = submit_stamps.split_off(submits.min(submit_stamps.len()));
         // SAFETY: the host has just waited for the slot's frame.
-        let readings = unsafe { slot.room.instruments.take_readings(&program) };
+        let readings = unsafe { slot.pools.instruments.take_readings(&program) };
         self.idle.push(slot);
         Ok(Some(Completed { program, tag, seen_at, submit_stamps, pass_stamps, readings }))
     }
 
-    /// Records and submits a frame. The frames that its plan expects to be complete must have been retired.
+    /// Records and submits a frame.
+    ///
+    /// # Panics
+    /// If the frames that its plan expects to be complete have not been retired, those whose signals it waits for have
+    /// not been run, or `input` lacks what it draws to.
     pub fn run(&mut self, program: &Arc<Program>, mut input: FrameInput) -> Result<()> {
-        let allowed = program.plan.frames_in_flight.unwrap_or(MAX_FRAMES_IN_FLIGHT) as usize;
-        assert!(self.in_flight.len() < allowed, "the plan relies on a host wait that was not made");
-        let mut slot = self.idle.pop().expect("there is a slot for each frame in flight");
-        slot.prepare(program)?;
-        let commands = Recorder::new(&self.device, &self.samplers, program, &mut slot, &mut input)?.record()?;
-        self.in_flight.push_back(InFlight {
-            slot,
+        self.timelines.ensure_intact()?;
+        self.assert_ready_for(program, &input);
+        let slot = self.idle.last_mut().expect("there is a slot for each frame in flight");
+        // SAFETY: an idle slot's last frame is complete, and the program and the input have just been checked.
+        let commands = unsafe {
+            slot.prepare(program)?;
+            Recorder::new(program, slot, &mut input).record_frame(&self.samplers)?
+        };
+        // SAFETY: the commands are the program's, and the frame holds all that they use, even if this fails half way.
+        let submitted = unsafe { self.timelines.submit_frame(program, &commands, &input) };
+        self.in_flight.push_back(SubmittedFrame {
+            slot: self.idle.pop().expect("just used"),
             program: program.clone(),
             timestamps: input.timestamps,
             tag: input.constants.tag,
-            done: self.values.clone(),
+            done: self.timelines.submitted().clone(),
             _swapchain_image: input.swapchain_image.cloned(),
         });
-        self.submit_frame(program, &commands, &input)?;
-        self.in_flight.back_mut().expect("just pushed").done.clone_from(&self.values);
-        Ok(())
+        submitted
+    }
+
+    /// What [`RunnablePlan`] cannot know, since it differs from frame to frame.
+    fn assert_ready_for(&self, program: &Program, input: &FrameInput) {
+        let runnable = &program.runnable;
+        let allowed = runnable.plan().frames_in_flight.unwrap_or(1) as usize;
+        assert!(self.in_flight.len() < allowed, "the plan relies on a host wait that was not made");
+        assert!(self.timelines.has_earlier_signals(runnable.plan()), "the plan waits for a signal that was not made");
+        assert!(Arc::ptr_eq(&program.device, &self.device), "the program is another device's");
+        program.memory.iter().flatten().for_each(|memory| memory.claim.assert_for(self.id));
+
+        let format_of = |resource: ResourceId| runnable.descriptions()[resource].shape.format();
+        let image = input.swapchain_image.filter(|image| image.can_be_drawn_on(&self.device));
+        let offered = image.map(|image| image.shape().format);
+        assert!(runnable.swapchain().map(format_of) == offered, "the plan is for another swapchain image");
+        if let Some(job) = runnable.jobs().iter().find(|job| job.work == Work::Overlay) {
+            let overlay = input.overlay.as_ref().expect("a plan with the panel is run with it");
+            overlay.claim.assert_for(self.id);
+            let suits = overlay.draws_to(format_of(job.task.uses[0].0.resource), &self.device);
+            assert!(suits, "the panel was made for another target");
+        }
     }
 
     /// The contents of a host buffer, once all frames are complete.
     pub fn read(&self, memory: &Memory) -> Result<Vec<u8>> {
-        self.wait_for(&self.values)?;
-        // SAFETY: every frame is complete, and an engine's memory is used by its own executor alone.
+        memory.claim.assert_for(self.id);
+        self.timelines.wait_for_all()?;
+        // SAFETY: no other executor uses the memory, and every frame of this one is complete.
         Ok(unsafe { memory.mapped() }.to_vec())
-    }
-
-    /// Leaves out a queue that has signalled nothing since the last wait. Khronos validation would take a second wait
-    /// for one value as a wait for the next, forget work that is still running, and report hazards with older work.
-    fn wait_for(&self, values: &TimelineValues) -> Result<()> {
-        let advanced = self.timelines.indices().filter(|&queue| values[queue] > self.awaited[queue]);
-        let (semaphores, values): (Vec<_>, Vec<_>) =
-            advanced.map(|queue| (*self.timelines[queue], values[queue])).unzip();
-        if semaphores.is_empty() {
-            return Ok(());
-        }
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        // SAFETY: the semaphores are alive, and signals of these values have been submitted.
-        unsafe { self.device.raw.wait_semaphores(&info, u64::MAX) }.during("waiting for a frame")
     }
 }
 

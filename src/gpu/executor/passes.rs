@@ -2,7 +2,7 @@
 
 use super::recorder::Recorder;
 use crate::error::Result;
-use crate::gpu::memory::{Format, subresources};
+use crate::gpu::memory::subresources;
 use crate::gpu::pipelines::{ALL_SHADERS, Pipeline};
 use crate::gpu::render_pass::load_op;
 use crate::gpu::work::{Constants, Fill, Job, Work};
@@ -143,15 +143,11 @@ impl Recorder<'_, '_> {
         vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 0.0, tag as f32 / 255.0] } }
     }
 
-    pub fn is_depth(&self, region: Region) -> bool {
-        self.image_shape(region).is_some_and(|shape| shape.format == Format::D32_SFLOAT)
-    }
-
     fn clear(&self, region: Region, fill: Fill) {
         let (device, commands) = (&self.device.raw, self.commands);
         // As indirect arguments, ones draw one vertex whose instance says "never written"; without the feature the
         // first instance must be zero.
-        let word = u32::from(fill == Fill::Poison && self.device.abilities().first_instance);
+        let word = u32::from(fill == Fill::Poison && self.device.capabilities().first_instance);
         // SAFETY: see the recorder's note; each branch reads the member of the union that `clear_value` wrote.
         unsafe {
             if let Range::Bytes { offset, size } = region.range {

@@ -1,17 +1,17 @@
 //! A Plan joined with the memory, pipelines and labels that it needs, ready to be run any number of times.
 
+use super::runnable::RunnablePlan;
 use crate::error::Result;
-use crate::gpu::device::label_text;
-use crate::gpu::info::Abilities;
-use crate::gpu::memory::{Format, Memory};
+use crate::gpu::device::{Device, label_text};
+use crate::gpu::info::Capabilities;
+use crate::gpu::memory::{Description, Format, Memory};
 use crate::gpu::pipelines::{Pipeline, PipelineKey, Pipelines, Shaders};
-use crate::gpu::render_pass::{Attachment, RenderPassKey};
+use crate::gpu::render_pass::{AttachmentKey, RenderPassKey};
 use crate::gpu::work::{Instrumentation, Job, Work};
 use crate::sync::plan::{Barrier, Command, Pass, Plan, Region, ResourceId};
 use crate::sync::usage::Usage;
 use ash::vk;
 use index_vec::IndexVec;
-use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::Arc;
 
@@ -32,45 +32,75 @@ impl InstrumentBinding {
     }
 }
 
+/// A runnable plan, with its memory and its pipelines.
 pub struct Program {
-    pub plan: Arc<Plan>,
+    pub(super) runnable: RunnablePlan,
     /// In the plan's order.
-    pub passes: Vec<ReadyPass>,
-    /// For each of the plan's resources; the swapchain has none.
+    pub(super) passes: Vec<ReadyPass>,
+    /// The swapchain has none.
     pub(super) memory: IndexVec<ResourceId, Option<Arc<Memory>>>,
+    pub(super) device: Arc<Device>,
     pub(super) strategy_label: CString,
     /// For each of the plan's commands.
     pub(super) labels: Vec<CString>,
 }
 
-pub struct ReadyPass {
+/// A job with what recording it takes.
+pub(super) struct ReadyPass {
     pub job: Arc<Job>,
-    pub(super) pipeline: Option<Arc<Pipeline>>,
-    pub(super) label: CString,
+    pub pipeline: Option<Arc<Pipeline>>,
+    pub label: CString,
 }
 
 impl Program {
-    /// `keys` are the plan's, from [`pipeline_keys`].
+    /// # Panics
+    /// If the memory or the device is not what the plan was found runnable with.
     pub fn new(
-        plan: Arc<Plan>,
-        keys: Vec<(Arc<Job>, Option<PipelineKey>)>,
+        runnable: RunnablePlan,
         memory: IndexVec<ResourceId, Option<Arc<Memory>>>,
         pipelines: &Pipelines,
         strategy: &str,
     ) -> Result<Self> {
-        pipelines.prepare(keys.iter().flat_map(|(_, key)| key))?;
-        let ready = |(job, key): (Arc<Job>, Option<PipelineKey>)| {
+        let (plan, device, swapchain) = (runnable.plan(), pipelines.device.clone(), runnable.swapchain());
+        let is_described = |(id, wanted): (ResourceId, &Description)| match &memory[id] {
+            Some(memory) => memory.suits(wanted, &device) && swapchain != Some(id),
+            None => swapchain == Some(id),
+        };
+        assert!(runnable.descriptions().iter_enumerated().all(is_described), "the memory is not the plan's");
+        let keys = prepare_pipelines(&runnable, pipelines)?;
+        let ready = |(job, key): (&Arc<Job>, Option<PipelineKey>)| {
             let pipeline = key.map(|key| pipelines.get(&key)).transpose()?;
-            Ok(ReadyPass { label: label_text(&job.task.label.name), job, pipeline })
+            Ok(ReadyPass { label: label_text(&job.task.label.name), job: job.clone(), pipeline })
         };
         Ok(Self {
-            passes: keys.into_iter().map(ready).collect::<Result<_>>()?,
+            passes: runnable.jobs().iter().zip(keys).map(ready).collect::<Result<_>>()?,
             memory,
+            device,
             strategy_label: label_text(strategy),
-            labels: plan.commands().map(|command| label(&plan, command)).collect(),
-            plan,
+            labels: plan.commands().map(|command| label(plan, command)).collect(),
+            runnable,
         })
     }
+
+    pub fn plan(&self) -> &Arc<Plan> {
+        self.runnable.plan()
+    }
+
+    /// One for each pass, in the plan's order.
+    pub fn jobs(&self) -> &[Arc<Job>] {
+        self.runnable.jobs()
+    }
+}
+
+/// Makes the pipelines that are missing, and returns [`pipeline_keys`].
+///
+/// # Panics
+/// If the plan was found runnable on another device.
+pub fn prepare_pipelines(runnable: &RunnablePlan, pipelines: &Pipelines) -> Result<Vec<Option<PipelineKey>>> {
+    assert!(runnable.device() == pipelines.device.capabilities(), "the plan is another device's");
+    let keys = pipeline_keys(runnable);
+    pipelines.prepare(keys.iter().flatten())?;
+    Ok(keys)
 }
 
 fn label(plan: &Plan, command: &Command) -> CString {
@@ -83,14 +113,14 @@ fn label(plan: &Plan, command: &Command) -> CString {
     label_text(&format!("{}: {}", plan.describe_command(command), reasons.join("; ")))
 }
 
-/// The plan's passes in its order, each with the pipeline that it needs. `formats` go by resource.
-pub fn pipeline_keys(
-    plan: &Plan,
-    jobs: &[Arc<Job>],
-    formats: &IndexVec<ResourceId, Format>,
-    abilities: &Abilities,
-) -> Vec<(Arc<Job>, Option<PipelineKey>)> {
-    let jobs: HashMap<_, _> = jobs.iter().map(|job| (Some(&job.task.label.key), job)).collect();
+/// The pipeline that each pass needs, if it needs one.
+pub fn pipeline_keys(runnable: &RunnablePlan) -> Vec<Option<PipelineKey>> {
+    let (plan, capabilities) = (runnable.plan(), runnable.device());
+    let formats = &runnable
+        .descriptions()
+        .iter()
+        .map(|description| description.shape.format())
+        .collect::<IndexVec<ResourceId, _>>();
     let key = |pass: &Pass, job: &Job| {
         let shaders = match job.work {
             Work::Dispatch { shader, .. } | Work::PerPixel { shader, .. } => Shaders::Compute(shader),
@@ -101,9 +131,13 @@ pub fn pipeline_keys(
             },
             Work::Clear(_) | Work::Copy | Work::Overlay => return None,
         };
-        Some(PipelineKey { shaders, defines: defines(job, formats, abilities), descriptors: descriptors(job, formats) })
+        Some(PipelineKey {
+            shaders,
+            defines: defines(job, formats, capabilities),
+            descriptors: descriptors(job, formats),
+        })
     };
-    plan.passes().map(|pass| (jobs[&pass.key.as_ref()].clone(), key(pass, jobs[&pass.key.as_ref()]))).collect()
+    plan.passes().zip(runnable.jobs()).map(|(pass, job)| key(pass, job)).collect()
 }
 
 fn render_pass_key(
@@ -117,7 +151,7 @@ fn render_pass_key(
         let barrier = barriers.iter().find(|barrier| barrier.region == Some(region) && barrier.changes_layout());
         barrier.map(|barrier| (barrier.old_layout, barrier.new_layout))
     };
-    let attachment = |(region, usage): (Region, Usage)| Attachment {
+    let attachment = |(region, usage): (Region, Usage)| AttachmentKey {
         format: formats[region.resource],
         load: usage.load().expect("it is an attachment"),
         layouts: [
@@ -146,7 +180,7 @@ fn descriptors(job: &Job, formats: &IndexVec<ResourceId, Format>) -> Vec<(u32, v
     instruments.chain((FIRST_OWN_BINDING..).zip(own)).collect()
 }
 
-fn defines(job: &Job, formats: &IndexVec<ResourceId, Format>, abilities: &Abilities) -> Vec<(String, String)> {
+fn defines(job: &Job, formats: &IndexVec<ResourceId, Format>, capabilities: &Capabilities) -> Vec<(String, String)> {
     let mut defines = job.defines.clone();
     for (number, (binding, (region, usage))) in (FIRST_OWN_BINDING..).zip(job.bindings.iter().zip(job.bound_uses())) {
         defines.push((binding.macro_name.clone(), format!("{number}")));
@@ -161,7 +195,7 @@ fn defines(job: &Job, formats: &IndexVec<ResourceId, Format>, abilities: &Abilit
         ("WITH_TAGS", job.instrumentation.tags),
         ("WITH_CLOCK", job.instrumentation.clock),
         ("WITH_HASH", job.instrumentation.hash),
-        ("HAS_FIRST_INSTANCE", abilities.first_instance),
+        ("HAS_FIRST_INSTANCE", capabilities.first_instance),
     ] {
         defines.extend(is_set.then(|| (name.into(), "1".into())));
     }

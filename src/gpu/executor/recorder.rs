@@ -1,28 +1,23 @@
-//! Walks a program and records a command buffer for each submit, with its labels and timestamps.
+//! The state of recording one frame, and the Vulkan objects that its regions mean.
 //!
-//! Every recording call in this folder is sound for the same reasons: `commands` is in the recording state and used by
-//! this thread alone, and the frame keeps every handle that it names alive until it is complete.
+//! Every recording call in this folder is sound for the same reasons. The plan is runnable. `commands` is in the
+//! recording state, and used by this thread alone. The frame keeps every handle that it names alive until it is complete.
 
-use super::descriptors::Samplers;
+use super::input::FrameInput;
 use super::program::Program;
-use super::slot::{Sets, Slot};
-use super::{FrameInput, Timestamps};
+use super::slot::Slot;
 use crate::error::Result;
-use crate::gpu::device::{Device, label_text};
-use crate::gpu::failure::During;
-use crate::gpu::memory::{ImageShape, Memory, Shape};
-use crate::gpu::render_pass::narrow;
+use crate::gpu::device::Device;
+use crate::gpu::memory::{Format, ImageShape, Memory, Shape};
 use crate::gpu::swapchain::SwapchainImage;
-use crate::sync::masks::{Scope, Stages};
-use crate::sync::plan::{Barrier, Command, QueueId, Region, Submit};
-use crate::sync::strategy::queue_color;
+use crate::sync::plan::Region;
 use ash::vk;
-use std::ffi::CStr;
 use std::sync::Arc;
 
+/// Records one frame of a program into a slot.
 pub(super) struct Recorder<'a, 'b> {
     pub device: &'a Arc<Device>,
-    pub program: &'a Program,
+    pub program: &'a Arc<Program>,
     pub slot: &'a mut Slot,
     pub input: &'a mut FrameInput<'b>,
     pub commands: vk::CommandBuffer,
@@ -31,114 +26,14 @@ pub(super) struct Recorder<'a, 'b> {
 }
 
 impl<'a, 'b> Recorder<'a, 'b> {
-    pub fn new(
-        device: &'a Arc<Device>,
-        samplers: &Samplers,
-        program: &'a Arc<Program>,
-        slot: &'a mut Slot,
-        input: &'a mut FrameInput<'b>,
-    ) -> Result<Self> {
-        let frame = input.number;
-        let recorder = Self { device, program, slot, input, commands: vk::CommandBuffer::null(), bound: None };
-        if !recorder.slot.sets.suit(program, frame) {
-            // Writing frees the old sets first, and may then fail.
-            recorder.slot.sets = Sets::default();
-            recorder.slot.sets = Sets::new(program, frame, recorder.write_descriptor_sets(samplers)?);
-        }
-        Ok(recorder)
+    /// # Safety
+    /// `slot` must be idle and prepared for `program`, and `input` must suit it. Only `record_frame` may be called.
+    pub unsafe fn new(program: &'a Arc<Program>, slot: &'a mut Slot, input: &'a mut FrameInput<'b>) -> Self {
+        Self { device: &program.device, program, slot, input, commands: vk::CommandBuffer::null(), bound: None }
     }
 
-    /// Returns each submit's command buffers.
-    pub fn record(mut self) -> Result<Vec<Vec<vk::CommandBuffer>>> {
-        let frame_label = label_text(&format!("frame {}", self.input.number));
-        let (mut labels, mut passes) = (self.program.labels.iter(), 0..);
-        let mut recorded = Vec::new();
-        for (index, submit) in self.program.plan.submits.iter().enumerate() {
-            let mut buffers = vec![self.begin_buffer(submit.queue, &frame_label)?];
-            self.timestamp(Timestamps::Submits, 2 * index, first_blocked_stage(submit));
-            for (command, label) in submit.commands.iter().zip(&mut labels) {
-                if self.needs_buffer_of_its_own(command) {
-                    self.end_buffer()?;
-                    buffers.push(self.begin_buffer(submit.queue, &frame_label)?);
-                }
-                self.begin_label(label, submit.queue);
-                match command {
-                    Command::Pass(_) => self.timed_pass(passes.next().expect("the range has no end"))?,
-                    _ => self.dependency(command),
-                }
-                self.end_label();
-            }
-            self.reset_events(submit);
-            self.timestamp(Timestamps::Submits, 2 * index + 1, Stages::BOTTOM_OF_PIPE);
-            self.end_buffer()?;
-            recorded.push(buffers);
-        }
-        Ok(recorded)
-    }
-
-    /// Synchronization validation judges a layout change in an event's wait by the state before its command buffer
-    /// began, and so reports hazards that earlier commands have resolved. Beginning a buffer at the wait lets it judge
-    /// rightly, and means nothing to synchronization. On NVIDIA's driver it undoes the overlap that the event is for, so
-    /// this alone depends on the layer's presence.
-    fn needs_buffer_of_its_own(&self, command: &Command) -> bool {
-        self.device.adapter.is_validated
-            && matches!(command, Command::WaitEvent { barriers, .. } if barriers.iter().any(Barrier::changes_layout))
-    }
-
-    fn begin_buffer(&mut self, queue: QueueId, frame_label: &CStr) -> Result<vk::CommandBuffer> {
-        (self.commands, self.bound) = (self.slot.next_command_buffer(queue)?, None);
-        let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: the buffer's pool has just been reset.
-        unsafe { self.device.raw.begin_command_buffer(self.commands, &once) }.during("recording")?;
-        self.begin_label(frame_label, queue);
-        self.begin_label(&self.program.strategy_label, queue);
-        Ok(self.commands)
-    }
-
-    fn end_buffer(&self) -> Result<()> {
-        self.end_label();
-        self.end_label();
-        // SAFETY: see the module's note.
-        unsafe { self.device.raw.end_command_buffer(self.commands) }.during("recording")
-    }
-
-    fn timed_pass(&mut self, pass: usize) -> Result<()> {
-        let first_query = 2 * (self.program.plan.submits.len() + pass);
-        self.timestamp(Timestamps::SubmitsAndPasses, first_query, Stages::TOP_OF_PIPE);
-        self.pass(pass)?;
-        self.timestamp(Timestamps::SubmitsAndPasses, first_query + 1, Stages::BOTTOM_OF_PIPE);
-        Ok(())
-    }
-
-    fn timestamp(&self, level: Timestamps, query: usize, stage: Stages) {
-        if self.input.timestamps < level {
-            return;
-        }
-        let (pool, query) = (*self.slot.room.queries, query as u32);
-        // SAFETY: see the module's note; the slot has reset the query.
-        unsafe {
-            if self.program.plan.legacy {
-                self.device.raw.cmd_write_timestamp(self.commands, narrow(Scope::execution(stage)).0, pool, query);
-            } else {
-                self.device.raw.cmd_write_timestamp2(self.commands, stage, pool, query);
-            }
-        }
-    }
-
-    fn begin_label(&self, text: &CStr, queue: QueueId) {
-        if let Some(debug) = &self.device.debug {
-            let [red, green, blue] = queue_color(queue);
-            let label = vk::DebugUtilsLabelEXT::default().label_name(text).color([red, green, blue, 1.0]);
-            // SAFETY: see the module's note.
-            unsafe { debug.cmd_begin_debug_utils_label(self.commands, &label) };
-        }
-    }
-
-    fn end_label(&self) {
-        if let Some(debug) = &self.device.debug {
-            // SAFETY: see the module's note; a label is open.
-            unsafe { debug.cmd_end_debug_utils_label(self.commands) };
-        }
+    pub fn is_depth(&self, region: Region) -> bool {
+        self.image_shape(region).is_some_and(|shape| shape.format == Format::D32_SFLOAT)
     }
 
     /// The memory and the copy that a region means in this frame, unless it is the swapchain's.
@@ -176,10 +71,4 @@ impl<'a, 'b> Recorder<'a, 'b> {
     fn swapchain_image(&self) -> &SwapchainImage {
         self.input.swapchain_image.expect("a plan with a swapchain is run with one of its images")
     }
-}
-
-/// A narrow wait lets the top of the pipe run on, so a stamp there would count the wait as work.
-fn first_blocked_stage(submit: &Submit) -> Stages {
-    let narrow_wait = submit.waits.iter().rev().find(|wait| wait.stages != Stages::ALL_COMMANDS);
-    narrow_wait.map_or(Stages::TOP_OF_PIPE, |wait| Stages::from_raw(1 << wait.stages.as_raw().trailing_zeros()))
 }

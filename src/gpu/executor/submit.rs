@@ -1,37 +1,145 @@
-//! Submits a recorded frame, turning the Plan's named signals into timeline values.
+//! Submits a recorded frame, turning the Plan's signals into timeline values.
 
-use super::{Executor, FrameInput, Program, Signalled};
-use crate::error::Result;
+use super::input::FrameInput;
+use super::program::Program;
+use crate::error::{Error, Result};
+use crate::gpu::device::{Device, LockedQueues};
 use crate::gpu::failure::During;
+use crate::gpu::owned::Owned;
 use crate::gpu::render_pass::narrow;
 use crate::sync::masks::Scope;
-use crate::sync::plan::{Plan, ResourceKind, SemaphoreId, Submit};
+use crate::sync::plan::{Plan, Queue, QueueId, ResourceKind, SemaphoreId, Submit, Wait};
 use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
 use ash::{prelude::VkResult, vk};
-use std::collections::HashMap;
+use index_vec::IndexVec;
+use std::collections::{HashMap, VecDeque};
 use std::ffi::CStr;
+use std::sync::Arc;
 
-type Semaphores = Vec<vk::SemaphoreSubmitInfo<'static>>;
+type SemaphoreInfos = Vec<vk::SemaphoreSubmitInfo<'static>>;
 
-impl Executor {
-    pub(super) fn submit_frame(
+/// A value of each queue's timeline semaphore.
+pub(super) type TimelineValues = IndexVec<QueueId, u64>;
+
+/// What one of a plan's signals became.
+#[derive(Clone, Copy)]
+struct TimelinePoint {
+    queue: QueueId,
+    value: u64,
+}
+
+/// A timeline semaphore for each queue, and what has been submitted to them.
+pub(super) struct Timelines {
+    device: Arc<Device>,
+    semaphores: IndexVec<QueueId, Owned<vk::Semaphore>>,
+    /// The last value that each queue was asked to signal.
+    values: TimelineValues,
+    /// The last value of each queue that the host has waited for.
+    awaited: TimelineValues,
+    /// The signals of the latest frame, then of the one before, and so on, by the identities of their semaphores.
+    signals: VecDeque<HashMap<u64, TimelinePoint>>,
+    /// After a failed submit some values are never signalled, so nothing may wait any more.
+    failure: Option<Error>,
+}
+
+impl Timelines {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let timeline = |queue: &Queue| {
+            let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+            // SAFETY: timeline semaphores are enabled.
+            unsafe { device.own(&format!("{} timeline", queue.name), device.raw.create_semaphore(&info, None)) }
+        };
+        let queues = &device.capabilities().queues;
+        let zeros: TimelineValues = queues.iter().map(|_| 0).collect();
+        Ok(Self {
+            device: device.clone(),
+            semaphores: queues.iter().map(timeline).collect::<Result<_>>()?,
+            values: zeros.clone(),
+            awaited: zeros,
+            signals: VecDeque::new(),
+            failure: None,
+        })
+    }
+
+    pub fn submitted(&self) -> &TimelineValues {
+        &self.values
+    }
+
+    pub fn ensure_intact(&self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// Whether earlier frames have submitted all the signals that `plan`, as the next frame, expects of them.
+    pub fn has_earlier_signals(&self, plan: &Plan) -> bool {
+        let is_submitted = |wait: &Wait| {
+            let frame =
+                self.signals.get(wait.frames_ago as usize - 1).filter(|_| wait.frames_ago <= MAX_FRAMES_IN_FLIGHT);
+            frame.is_some_and(|frame| frame.contains_key(&plan.semaphores[wait.semaphore].identity))
+        };
+        plan.submits.iter().flat_map(|submit| &submit.waits).filter(|wait| wait.frames_ago > 0).all(is_submitted)
+    }
+
+    /// Waits for values that [`Self::submitted`] gave.
+    pub fn wait_for(&mut self, values: &TimelineValues) -> Result<()> {
+        self.block_until(values)?;
+        self.awaited.clone_from(values);
+        Ok(())
+    }
+
+    pub fn wait_for_all(&self) -> Result<()> {
+        self.block_until(&self.values)
+    }
+
+    /// Leaves out a queue that has signalled nothing since the last wait. Khronos validation would take a second wait
+    /// for one value as a wait for the next, forget work that is still running, and report hazards with older work.
+    fn block_until(&self, values: &TimelineValues) -> Result<()> {
+        self.ensure_intact()?;
+        let advanced = self.semaphores.indices().filter(|&queue| values[queue] > self.awaited[queue]);
+        let (semaphores, values): (Vec<_>, Vec<_>) =
+            advanced.map(|queue| (*self.semaphores[queue], values[queue])).unzip();
+        if semaphores.is_empty() {
+            return Ok(());
+        }
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphores are alive, and signals of these values have been submitted.
+        unsafe { self.device.raw.wait_semaphores(&info, u64::MAX) }.during("waiting for a frame")
+    }
+
+    /// # Safety
+    /// `recorded` must be the program's submits as recorded with `input`, which must suit the program.
+    /// [`Self::has_earlier_signals`] must hold, and all that the commands use must live until they are complete.
+    pub unsafe fn submit_frame(
         &mut self,
         program: &Program,
         recorded: &[Vec<vk::CommandBuffer>],
         input: &FrameInput,
     ) -> Result<()> {
-        let (plan, device) = (&program.plan, self.device.clone());
+        // SAFETY: the caller's promise.
+        unsafe { self.submit_each(program.plan(), recorded, input) }
+            .inspect_err(|cause| self.failure = Some(cause.clone()))
+    }
+
+    /// # Safety
+    /// As for [`Self::submit_frame`].
+    unsafe fn submit_each(
+        &mut self,
+        plan: &Plan,
+        recorded: &[Vec<vk::CommandBuffer>],
+        input: &FrameInput,
+    ) -> Result<()> {
+        let device = self.device.clone();
         let queues = device.queues();
         self.signals.truncate(MAX_FRAMES_IN_FLIGHT as usize);
         self.signals.push_front(HashMap::new());
         let binary = binary_semaphores(plan, input);
         if input.delimit {
-            self.mark_queue(queues[GRAPHICS], c"AmdFrameBegin");
+            self.mark_frame(&queues, c"AmdFrameBegin");
         }
         for (index, (submit, commands)) in plan.submits.iter().zip(recorded).enumerate() {
-            let (waits, signals) = self.semaphores(plan, submit, &binary);
+            let (waits, signals) = self.semaphore_infos(plan, submit, &binary);
             let ends_frame = index + 1 == recorded.len();
-            let mut boundary = (input.delimit && device.abilities().frame_boundaries).then(|| {
+            let mut boundary = (input.delimit && device.capabilities().frame_boundaries).then(|| {
                 let flags = if ends_frame { vk::FrameBoundaryFlagsEXT::FRAME_END } else { Default::default() };
                 vk::FrameBoundaryEXT::default().flags(flags).frame_id(input.number)
             });
@@ -52,25 +160,25 @@ impl Executor {
             }
         }
         if input.delimit {
-            self.mark_queue(queues[GRAPHICS], c"AmdFrameEnd");
+            self.mark_frame(&queues, c"AmdFrameEnd");
         }
         Ok(())
     }
 
     /// The submit's waits and its signals. Whatever is not `binary` is a value of a queue's timeline.
-    fn semaphores(
+    fn semaphore_infos(
         &mut self,
         plan: &Plan,
         submit: &Submit,
         binary: &HashMap<SemaphoreId, vk::Semaphore>,
-    ) -> (Semaphores, Semaphores) {
+    ) -> (SemaphoreInfos, SemaphoreInfos) {
         let info = |semaphore, stages| vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stages);
         let waits = submit.waits.iter().map(|wait| match binary.get(&wait.semaphore) {
             Some(&semaphore) => info(semaphore, wait.stages),
             None => {
-                let Signalled { queue, value } =
+                let TimelinePoint { queue, value } =
                     self.signals[wait.frames_ago as usize][&plan.semaphores[wait.semaphore].identity];
-                info(*self.timelines[queue], wait.stages).value(value)
+                info(*self.semaphores[queue], wait.stages).value(value)
             }
         });
         let waits = waits.collect();
@@ -79,18 +187,25 @@ impl Executor {
             None => {
                 let (queue, value) = (submit.queue, self.values[submit.queue] + 1);
                 self.values[queue] = value;
-                self.signals[0].entry(plan.semaphores[signal.semaphore].identity).or_insert(Signalled { queue, value });
-                info(*self.timelines[queue], signal.stages).value(value)
+                self.signals[0]
+                    .entry(plan.semaphores[signal.semaphore].identity)
+                    .or_insert(TimelinePoint { queue, value });
+                info(*self.semaphores[queue], signal.stages).value(value)
             }
         });
         (waits, signals.collect())
     }
 
     /// AMD's driver takes these labels as the bounds of a frame that is never presented.
-    fn mark_queue(&self, queue: vk::Queue, text: &CStr) {
+    fn mark_frame(&self, queues: &LockedQueues, text: &CStr) {
         if let Some(debug) = &self.device.debug {
-            // SAFETY: the caller has locked the queue.
-            unsafe { debug.queue_insert_debug_utils_label(queue, &vk::DebugUtilsLabelEXT::default().label_name(text)) };
+            // SAFETY: the queues are locked.
+            unsafe {
+                debug.queue_insert_debug_utils_label(
+                    queues[GRAPHICS],
+                    &vk::DebugUtilsLabelEXT::default().label_name(text),
+                )
+            };
         }
     }
 }

@@ -1,5 +1,5 @@
 use crate::engine::planning::steady_state;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::scene::Output;
 use crate::scene::frame::{Frame, Pixels};
 use crate::settings::Settings;
@@ -13,8 +13,11 @@ use std::collections::HashSet;
 fn declared(scene: &str, passes: &[&str]) -> Frame {
     let tables: String = passes.iter().map(|pass| format!("{{ work = 1, {pass} }},")).collect();
     let config = Config::parse("my.toml", &format!("scene = '{scene}'\npass = [{tables}]")).unwrap();
-    let output = Output { atlas: Some(Pixels(Default::default())), ..Output::default() };
-    let device = Abilities::imagined(QueueLayout::Split);
+    let output = Output {
+        atlas: Some(Pixels(egui::ColorImage::filled([1, 1], egui::Color32::WHITE).into())),
+        ..Output::default()
+    };
+    let device = Capabilities::imagined(QueueLayout::Split);
     let (frame, planned) = steady_state(&config.over(Settings::default()), &device, &output, &[]).unwrap();
     assert_eq!(checker::check(&planned.submitted).unwrap(), []);
     frame

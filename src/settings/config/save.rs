@@ -5,7 +5,7 @@ use super::request::Config;
 use super::write;
 use crate::error::{Error, Result};
 use crate::files::{self, OutputFile};
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::settings::custom::CustomPass;
 use crate::settings::table::{DECLARATIONS, Declaration, Settings};
 use std::path::Path;
@@ -28,7 +28,7 @@ impl ConfigSaver {
     }
 
     /// A new file gets every setting. One that exists must be a config, and is changed only where it has to be.
-    pub fn save(&mut self, path: &Path, running: &Settings, device: &Abilities) -> Result<()> {
+    pub fn save(&mut self, path: &Path, running: &Settings, device: &Capabilities) -> Result<()> {
         let (output, name) = (OutputFile::prepare(path)?, path.display().to_string());
         if !path.exists() {
             return output.replace(write::whole(running).as_bytes());
@@ -56,7 +56,7 @@ impl ConfigSaver {
         text: &str,
         is_origin: bool,
         running: &Settings,
-        device: &Abilities,
+        device: &Capabilities,
     ) -> Result<String, String> {
         let file = ConfigFile::parse(name, text).map_err(|cause| format!("It is not a config: {cause}"))?;
         let mut document: DocumentMut = text.parse().map_err(|cause| format!("{cause}"))?;

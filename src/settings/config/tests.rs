@@ -1,6 +1,6 @@
 use super::{Config, ConfigSaver, write};
 use crate::error::Result;
-use crate::gpu::info::Abilities;
+use crate::gpu::info::Capabilities;
 use crate::settings::{DECLARATIONS, Domain, Settings};
 use crate::sync::strategy::QueueLayout;
 use fastrand::Rng;
@@ -147,7 +147,7 @@ cost_ms = '2'
 
 /// Saves over `text` from a lab on one queue that was started with `loaded`, or else with that very file.
 fn replace(text: &str, loaded: Option<&str>, options: &[&str], clicks: &[&str]) -> (Result<()>, String) {
-    let (folder, device) = (tempfile::tempdir().unwrap(), Abilities::imagined(QueueLayout::One));
+    let (folder, device) = (tempfile::tempdir().unwrap(), Capabilities::imagined(QueueLayout::One));
     let path = folder.path().join("my.toml");
     fs::write(&path, text).unwrap();
     let mut config = loaded.map_or_else(|| Config::load(&path), |text| Config::parse("other.toml", text)).unwrap();
@@ -206,7 +206,7 @@ fn a_file_that_is_no_config_or_has_other_passes_is_left_alone() {
 
 #[test]
 fn a_second_save_follows_a_change_back_and_keeps_an_edit_made_meanwhile() {
-    let (folder, device) = (tempfile::tempdir().unwrap(), Abilities::imagined(QueueLayout::Split));
+    let (folder, device) = (tempfile::tempdir().unwrap(), Capabilities::imagined(QueueLayout::Split));
     let path = folder.path().join("my.toml");
     fs::write(&path, "events = false\nlights = 1\n").unwrap();
     let config = Config::load(&path).unwrap();

@@ -1,6 +1,6 @@
 //! Prints a snippet as C++.
 
-use super::snippet::{BARRIER_ARRAYS, Call, Snippet, Struct, USE_ALL_STAGES, Value, block};
+use super::snippet::{BARRIER_ARRAYS, FieldValue, Snippet, SnippetCall, Struct, USE_ALL_STAGES, block};
 
 pub fn print(snippet: &Snippet) -> String {
     let comments = snippet.comments.iter().map(|comment| format!("// {comment}"));
@@ -13,7 +13,7 @@ pub fn print(snippet: &Snippet) -> String {
     comments.chain(arrays).chain(call).map(|line| line + "\n").collect()
 }
 
-fn call2(snippet: &Snippet, call: &Call) -> String {
+fn call2(snippet: &Snippet, call: &SnippetCall) -> String {
     let mut fields = vec![".sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO".to_owned()];
     fields.extend(snippet.use_all_stages.then(|| format!(".dependencyFlags = {USE_ALL_STAGES}")));
     for array in &snippet.arrays {
@@ -22,23 +22,25 @@ fn call2(snippet: &Snippet, call: &Call) -> String {
         fields.push(format!(".{pointer} = {name}"));
     }
     let call = match call {
-        Call::Barrier => "vkCmdPipelineBarrier2(cmd, &dependency);".into(),
-        Call::SetEvent(event) => format!("vkCmdSetEvent2(cmd, {event}, &dependency);"),
-        Call::WaitEvent(event) => format!("vkCmdWaitEvents2(cmd, 1, &{event}, &dependency);"),
+        SnippetCall::Barrier => "vkCmdPipelineBarrier2(cmd, &dependency);".into(),
+        SnippetCall::SetEvent(event) => format!("vkCmdSetEvent2(cmd, {event}, &dependency);"),
+        SnippetCall::WaitEvent(event) => format!("vkCmdWaitEvents2(cmd, 1, &{event}, &dependency);"),
     };
     format!("{}\n{call}", block("const VkDependencyInfo dependency = {", fields, "};"))
 }
 
-fn legacy_call(snippet: &Snippet, call: &Call) -> String {
+fn legacy_call(snippet: &Snippet, call: &SnippetCall) -> String {
     let [src, dst] = snippet.stages.each_ref().map(value);
     let array =
         |name| snippet.length_of(name).map_or("0, nullptr".into(), |length| format!("{length}, {}", camel_case(name)));
     let arrays = BARRIER_ARRAYS.map(array).join(", ");
     let flags = if snippet.use_all_stages { USE_ALL_STAGES } else { "0" };
     match call {
-        Call::Barrier => format!("vkCmdPipelineBarrier(cmd,\n    {src},\n    {dst},\n    {flags}, {arrays});"),
-        Call::SetEvent(event) => format!("vkCmdSetEvent(cmd, {event}, {src});"),
-        Call::WaitEvent(event) => format!("vkCmdWaitEvents(cmd, 1, &{event},\n    {src},\n    {dst},\n    {arrays});"),
+        SnippetCall::Barrier => format!("vkCmdPipelineBarrier(cmd,\n    {src},\n    {dst},\n    {flags}, {arrays});"),
+        SnippetCall::SetEvent(event) => format!("vkCmdSetEvent(cmd, {event}, {src});"),
+        SnippetCall::WaitEvent(event) => {
+            format!("vkCmdWaitEvents(cmd, 1, &{event},\n    {src},\n    {dst},\n    {arrays});")
+        }
     }
 }
 
@@ -55,16 +57,16 @@ fn literal(structure: &Struct) -> String {
     block("{", tag.into_iter().chain(fields), "}")
 }
 
-fn value(value: &Value) -> String {
+fn value(value: &FieldValue) -> String {
     match value {
-        Value::Plain(text) => text.clone(),
-        Value::Constant(name) => format!("VK_{name}"),
-        Value::Layout(layout) => format!("VK_IMAGE_LAYOUT_{layout:?}"),
-        Value::Flags(_, prefix, names) => {
+        FieldValue::Plain(text) => text.clone(),
+        FieldValue::Constant(name) => format!("VK_{name}"),
+        FieldValue::Layout(layout) => format!("VK_IMAGE_LAYOUT_{layout:?}"),
+        FieldValue::Flags(_, prefix, names) => {
             names.split('|').map(|name| flag(prefix, name)).collect::<Vec<_>>().join(" | ")
         }
-        Value::Struct(structure) => literal(structure),
-        Value::Chained(index) => format!("&memoryBarriers[{index}]"),
+        FieldValue::Struct(structure) => literal(structure),
+        FieldValue::Chained(index) => format!("&memoryBarriers[{index}]"),
     }
 }
 

@@ -8,17 +8,19 @@ use ash::vk;
 /// maintenance8's flag goes by number, since older headers and ash lack its name.
 pub const USE_ALL_STAGES: &str = "0x20 /* VK_DEPENDENCY_QUEUE_FAMILY_OWNERSHIP_TRANSFER_USE_ALL_STAGES_BIT_KHR */";
 
+/// One command, as structures and a call.
 pub struct Snippet {
     pub legacy: bool,
     pub comments: Vec<String>,
     /// None is empty.
     pub arrays: Vec<Array>,
-    pub call: Option<Call>,
-    pub stages: [Value; 2],
+    pub call: Option<SnippetCall>,
+    pub stages: [FieldValue; 2],
     pub use_all_stages: bool,
 }
 
-pub enum Call {
+/// The call that ends a snippet, with the identifier of its event.
+pub enum SnippetCall {
     Barrier,
     SetEvent(String),
     WaitEvent(String),
@@ -27,19 +29,22 @@ pub enum Call {
 /// The arrays of a dependency, in the order of a legacy call's parameters.
 pub const BARRIER_ARRAYS: [&str; 3] = ["memory_barriers", "buffer_memory_barriers", "image_memory_barriers"];
 
+/// A named array of structures.
 pub struct Array {
     pub name: &'static str,
     pub elements: Vec<Struct>,
 }
 
+/// A Vulkan structure.
 pub struct Struct {
     /// Without `Vk`.
     pub name: String,
     /// In snake case, and in the order of their declaration.
-    pub fields: Vec<(&'static str, Value)>,
+    pub fields: Vec<(&'static str, FieldValue)>,
 }
 
-pub enum Value {
+/// What a structure's field holds.
+pub enum FieldValue {
     /// Reads the same in both languages.
     Plain(String),
     /// A macro's name without `VK_`.
@@ -58,9 +63,9 @@ impl Snippet {
         let mut comments: Vec<_> = reasons.map(ToString::to_string).collect();
         let event = |event: &EventId| identifier("event", &plan.events[*event].name, event.index());
         let (call, barriers) = match command {
-            Command::Barrier(barriers) => (Some(Call::Barrier), &barriers[..]),
-            Command::SetEvent { event: id, barriers } => (Some(Call::SetEvent(event(id))), &barriers[..]),
-            Command::WaitEvent { event: id, barriers } => (Some(Call::WaitEvent(event(id))), &barriers[..]),
+            Command::Barrier(barriers) => (Some(SnippetCall::Barrier), &barriers[..]),
+            Command::SetEvent { event: id, barriers } => (Some(SnippetCall::SetEvent(event(id))), &barriers[..]),
+            Command::WaitEvent { event: id, barriers } => (Some(SnippetCall::WaitEvent(event(id))), &barriers[..]),
             _ => (None, &[][..]),
         };
         let mut arrays = match command {
@@ -96,29 +101,29 @@ fn identifier(prefix: &str, name: &str, index: usize) -> String {
     if cleaned == name { format!("{prefix}_{name}") } else { format!("{prefix}{index}_{cleaned}") }
 }
 
-fn stages(mask: Stages, legacy: bool) -> Value {
+fn stages(mask: Stages, legacy: bool) -> FieldValue {
     match legacy {
-        true => Value::Flags(
+        true => FieldValue::Flags(
             "PipelineStageFlags",
             "PIPELINE_STAGE",
             mask_names(vk::PipelineStageFlags::from_raw(mask.as_raw() as u32)),
         ),
-        false => Value::Flags("PipelineStageFlags2", "PIPELINE_STAGE_2", mask_names(mask)),
+        false => FieldValue::Flags("PipelineStageFlags2", "PIPELINE_STAGE_2", mask_names(mask)),
     }
 }
 
-fn accesses(scope: Scope, legacy: bool) -> Value {
+fn accesses(scope: Scope, legacy: bool) -> FieldValue {
     match legacy {
-        true => Value::Flags("AccessFlags", "ACCESS", mask_names(legacy::scope(scope).accesses)),
-        false => Value::Flags("AccessFlags2", "ACCESS_2", mask_names(scope.accesses)),
+        true => FieldValue::Flags("AccessFlags", "ACCESS", mask_names(legacy::scope(scope).accesses)),
+        false => FieldValue::Flags("AccessFlags2", "ACCESS_2", mask_names(scope.accesses)),
     }
 }
 
-fn number(number: impl ToString) -> Value {
-    Value::Plain(number.to_string())
+fn number(number: impl ToString) -> FieldValue {
+    FieldValue::Plain(number.to_string())
 }
 
-fn masks(barrier: &Barrier, legacy: bool) -> Vec<(&'static str, Value)> {
+fn masks(barrier: &Barrier, legacy: bool) -> Vec<(&'static str, FieldValue)> {
     let mut fields = vec![
         ("src_stage_mask", stages(barrier.src.stages, false)),
         ("src_access_mask", accesses(barrier.src, legacy)),
@@ -145,31 +150,32 @@ fn barrier_arrays(plan: &Plan, barriers: &[Barrier]) -> Vec<Array> {
     arrays.into()
 }
 
-fn region_fields(plan: &Plan, barrier: &Barrier, region: Region) -> Vec<(&'static str, Value)> {
-    let family = |index: Option<u32>| index.map_or(Value::Constant("QUEUE_FAMILY_IGNORED"), number);
+fn region_fields(plan: &Plan, barrier: &Barrier, region: Region) -> Vec<(&'static str, FieldValue)> {
+    let family = |index: Option<u32>| index.map_or(FieldValue::Constant("QUEUE_FAMILY_IGNORED"), number);
     let src = ("src_queue_family_index", family(barrier.transfer.map(|transfer| transfer.src_family)));
     let dst = ("dst_queue_family_index", family(barrier.transfer.map(|transfer| transfer.dst_family)));
     let handle = |kind: &'static str| {
         let prefix = if region.frames_ago == 0 { kind.into() } else { format!("ago{}_{kind}", region.frames_ago) };
-        (kind, Value::Plain(identifier(&prefix, &plan.resources[region.resource].name, region.resource.index())))
+        (kind, FieldValue::Plain(identifier(&prefix, &plan.resources[region.resource].name, region.resource.index())))
     };
     match region.range {
         Range::Bytes { offset, size } => {
             let size =
-                if offset.saturating_add(size) == u64::MAX { Value::Constant("WHOLE_SIZE") } else { number(size) };
+                if offset.saturating_add(size) == u64::MAX { FieldValue::Constant("WHOLE_SIZE") } else { number(size) };
             vec![src, dst, handle("buffer"), ("offset", number(offset)), ("size", size)]
         }
         Range::Image { base_mip, mip_count, base_layer, layer_count, aspects } => {
             let fields = vec![
-                ("aspect_mask", Value::Flags("ImageAspectFlags", "IMAGE_ASPECT", mask_names(aspects))),
+                ("aspect_mask", FieldValue::Flags("ImageAspectFlags", "IMAGE_ASPECT", mask_names(aspects))),
                 ("base_mip_level", number(base_mip)),
                 ("level_count", number(mip_count)),
                 ("base_array_layer", number(base_layer)),
                 ("layer_count", number(layer_count)),
             ];
-            let range = ("subresource_range", Value::Struct(Struct { name: "ImageSubresourceRange".into(), fields }));
-            let old = ("old_layout", Value::Layout(barrier.old_layout));
-            vec![old, ("new_layout", Value::Layout(barrier.new_layout)), src, dst, handle("image"), range]
+            let range =
+                ("subresource_range", FieldValue::Struct(Struct { name: "ImageSubresourceRange".into(), fields }));
+            let old = ("old_layout", FieldValue::Layout(barrier.old_layout));
+            vec![old, ("new_layout", FieldValue::Layout(barrier.new_layout)), src, dst, handle("image"), range]
         }
     }
 }
@@ -188,14 +194,14 @@ fn subpass_arrays(plan: &Plan, pass: &Pass, comments: &mut Vec<String>) -> Vec<A
                 if is_incoming { ("initial", barrier.old_layout) } else { ("final", barrier.new_layout) };
             comments.push(format!("attachment {}: {key} layout {layout:?}", plan.describe(&region)));
         }
-        let subpass = |external| if external { Value::Constant("SUBPASS_EXTERNAL") } else { number(0) };
+        let subpass = |external| if external { FieldValue::Constant("SUBPASS_EXTERNAL") } else { number(0) };
         let mut fields = vec![("src_subpass", subpass(is_incoming)), ("dst_subpass", subpass(!is_incoming))];
         if plan.legacy {
             let (src, dst) = legacy::call_stages(std::slice::from_ref(barrier));
             fields.extend([("src_stage_mask", stages(src, true)), ("dst_stage_mask", stages(dst, true))]);
             fields.extend(masks(barrier, true));
         } else {
-            fields.insert(0, ("p_next", Value::Chained(chained.len())));
+            fields.insert(0, ("p_next", FieldValue::Chained(chained.len())));
             chained.push(Struct { name: "MemoryBarrier2".into(), fields: masks(barrier, false) });
         }
         dependencies.push(Struct { name: format!("SubpassDependency{}", if plan.legacy { "" } else { "2" }), fields });

@@ -35,7 +35,7 @@ impl From<Refusal> for Error {
     }
 }
 
-type Outcome = Result<(), String>;
+type Admission = Result<(), String>;
 
 /// Refuses a plan that is beyond the limits, or that refers to what is not there.
 pub fn admit(plan: &Plan) -> Result<(), Refusal> {
@@ -50,19 +50,19 @@ fn refuse_at(site: Site) -> impl Fn(String) -> Refusal {
     move |cause| Refusal { site: Some(site), cause }
 }
 
-fn require(holds: bool, cause: &str) -> Outcome {
+fn require(holds: bool, cause: &str) -> Admission {
     if holds { Ok(()) } else { Err(cause.into()) }
 }
 
-fn at_most(what: &str, count: usize, limit: usize) -> Outcome {
+fn at_most(what: &str, count: usize, limit: usize) -> Admission {
     if count <= limit { Ok(()) } else { Err(format!("too many {what}: {count}, and the limit is {limit}")) }
 }
 
-fn one_to(what: &str, count: u32, limit: u32) -> Outcome {
+fn one_to(what: &str, count: u32, limit: u32) -> Admission {
     if (1..=limit).contains(&count) { Ok(()) } else { Err(format!("{what} is {count}, but must be from 1 to {limit}")) }
 }
 
-fn sizes(plan: &Plan) -> Outcome {
+fn sizes(plan: &Plan) -> Admission {
     let swapchains = plan.resources.iter().filter(|resource| matches!(resource.kind, ResourceKind::Swapchain { .. }));
     at_most("queues", plan.queues.len(), MOST_QUEUES)?;
     at_most("swapchains", swapchains.count(), MOST_QUEUES)?;
@@ -78,7 +78,7 @@ fn sizes(plan: &Plan) -> Outcome {
     at_most("entries", plan.submits.iter().map(of_submit).chain(plan.commands().map(of_command)).sum(), MOST_ENTRIES)
 }
 
-fn declarations(plan: &Plan) -> Outcome {
+fn declarations(plan: &Plan) -> Admission {
     one_to("frames_in_flight", plan.frames_in_flight.unwrap_or(1), MOST_FRAMES)?;
     let mut copies_by_allocation = HashMap::new();
     for resource in &plan.resources {
@@ -110,11 +110,11 @@ fn declarations(plan: &Plan) -> Outcome {
     copies.try_for_each(|copies| one_to("copies", copies, MOST_FRAMES))
 }
 
-fn frames_ago(frames: u32) -> Outcome {
+fn frames_ago(frames: u32) -> Admission {
     at_most("frames_ago", frames as usize, MOST_FRAMES as usize)
 }
 
-fn synchronization(plan: &Plan, submit: &Submit) -> Outcome {
+fn synchronization(plan: &Plan, submit: &Submit) -> Admission {
     const MISSING: &str = "a submit names a queue, a semaphore or a fence that the plan lacks";
     require(submit.queue < plan.queues.len() && submit.fence.is_none_or(|fence| fence < plan.fences.len()), MISSING)?;
     let signalled = submit.signals.iter().map(|signal| signal.semaphore);
@@ -163,7 +163,7 @@ fn commands(plan: &Plan, index: usize, submit: &Submit) -> Result<(), Refusal> {
     open.map_or(Ok(()), |(begun, ..)| Err(refuse_at(begun)("this rendering does not end in its submit".into())))
 }
 
-fn references(plan: &Plan, command: &Command) -> Outcome {
+fn references(plan: &Plan, command: &Command) -> Admission {
     require(command.event().is_none_or(|event| event < plan.events.len()), "an event is not in the plan")?;
     for barrier in command.barriers() {
         barrier.region.map_or(Ok(()), |part| region(plan, part, None))?;
@@ -177,7 +177,7 @@ fn references(plan: &Plan, command: &Command) -> Outcome {
     Ok(())
 }
 
-fn region(plan: &Plan, region: Region, rect: Option<Rect>) -> Outcome {
+fn region(plan: &Plan, region: Region, rect: Option<Rect>) -> Admission {
     let is_inside = plan.resources.get(region.resource).is_some_and(|it| it.kind.whole().contains(region.range));
     require(is_inside, "a range is empty or lies outside its resource")?;
     require(rect.is_none_or(|Rect { min, max }| min[0] < max[0] && min[1] < max[1]), "a rectangle is empty")?;

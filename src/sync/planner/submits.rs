@@ -62,6 +62,7 @@ impl ClosedSchedules {
             self.steps_by_queue.iter().flat_map(|schedule| self.cut(schedule, &mut objects)).collect();
         submits.sort_by_key(|(serial, _)| *serial);
         plan.submits = submits.into_iter().map(|(_, submit)| submit).collect();
+        number_events_as_set(plan);
     }
 
     fn cut(&self, schedule: &[Step], objects: &mut SyncObjects) -> Vec<(usize, Submit)> {
@@ -125,6 +126,16 @@ fn events(schedule: &[Step], declared: &mut IndexVec<EventId, Event>) -> Vec<Eve
         }
     }
     events
+}
+
+/// Numbers the events in the order of their sets, which is how a capture lists them.
+fn number_events_as_set(plan: &mut Plan) {
+    let (declared, mut new_ids) = (std::mem::take(&mut plan.events), HashMap::new());
+    for command in plan.submits.iter_mut().flat_map(|submit| &mut submit.commands) {
+        if let Command::SetEvent { event, .. } | Command::WaitEvent { event, .. } = command {
+            *event = *new_ids.entry(*event).or_insert_with(|| plan.events.push(declared[*event].clone()));
+        }
+    }
 }
 
 /// A wait on the host does not expose writes to it. This is a call of its own, since a transfer may not share HOST.

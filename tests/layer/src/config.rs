@@ -20,19 +20,25 @@ pub enum Layout {
     Split,
     Same,
     One,
+    /// As `Split`, with a transfer-only family.
+    Transfer,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Graphics,
     Compute,
+    Transfer,
 }
 
 impl Role {
+    pub const ALL: [Role; 3] = [Role::Graphics, Role::Compute, Role::Transfer];
+
     pub fn name(self) -> &'static str {
         match self {
             Role::Graphics => "graphics",
             Role::Compute => "compute",
+            Role::Transfer => "transfer",
         }
     }
 }
@@ -68,11 +74,12 @@ impl Config {
             Some((name.to_str()?.strip_prefix(PREFIX)?.to_owned(), value.to_string_lossy().into_owned()))
         });
         let mut variables = Variables(ours.collect());
-        let layouts = [("split", Layout::Split), ("same", Layout::Same), ("one", Layout::One)];
+        let layouts =
+            [("split", Layout::Split), ("same", Layout::Same), ("one", Layout::One), ("transfer", Layout::Transfer)];
         let config = Config {
             driver: variables.parse("DRIVER").unwrap_or_else(|| "libvulkan_lvp.so".into()),
             layout: variables.choose("QUEUES", &layouts).unwrap_or(Layout::Split),
-            hold: variables.choose("HOLD", &[Role::Graphics, Role::Compute].map(|role| (role.name(), role))),
+            hold: variables.choose("HOLD", &Role::ALL.map(|role| (role.name(), role))),
             record: variables.parse("RECORD"),
             emulate: variables.list("EMULATE"),
             hide: variables.list("HIDE"),

@@ -26,9 +26,12 @@ pub enum Layout {
     /// Two queues of one family.
     Same,
     One,
+    /// As `Split`, with a transfer-only family.
+    Transfer,
 }
 
 impl Layout {
+    /// Those that differ in where a steady frame runs.
     pub const ALL: [Layout; 3] = [Layout::Split, Layout::Same, Layout::One];
 
     /// As `synclab plan --queues` spells it.
@@ -37,6 +40,7 @@ impl Layout {
             Layout::Split => "split",
             Layout::Same => "same",
             Layout::One => "one",
+            Layout::Transfer => "transfer",
         }
     }
 }
@@ -46,9 +50,11 @@ impl Layout {
 pub enum Hold {
     Graphics,
     Compute,
+    Transfer,
 }
 
 impl Hold {
+    /// Those that a steady frame uses.
     pub const ALL: [Hold; 2] = [Hold::Graphics, Hold::Compute];
 }
 

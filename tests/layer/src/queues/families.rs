@@ -25,19 +25,19 @@ hooks! {
 
 /// A queue's handle points at a word that holds this until the loader puts its dispatch table there.
 const LOADER_MAGIC: usize = 0x01CD_C0DE;
-static QUEUES: [AtomicUsize; 2] = [const { AtomicUsize::new(LOADER_MAGIC) }; 2];
+static QUEUES: [AtomicUsize; Role::ALL.len()] = [const { AtomicUsize::new(LOADER_MAGIC) }; Role::ALL.len()];
 
 fn handle(role: Role) -> vk::Queue {
     vk::Queue::from_raw(QUEUES[role as usize].as_ptr() as u64)
 }
 
 pub fn role(queue: vk::Queue) -> Role {
-    if queue == handle(Role::Compute) { Role::Compute } else { Role::Graphics }
+    Role::ALL.into_iter().find(|&role| handle(role) == queue).unwrap_or(Role::Graphics)
 }
 
 /// Records a call on a queue.
 pub fn record_call(call: &str, queue: vk::Queue, fields: Value) {
-    let family = u32::from(role(queue) == Role::Compute && CONFIG.layout == Layout::Split);
+    let family = if CONFIG.layout == Layout::Same { 0 } else { role(queue) as u32 };
     let line = json!({"call": call, "queue": role(queue).name(), "queue_name": names::name(queue), "family": family});
     record::line(record::merge(line, fields));
 }
@@ -45,8 +45,10 @@ pub fn record_call(call: &str, queue: vk::Queue, fields: Value) {
 unsafe fn families(physical: vk::PhysicalDevice) -> Vec<vk::QueueFamilyProperties> {
     let real = driver::instance().get_physical_device_queue_family_properties(physical)[0];
     let graphics = real.queue_count(1).timestamp_valid_bits(CONFIG.timestamp_bits.unwrap_or(real.timestamp_valid_bits));
+    let compute = graphics.queue_flags(vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER);
     match CONFIG.layout {
-        Layout::Split => vec![graphics, graphics.queue_flags(vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER)],
+        Layout::Split => vec![graphics, compute],
+        Layout::Transfer => vec![graphics, compute, graphics.queue_flags(vk::QueueFlags::TRANSFER)],
         Layout::Same => vec![graphics.queue_count(2)],
         Layout::One => vec![graphics],
     }
@@ -75,7 +77,8 @@ unsafe extern "system" fn get_families2(
 unsafe extern "system" fn get_queue(_: vk::Device, family: u32, index: u32, queue: *mut vk::Queue) {
     *queue = handle(match (CONFIG.layout, family, index) {
         (_, 0, 0) => Role::Graphics,
-        (Layout::Split, 1, 0) | (Layout::Same, 0, 1) => Role::Compute,
+        (Layout::Split | Layout::Transfer, 1, 0) | (Layout::Same, 0, 1) => Role::Compute,
+        (Layout::Transfer, 2, 0) => Role::Transfer,
         _ => panic!("there is no queue {index} in family {family}"),
     });
 }

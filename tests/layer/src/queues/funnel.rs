@@ -1,4 +1,4 @@
-//! Feeds both queues into the real one, which runs batches strictly in turn. So the order in which batches leave here
+//! Feeds all queues into the real one, which runs batches strictly in turn. So the order in which batches leave here
 //! is the order in which they run, and those of the held queue leave as late as Vulkan allows.
 
 use std::{

@@ -1,0 +1,275 @@
+//! What the executor's `unsafe` calls assume of a plan, as a type that only such a plan can have.
+//!
+//! A runnable plan may well race, since the lab plants races on purpose. It cannot hang a queue, reach outside its
+//! memory, or ask a queue for what it cannot do. [`super::Executor::run`] checks the rest, which depends on the frame.
+
+use crate::error::{Error, Result};
+use crate::gpu::info::Capabilities;
+use crate::gpu::memory::{Description, Shape, image_usage};
+use crate::gpu::work::{Job, Work};
+use crate::sync::graph::{IMAGE_ACQUIRED, IMAGE_DRAWN, SWAPCHAIN};
+use crate::sync::masks::{Aspects, Stages};
+use crate::sync::plan::{
+    Command, Pass, Plan, QueueKind, Range, Region, ResourceId, ResourceKind, SemaphoreId, SemaphoreKind, limits,
+};
+use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
+use crate::sync::usage::Usage;
+use index_vec::IndexVec;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+/// No pass binds more resources than this, with its instruments.
+pub(super) const MAX_BINDINGS: usize = 32;
+
+/// A plan that a device can run, with the job of each of its passes.
+pub struct RunnablePlan {
+    plan: Arc<Plan>,
+    /// In the plan's order.
+    jobs: Vec<Arc<Job>>,
+    descriptions: IndexVec<ResourceId, Description>,
+    device: Capabilities,
+}
+
+/// Nothing, or the rule that is broken.
+type Ruling = Result<(), &'static str>;
+
+fn require(holds: bool, broken: &'static str) -> Ruling {
+    if holds { Ok(()) } else { Err(broken) }
+}
+
+impl RunnablePlan {
+    /// `jobs` may come in any order. `descriptions` are those of the memory behind the plan's resources.
+    pub fn new(
+        plan: Arc<Plan>,
+        jobs: &[Arc<Job>],
+        descriptions: IndexVec<ResourceId, Description>,
+        device: &Capabilities,
+    ) -> Result<Self> {
+        limits::admit(&plan)?;
+        let refusal = |broken| Error::Input(format!("the frame cannot be run: {broken}"));
+        let by_key: HashMap<_, _> = jobs.iter().map(|job| (&job.task.label.key, job)).collect();
+        let job_of = |pass: &Pass| by_key.get(pass.key.as_ref()?).map(|&job| job.clone());
+        let jobs = plan.passes().map(job_of).collect::<Option<_>>().ok_or_else(|| refusal("a pass has no job"))?;
+        let runnable = Self { plan, jobs, descriptions, device: device.clone() };
+        let rules =
+            [Self::check_frame, Self::check_memory, Self::check_semaphores, Self::check_events, Self::check_commands];
+        rules.iter().try_for_each(|rule| rule(&runnable)).map_err(refusal)?;
+        Ok(runnable)
+    }
+
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.plan
+    }
+
+    /// One for each pass, in the plan's order.
+    pub fn jobs(&self) -> &[Arc<Job>] {
+        &self.jobs
+    }
+
+    pub(super) fn descriptions(&self) -> &IndexVec<ResourceId, Description> {
+        &self.descriptions
+    }
+
+    pub(super) fn device(&self) -> &Capabilities {
+        &self.device
+    }
+
+    pub(super) fn swapchain(&self) -> Option<ResourceId> {
+        self.plan.resources.position(|resource| resource.kind == SWAPCHAIN)
+    }
+
+    fn check_frame(&self) -> Ruling {
+        let plan = &self.plan;
+        require(plan.queues == self.device.queues, "it was planned for other queues")?;
+        let repeats = !plan.once && plan.frames_in_flight.is_some_and(|frames| frames <= MAX_FRAMES_IN_FLIGHT);
+        require(repeats, "it must repeat, with no more frames in flight than the executor has")?;
+        let involves_host = plan.submits.iter().any(|submit| submit.fence.is_some() || !submit.host_waits.is_empty());
+        require(!involves_host, "it has a fence or a host wait")?;
+        require(self.jobs.iter().filter(|job| job.work == Work::Overlay).count() <= 1, "it draws the panel twice")
+    }
+
+    fn check_memory(&self) -> Ruling {
+        require(self.descriptions.len() == self.plan.resources.len(), "a resource has no memory")?;
+        let swapchain = self.swapchain();
+        self.plan.resources.iter_enumerated().zip(&self.descriptions).try_for_each(|((id, resource), memory)| {
+            let is_whole = match (resource.kind.whole(), memory.shape) {
+                (Range::Bytes { size: stated, .. }, Shape::Buffer { size, .. }) => stated == size,
+                (Range::Image { mip_count, layer_count, aspects, .. }, Shape::Image(image)) => {
+                    (mip_count, layer_count, aspects) == (image.mips, image.layers, image.aspects())
+                }
+                _ => false,
+            };
+            let is_alike = (resource.copies, resource.sharing) == (memory.copies, memory.sharing);
+            require(is_whole && is_alike && resource.binding.is_none(), "a resource differs from its memory")?;
+            let is_swapchain = matches!(resource.kind, ResourceKind::Swapchain { .. });
+            require(is_swapchain == (swapchain == Some(id)), "it has a swapchain that is not the lab's")
+        })
+    }
+
+    /// The executor gives each queue one timeline, and has no binary semaphores but the swapchain's.
+    fn check_semaphores(&self) -> Ruling {
+        let (plan, presents) = (&self.plan, self.swapchain().is_some());
+        let is_timeline = |semaphore: SemaphoreId| plan.semaphores[semaphore].kind == SemaphoreKind::Timeline;
+        let (mut signalled, mut acquires, mut draws) = (HashSet::new(), 0, 0);
+        let mut unsignalled_queues = HashSet::new();
+        for submit in &plan.submits {
+            for wait in &submit.waits {
+                if is_timeline(wait.semaphore) {
+                    let is_submitted =
+                        wait.frames_ago > 0 || signalled.contains(&plan.semaphores[wait.semaphore].identity);
+                    require(wait.value == 1 && is_submitted, "a wait has no signal ahead of it")?;
+                } else {
+                    require(
+                        wait.semaphore == IMAGE_ACQUIRED && wait.frames_ago == 0,
+                        "it waits for a binary semaphore",
+                    )?;
+                    acquires += 1;
+                }
+            }
+            unsignalled_queues.insert(submit.queue);
+            for signal in &submit.signals {
+                require(signal.stages == Stages::ALL_COMMANDS, "a signal does not cover all commands")?;
+                if is_timeline(signal.semaphore) {
+                    let is_first = signalled.insert(plan.semaphores[signal.semaphore].identity);
+                    require(signal.value == 1 && is_first, "a semaphore is signalled twice")?;
+                    unsignalled_queues.remove(&submit.queue);
+                } else {
+                    require(
+                        signal.semaphore == IMAGE_DRAWN && submit.queue == GRAPHICS,
+                        "it signals a binary semaphore",
+                    )?;
+                    draws += 1;
+                }
+            }
+        }
+        require([acquires, draws] == [u32::from(presents); 2], "the swapchain's semaphores are not used once each")?;
+        require(unsignalled_queues.is_empty(), "a queue ends without a signal for the host to wait for")
+    }
+
+    /// Each event is set once, and then waited for once on the same queue, after which the executor resets it.
+    fn check_events(&self) -> Ruling {
+        let (mut used, mut set) = (HashSet::new(), HashMap::new());
+        for (site, command) in self.plan.sited_commands() {
+            let queue = self.plan.submits[site.submit].queue;
+            match command {
+                Command::SetEvent { event, barriers } => {
+                    let has_events = self.device.events && self.plan.queues[queue].kind != QueueKind::Transfer;
+                    require(has_events, "an event is on a queue that has none")?;
+                    require(used.insert(event) && self.plan.events[*event].copies.is_none(), "an event is set twice")?;
+                    set.insert(event, (queue, barriers));
+                }
+                Command::WaitEvent { event, barriers } => {
+                    require(
+                        set.remove(event) == Some((queue, barriers)),
+                        "an event's wait has no matching set ahead of it",
+                    )?;
+                }
+                _ => {}
+            }
+        }
+        require(set.is_empty(), "an event is never waited for")
+    }
+
+    fn check_commands(&self) -> Ruling {
+        let mut jobs = self.jobs.iter();
+        for submit in &self.plan.submits {
+            let queue = &self.plan.queues[submit.queue];
+            let fits_queue = |stages| require(kind_with(stages) <= queue.kind, "a stage is not on its queue");
+            submit.waits.iter().try_for_each(|wait| fits_queue(wait.stages))?;
+            for command in &submit.commands {
+                for barrier in command.barriers() {
+                    fits_queue(barrier.src.stages | barrier.dst.stages)?;
+                    if let Some(transfer) = barrier.transfer {
+                        let families = [transfer.src_family, transfer.dst_family];
+                        let exist =
+                            families.iter().all(|&family| self.plan.queues.iter().any(|it| it.family == family));
+                        let is_possible = exist && (self.device.maintenance8 || !transfer.use_all_stages);
+                        require(is_possible && families.contains(&queue.family), "the device cannot make a transfer")?;
+                    }
+                }
+                match command {
+                    Command::Pass(pass) => {
+                        let job = jobs.next().expect("each pass has a job");
+                        let declared = job.task.uses.iter().map(|(region, usage)| (*region, usage.scope()));
+                        let is_same = job.task.queue == submit.queue
+                            && declared.eq(pass.uses.iter().map(|it| (it.region, it.scope)));
+                        require(is_same, "a pass differs from its job")?;
+                        pass.uses.iter().try_for_each(|used| fits_queue(used.scope.stages))?;
+                        require(
+                            pass.subpass.is_none() || matches!(job.work, Work::Draw { .. }),
+                            "a render pass draws nothing",
+                        )?;
+                        self.check_job(job, queue.kind)?;
+                    }
+                    Command::Barrier(_) | Command::SetEvent { .. } | Command::WaitEvent { .. } => {}
+                    _ => return Err("it has a command that the executor does not record"),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_job(&self, job: &Job, queue: QueueKind) -> Ruling {
+        let uses = &job.task.uses[..];
+        let binds_own_uses = job.bindings.iter().all(|binding| binding.used < uses.len());
+        require(binds_own_uses && job.bindings.len() + 2 <= MAX_BINDINGS, "a pass has bindings that it cannot have")?;
+        let allows = |&(region, usage): &(Region, Usage)| match self.descriptions[region.resource].shape {
+            Shape::Image(image) => image.usage.contains(image_usage(usage)),
+            Shape::Buffer { .. } => usage.load().is_none() && !matches!(usage, Usage::Sampled(_)),
+        };
+        require(uses.iter().all(allows), "a resource was not made for one of its uses")?;
+        let has_arguments = job.region_used_as(Usage::IndirectArguments).is_some();
+        let (least_queue, is_complete) = match (job.work, uses) {
+            (Work::Dispatch { groups, .. }, _) => (QueueKind::Compute, groups.is_some() || has_arguments),
+            (Work::PerPixel { .. }, _) => (QueueKind::Compute, true),
+            (Work::Draw { vertices, .. }, _) => {
+                (QueueKind::Graphics, (vertices.is_some() || has_arguments) && self.has_one_target_size(job))
+            }
+            (Work::Overlay, [(_, Usage::Color(_)), (_, Usage::Sampled(_))]) => (QueueKind::Graphics, true),
+            (Work::Clear(_), [(region, Usage::Clear)]) if region.range.aspects() == Aspects::DEPTH => {
+                (QueueKind::Graphics, true)
+            }
+            (Work::Clear(_), [(_, Usage::Clear)]) => (QueueKind::Compute, true),
+            (Work::Copy, &[(from, Usage::CopySource), (to, Usage::CopyDestination)]) => {
+                let has_depth = (from.range.aspects() | to.range.aspects()).contains(Aspects::DEPTH);
+                (if has_depth { QueueKind::Graphics } else { QueueKind::Transfer }, self.are_one_size(from, to))
+            }
+            _ => (queue, false),
+        };
+        require(is_complete, "a pass's work does not suit what it uses")?;
+        require(least_queue <= queue, "a pass is on a queue that cannot run it")
+    }
+
+    fn has_one_target_size(&self, job: &Job) -> bool {
+        let size = |(region, _): (Region, Usage)| match (self.descriptions[region.resource].shape, region.range) {
+            (Shape::Image(image), Range::Image { base_mip, .. }) => Some(image.mip_size(base_mip)),
+            _ => None,
+        };
+        job.attachments().map(size).collect::<HashSet<_>>().len() == 1
+    }
+
+    /// The executor copies whole buffers, and whole images of one mip.
+    fn are_one_size(&self, from: Region, to: Region) -> bool {
+        let is_whole = |region: Region| region.range == self.plan.whole(region.resource).range;
+        let shapes = [from, to].map(|region| self.descriptions[region.resource].shape);
+        let are_alike = match shapes {
+            [Shape::Image(one), Shape::Image(other)] => (one.size, one.format) == (other.size, other.format),
+            _ => true,
+        };
+        let has_mips = shapes.iter().any(|shape| matches!(shape, Shape::Image(image) if image.mips > 1));
+        is_whole(from) && is_whole(to) && are_alike && !has_mips && shapes[0].least_bytes() == shapes[1].least_bytes()
+    }
+}
+
+/// The least kind of queue that has all these stages.
+fn kind_with(stages: Stages) -> QueueKind {
+    let of_all = Stages::TOP_OF_PIPE | Stages::BOTTOM_OF_PIPE | Stages::ALL_COMMANDS | Stages::HOST;
+    let of_transfer = of_all | Stages::ALL_TRANSFER | Stages::COPY | Stages::CLEAR;
+    if of_transfer.contains(stages) {
+        QueueKind::Transfer
+    } else if (of_transfer | Stages::DRAW_INDIRECT | Stages::COMPUTE_SHADER).contains(stages) {
+        QueueKind::Compute
+    } else {
+        QueueKind::Graphics
+    }
+}
