@@ -45,3 +45,14 @@ fn names_that_fit_two_dependencies_need_a_number() {
     });
     assert_ne!(own, of_lab);
 }
+
+#[test]
+fn a_comparison_and_a_sweep_can_name_them() {
+    let measure = |question: &[&str]| {
+        let small = ["--json", "--seconds=0.3", "--set=size=16x16", "--set=scene=none", CONFIG];
+        synclab().args(question).args(small).run().exits(0).json.to_string()
+    };
+    let compared = measure(&["compare", "batching=on", "pass.p,q=r.count=2,batching=off"]);
+    assert!(compared.contains(r#""pass.p,q=r.count":2"#), "{compared}");
+    assert!(measure(&["sweep", "pass.p,q=r.count=1,3"]).contains("pass.p,q=r.count=3"));
+}
