@@ -46,6 +46,7 @@ pub enum Amendment {
 
 /// The plan with all of the amendments made.
 pub fn apply<'a>(plan: &Plan, amendments: impl IntoIterator<Item = &'a Amendment>) -> Plan {
+    let lengths: Vec<_> = plan.submits.iter().map(|submit| submit.commands.len()).collect();
     let mut plan = plan.clone();
     let mut amendments: Vec<_> = amendments.into_iter().collect();
     // What moves other things comes last, and from the end, so that every site still means what it did.
@@ -53,7 +54,7 @@ pub fn apply<'a>(plan: &Plan, amendments: impl IntoIterator<Item = &'a Amendment
     amendments.reverse();
     amendments.sort_by_key(|amendment| amendment.moves_from().map(Reverse));
     for amendment in amendments {
-        amendment.make(&mut plan);
+        amendment.make(&mut plan, &lengths);
     }
     plan
 }
@@ -73,11 +74,11 @@ impl Amendment {
         }
     }
 
-    fn make(&self, plan: &mut Plan) {
+    /// `lengths` are those that the submits had at first.
+    fn make(&self, plan: &mut Plan, lengths: &[usize]) {
         match self.clone() {
             Self::Insert(site, command) => {
-                let commands = &mut plan.submits[site.submit].commands;
-                commands.insert(site.command.unwrap_or(commands.len()), command);
+                plan.submits[site.submit].commands.insert(site.command.unwrap_or(lengths[site.submit]), command);
             }
             Self::Remove(site) => remove(&mut plan.submits[site.submit], site),
             Self::ReplaceCommand(site, command) => *command_at(plan, site) = command,

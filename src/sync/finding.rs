@@ -17,7 +17,7 @@ pub struct Finding {
     /// The earlier of two accesses, or whatever left the resource as it is.
     pub producer: Option<Party>,
     pub consumer: Option<Party>,
-    /// It arises only in the first frames, from a stated initial layout or owner.
+    /// It arises from a stated initial layout or owner, and is cured before the first frame.
     pub at_start: bool,
     /// Made together, these remove the finding. Empty where only the author can know what was meant.
     pub fix: Vec<Amendment>,
@@ -31,13 +31,15 @@ pub struct Party {
     pub site: Option<Site>,
     /// The pass or the rendering. A barrier has no name, and goes by the nearest pass of its submit.
     pub name: Option<Name>,
+    /// Its subpass or, for a transition, the one that it leads into.
+    pub subpass: Option<usize>,
     /// `NONE` for what has no pipeline stage.
     pub scope: Scope,
     pub frames_ago: u32,
 }
 
 /// What makes an access.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum AccessKind {
     Pass,
     LoadOp,

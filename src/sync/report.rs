@@ -42,12 +42,12 @@ pub fn check_text(name: &str, text: &str) -> Result<CheckReport> {
 
 impl fmt::Display for CheckReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let file = &self.file;
+        let file = spelling::one_line(&self.file);
         for Located { line, item } in &self.hazards {
             writeln!(out, "{file}:{line}: {item}\n")?;
         }
         for Located { line, item } in &self.advice {
-            writeln!(out, "{file}:{line}: advice: {}", item.message)?;
+            writeln!(out, "{file}:{line}: advice: {}", spelling::one_line(&item.message))?;
         }
         match self.hazards.len() {
             0 => write!(out, "{file}: no hazards"),

@@ -9,8 +9,8 @@ use crate::settings::{AsyncWork, Renderer, Scene};
 use crate::sync::checker::{self, Checker, tests::sketch::check};
 use crate::sync::edit::{Change, EditTarget};
 use crate::sync::file;
-use crate::sync::masks::{Accesses, Scope};
-use crate::sync::plan::{Barrier, Command, Hazard, Submit};
+use crate::sync::masks::Scope;
+use crate::sync::plan::{Command, Hazard, Submit};
 use crate::sync::planner::tests::bench::random_strategy;
 use crate::sync::strategy::{COMPUTE, QueueLayout};
 use crate::sync::wording::{WordedFinding, Wording};
@@ -141,13 +141,7 @@ fn the_default_plans_are_exact_but_for_the_writes_that_they_name_for_validation(
                 barrier.dst = Scope::execution(barrier.dst.stages);
             }
         }
-        // A cleared attachment is read only after its clear, but the planner names all that the pass does to it.
-        let attachment_reads = Accesses::COLOR_ATTACHMENT_READ | Accesses::DEPTH_STENCIL_ATTACHMENT_READ;
-        let mut advice = checker::review(&plan).unwrap().advice;
-        advice.retain(|advice| {
-            let Barrier { src, dst, .. } = *plan.barrier_at(advice.site).unwrap();
-            advice.narrower != Some([src, Scope { accesses: dst.accesses & !attachment_reads, ..dst }])
-        });
+        let advice = checker::review(&plan).unwrap().advice;
         assert_eq!(advice, [], "{scene} on {layout}");
     }
 }

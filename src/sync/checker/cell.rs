@@ -41,7 +41,7 @@ pub struct TransferHalf {
 pub struct Discard {
     pub actor: Rc<Actor>,
     pub frame: u64,
-    /// The layout that a transition could have named to keep them.
+    /// The layout in which they could have been kept. Absent if there was nothing to keep.
     pub real_layout: Option<Layout>,
 }
 
@@ -103,9 +103,10 @@ impl Cell {
         }
     }
 
-    /// What a visit to it costs, in tiles and accesses.
+    /// What a visit to it costs. Of many tiles, a visit mostly only passes each by.
     pub fn weight(&self) -> usize {
-        self.histories().map(|history| 1 + history.writes.len() + history.reads.len()).sum()
+        let first = &self.tiles[0].1;
+        1 + first.writes.len() + first.reads.len() + self.tiles.len() / 8
     }
 }
 

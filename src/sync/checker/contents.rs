@@ -4,6 +4,7 @@ use super::cell::{Cell, Discard, Owner, TransferHalf};
 use super::history::PastAccess;
 use super::layouts::meaning;
 use super::log::{Consumer, Evidence, Log, Producer};
+use super::memory::has_start;
 use super::operation::{Access, Contents, Transition};
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Mismatch, Problem};
@@ -42,7 +43,7 @@ impl StateCheck<'_> {
             Contents::Needs => self.expect_contents(cell),
             Contents::Leaves => {}
             Contents::Defines => cell.discarded = None,
-            Contents::Discards => self.discard(cell, None),
+            Contents::Discards => self.discard(cell, cell.layout.filter(|_| cell.discarded.is_none())),
             Contents::Stores => drop(cell.discarded.take_if(|discard| is_own_load(discard))),
         }
     }
@@ -86,7 +87,7 @@ impl StateCheck<'_> {
 
     fn report(&mut self, evidence: impl FnOnce(&Self) -> Evidence) {
         let resource = &self.plan.resources[self.consumer.actor.region.resource];
-        if self.log.is_reporting() || resource.initial_layout.is_some() || resource.initial_family.is_some() {
+        if self.log.is_reporting() || has_start(resource) {
             let evidence = evidence(self);
             self.log.add(self.consumer, evidence);
         }

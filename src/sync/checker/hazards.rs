@@ -1,9 +1,10 @@
 //! Judges an access of a pass, or a load or store operation, against the history of a cell, and adds it to that.
 
+use super::cell_map::VisitPurpose;
 use super::clock::{Clock, Guarantees, Mark, Sequence, Tick};
 use super::history::{History, PastAccess, Position, remember};
 use super::log::{Conflict, Consumer, Log};
-use super::operation::Access;
+use super::operation::{Access, Contents, Phase};
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Missing};
 use crate::sync::masks::Accesses;
@@ -25,16 +26,19 @@ pub struct AccessCheck<'a> {
     pub host: &'a HostKnowledge,
     /// Every queue's, if the host will wait for this frame. A read on the host can then be put off until it has.
     pub all_queues: Option<&'a [Guarantees]>,
-    /// When the load operations of each subpass so far were made.
-    pub load_ticks: &'a [Tick],
+    /// When the render pass instance began, if it is in one.
+    pub render_pass_begin: Option<Tick>,
 }
 
 impl AccessCheck<'_> {
     pub fn apply(&self, log: &mut Log, consumer: &Consumer, history: &mut History) {
-        if self.access.writes {
-            self.write(log, consumer, history);
-        } else {
-            self.read(log, consumer, history);
+        match (self.access.phase, self.access.writes) {
+            (Phase::Remember, _) => {}
+            (_, false) => self.judge_read(log, consumer, history),
+            (_, true) => self.judge_write(log, consumer, history),
+        }
+        if self.access.phase != Phase::Judge {
+            self.remember(consumer, history);
         }
     }
 
@@ -43,26 +47,29 @@ impl AccessCheck<'_> {
         let is_earlier = |earlier: &&PastAccess| earlier.mark.tick != consumer.tick;
         let hazard = if self.access.writes { Hazard::WriteAfterWrite } else { Hazard::ReadAfterWrite };
         for write in history.writes.iter().filter(is_earlier) {
-            self.follow(log, consumer, write, self.access.begins, hazard, Missing::Availability);
+            // What the host would read there is lost contents, which is reported as that.
+            let pairs = self.access.begins - StageAccessSet::HOST_READ;
+            self.follow(log, consumer, write, pairs, hazard, Missing::Availability);
         }
         for read in history.reads.iter().filter(is_earlier).filter(|_| self.access.writes) {
             self.follow(log, consumer, read, self.access.begins, Hazard::WriteAfterRead, Missing::Order);
         }
     }
 
-    fn read(&self, log: &mut Log, consumer: &Consumer, history: &mut History) {
+    fn judge_read(&self, log: &mut Log, consumer: &Consumer, history: &mut History) {
         for write in history.writes.iter_mut().filter(|write| write.mark.tick != consumer.tick) {
             let pairs = self.unordered_by_render_pass(write) - StageAccessSet::HOST;
             self.follow(log, consumer, write, pairs, Hazard::ReadAfterWrite, Missing::Visibility);
-            if !pairs.is_empty() && !(write.actor.atomic && self.access.actor.atomic) {
+            let are_atomic = write.actor.atomic && self.access.actor.atomic;
+            if !pairs.is_empty() && !are_atomic {
                 write.first_read.get_or_insert(consumer.tick);
+                if self.access.actor.kind == AccessKind::LoadOp {
+                    write.last_load = consumer.tick;
+                }
             }
         }
         if self.access.begins.meets(StageAccessSet::HOST) {
             self.read_on_host(log, consumer, history);
-        }
-        for pair in (self.access.ends - StageAccessSet::HOST).each() {
-            remember(&mut history.reads, self.past(consumer, pair));
         }
     }
 
@@ -75,7 +82,7 @@ impl AccessCheck<'_> {
             };
             let is_shown = write.is_available(&self.host.shown) || write.is_shown_to(&self.host.complete);
             let can_wait = !is_shown && self.all_queues.is_some_and(|all| all.iter().enumerate().any(will_be_shown));
-            is_put_off |= can_wait;
+            is_put_off |= !is_shown && self.all_queues.is_some();
             let is_ordered = self.all_queues.is_some() || write.is_complete(&self.host.complete);
             let conflict = Conflict {
                 hazard: Hazard::ReadAfterWrite,
@@ -87,12 +94,14 @@ impl AccessCheck<'_> {
             };
             log.conflict(write, consumer, conflict);
         }
-        if is_put_off {
-            remember(&mut history.reads, self.past(consumer, pairs));
+        match self.access.phase {
+            _ if !is_put_off => {}
+            Phase::Both => remember(&mut history.reads, self.past(consumer, pairs)),
+            _ => history.reads.push(self.past(consumer, pairs)),
         }
     }
 
-    fn write(&self, log: &mut Log, consumer: &Consumer, history: &mut History) {
+    fn judge_write(&self, log: &mut Log, consumer: &Consumer, history: &History) {
         let is_own = |earlier: &PastAccess| earlier.mark.tick == consumer.tick;
         for read in history.reads.iter().filter(|read| !is_own(read)) {
             let pairs = self.unordered_by_render_pass(read);
@@ -112,14 +121,34 @@ impl AccessCheck<'_> {
             let pairs = self.unordered_by_render_pass(write);
             self.follow(log, consumer, write, pairs, Hazard::WriteAfterWrite, required);
         }
+    }
+
+    fn remember(&self, consumer: &Consumer, history: &mut History) {
         // An atomic has not been judged against other atomics, so it cannot take their place.
-        if !self.access.actor.atomic {
-            history.writes.retain(is_own);
-            history.reads.retain(is_own);
+        if self.access.writes && !self.access.actor.atomic {
+            history.writes.retain(|earlier| earlier.mark.tick == consumer.tick);
+            history.reads.retain(|earlier| earlier.mark.tick == consumer.tick);
         }
-        // Submitting makes the host's writes visible, so they leave nothing to wait for.
-        for pair in (self.access.ends - StageAccessSet::HOST).each() {
-            remember(&mut history.writes, self.past(consumer, pair));
+        let list = if self.access.writes { &mut history.writes } else { &mut history.reads };
+        self.records(consumer).for_each(|record| remember(list, record));
+    }
+
+    /// What the access adds to a history. Submitting makes the host's writes visible, so they leave nothing.
+    pub fn records(&self, consumer: &Consumer) -> impl Iterator<Item = PastAccess> {
+        (self.access.ends - StageAccessSet::HOST).each().map(|pair| self.past(consumer, pair))
+    }
+
+    /// Two plain reads with the same purpose do the same to a cell.
+    pub fn purpose(&self) -> VisitPurpose {
+        let Access { ref actor, writes, phase, begins: pairs, rect, layout, contents, .. } = *self.access;
+        let is_plain = actor.kind == AccessKind::Pass && !actor.atomic && !pairs.meets(StageAccessSet::HOST);
+        if writes || contents == Contents::Discards {
+            VisitPurpose::Change
+        } else if is_plain && phase == Phase::Both && rect.is_none() {
+            let sequence = self.position.subpass.unwrap_or(Sequence::Queue(self.position.queue));
+            VisitPurpose::Read { sequence, pairs, layout, needs_contents: contents == Contents::Needs }
+        } else {
+            VisitPurpose::Look
         }
     }
 
@@ -131,20 +160,15 @@ impl AccessCheck<'_> {
     /// The access's pairs that the render pass does not order after `earlier` by itself.
     fn unordered_by_render_pass(&self, earlier: &PastAccess) -> StageAccessSet {
         let pairs = self.access.begins;
-        if self.position.subpass.is_none() {
-            return pairs;
-        }
+        let Some(begin) = self.render_pass_begin else { return pairs };
         let (in_instance, kind) = (earlier.subpass.is_some(), earlier.actor.kind);
         if self.access.actor.kind == AccessKind::StoreOp && in_instance && !kind.is_transition() {
             return StageAccessSet::NONE;
         }
         let attachment = StageAccessSet::attachment_accesses();
-        // The load operation has been judged against the writes before it, and comes before every draw.
-        let is_before_load = |subpass: usize| {
-            let was_loaded = earlier.first_read.is_some() && earlier.mark.tick < self.load_ticks[subpass];
-            was_loaded || (in_instance && kind == AccessKind::LoadOp)
-        };
-        if self.access.loaded_in.is_some_and(is_before_load) {
+        // The load operation comes before every draw, and has been judged against the writes before it.
+        let was_loaded = earlier.last_load > begin || (in_instance && kind == AccessKind::LoadOp);
+        if was_loaded && self.access.actor.kind == AccessKind::Pass {
             return pairs - attachment - StageAccessSet::of_accesses(Accesses::INPUT_ATTACHMENT_READ);
         }
         let in_rasterization_order = earlier.subpass == self.position.subpass

@@ -19,6 +19,10 @@ pub struct PastAccess {
     pub subpass: Option<Sequence>,
     /// For a write, when a read was first judged against it. That read has seen to its availability.
     pub first_read: Option<Tick>,
+    /// For a write, when a load operation last read it.
+    pub last_load: Tick,
+    /// It has taken the place of earlier accesses that all its followers follow too.
+    pub stands_for_others: bool,
     followers: Vec<Follower>,
     /// What buffer and image barriers have made it visible to.
     visible_to: Vec<(Sequence, StageAccessSet)>,
@@ -30,12 +34,12 @@ pub struct Follower {
     pub scope: Mark,
     /// False once its subpass has ended: it then holds up no command, and only chains go through it.
     pub is_open: bool,
-    pub effect: Effect,
+    pub effect: FollowerEffect,
 }
 
 /// What a dependency does for an access. Each implies those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
+pub enum FollowerEffect {
     Orders,
     MakesAvailable,
     MakesVisibleToHost,
@@ -70,7 +74,17 @@ impl Position<'_> {
 impl PastAccess {
     pub fn new(actor: &Rc<Actor>, frame: u64, mark: Mark, subpass: Option<Sequence>) -> Self {
         let (followers, visible_to) = Default::default();
-        Self { actor: actor.clone(), frame, mark, subpass, first_read: None, followers, visible_to }
+        Self {
+            actor: actor.clone(),
+            frame,
+            mark,
+            subpass,
+            first_read: None,
+            last_load: 0,
+            stands_for_others: false,
+            followers,
+            visible_to,
+        }
     }
 
     fn has_reached(&self, level: Level, clock: &Clock) -> bool {
@@ -79,8 +93,8 @@ impl PastAccess {
     }
 
     /// A transition's writes are made available by themselves.
-    fn followers(&self, effect: Effect) -> impl Iterator<Item = &Follower> {
-        let is_automatic = effect == Effect::MakesAvailable && self.actor.kind.is_transition();
+    fn followers(&self, effect: FollowerEffect) -> impl Iterator<Item = &Follower> {
+        let is_automatic = effect == FollowerEffect::MakesAvailable && self.actor.kind.is_transition();
         self.followers.iter().filter(move |follower| is_automatic || follower.effect >= effect)
     }
 
@@ -93,7 +107,7 @@ impl PastAccess {
             return self.is_complete(clock);
         }
         self.has_reached(Level::Available, clock)
-            || self.followers(Effect::MakesAvailable).any(|follower| follower.leads_to(clock, Level::Complete))
+            || self.followers(FollowerEffect::MakesAvailable).any(|follower| follower.leads_to(clock, Level::Complete))
             || self.is_visible_to_all(clock)
     }
 
@@ -104,23 +118,26 @@ impl PastAccess {
 
     /// Whether the host has waited for a buffer or image barrier that made this write visible to it.
     pub fn is_shown_to(&self, host: &Clock) -> bool {
-        self.followers(Effect::MakesVisibleToHost).any(|follower| follower.leads_to(host, Level::Complete))
+        self.followers(FollowerEffect::MakesVisibleToHost).any(|follower| follower.leads_to(host, Level::Complete))
     }
 
     /// The pairs of a later command that its followers hold up directly.
-    fn held_up(&self, effect: Effect, later: Position) -> StageAccessSet {
+    fn held_up(&self, effect: FollowerEffect, later: Position) -> StageAccessSet {
         let followers = self.followers(effect).filter(|it| it.is_open && later.is_in(it.scope.sequence));
         followers.map(|follower| follower.scope.pairs).collect()
     }
 
     /// Those of `pairs` that may run before this access is complete.
     pub fn unordered(&self, pairs: StageAccessSet, later: Position) -> StageAccessSet {
-        later.guarantees.order.lacking(pairs - self.held_up(Effect::Orders, later), |clock| self.is_complete(clock))
+        later
+            .guarantees
+            .order
+            .lacking(pairs - self.held_up(FollowerEffect::Orders, later), |clock| self.is_complete(clock))
     }
 
     /// Those of `pairs` that may run before this write is available.
     pub fn unavailable(&self, pairs: StageAccessSet, later: Position) -> StageAccessSet {
-        let pairs = pairs - self.held_up(Effect::MakesAvailable, later);
+        let pairs = pairs - self.held_up(FollowerEffect::MakesAvailable, later);
         later.guarantees.order.lacking(pairs, |clock| self.is_available(clock))
     }
 
@@ -153,7 +170,7 @@ impl PastAccess {
             self.visible_to.retain(|&(known, _)| known == sequence || matches!(known, Sequence::Queue(_)));
         } else {
             let to_host = pairs.contains(StageAccessSet::HOST_READ);
-            let effect = if to_host { Effect::MakesVisibleToHost } else { Effect::MakesAvailable };
+            let effect = if to_host { FollowerEffect::MakesVisibleToHost } else { FollowerEffect::MakesAvailable };
             self.add_follower(Follower { scope: second_scope, is_open: true, effect });
         }
         match self.visible_to.iter_mut().find(|(known, _)| *known == sequence) {
@@ -210,7 +227,9 @@ impl History {
 }
 
 /// Adds an access to a list, in place of those that it stands for.
-pub fn remember(list: &mut Vec<PastAccess>, access: PastAccess) {
+pub fn remember(list: &mut Vec<PastAccess>, mut access: PastAccess) {
+    let count = list.len();
     list.retain(|older| !access.stands_for(older));
+    access.stands_for_others |= list.len() < count;
     list.push(access);
 }

@@ -2,14 +2,15 @@
 
 use super::log::{Log, Reporting};
 use super::memory::MOST_STEPS;
-use super::operation::Operation;
+use super::operation::SubmitStep;
 use super::submission::{FrameRun, World};
 use super::swapchain::UsedSwapchain;
 use super::{fixes, lowering, validity};
-use crate::sync::finding::Finding;
+use crate::sync::finding::{Finding, Problem};
 use crate::sync::masks::Layout;
 use crate::sync::plan::limits::{self, Refusal};
-use crate::sync::plan::{HostWait, Item, Plan, SemaphoreKind};
+use crate::sync::plan::{Command, HostWait, Item, Plan, ResourceId, SemaphoreKind};
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 /// Judges frame after frame, each in the light of those before it.
@@ -23,12 +24,15 @@ pub struct Checker {
 pub struct Judgement {
     pub log: Log,
     at_start: Vec<Finding>,
+    /// What the judged frame cost.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the tests count steps in place of time"))]
+    pub steps: usize,
 }
 
 /// A plan, ready to be run.
 struct LoweredPlan<'a> {
     plan: &'a Plan,
-    operations: Vec<Vec<Operation>>,
+    operations: Vec<Vec<SubmitStep>>,
     swapchains: Vec<UsedSwapchain>,
 }
 
@@ -38,8 +42,8 @@ impl Checker {
         self.plans_seen += 1;
         let (lowered, mut log) = (LoweredPlan::new(plan, self.plans_seen)?, Log::default());
         self.world.device.memory.adopt(plan, Some(Layout::UNDEFINED));
-        lowered.run_frame(&mut self.world, &mut log)?;
-        Ok(Judgement { log, at_start: Vec::new() }.findings(plan))
+        let steps = lowered.run_frame(&mut self.world, &mut log)?;
+        Ok(Judgement { log, at_start: Vec::new(), steps }.findings(plan))
     }
 }
 
@@ -49,7 +53,8 @@ impl<'a> LoweredPlan<'a> {
         Ok(Self { plan, operations: lowering::lower(plan, plan_number), swapchains: UsedSwapchain::all(plan) })
     }
 
-    fn run_frame(&self, world: &mut World, log: &mut Log) -> Result<(), Refusal> {
+    /// Returns what it cost, in steps.
+    fn run_frame(&self, world: &mut World, log: &mut Log) -> Result<usize, Refusal> {
         FrameRun::new(self.plan, &self.operations, world, log).run(&self.swapchains);
         if world.device.memory.is_exhausted() {
             let cause = format!(
@@ -58,7 +63,7 @@ impl<'a> LoweredPlan<'a> {
             );
             return Err(Refusal { site: None, cause });
         }
-        Ok(())
+        Ok(world.device.memory.end_frame())
     }
 }
 
@@ -78,7 +83,20 @@ fn warm_up_frames(plan: &Plan) -> u32 {
         HostWait::Fence { frames_ago, .. } | HostWait::Semaphore { frames_ago, .. } => frames_ago,
         HostWait::QueueIdle(_) | HostWait::DeviceIdle => 0,
     });
-    copies.map(|copies| copies + 1).chain(waits).chain(host_waits).max().unwrap_or(0).max(1)
+    // A region names a copy whose life began that many frames ago, and which must have had a whole turn before that.
+    let turns = plan.regions().map(|region| {
+        let copies = plan.resources[region.resource].copies;
+        copies + region.frames_ago % copies
+    });
+    copies.map(|copies| copies + 1).chain(turns).chain(waits).chain(host_waits).max().unwrap_or(0).max(1)
+}
+
+/// The images whose layout some barrier or render pass may change.
+fn transitioned_resources(plan: &Plan) -> HashSet<ResourceId> {
+    let by_barriers = plan.commands().flat_map(Command::barriers).filter(|entry| entry.changes_layout());
+    let renderings = plan.commands().filter(|command| matches!(command, Command::BeginRendering(_)));
+    let regions = by_barriers.filter_map(|entry| entry.region).chain(renderings.flat_map(Command::regions));
+    regions.map(|region| region.resource).collect()
 }
 
 impl Judgement {
@@ -88,7 +106,9 @@ impl Judgement {
         let (lowered, mut world) = (LoweredPlan::new(plan, 0)?, World::default());
         let (warm_up, memory) = (warm_up_frames(plan), &mut world.device.memory);
         memory.adopt(plan, None);
-        memory.keep_only_copies_of(plan.regions().chain(lowered.swapchains.iter().map(|it| it.image)), warm_up.into());
+        if !plan.once {
+            memory.settle_on(plan.regions().chain(lowered.swapchains.iter().map(|it| it.image)), warm_up.into());
+        }
         let (mut calls, mut at_start) = (for_advice.then(Vec::new), Vec::new());
         for _ in 0..warm_up {
             let mut log = Log::new(Reporting::InitialStates, calls, None);
@@ -97,8 +117,8 @@ impl Judgement {
             calls = log.calls;
         }
         let mut log = Log::new(Reporting::Everything, calls, for_advice.then(Vec::new));
-        lowered.run_frame(&mut world, &mut log)?;
-        Ok(Self { log, at_start })
+        let steps = lowered.run_frame(&mut world, &mut log)?;
+        Ok(Self { log, at_start, steps })
     }
 
     pub fn is_clean(&self) -> bool {
@@ -109,7 +129,22 @@ impl Judgement {
     pub fn findings(&self, plan: &Plan) -> Vec<Finding> {
         let mut findings = validity::findings(plan);
         findings.extend_from_slice(&self.log.invalid);
-        findings.extend(self.log.cases.iter().map(|case| fixes::finding(plan, case, false, self.log.stalled)));
+        let transitioned = LazyCell::new(|| transitioned_resources(plan));
+        findings.extend(self.log.cases.iter().map(|case| {
+            // A start that the plan never leaves is as wrong in every frame as in the first, and has the same cure.
+            let (id, first) = (case.consumer.region.resource, &case.evidence[0]);
+            let is_from_start = match first.problem {
+                _ if plan.once => false,
+                Problem::WrongLayout { actual, .. } => {
+                    plan.resources[id].initial_layout == Some(actual) && !transitioned.contains(&id)
+                }
+                Problem::NotOwner { owner, .. } => {
+                    plan.resources[id].initial_family == Some(owner) && first.producer.is_none()
+                }
+                _ => false,
+            };
+            fixes::finding(plan, case, is_from_start, self.log.stalled)
+        }));
         let key = |finding: &Finding| (finding.site, finding.problem.hazard());
         let mut known: HashSet<_> = findings.iter().map(key).collect();
         findings.extend(self.at_start.iter().filter(|finding| known.insert(key(finding))).cloned());

@@ -36,6 +36,9 @@ pub fn permits(layout: Layout, aspect: Aspects, access: Accesses) -> bool {
         | Accesses::COLOR_ATTACHMENT_WRITE
         | Accesses::COLOR_ATTACHMENT_READ_NONCOHERENT_EXT;
     let sampled = Accesses::SHADER_READ | Accesses::SHADER_SAMPLED_READ | Accesses::INPUT_ATTACHMENT_READ;
+    if aspect == Aspects::COLOR && depth.contains(access) {
+        return false;
+    }
     let permitted = match meaning(layout, aspect) {
         Layout::UNDEFINED | Layout::PRESENT_SRC_KHR => return false,
         Layout::TRANSFER_SRC_OPTIMAL => Accesses::TRANSFER_READ,

@@ -4,7 +4,7 @@ use super::cell::{Cell, TransferHalf};
 use super::clock::{Mark, Tick};
 use super::history::PastAccess;
 use super::operation::Actor;
-use super::spans::Span;
+use super::spans::Stretch;
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Finding, Missing, Problem};
 use crate::sync::masks::Layout;
@@ -32,6 +32,8 @@ pub struct Log {
     reporting: Reporting,
     pub invalid: Vec<Finding>,
     pub cases: Vec<Case>,
+    /// Counts the evidence that has been added to them.
+    pub reports: usize,
     /// Each case's place, by the address of its consumer.
     places: HashMap<(*const Actor, Hazard), usize>,
     /// Present if advice is wanted.
@@ -55,10 +57,10 @@ pub struct Evidence {
     pub producer: Option<Producer>,
     /// In a race, the consumer's pairs that are not covered.
     pub lacking: StageAccessSet,
-    pub spans: Vec<Span>,
+    pub spans: Vec<Stretch>,
     /// For a problem of ownership, the release that is pending.
     pub release: Option<TransferHalf>,
-    /// For lost contents, the layout that the discarding transition could have named.
+    /// For lost contents, the layout in which they could have been kept.
     pub real_layout: Option<Layout>,
 }
 
@@ -87,9 +89,8 @@ pub struct Need {
     pub tick: Tick,
     /// Execution order is not enough.
     pub memory: bool,
-    pub is_met: bool,
-    /// The two are atomic. They need not be ordered, but advice keeps an order that they have.
-    pub is_optional: bool,
+    /// Those of `pairs` that are not covered. Two atomics need not be ordered, but advice keeps what order they have.
+    pub lacking: StageAccessSet,
     /// Tells the pair in a plan with the same commands.
     pub producer_site: Site,
 }
@@ -122,7 +123,7 @@ pub struct Consumer<'a> {
     /// Where the first scope of a transition ends.
     pub first_scope_end: Tick,
     /// Absent in another resource's cell.
-    pub span: Option<Span>,
+    pub span: Option<Stretch>,
 }
 
 impl Producer {
@@ -132,7 +133,7 @@ impl Producer {
             frames_ago: (consumer.frame - access.frame) as u32,
             tick: access.mark.tick,
             pairs: access.mark.pairs,
-            is_merged: false,
+            is_merged: access.stands_for_others,
             is_after_set: access.mark.tick > consumer.first_scope_end,
         }
     }
@@ -230,8 +231,7 @@ impl Log {
                 pairs,
                 tick: consumer.tick,
                 memory: required != Missing::Order,
-                is_met: lacking.is_empty(),
-                is_optional,
+                lacking,
                 producer_site: earlier.actor.site,
             });
         }
@@ -243,6 +243,7 @@ impl Log {
 
     /// Adds to the consumer's case of this kind.
     pub fn add(&mut self, consumer: &Consumer, evidence: Evidence) {
+        self.reports += 1;
         let key = (Rc::as_ptr(consumer.actor), evidence.problem.hazard());
         let place = *self.places.entry(key).or_insert_with(|| {
             self.cases.push(Case { consumer: consumer.actor.clone(), evidence: Vec::new(), is_cut_short: false });

@@ -1,14 +1,17 @@
 //! Finds the cells of a region, and those of the other resources that share its memory.
 
 use super::cell::Cell;
-use super::spans::{Span, for_each_span};
+use super::cell_map::{CellMap, VisitPurpose};
+use super::history::PastAccess;
+use super::spans::{Stretch, for_each_span};
 use crate::sync::masks::{Aspects, Layout};
-use crate::sync::plan::{AllocationId, Plan, Range, Region, Resource, ResourceId};
+use crate::sync::plan::{Plan, Range, Region, Resource, ResourceId};
 use index_vec::IndexVec;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-/// A frame is refused once visiting its cells has cost this much. That takes about a second.
-pub const MOST_STEPS: usize = 40_000_000;
+/// A frame is refused once visiting its cells has cost this much. That takes a second or two.
+/// The tests are not optimized, and meet the limit sooner.
+pub const MOST_STEPS: usize = if cfg!(test) { 1_000_000 } else { 64_000_000 };
 
 /// The cells of all resources.
 #[derive(Debug, Default)]
@@ -17,25 +20,24 @@ pub struct TrackedMemory {
     /// Each resource's place in `spaces`.
     space_of: IndexVec<ResourceId, usize>,
     spaces: Vec<Space>,
-    /// For each allocation, its images, and one of its buffers to stand for them all.
-    aliases: HashMap<AllocationId, Vec<ResourceId>>,
+    /// For each resource, those whose memory overlaps its own, unless both are buffers.
+    aliases: IndexVec<ResourceId, Vec<ResourceId>>,
+    /// The plan repeats, and its start is not known. See [`Self::settle_on`].
+    has_no_start: bool,
     pub frame: u64,
     /// What this frame's visits have cost.
-    pub steps: usize,
+    steps: usize,
 }
 
-/// The cells of one resource, by copy. The buffers of one allocation share a space, since they see the same bytes.
+/// The cells of one resource, for each copy that is followed. The buffers of one allocation share a space, since they
+/// see the same bytes.
 #[derive(Debug)]
 struct Space(Vec<Option<CellMap>>);
-
-/// Maps where each cell starts to where it ends, and to the cell.
-#[derive(Clone, Debug)]
-struct CellMap(BTreeMap<u64, (u64, Cell)>);
 
 /// Where a cell lies in the resource that is being visited.
 #[derive(Clone)]
 pub struct Piece {
-    pub span: Span,
+    pub span: Stretch,
     pub aspect: Aspects,
 }
 
@@ -49,12 +51,10 @@ impl TrackedMemory {
         let old = std::mem::take(&mut self.resources).into_iter().zip(std::mem::take(&mut self.space_of));
         let old: HashMap<_, _> = old.map(|(resource, space)| (resource.identity, (resource, space))).collect();
         let mut buffer_spaces = HashMap::new();
-        self.aliases.clear();
-        for (id, resource) in plan.resources.iter_enumerated() {
-            let allocation = resource.binding.as_ref().map(|binding| binding.allocation);
+        for resource in &plan.resources {
             let next = self.spaces.len();
-            let shared = allocation.filter(|_| resource.is_buffer());
-            let space = shared.map_or(next, |allocation| *buffer_spaces.entry(allocation).or_insert(next));
+            let shared = resource.binding.as_ref().filter(|_| resource.is_buffer());
+            let space = shared.map_or(next, |binding| *buffer_spaces.entry(binding.allocation).or_insert(next));
             self.space_of.push(space);
             if space != next {
                 continue;
@@ -64,22 +64,47 @@ impl TrackedMemory {
             let kept = old.get(&resource.identity).filter(|(was, _)| same_shape(was));
             self.spaces.push(kept.and_then(|&(_, space)| spaces[space].take()).unwrap_or_else(|| {
                 let cell = Cell::new(resource.initial_layout.or(layout), resource.initial_family);
-                Space(vec![Some(CellMap(BTreeMap::from([(0, (u64::MAX, cell))]))); resource.copies as usize])
+                Space(vec![Some(CellMap::new(cell)); resource.copies as usize])
             }));
-            allocation.inspect(|&allocation| self.aliases.entry(allocation).or_default().push(id));
         }
         self.resources.clone_from(&plan.resources);
+        self.find_aliases();
     }
 
-    /// Stops following the copies that none of `regions` names in `frame`, the only one that will be judged.
-    pub fn keep_only_copies_of(&mut self, regions: impl Iterator<Item = Region>, frame: u64) {
+    /// Sweeps each allocation from its start, so that only resources which overlap are compared.
+    fn find_aliases(&mut self) {
+        self.aliases = self.resources.iter().map(|_| Vec::new()).collect();
+        let bound =
+            self.resources.iter_enumerated().filter_map(|(id, resource)| Some((resource.binding.as_ref()?, id)));
+        let mut bound: Vec<_> = bound.collect();
+        bound.sort_by_key(|(binding, _)| (binding.allocation, binding.bytes.start));
+        for (place, &(binding, id)) in bound.iter().enumerate() {
+            for &(_, other) in bound[place + 1..].iter().take_while(|(later, _)| later.overlaps(binding)) {
+                self.steps += 4;
+                if self.is_exhausted() {
+                    return;
+                }
+                if self.space_of[id] != self.space_of[other] {
+                    self.aliases[id].push(other);
+                    self.aliases[other].push(id);
+                }
+            }
+        }
+    }
+
+    /// Prepares to judge only `frame`, of a plan that repeats.
+    ///
+    /// The copies that none of `regions` names in that frame are not followed. And each copy's life begins in the frame
+    /// that calls it its own, so that all go through the same states, and what holds for one holds for every other.
+    pub fn settle_on(&mut self, regions: impl Iterator<Item = Region>, frame: u64) {
+        self.has_no_start = true;
         let mut wanted = vec![0u32; self.spaces.len()];
         for region in regions {
             let copies = self.resources[region.resource].copies;
             wanted[self.space_of[region.resource]] |= 1 << copy_index(frame, region.frames_ago, copies as usize);
         }
         for (resource, &space) in self.resources.iter().zip(&self.space_of) {
-            if resource.binding.is_none() && resource.initial_layout.is_none() && resource.initial_family.is_none() {
+            if resource.binding.is_none() && !has_start(resource) {
                 let copies = self.spaces[space].0.iter_mut().enumerate();
                 copies.filter(|(copy, _)| wanted[space] & 1 << copy == 0).for_each(|(_, cells)| *cells = None);
             }
@@ -90,82 +115,84 @@ impl TrackedMemory {
         self.steps > MOST_STEPS
     }
 
-    /// Visits the cells of a region.
-    pub fn visit(&mut self, region: Region, mut visitor: impl FnMut(&mut Cell, Piece)) {
+    /// Returns what the frame has cost. What it left out as repeated, the next must visit again.
+    pub fn end_frame(&mut self) -> usize {
+        for cells in self.spaces.iter_mut().flat_map(|space| space.0.iter_mut().flatten()) {
+            cells.forget_repeats();
+        }
+        self.frame += 1;
+        std::mem::take(&mut self.steps)
+    }
+
+    fn is_before_its_life(&self, region: Region) -> bool {
+        let resource = &self.resources[region.resource];
+        self.has_no_start && self.frame < u64::from(region.frames_ago % resource.copies) && !has_start(resource)
+    }
+
+    /// Visits the cells of a region, to change them.
+    pub fn change(&mut self, region: Region, mut visitor: impl FnMut(&mut Cell, Piece)) {
+        self.visit(region, VisitPurpose::Change, Vec::new, |cell, piece| {
+            visitor(cell, piece);
+            true
+        });
+    }
+
+    /// Visits the cells of a region, as [`CellMap::visit`] does.
+    pub fn visit(
+        &mut self,
+        region: Region,
+        purpose: VisitPurpose,
+        reads: impl Fn() -> Vec<PastAccess>,
+        mut visitor: impl FnMut(&mut Cell, Piece) -> bool,
+    ) {
+        if self.is_before_its_life(region) || self.is_exhausted() {
+            return;
+        }
         let resource = &self.resources[region.resource];
         let space = &mut self.spaces[self.space_of[region.resource]].0;
         let copy = copy_index(self.frame, region.frames_ago, space.len());
-        let Some(cells) = space[copy].as_mut().filter(|_| self.steps <= MOST_STEPS) else { return };
+        let Some(cells) = &mut space[copy] else { return };
         let base = resource.binding.as_ref().filter(|_| resource.is_buffer()).map_or(0, |binding| binding.bytes.start);
+        // Buffers in one space may differ in their sharing, so a read of one says nothing of another.
+        let purpose = if resource.binding.is_some() && matches!(purpose, VisitPurpose::Read { .. }) {
+            VisitPurpose::Look
+        } else {
+            purpose
+        };
         for_each_span(&resource.kind, region.range, |span, aspect| {
             let span = base.saturating_add(span.start)..base.saturating_add(span.end);
-            self.steps += cells.visit(span, |cell, span| {
-                visitor(cell, Piece { span: span.start - base..span.end - base, aspect });
-            });
+            let visitor = |cell: &mut Cell, span: Stretch| {
+                visitor(cell, Piece { span: span.start - base..span.end - base, aspect })
+            };
+            self.steps += cells.visit(span, purpose, &reads, visitor);
         });
     }
 
     /// Visits the cells of other resources that may lie in the same memory as a region, and says which are an image's.
-    pub fn visit_aliases(&mut self, region: Region, mut visitor: impl FnMut(&mut Cell, bool)) {
+    pub fn change_aliases(&mut self, region: Region, mut visitor: impl FnMut(&mut Cell, bool)) {
         let Some(shared) = self.resources[region.resource].shared_bytes(region.range) else { return };
-        for place in 0..self.aliases[&shared.allocation].len() {
-            let other = self.aliases[&shared.allocation][place];
-            let (resource, space) = (&self.resources[other], self.space_of[other]);
+        for place in 0..self.aliases[region.resource].len() {
+            let other = self.aliases[region.resource][place];
+            let resource = &self.resources[other];
             self.steps += 1;
-            if space == self.space_of[region.resource] || self.is_exhausted() {
-                continue;
-            }
-            if resource.is_buffer() {
-                let space = &mut self.spaces[space].0;
-                let copy = copy_index(self.frame, region.frames_ago, space.len());
-                let cells = space[copy].as_mut().expect("every copy of shared memory is followed");
-                self.steps += cells.visit(shared.bytes.clone(), |cell, _| visitor(cell, false));
-            } else if resource.binding.as_ref().is_some_and(|binding| binding.overlaps(&shared)) {
-                let range: Range = resource.kind.whole();
-                self.visit(Region { resource: other, range, ..region }, |cell, _| visitor(cell, true));
-            }
+            let Some(own) = resource.binding.as_ref().filter(|binding| binding.overlaps(&shared)) else { continue };
+            let (start, end) = (own.bytes.start.max(shared.bytes.start), own.bytes.end.min(shared.bytes.end));
+            let is_image = !resource.is_buffer();
+            let range = if is_image {
+                resource.kind.whole()
+            } else {
+                Range::Bytes { offset: start - own.bytes.start, size: end - start }
+            };
+            self.change(Region { resource: other, range, ..region }, |cell, _| visitor(cell, is_image));
         }
     }
+}
+
+/// Whether the plan says what state the resource is in before the first frame.
+pub fn has_start(resource: &Resource) -> bool {
+    resource.initial_layout.is_some() || resource.initial_family.is_some()
 }
 
 fn copy_index(frame: u64, frames_ago: u32, copies: usize) -> usize {
     (frame as i64 - i64::from(frames_ago)).rem_euclid(copies as i64) as usize
-}
-
-impl CellMap {
-    /// Cuts the cells at both ends of the span, visits those between, and joins any that have become alike.
-    /// Returns the cost.
-    fn visit(&mut self, span: Span, mut visitor: impl FnMut(&mut Cell, Span)) -> usize {
-        if let Some((_, cell)) = self.0.get_mut(&span.start).filter(|(end, _)| *end == span.end) {
-            visitor(cell, span);
-            return cell.weight();
-        }
-        self.cut_at(span.start);
-        self.cut_at(span.end);
-        let (mut cost, mut absorbed) = (0, Vec::new());
-        let mut previous: Option<&mut (u64, Cell)> = None;
-        for (&start, entry) in self.0.range_mut(span) {
-            visitor(&mut entry.1, start..entry.0);
-            cost += entry.1.weight();
-            match &mut previous {
-                Some((end, cell)) if *cell == entry.1 => {
-                    *end = entry.0;
-                    absorbed.push(start);
-                }
-                _ => previous = Some(entry),
-            }
-        }
-        for start in absorbed {
-            self.0.remove(&start);
-        }
-        cost
-    }
-
-    fn cut_at(&mut self, place: u64) {
-        let around = self.0.range_mut(..place).next_back().map(|(_, entry)| entry);
-        if let Some((end, cell)) = around.filter(|(end, _)| *end > place) {
-            let rest = (std::mem::replace(end, place), cell.clone());
-            self.0.insert(place, rest);
-        }
-    }
 }

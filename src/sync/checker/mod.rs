@@ -4,13 +4,14 @@
 //!
 //! - `pipelines`, `stage_access`, `layouts` and `entries` say what masks and layouts mean.
 //! - `lowering` turns commands into `operation`s.
-//! - `clock` tracks what dependencies guarantee, and `memory`, `cell` and `history` what has been done to resources.
+//! - `clock` tracks what dependencies guarantee, and `memory`, `cell_map`, `cell` and `history` what has been done to resources.
 //! - `hazards`, `transitions` and `contents` judge one access against one cell, into the `log`.
-//! - `execution` runs a submit, and `submission` a frame, with its `semaphores`, `events` and `swapchain`.
+//! - `execution` runs a command, `subpasses` a render pass, and `submission` a frame, with its `semaphores`, `events` and `swapchain`.
 //! - `judgement` runs enough frames, and adds the rules of `validity` and the `fixes`. `advice` comes last.
 
 mod advice;
 mod cell;
+mod cell_map;
 mod clock;
 mod contents;
 mod entries;
@@ -30,6 +31,7 @@ mod semaphores;
 mod spans;
 mod stage_access;
 mod submission;
+mod subpasses;
 mod swapchain;
 #[cfg(test)]
 pub mod tests;
@@ -64,6 +66,11 @@ pub fn review(plan: &Plan) -> Result<Review, Refusal> {
     let findings = judgement.findings(plan);
     let advice = if findings.is_empty() { advice::advise(plan, &judgement) } else { Vec::new() };
     Ok(Review { findings, advice })
+}
+
+/// The rules of valid usage that single commands of an admitted plan break, whatever came before them.
+pub fn invalid_commands(plan: &Plan) -> Vec<Finding> {
+    validity::findings(plan)
 }
 
 /// Whether the checker knows what a single stage means.

@@ -4,11 +4,18 @@
 
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
-use crate::sync::masks::{Layout, Scope};
+use crate::sync::masks::{Layout, Scope, Stages};
 use crate::sync::plan::{EventId, Name, QueueId, Rect, Region, Site, Transfer};
 use std::rc::Rc;
 
 /// One step of a submit.
+#[derive(Debug)]
+pub enum SubmitStep {
+    Single(Operation),
+    RenderPass(RenderPass),
+}
+
+/// What one command does.
 #[derive(Debug)]
 pub enum Operation {
     /// The accesses of one command, which do not conflict with each other. Its reads come first.
@@ -18,7 +25,6 @@ pub enum Operation {
     WaitEvent(EventId, Call),
     /// With its first scope.
     ResetEvent(EventId, Site, StageAccessSet),
-    RenderPass(RenderPass),
 }
 
 /// Who makes an access, and to what. It is what a finding says of either side.
@@ -49,10 +55,11 @@ pub struct InRenderPass {
 }
 
 /// The reads of one use, or its writes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Access {
     pub actor: Rc<Actor>,
     pub writes: bool,
+    pub phase: Phase,
     /// The pairs that must follow earlier accesses.
     pub begins: StageAccessSet,
     /// The pairs that later accesses must follow.
@@ -61,8 +68,15 @@ pub struct Access {
     pub layout: Layout,
     pub contents: Contents,
     pub needs_ownership: bool,
-    /// For a draw's access to an attachment, the subpass whose load operation has come before it.
-    pub loaded_in: Option<usize>,
+}
+
+/// An access takes the place of earlier ones in the history. Where a pass makes several to the same memory, and
+/// one writes, all must be judged before any does that.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    Both,
+    Judge,
+    Remember,
 }
 
 /// What an access has to do with the values in its range.
@@ -148,12 +162,43 @@ impl Dependency {
         }
     }
 
+    /// Limits the sides that lie in a subpass to graphics stages, which is what ALL_COMMANDS means there. Those sides
+    /// then have no other operation that lacks a stage, though the queue's own ALL_COMMANDS still has theirs.
+    pub fn within_subpass(mut self, [first, second]: [bool; 2]) -> Self {
+        let graphics = StageAccessSet::of_stages(Stages::ALL_GRAPHICS);
+        if first {
+            self.first_scope = self.first_scope & (graphics | StageAccessSet::TOP);
+            self.makes_available = self.makes_available & graphics;
+        }
+        if second {
+            self.second_scope = self.second_scope & (graphics | StageAccessSet::BOTTOM);
+            self.makes_visible = self.makes_visible & graphics;
+        }
+        self
+    }
+
     /// Whether it does all that `other` does.
     pub fn includes(&self, other: &Self) -> bool {
         self.first_scope.contains(other.first_scope)
             && self.makes_available.contains(other.makes_available)
             && self.second_scope.contains(other.second_scope)
             && self.makes_visible.contains(other.makes_visible)
+    }
+}
+
+impl Subpass {
+    /// Those of its draws and its store operations.
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        self.operations.iter().flat_map(|operation| match operation {
+            Operation::Accesses(accesses) => &accesses[..],
+            _ => &[],
+        })
+    }
+}
+
+impl SubpassLink {
+    pub fn new(from: Option<usize>, to: Option<usize>, src: Scope, dst: Scope) -> Self {
+        Self { from, to, dependency: Dependency::new(src, dst, true).within_subpass([from.is_some(), to.is_some()]) }
     }
 }
 

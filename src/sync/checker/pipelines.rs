@@ -133,7 +133,8 @@ pub fn in_legacy_terms(scope: Scope) -> Scope {
         S::PRE_RASTERIZATION_SHADERS => {
             [PRIMITIVE_SHADERS, MESH_SHADERS].concat().into_iter().fold(S::NONE, |a, b| a | b)
         }
-        S::ACCELERATION_STRUCTURE_COPY_KHR => S::ACCELERATION_STRUCTURE_BUILD_KHR,
+        // A transfer queue has the copy, but not the build.
+        S::ACCELERATION_STRUCTURE_COPY_KHR => stage | S::ACCELERATION_STRUCTURE_BUILD_KHR,
         S::MICROMAP_BUILD_EXT => S::ALL_COMMANDS,
         older => older,
     };

@@ -2,6 +2,7 @@
 
 use super::clock::{Clock, Level, Mark, Tick};
 use super::log::Log;
+use super::stage_access::StageAccessSet;
 use crate::sync::amendment::Amendment;
 use crate::sync::finding::{Finding, Violation};
 use crate::sync::masks::Stages;
@@ -184,7 +185,7 @@ impl SemaphoreStates {
         SubmittedSignal { signalled, after }
     }
 
-    /// Runs a signal operation that comes after `known`, and returns what comes after it in turn.
+    /// Runs a signal operation that comes after `known`.
     pub fn signal(
         &mut self,
         plan: &Plan,
@@ -193,7 +194,7 @@ impl SemaphoreStates {
         submitted: SubmittedSignal,
         operation: Mark,
         mut known: Clock,
-    ) -> Clock {
+    ) {
         let signal = &plan.submits[site.submit].signals[site.item.expect("the site is a signal's").index()];
         let semaphore = &plan.semaphores[signal.semaphore];
         if submitted.after.is_some_and(|wait| !is_over(&wait, &known)) {
@@ -202,13 +203,16 @@ impl SemaphoreStates {
         let value = (self.frame, signal.value);
         if semaphore.kind == SemaphoreKind::Timeline
             && let Some((last_value, last)) = self.timelines.insert(semaphore.identity, (value, operation))
-            && (last_value >= value || !known.reaches(Level::Complete, last))
+            && (last_value >= value
+                || !last.pairs.each().all(|pairs| known.reaches(Level::Complete, Mark { pairs, ..last })))
         {
             log.add_invalid(Finding::invalid(site, Violation::TimelineMayNotRise, Vec::new()));
         }
-        known.insert(Level::Visible, Mark { tick: operation.tick + 1, ..operation });
-        submitted.signalled.get_or_init(|| known.clone());
-        known
+        // Beyond the bits, a signal has all of them, and is known only through the signals of later batches.
+        if operation.pairs != StageAccessSet::ALL {
+            known.insert(Level::Visible, Mark { tick: operation.tick + 1, ..operation });
+        }
+        submitted.signalled.get_or_init(|| known);
     }
 
     /// A swapchain signals its semaphore for the image that it hands out.
@@ -235,9 +239,12 @@ fn is_over(wait: &Waited, known: &Clock) -> bool {
 /// With a copy for each frame in flight, the host has waited for a copy's last frame before its next.
 fn more_copies(plan: &Plan, semaphore: SemaphoreId) -> Vec<Amendment> {
     let SemaphoreKind::Binary { copies: Some(copies) } = plan.semaphores[semaphore].kind else { return Vec::new() };
-    let waits = plan.submits.iter().flat_map(|submit| &submit.waits).filter(|wait| wait.semaphore == semaphore);
-    let signals = plan.submits.iter().flat_map(|submit| &submit.signals).filter(|signal| signal.semaphore == semaphore);
-    let is_plain = matches!(&waits.collect::<Vec<_>>()[..], [only] if only.frames_ago == 0) && signals.count() <= 1;
+    // Each of its waits, as false, and each of its signals, as true.
+    let operations = plan.submits.iter().flat_map(|submit| {
+        let waits = submit.waits.iter().filter(|wait| wait.semaphore == semaphore).map(|wait| (false, wait.frames_ago));
+        waits.chain(submit.signals.iter().filter(|signal| signal.semaphore == semaphore).map(|_| (true, 0)))
+    });
+    let is_plain = matches!(operations.take(3).collect::<Vec<_>>()[..], [(false, 0)] | [(true, _), (false, 0)]);
     let enough = plan.frames_in_flight.filter(|&frames| is_plain && frames > copies);
     enough.map(|frames| Amendment::SetSemaphoreCopies(semaphore, Some(frames))).into_iter().collect()
 }

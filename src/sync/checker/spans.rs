@@ -6,7 +6,7 @@ use crate::sync::plan::{Range, ResourceKind};
 use std::ops;
 
 /// Consecutive bytes, or consecutive subresources of one aspect.
-pub type Span = ops::Range<u64>;
+pub type Stretch = ops::Range<u64>;
 
 const ASPECT_SHIFT: u32 = 32;
 
@@ -15,7 +15,7 @@ fn layers(kind: &ResourceKind) -> u64 {
 }
 
 /// Visits the spans of a range in rising order, each with its aspect.
-pub fn for_each_span(kind: &ResourceKind, range: Range, mut visitor: impl FnMut(Span, Aspects)) {
+pub fn for_each_span(kind: &ResourceKind, range: Range, mut visitor: impl FnMut(Stretch, Aspects)) {
     let (base_mip, mip_count, base_layer, layer_count, aspects) = match range {
         Range::Bytes { offset, size } => return visitor(offset..offset.saturating_add(size), Aspects::NONE),
         Range::Image { base_mip, mip_count, base_layer, layer_count, aspects } => {
@@ -33,7 +33,7 @@ pub fn for_each_span(kind: &ResourceKind, range: Range, mut visitor: impl FnMut(
 }
 
 /// A few ranges that cover exactly these spans, which rise and do not overlap.
-pub fn ranges_of(kind: &ResourceKind, spans: &[Span]) -> Vec<Range> {
+pub fn ranges_of(kind: &ResourceKind, spans: &[Stretch]) -> Vec<Range> {
     if matches!(kind, ResourceKind::Buffer { .. }) {
         return spans.iter().map(|span| Range::Bytes { offset: span.start, size: span.end - span.start }).collect();
     }

@@ -5,9 +5,10 @@ use super::entries::in_plan_terms;
 use super::execution::{DeviceState, Execution};
 use super::hazards::HostKnowledge;
 use super::log::Log;
-use super::operation::Operation;
+use super::operation::SubmitStep;
 use super::semaphores::{SemaphoreStates, Signalled, SubmittedSignal, SubmittedWait};
 use super::stage_access::StageAccessSet;
+use super::subpasses;
 use super::swapchain::UsedSwapchain;
 use crate::sync::finding::{Finding, Violation};
 use crate::sync::masks::{Scope, Stages};
@@ -49,7 +50,7 @@ struct Batch {
 /// One frame, while it runs.
 pub struct FrameRun<'a> {
     plan: &'a Plan,
-    operations: &'a [Vec<Operation>],
+    operations: &'a [Vec<SubmitStep>],
     world: &'a mut World,
     log: &'a mut Log,
     pending: IndexVec<QueueId, VecDeque<Batch>>,
@@ -64,7 +65,7 @@ impl Batch {
 }
 
 impl<'a> FrameRun<'a> {
-    pub fn new(plan: &'a Plan, operations: &'a [Vec<Operation>], world: &'a mut World, log: &'a mut Log) -> Self {
+    pub fn new(plan: &'a Plan, operations: &'a [Vec<SubmitStep>], world: &'a mut World, log: &'a mut Log) -> Self {
         world.device.queues.resize_with(plan.queues.len(), Default::default);
         world.queues.resize_with(plan.queues.len(), Default::default);
         Self { plan, operations, world, log, pending: plan.queues.iter().map(|_| VecDeque::new()).collect() }
@@ -72,7 +73,6 @@ impl<'a> FrameRun<'a> {
 
     pub fn run(mut self, swapchains: &[UsedSwapchain]) {
         let plan = self.plan;
-        self.world.device.memory.steps = 0;
         self.world.device.events.begin_frame(plan);
         self.world.semaphores.begin_frame(plan, self.world.device.memory.frame);
         if let Some(end) = plan.frames_in_flight.and_then(|frames| self.world.frame_ends.get(frames as usize - 1)) {
@@ -92,7 +92,6 @@ impl<'a> FrameRun<'a> {
         self.world.semaphores.end_frame(plan, self.log);
         self.world.frame_ends.truncate(limits::MOST_FRAMES as usize - 1);
         self.world.frame_ends.push_front(end);
-        self.world.device.memory.frame += 1;
     }
 
     fn submit(&mut self, index: usize) {
@@ -207,19 +206,26 @@ impl<'a> FrameRun<'a> {
             }
         }
 
-        Execution::new(plan, &mut self.world.device, self.log, &batch.host, queue).run(&self.operations[batch.index]);
+        let mut execution = Execution::new(plan, &mut self.world.device, self.log, &batch.host, queue);
+        for step in &self.operations[batch.index] {
+            match step {
+                SubmitStep::Single(operation) => execution.run(operation),
+                SubmitStep::RenderPass(render_pass) => subpasses::run(&mut execution, render_pass),
+            }
+        }
 
-        // The signals of one batch are in no order among themselves, and the fence follows them all.
-        let operation =
-            Mark { sequence: Sequence::Signals(queue), pairs: StageAccessSet::TOP, tick: self.world.device.advance() };
+        // The signals of one batch are in no order among themselves, so each is marked by a bit of its own.
+        let (sequence, tick) = (Sequence::Signals(queue), self.world.device.advance());
+        let bits = StageAccessSet::ALL.each().chain(std::iter::repeat(StageAccessSet::ALL));
         let mut all_signals = Clock::default();
-        for (place, (signal, submitted)) in submit.signals.iter().zip(batch.signals).enumerate() {
+        for (place, ((signal, submitted), pairs)) in submit.signals.iter().zip(batch.signals).zip(bits).enumerate() {
             let stages = if plan.legacy { Stages::ALL_COMMANDS } else { signal.stages };
             let known = self.after_signal(queue, StageAccessSet::first_scope(stages));
-            let after =
-                self.world.semaphores.signal(plan, self.log, site.at(Item::Signal(place)), submitted, operation, known);
-            all_signals.join(&after);
+            all_signals.join(&known);
+            let operation = Mark { sequence, pairs, tick };
+            self.world.semaphores.signal(plan, self.log, site.at(Item::Signal(place)), submitted, operation, known);
         }
+        all_signals.insert(Level::Visible, Mark { sequence, pairs: StageAccessSet::ALL, tick: tick + 1 });
         self.world.queues[queue].signalled.join(&all_signals);
         if let Some(fence) = batch.fence {
             let known = self.after_signal(queue, StageAccessSet::first_scope(Stages::ALL_COMMANDS));

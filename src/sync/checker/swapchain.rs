@@ -62,7 +62,7 @@ impl UsedSwapchain {
         let sequence = Sequence::Presentation(self.image.resource);
         let mark = Mark { sequence, pairs: StageAccessSet::TOP, tick: device.advance() };
         let read = PastAccess::new(&self.actor(Site::default(), QueueId::new(0)), device.memory.frame, mark, None);
-        device.memory.visit(self.image, |cell, _| {
+        device.memory.change(self.image, |cell, _| {
             for history in cell.histories_in(None) {
                 history.writes.clear();
                 history.reads.retain(|read| read.mark.sequence != sequence);
@@ -78,12 +78,15 @@ impl UsedSwapchain {
         let (tick, frame) = (device.advance(), device.memory.frame);
         let Some((site, signalled)) = semaphores.present(plan, self.presented, tick) else {
             let mut is_written = false;
-            device.memory.visit(self.image, |cell, _| is_written |= cell.histories().any(|it| !it.writes.is_empty()));
-            return is_written.then(|| log.add_invalid(self.never_presented(plan))).unwrap_or_default();
+            device.memory.change(self.image, |cell, _| is_written |= cell.histories().any(|it| !it.writes.is_empty()));
+            if is_written {
+                log.add_invalid(self.never_presented(plan));
+            }
+            return;
         };
         let known = signalled.get().expect("every submit has run");
         let actor = self.actor(site, plan.submits[site.submit].queue);
-        device.memory.visit(self.image, |cell, piece| {
+        device.memory.change(self.image, |cell, piece| {
             let consumer = &Consumer { actor: &actor, frame, tick, first_scope_end: tick, span: Some(piece.span) };
             StateCheck { plan, log, consumer, aspect: piece.aspect }.presentation(cell);
             for history in cell.histories_in(None) {

@@ -30,9 +30,12 @@ impl TransitionCheck<'_> {
         }
         // The order of two transitions says nothing to other commands, since a driver may skip either. So one that
         // is not ordered in any other way stays, for later accesses to follow.
-        history
-            .writes
-            .retain(|write| in_turn(write, consumer) && write.first_read.is_none() && !write.is_complete(self.clock));
+        history.writes.retain(|write| {
+            in_turn(write, consumer)
+                && write.first_read.is_none()
+                && !write.is_complete(self.clock)
+                && !write.is_complete(self.host)
+        });
         history.reads.clear();
         let (sequence, pairs) = (Sequence::Queue(consumer.actor.queue), StageAccessSet::BOTTOM);
         let mut write = PastAccess::new(

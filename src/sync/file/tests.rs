@@ -1,19 +1,9 @@
 use super::{read, to_json, to_toml};
-use crate::sync::checker::tests::sketch;
+use crate::sync::checker::tests::{samples, sketch};
 use crate::sync::plan::{Command, Hazard, Reason};
 use crate::sync::report::{check_file, check_text};
-use std::path::{Path, PathBuf};
 
 const SAMPLE: &str = include_str!("../../../tests/cases/early-source-stage.good.toml");
-
-fn samples() -> Vec<(PathBuf, String)> {
-    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
-    let entries = ["cases", "khronos"].into_iter().flat_map(|folder| tests.join(folder).read_dir().unwrap());
-    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    assert!(paths.len() > 40);
-    paths.into_iter().map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
-}
 
 #[test]
 fn every_sample_comes_out_as_its_first_line_says() {

@@ -6,12 +6,12 @@ use super::schema::{
     SubmitTable, UseTable, VERSION, WaitTable,
 };
 use super::values::{Amount, Choice, List, Named};
+use crate::spelling;
 use crate::sync::masks::{Aspects, Layout};
 use crate::sync::plan::{
     Attachment, Barrier, Command, HostWait, Name, Plan, Range, Reason, Rect, Region, Resource, ResourceKind,
     SemaphoreId, SemaphoreKind, Sharing, Signal, Submit, SubpassDependency, Use, Wait,
 };
-use std::collections::HashSet;
 use toml::Spanned;
 
 /// Writes the parts of one plan.
@@ -29,17 +29,7 @@ pub struct Writer<'a> {
 }
 
 fn distinct<'a>(names: impl Iterator<Item = &'a Name> + Clone) -> Vec<String> {
-    let stated: HashSet<&str> = names.clone().map(|name| &**name).collect();
-    let mut seen = HashSet::new();
-    let distinct = |(index, name): (usize, &'a Name)| {
-        let mut numbered = (1..).map(|repeats| format!("{name} {}{index}", "#".repeat(repeats)));
-        if seen.insert(name) {
-            name.to_string()
-        } else {
-            numbered.find(|it| !stated.contains(&**it)).unwrap_or_default()
-        }
-    };
-    names.enumerate().map(distinct).collect()
+    spelling::distinct(names.map(|name| &**name))
 }
 
 fn declared<T>(names: &[String], tables: impl Iterator<Item = Option<T>>) -> Declared<T> {

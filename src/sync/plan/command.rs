@@ -142,6 +142,17 @@ impl Command {
         lists.into_iter().flatten()
     }
 
+    /// Every region that its uses, entries or attachments name.
+    pub fn regions(&self) -> impl Iterator<Item = Region> {
+        let (uses, attachments): (&[Use], &[_]) = match self {
+            Self::Pass(pass) => (&pass.uses, &[]),
+            Self::BeginRendering(rendering) => (&[], &rendering.attachments),
+            _ => (&[], &[]),
+        };
+        let own = uses.iter().map(|usage| usage.region).chain(attachments.iter().map(|attachment| attachment.region));
+        own.chain(self.barriers().filter_map(|barrier| barrier.region))
+    }
+
     pub fn event(&self) -> Option<EventId> {
         match *self {
             Self::SetEvent { event, .. } | Self::WaitEvent { event, .. } | Self::ResetEvent { event, .. } => {

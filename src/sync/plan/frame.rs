@@ -56,12 +56,15 @@ impl Plan {
 
     /// Every region that a use, a barrier or an attachment names.
     pub fn regions(&self) -> impl Iterator<Item = Region> {
-        let attachments = self.commands().flat_map(|command| match command {
-            Command::BeginRendering(rendering) => &rendering.attachments[..],
-            _ => &[],
-        });
-        let uses = self.passes().flat_map(|pass| &pass.uses).map(|usage| usage.region);
-        uses.chain(self.barriers().filter_map(|barrier| barrier.region)).chain(attachments.map(|it| it.region))
+        self.commands().flat_map(Command::regions)
+    }
+
+    /// Whether two regions share a part of one copy of one resource.
+    pub fn overlap(&self, one: Region, other: Region) -> bool {
+        let copies = self.resources[one.resource].copies;
+        one.resource == other.resource
+            && one.frames_ago % copies == other.frames_ago % copies
+            && one.range.overlaps(other.range)
     }
 
     /// The queue that runs what is at `site`.

@@ -8,10 +8,11 @@ use crate::sync::amendment::Amendment;
 use crate::sync::file::Lines;
 use crate::sync::finding::{AccessKind, Advice, Finding, Mismatch, Missing, Party, Problem, Violation};
 use crate::sync::masks::Scope;
-use crate::sync::plan::{Command, Hazard, HostWait, Item, Name, Plan, Region, Site};
+use crate::sync::plan::{Command, EventId, Hazard, HostWait, Item, Name, Plan, Region, Site};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::fmt;
 
 const DEPENDENCIES: &str = "specification, \"Execution and Memory Dependencies\"";
@@ -66,21 +67,32 @@ fn site_fields<S: Serializer>(site: &Site, serializer: S) -> Result<S::Ok, S::Er
 impl fmt::Display for WordedFinding {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let on = if self.resource.is_empty() { "" } else { " on " };
-        write!(out, "{}{on}{}: {}\n  fix: {}", self.kind, self.resource, self.message, self.fix)
+        let [resource, message, fix] = [&*self.resource, &self.message, &self.fix].map(spelling::one_line);
+        write!(out, "{}{on}{resource}: {message}\n  fix: {fix}", self.kind)
     }
 }
 
 /// Words the findings and the advice about one plan.
 pub struct Wording<'a> {
     plan: &'a Plan,
+    lines: Option<&'a Lines>,
     instructions: Instructions<'a>,
+    /// The waits for events that outlive their frame and that nothing resets, in order.
+    idle_waits: Vec<(Site, EventId)>,
     suggestions: Cell<u32>,
 }
 
 impl<'a> Wording<'a> {
     /// With `lines`, fixes point into the plan's file.
     pub fn new(plan: &'a Plan, lines: Option<&'a Lines>) -> Self {
-        Self { plan, instructions: Instructions::new(plan, lines), suggestions: Cell::new(0) }
+        let reset = plan.commands().filter(|it| matches!(it, Command::ResetEvent { .. })).filter_map(Command::event);
+        let reset: HashSet<_> = reset.collect();
+        let waits = plan.sited_commands().filter_map(|(site, command)| match *command {
+            Command::WaitEvent { event, .. } => Some((site, event)),
+            _ => None,
+        });
+        let idle_waits = waits.filter(|(_, it)| plan.events[*it].copies.is_some() && !reset.contains(it)).collect();
+        Self { plan, lines, instructions: Instructions::new(plan, lines), idle_waits, suggestions: Cell::new(0) }
     }
 
     pub fn findings(plan: &Plan, findings: &[Finding]) -> Vec<WordedFinding> {
@@ -116,6 +128,10 @@ impl<'a> Wording<'a> {
         if let (Some(region), Some(range)) = (finding.region, finding.part) {
             message += &format!(". It shows first in {}", plan.describe(&Region { range, ..region }));
         }
+        if let Some(event) = self.idle_wait_within(finding) {
+            let name = &plan.events[event].name;
+            message += &format!(". The event `{name}` between them is never reset, so it is still set from before");
+        }
         let mut steps: Vec<_> = finding.fix.iter().map(|amendment| self.instructions.of(amendment, site)).collect();
         if matches!(finding.problem, Problem::NotOwner { .. }) && matches!(finding.fix[..], [Amendment::Insert(..), ..])
         {
@@ -145,6 +161,14 @@ impl<'a> Wording<'a> {
             message,
             fix,
         }
+    }
+
+    /// An event that looks as if it ordered the two sides of a race.
+    fn idle_wait_within(&self, finding: &Finding) -> Option<EventId> {
+        let Problem::Race { missing: Missing::Order, .. } = finding.problem else { return None };
+        let earlier = finding.producer.as_ref().filter(|party| party.frames_ago == 0)?.site?;
+        let &(site, event) = self.idle_waits.get(self.idle_waits.partition_point(|&(site, _)| site < earlier))?;
+        (site < finding.site && !self.plan.once).then_some(event)
     }
 
     /// The name of the semaphore, the fence or the event that a finding is about.
@@ -204,8 +228,8 @@ impl<'a> Wording<'a> {
     /// The message, and what to do if the finding has no fix.
     fn hazard(&self, finding: &Finding) -> (String, &'static str) {
         let region = finding.region.map(|region| self.plan.describe(&region)).unwrap_or_default();
-        let [producer, consumer] =
-            [&finding.producer, &finding.consumer].map(|party| party.as_ref().map(who).unwrap_or_default());
+        let [producer, consumer] = [&finding.producer, &finding.consumer]
+            .map(|party| party.as_ref().map(|party| who(party, self.lines)).unwrap_or_default());
         let [earlier_at, later_at] = [&finding.producer, &finding.consumer].map(|party| match party {
             Some(party) if party.scope != Scope::NONE => format!(" at {}", party.scope),
             _ => String::new(),
@@ -222,7 +246,7 @@ impl<'a> Wording<'a> {
             Problem::Race { hazard, missing, aliased } => {
                 let does = if hazard == Hazard::ReadAfterWrite { "reads" } else { "writes" };
                 let did = if hazard == Hazard::WriteAfterRead { "reads" } else { "writes" };
-                let it = if aliased { "the same memory, through another resource," } else { "it" };
+                let it = if aliased { "the same memory through another resource" } else { "it" };
                 let missing = match missing {
                     Missing::Order => "no chain of dependencies orders the two",
                     Missing::Availability => "they are ordered, but the write is not made available",
@@ -308,11 +332,19 @@ fn noun(kind: AccessKind) -> &'static str {
     }
 }
 
-fn who(party: &Party) -> String {
+fn who(party: &Party, lines: Option<&Lines>) -> String {
     let is_in_call = party.site.is_none_or(|site| matches!(site.item, Some(Item::Barrier(_))));
     match (party.kind, &party.name) {
         (AccessKind::Pass, Some(name)) => format!("`{name}`"),
+        (kind, _) if let Some((site, lines)) = party.site.zip(lines).filter(|_| is_in_call) => {
+            format!("the {} on line {}", noun(kind), lines.of(site))
+        }
         (kind, Some(name)) if kind.is_transition() && is_in_call => format!("the {} next to `{name}`", noun(kind)),
+        (AccessKind::LayoutTransition, Some(name)) => match party.subpass {
+            None => format!("the final layout transition of `{name}`"),
+            Some(0) => format!("the initial layout transition of `{name}`"),
+            Some(subpass) => format!("the layout transition into subpass {subpass} of `{name}`"),
+        },
         (kind, Some(name)) => format!("the {} of `{name}`", noun(kind)),
         (kind, None) => format!("the {}", noun(kind)),
     }

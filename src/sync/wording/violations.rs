@@ -41,9 +41,9 @@ pub fn explain(plan: &Plan, queue: Option<&Queue>, name: &str, violation: &Viola
             "change to a layout that allows the write. A depth attachment's store is a write at LATE_FRAGMENT_TESTS alone",
         ),
         Violation::AccessNotInLayout { access, layout } => (
-            format!("an image in {layout:?} cannot take the access {access:?}"),
+            format!("this image cannot take the access {access:?} in {layout:?}"),
             LAYOUTS,
-            "change to a layout that allows the access; GENERAL allows all",
+            "change to a layout that allows the access; GENERAL allows all that the image's aspects do",
         ),
         Violation::LayoutNotForAspect(layout) => (
             format!("{layout:?} is not a layout for these aspects"),
@@ -87,9 +87,10 @@ pub fn explain(plan: &Plan, queue: Option<&Queue>, name: &str, violation: &Viola
             ("a wait cannot block the HOST stage".into(), "VUID-VkSubmitInfo-pWaitDstStageMask-00078", "")
         }
         Violation::AliasesInOneCommand => (
-            "the pass writes memory that it also uses through another resource, and nothing can order the two".into(),
+            "it shares memory with another of the same command, one of the two is written, and nothing can order them"
+                .into(),
             "specification, \"Memory Aliasing\"",
-            "",
+            "give each memory of its own, or use them in different commands",
         ),
         Violation::ImageNotAcquired => (
             "an earlier frame's swapchain image has been presented, and is not this frame's to use".into(),

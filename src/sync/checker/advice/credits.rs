@@ -35,7 +35,7 @@ pub enum Suspicion {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum List {
+enum EntryList {
     Resource(ResourceId),
     Global,
     All,
@@ -53,7 +53,7 @@ struct Occurrence<'a> {
 pub struct EntryIndex<'a> {
     occurrences: Vec<Occurrence<'a>>,
     /// Places in `occurrences`.
-    lists: HashMap<List, Vec<usize>>,
+    lists: HashMap<EntryList, Vec<usize>>,
 }
 
 impl SideCredit {
@@ -79,8 +79,8 @@ impl<'a> EntryIndex<'a> {
             let (queue, barriers) =
                 (plan.submits[site.submit].queue, plan.command_at(site).map_or(&[][..], Command::call_entries));
             for (place, entry) in entries::of_call(plan, site, barriers).into_iter().enumerate() {
-                let own = entry.barrier.region.map_or(List::Global, |region| List::Resource(region.resource));
-                for list in [own, List::All] {
+                let own = entry.barrier.region.map_or(EntryList::Global, |region| EntryList::Resource(region.resource));
+                for list in [own, EntryList::All] {
                     index.lists.entry(list).or_default().push(index.occurrences.len());
                 }
                 index.occurrences.push(Occurrence { site: site.at(Item::Barrier(place)), queue, ticks, entry });
@@ -90,7 +90,7 @@ impl<'a> EntryIndex<'a> {
     }
 
     /// A list, and the part of it from a need's first access to its second.
-    fn between(&self, list: List, need: &Need) -> (&[usize], ops::Range<usize>) {
+    fn between(&self, list: EntryList, need: &Need) -> (&[usize], ops::Range<usize>) {
         let places = self.lists.get(&list).map_or(&[][..], Vec::as_slice);
         let before = |tick| places.partition_point(|&place| self.occurrences[place].ticks[1] < tick);
         (places, before(need.producer.tick)..before(need.tick + 1))
@@ -98,23 +98,23 @@ impl<'a> EntryIndex<'a> {
 
     pub fn credits(&self, needs: &[Need]) -> Credits {
         let mut credits: Credits = self.occurrences.iter().map(|occurrence| (occurrence.site, None)).collect();
-        for need in needs.iter().filter(|need| need.is_met) {
-            let lists = [List::Resource(need.consumer.region.resource), List::Global];
+        for need in needs {
+            let lists = [EntryList::Resource(need.consumer.region.resource), EntryList::Global];
             let candidates = lists.into_iter().flat_map(|list| {
                 let (places, span) = self.between(list, need);
                 let (early, late) = places[span.clone()].split_at(span.len().min(SEARCH));
                 early.iter().chain(late.iter().rev().take(SEARCH)).map(|&place| &self.occurrences[place])
             });
             // The consumer's pairs may each be covered by another entry.
-            let mut uncovered = need.pairs;
+            let mut uncovered = need.pairs - need.lacking;
             for occurrence in candidates {
+                if uncovered.is_empty() {
+                    break;
+                }
                 let Some(([src, dst], covered)) = occurrence.credit(need, uncovered) else { continue };
                 let so_far = credits.entry(occurrence.site).or_default().get_or_insert_default();
                 *so_far = [so_far[0].join(src), so_far[1].join(dst)];
                 uncovered -= covered;
-                if uncovered.is_empty() {
-                    break;
-                }
             }
         }
         credits
@@ -123,9 +123,9 @@ impl<'a> EntryIndex<'a> {
     /// The entries between the accesses of unmet needs.
     pub fn suspects(&self, unmet: &[&Need], suspicion: Suspicion) -> HashSet<Site> {
         let list = |need: &Need| match suspicion {
-            Suspicion::SameResource => List::Resource(need.consumer.region.resource),
-            Suspicion::Global => List::Global,
-            Suspicion::All => List::All,
+            Suspicion::SameResource => EntryList::Resource(need.consumer.region.resource),
+            Suspicion::Global => EntryList::Global,
+            Suspicion::All => EntryList::All,
         };
         let mut spans: Vec<_> = unmet.iter().map(|need| (list(need), self.between(list(need), need))).collect();
         spans.sort_by_key(|(_, (_, span))| span.start);
@@ -161,8 +161,10 @@ impl Occurrence<'_> {
         };
         let covered = wanted
             & if need.memory { StageAccessSet::of(entry.dst) } else { StageAccessSet::second_scope(entry.dst.stages) };
+        // A pass's other accesses to an attachment follow its load operation, but naming them is not too wide.
+        let also = need.consumer.pairs & StageAccessSet::attachment_accesses() & StageAccessSet::of(entry.dst);
+        let dst = SideCredit::of(if need.memory { covered | also } else { covered }, need.memory);
         let has_region = entry.barrier.region.is_none_or(|region| region.range.overlaps(need.consumer.region.range));
-        (has_region && self.queue == need.consumer.queue && !covered.is_empty())
-            .then_some(([src, SideCredit::of(covered, need.memory)], covered))
+        (has_region && self.queue == need.consumer.queue && !covered.is_empty()).then_some(([src, dst], covered))
     }
 }

@@ -11,7 +11,7 @@ use super::judgement::Judgement;
 use super::log::Need;
 use crate::sync::amendment::{self, Amendment};
 use crate::sync::finding::Advice;
-use crate::sync::plan::{Barrier, Plan, Site};
+use crate::sync::plan::{Barrier, Plan};
 use credits::{EntryIndex, Suspicion};
 use std::collections::HashSet;
 
@@ -20,12 +20,12 @@ pub fn advise(plan: &Plan, judgement: &Judgement) -> Vec<Advice> {
     let (Some(needs), Some(calls)) = (&judgement.log.needs, &judgement.log.calls) else { return Vec::new() };
     let index = EntryIndex::new(plan, calls);
     let mut advice = narrowing::propose(plan, &index.credits(needs));
-    let pair = |need: &Need| (need.producer_site, need.consumer.site);
-    let never_ordered: HashSet<(Site, Site)> = needs.iter().filter(|need| !need.is_met).map(pair).collect();
+    let gap = |need: &Need| (need.producer_site, need.consumer.site, need.lacking);
+    let never_met: HashSet<_> = needs.iter().filter(|need| !need.lacking.is_empty()).map(gap).collect();
     for suspicion in [Some(Suspicion::SameResource), Some(Suspicion::Global), Some(Suspicion::All), None] {
         let Some(Ok(again)) = (!advice.is_empty()).then(|| Judgement::of(&trial(plan, &advice), true)) else { break };
         let needs = again.log.needs.iter().flatten();
-        let unmet: Vec<_> = needs.filter(|need| !need.is_met && !never_ordered.contains(&pair(need))).collect();
+        let unmet: Vec<_> = needs.filter(|need| !need.lacking.is_empty() && !never_met.contains(&gap(need))).collect();
         if again.is_clean() && unmet.is_empty() && !again.log.is_out_of_room() {
             return advice;
         }

@@ -21,7 +21,14 @@ pub fn finding(plan: &Plan, case: &Case, at_start: bool, stalled: bool) -> Findi
         let pairs = pairs - StageAccessSet::TOP - StageAccessSet::BOTTOM;
         let scope = if actor.pairs.is_empty() { Scope::NONE } else { (pairs & actor.pairs).masks(queue) };
         let site = (actor.plan_number == consumer.plan_number).then_some(actor.site);
-        Party { kind: actor.kind, site, name: actor.name.clone(), scope, frames_ago }
+        Party {
+            kind: actor.kind,
+            site,
+            name: actor.name.clone(),
+            subpass: actor.render_pass.and_then(|it| it.subpass),
+            scope,
+            frames_ago,
+        }
     };
     let is_race = matches!(first.problem, Problem::Race { .. });
     let parts = ranges_of(&plan.resources[consumer.region.resource].kind, &first.spans);

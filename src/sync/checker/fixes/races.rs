@@ -138,6 +138,10 @@ fn within_render_pass(fix: &mut FixBuilder, &Race { producer, src, dst }: &Race)
     };
     only_graphics(src.stages | dst.stages).ok()?;
     let first = earlier.subpass?;
+    if from_transition && earlier.subpass != later.subpass {
+        // Only a chain from the dependencies that lead into its subpass comes after a transition.
+        fix.add_dependency([earlier.previous_subpass, earlier.subpass], [Scope::NONE, ALL_GRAPHICS]);
+    }
     if to_transition {
         // A transition follows only the dependencies that lead from the attachment's previous subpass.
         let previous = later.previous_subpass.filter(|&previous| first <= previous)?;

@@ -43,7 +43,12 @@ fn source_after(fix: &FixBuilder, last_use: Option<&Producer>) -> Scope {
 /// Whether something in the consumer's own command or render pass may have put the cell in its state, so that a new
 /// barrier ahead of that would not help.
 fn is_own_doing(fix: &FixBuilder, evidence: &Evidence) -> bool {
-    let Some(command) = fix.plan.command_at(fix.before_consumer()) else { return false };
+    let Some(command) = fix.plan.command_at(fix.before_consumer()) else {
+        // Presentation comes last, whichever submit signals it.
+        let later = fix.plan.submits[fix.consumer.site.submit + 1..].iter().flat_map(|submit| &submit.commands);
+        return fix.stalled
+            || later.flat_map(Command::regions).any(|region| region.resource == fix.consumer.region.resource);
+    };
     let resource = &fix.plan.resources[fix.consumer.region.resource];
     let overlaps = |region: Region| {
         let is_alias = resource.binding.is_some() && fix.plan.resources[region.resource].binding.is_some();
@@ -113,6 +118,7 @@ fn keep_contents(fix: &mut FixBuilder, evidence: &[Evidence]) -> Option<()> {
     };
     let stated = rendering.attachments[site.item?.index()].clone();
     let kept = match kind {
+        AccessKind::LoadOp if real_layout().is_none() => Attachment { load: LoadOp::Clear, ..stated },
         AccessKind::LoadOp => Attachment { load: LoadOp::Load, ..stated },
         AccessKind::StoreOp => Attachment { store: StoreOp::Store, ..stated },
         _ => Attachment { initial_layout: real_layout()?, ..stated },

@@ -2,12 +2,14 @@
 
 use crate::sync::checker::entries::{self, EffectiveEntry};
 use crate::sync::checker::layouts::{each_aspect, is_read_only};
-use crate::sync::checker::operation::{Access, Actor, Call, Contents, Dependency, InRenderPass, Operation, Transition};
+use crate::sync::checker::operation::{
+    Access, Actor, Call, Contents, Dependency, InRenderPass, Operation, Phase, Transition,
+};
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
 use crate::sync::masks::{Accesses, Scope, Stages};
 use crate::sync::plan::{Barrier, Command, Item, Name, Pass, Plan, Region, Site, Use};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 /// What lowering needs to know of the submit around a command.
@@ -79,8 +81,10 @@ impl<'a> SubmitLowering<'a> {
         is_whole_rendering: bool,
     ) -> Vec<Access> {
         let (mut reads, mut writes) = (Vec::new(), Vec::new());
+        let stages = if render_pass.is_some() { Stages::ALL_GRAPHICS } else { Stages::ALL_COMMANDS | Stages::HOST };
+        let possible = StageAccessSet::of_stages(stages) & StageAccessSet::on(self.plan.queue_at(site).kind);
         for (index, usage) in pass.uses.iter().enumerate() {
-            let pairs = StageAccessSet::of(usage.scope) & StageAccessSet::on(self.plan.queue_at(site).kind);
+            let pairs = StageAccessSet::of(usage.scope) & possible;
             let actor = self.actor(site.at(Item::Use(index)), AccessKind::Pass, usage.region, render_pass);
             let actor = Rc::new(Actor { pairs, atomic: usage.atomic, ..actor });
             let (mut read, mut write) = (read_of(&actor, usage), write_of(&actor, usage));
@@ -90,32 +94,46 @@ impl<'a> SubmitLowering<'a> {
             reads.extend((!read.begins.is_empty()).then_some(read));
             writes.extend((!write.begins.is_empty()).then_some(write));
         }
-        // A read replaces earlier reads in the history. Where the pass also writes, it must not do that until the
-        // write has been judged against them.
+        let mut accesses = reads;
+        accesses.append(&mut writes);
+        self.split_phases(&mut accesses);
+        accesses
+    }
+
+    fn split_phases(&self, accesses: &mut Vec<Access>) {
         let memory = |access: &Access| {
             let resource = access.actor.region.resource;
             self.plan.resources[resource].binding.as_ref().map(|binding| binding.allocation).ok_or(resource)
         };
-        let written: HashSet<_> = writes.iter().map(memory).collect();
-        let mut late_reads = Vec::new();
-        for read in reads.iter_mut().filter(|read| written.contains(&memory(read))) {
-            let (actor, begins) = (read.actor.clone(), StageAccessSet::NONE);
-            late_reads.push(Access { actor, begins, ..*read });
-            read.ends = StageAccessSet::NONE;
+        if accesses.len() < 2 || !accesses.iter().any(|access| access.writes) {
+            return;
         }
-        reads.into_iter().chain(writes).chain(late_reads).collect()
+        // How many accesses each memory has, and whether any writes.
+        let mut sharing: BTreeMap<_, (usize, bool)> = BTreeMap::new();
+        for access in accesses.iter() {
+            let (count, is_written) = sharing.entry(memory(access)).or_default();
+            (*count, *is_written) = (*count + 1, *is_written || access.writes);
+        }
+        for place in 0..accesses.len() {
+            if matches!(sharing[&memory(&accesses[place])], (2.., true)) {
+                accesses[place].phase = Phase::Judge;
+                accesses.push(Access { phase: Phase::Remember, ..accesses[place].clone() });
+            }
+        }
     }
 
     fn call(&self, site: Site, barriers: &[Barrier], render_pass: Option<InRenderPass>) -> Call {
         let mut call = Call { site, dependencies: Vec::new(), regions: Vec::new(), transitions: Vec::new() };
         let entries = entries::of_call(self.plan, site, barriers);
-        let whole_call = self.legacy_dependency(barriers, &entries).map(|dependency| {
-            call.dependencies.push(dependency);
-            0
-        });
+        let whole_call = self.legacy_dependency(barriers, &entries);
+        call.dependencies.extend(whole_call);
         let mut places = HashMap::new();
         for (index, entry) in entries.iter().enumerate() {
-            let dependency = Dependency::new(entry.src, entry.dst, entry.barrier.region.is_none());
+            let mut dependency = Dependency::new(entry.src, entry.dst, entry.barrier.region.is_none());
+            if let Some(whole_call) = whole_call {
+                dependency.makes_available |= whole_call.makes_available & dependency.first_scope;
+                dependency.makes_visible |= whole_call.makes_visible & dependency.second_scope;
+            }
             let place = *places.entry(dependency).or_insert_with(|| {
                 call.dependencies.push(dependency);
                 call.dependencies.len() - 1
@@ -124,16 +142,17 @@ impl<'a> SubmitLowering<'a> {
             call.regions.push((place, region));
             // Within a subpass a transition is invalid, and is reported as that alone.
             if let (Some(kind), None) = (entry.transition, render_pass) {
-                let linked = |far_side| [place].into_iter().chain(whole_call.filter(|_| kind != far_side)).collect();
-                let links = [linked(AccessKind::Acquire), linked(AccessKind::Release)];
+                let links = [vec![place], vec![place]];
                 call.transitions.push(self.transition(site.at(Item::Barrier(index)), entry, kind, links, None));
             }
         }
+        let in_subpass = [render_pass.is_some(); 2];
+        call.dependencies.iter_mut().for_each(|dependency| *dependency = dependency.within_subpass(in_subpass));
         call
     }
 
-    /// A Vulkan 1.0 call is one dependency. It has all of the global access masks, and its stages count even where a
-    /// transfer ignores them.
+    /// A Vulkan 1.0 call is one dependency. Its global access masks hold for every entry, and its stages count even
+    /// where a transfer ignores them.
     fn legacy_dependency(&self, barriers: &[Barrier], entries: &[EffectiveEntry]) -> Option<Dependency> {
         let stages = entries::shared_stages(self.plan, barriers)?.map(Scope::execution);
         let globals = entries.iter().filter(|entry| entry.barrier.region.is_none());
@@ -164,13 +183,13 @@ fn read_of(actor: &Rc<Actor>, usage: &Use) -> Access {
     Access {
         actor: actor.clone(),
         writes: false,
+        phase: Phase::Both,
         begins: pairs,
         ends: pairs,
         rect: usage.rect,
         layout: usage.layout,
         contents: if usage.discard { Contents::Leaves } else { Contents::Needs },
         needs_ownership: true,
-        loaded_in: None,
     }
 }
 

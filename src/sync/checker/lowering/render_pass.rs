@@ -3,7 +3,7 @@
 use super::context::SubmitLowering;
 use crate::sync::checker::entries;
 use crate::sync::checker::operation::{
-    Access, Actor, Contents, Dependency, InRenderPass, Operation, RenderPass, Subpass, SubpassLink, Transition,
+    Access, Actor, Contents, InRenderPass, Operation, Phase, RenderPass, Subpass, SubpassLink, Transition,
 };
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
@@ -38,7 +38,7 @@ pub fn of_pass(lowering: &SubmitLowering, place: usize, pass: &Pass) -> RenderPa
         let mut transitions = Vec::new();
         for (index, barrier) in barriers.iter().enumerate() {
             let entry = entries::of_render_pass(lowering.plan, begin, barrier);
-            dependencies.push(SubpassLink { from, to, dependency: Dependency::new(entry.src, entry.dst, true) });
+            dependencies.push(SubpassLink::new(from, to, entry.src, entry.dst));
             if barrier.changes_layout() {
                 let (site, links) = (begin.at(item(index)), [places.clone(), places.clone()]);
                 transitions.push(lowering.transition(site, &entry, AccessKind::LayoutTransition, links, position));
@@ -70,7 +70,7 @@ pub fn of_rendering(lowering: &SubmitLowering, places: ops::Range<usize>, render
     for (index, attachment) in rendering.attachments.iter().enumerate() {
         let lowered = AttachmentLowering { lowering, site: begin.at(Item::Attachment(index)), attachment };
         let [(first, first_layout), (last, last_layout)] = lowered.ends();
-        let drawn = lowered.note_draws(&mut subpasses[first..], first);
+        let drawn = lowered.drawn(&subpasses[first..]);
         subpasses[first].loads.push(lowered.load(first, first_layout, drawn));
         stores[last].extend(lowered.store(last, last_layout, drawn));
         for transition in lowered.transitions(&dependencies) {
@@ -90,13 +90,9 @@ fn in_subpass(begin: Site, subpass: usize) -> InRenderPass {
 
 fn finish(dependencies: Vec<SubpassLink>, subpasses: Vec<Subpass>, final_transitions: Vec<Transition>) -> RenderPass {
     let mut regions: Vec<Region> = Vec::new();
-    for Subpass { transitions, loads, operations } in &subpasses {
-        let accesses = operations.iter().flat_map(|operation| match operation {
-            Operation::Accesses(accesses) => &accesses[..],
-            _ => &[],
-        });
-        let actors = transitions.iter().map(|it| &it.actor).chain(loads.iter().chain(accesses).map(|it| &it.actor));
-        regions.extend(actors.map(|actor| actor.region));
+    for subpass in &subpasses {
+        regions.extend(subpass.transitions.iter().map(|transition| transition.actor.region));
+        regions.extend(subpass.loads.iter().chain(subpass.accesses()).map(|access| access.actor.region));
     }
     let mut seen = HashSet::new();
     regions.retain(|&region| seen.insert(region));
@@ -122,7 +118,7 @@ fn links(lowering: &SubmitLowering, rendering: &Rendering) -> Vec<SubpassLink> {
     }
     let link = |stated: SubpassDependency| {
         let [src, dst] = [stated.src, stated.dst].map(|scope| entries::in_plan_terms(lowering.plan, scope));
-        SubpassLink { from: stated.src_subpass, to: stated.dst_subpass, dependency: Dependency::new(src, dst, true) }
+        SubpassLink::new(stated.src_subpass, stated.dst_subpass, src, dst)
     };
     all.into_iter().map(link).collect()
 }
@@ -147,22 +143,12 @@ impl AttachmentLowering<'_> {
         ends.map(|end| end.expect("a subpass uses each attachment of an admitted plan"))
     }
 
-    /// Tells the draws' accesses to this attachment that its load operation has come first.
-    fn note_draws(&self, subpasses: &mut [Subpass], first: usize) -> Drawn {
+    fn drawn(&self, subpasses: &[Subpass]) -> Drawn {
         let (own, mut drawn) = (self.attachment.region, Drawn::default());
-        let copies = self.lowering.plan.resources[own.resource].copies;
-        for operation in subpasses.iter_mut().flat_map(|subpass| &mut subpass.operations) {
-            let Operation::Accesses(accesses) = operation else { continue };
-            for access in accesses {
-                let used = access.actor.region;
-                let same_copy = used.resource == own.resource && used.frames_ago % copies == own.frames_ago % copies;
-                if same_copy && own.range.overlaps(used.range) {
-                    drawn.written |= access.writes;
-                    drawn.read |= !access.writes;
-                    if self.attachment.load != LoadOp::None {
-                        access.loaded_in = Some(first).max(access.loaded_in);
-                    }
-                }
+        for access in subpasses.iter().flat_map(Subpass::accesses) {
+            if self.lowering.plan.overlap(own, access.actor.region) {
+                drawn.written |= access.writes;
+                drawn.read |= !access.writes;
             }
         }
         drawn
@@ -178,7 +164,7 @@ impl AttachmentLowering<'_> {
             .map(|(stage, access)| StageAccessSet::of(Scope::new(stage, access)))
     }
 
-    /// Whatever the render area, a write may read and write back the whole subresource.
+    /// Whatever the render area, a write may read and write back the whole subresource, so all of it counts.
     fn access(
         &self,
         kind: AccessKind,
@@ -193,14 +179,14 @@ impl AttachmentLowering<'_> {
         Access {
             actor: Rc::new(Actor { pairs, ..actor }),
             writes,
+            phase: Phase::Both,
             begins: pairs,
             ends: pairs,
-            rect: rect.filter(|_| !writes),
+            rect: None,
             layout,
             // Contents are followed by subresource, and those outside the render area stay.
             contents: if contents == Contents::Discards && rect.is_some() { Contents::Leaves } else { contents },
             needs_ownership: contents == Contents::Needs || rect.is_some(),
-            loaded_in: None,
         }
     }
 

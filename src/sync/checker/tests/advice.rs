@@ -56,3 +56,42 @@ fn a_layout_change_is_narrowed_but_stays() {
     );
     assert!(matches!(&advice[..], [only] if only.contains("NONE / NONE -> CLEAR / TRANSFER_WRITE")), "{advice:?}");
 }
+
+#[test]
+fn what_was_stated_as_a_group_is_not_spelled_out() {
+    let sketch = "top frames_in_flight=1
+        buffer data
+        buffer other
+        submit graphics
+        pass write data transfer/transfer_write; other transfer/transfer_read
+        barrier * all_commands/memory_write all_commands/memory_read|memory_write
+        pass read data transfer/transfer_read; other clear/transfer_write";
+    let advice = advice_on(sketch);
+    assert!(
+        matches!(&advice[..], [only] if only.contains("ALL_TRANSFER / TRANSFER_WRITE -> ALL_TRANSFER / TRANSFER_READ ")),
+        "{advice:?}"
+    );
+    let exact = sketch.replace(
+        "all_commands/memory_write all_commands/memory_read|memory_write",
+        "transfer/transfer_write transfer/transfer_read",
+    );
+    assert_eq!(advice_on(&exact), [""; 0]);
+}
+
+#[test]
+fn a_barrier_between_atomics_stays_and_one_at_the_edge_of_a_stream_too() {
+    let add = "pass add data compute_shader/shader_read|shader_write atomic=true";
+    let barrier = "barrier * compute_shader/shader_write compute_shader/shader_storage_read|shader_write";
+    assert_eq!(
+        advice_on(&format!("top frames_in_flight=1\nbuffer data\nsubmit graphics\n{add}\n{barrier}\n{add}")),
+        [""; 0]
+    );
+    let at_edge = format!("buffer data\nsubmit graphics\n{barrier}\n{add}\n{barrier}");
+    assert_eq!(advice_on(&format!("top repeats=false\n{at_edge}")), [""; 0]);
+}
+
+#[test]
+fn the_barrier_between_a_read_and_an_update_is_needed() {
+    let text = include_str!("../../../../tests/cases/update-after-read.good.toml");
+    assert_eq!(review(&crate::sync::file::read(text).unwrap().plan).unwrap().advice, []);
+}

@@ -28,7 +28,7 @@ fn fields(text: &str, keys: &[&str]) -> Vec<String> {
             None => keys.next().unwrap().split('/').zip(word.split('/')).collect(),
         };
         fields.extend(pairs.into_iter().filter(|pair| pair.1 != "*").map(|(key, value)| {
-            if value == "true" || value.parse::<u64>().is_ok() {
+            if value.parse::<bool>().is_ok() || value.parse::<u64>().is_ok() {
                 format!("{key} = {value}")
             } else {
                 format!("{key} = {value:?}")

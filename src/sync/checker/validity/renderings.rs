@@ -1,0 +1,58 @@
+//! The valid usage of a rendering's attachments and subpass dependencies.
+
+use super::rules::{Rules, Validity, fits_subpass, forbid, layout_for, only_graphics, transition_to};
+use crate::sync::checker::layouts::{each_aspect, is_read_only, permits};
+use crate::sync::finding::Violation;
+use crate::sync::masks::Accesses;
+use crate::sync::plan::{Attachment, LoadOp, Rendering, SubpassDependency};
+
+impl Rules<'_> {
+    pub fn attachment(&self, attachment: &Attachment) -> Validity {
+        let range = attachment.region.range;
+        self.is_acquired(attachment.region)?;
+        layout_for(range, attachment.initial_layout)?;
+        attachment
+            .subpasses()
+            .map(|(_, layout)| layout)
+            .chain([attachment.final_layout])
+            .try_for_each(|it| transition_to(range, it))?;
+        for (_, layout) in attachment.subpasses() {
+            let access = Accesses::INPUT_ATTACHMENT_READ;
+            let is_usable =
+                |aspect| permits(layout, aspect, access) || permits(layout, aspect, Accesses::COLOR_ATTACHMENT_WRITE);
+            forbid(!each_aspect(range.aspects()).all(is_usable), Violation::LayoutNotForAttachment(layout))?;
+        }
+        let (_, first) = attachment.subpasses().next().expect("a subpass uses each attachment of an admitted plan");
+        let is_read_only = each_aspect(range.aspects()).any(|aspect| is_read_only(first, aspect));
+        forbid(attachment.load == LoadOp::Clear && is_read_only, Violation::WriteInReadOnlyLayout(first))
+    }
+
+    /// Attachments in the same memory must take turns: one's last subpass comes before the other's first.
+    pub fn no_alias_attached(&self, attachment: &Attachment, earlier: &[Attachment]) -> Validity {
+        let own = attachment.region;
+        let is_before = |one: &Attachment, other: &Attachment| {
+            one.subpasses().next_back().map(|last| last.0) < other.subpasses().next().map(|first| first.0)
+        };
+        let clashes = |other: &Attachment| {
+            let is_same = self.plan.overlap(own, other.region);
+            (is_same || self.are_aliases(own, other.region))
+                && !is_before(attachment, other)
+                && !is_before(other, attachment)
+        };
+        forbid(earlier.iter().any(clashes), Violation::AliasesInOneCommand)
+    }
+
+    pub fn dependency(&self, rendering: &Rendering, dependency: &SubpassDependency) -> Validity {
+        let SubpassDependency { src_subpass, dst_subpass, src, dst } = *dependency;
+        for (subpass, scope) in [(src_subpass, src), (dst_subpass, dst)] {
+            self.masks(scope)?;
+            subpass.map_or(Ok(()), |_| only_graphics(scope.stages))?;
+        }
+        match (src_subpass, dst_subpass) {
+            (None, None) => Err(Violation::DependencyGoesBackwards),
+            (Some(from), Some(to)) if from == to => fits_subpass(rendering, src.stages, dst.stages),
+            (Some(from), Some(to)) => forbid(from > to, Violation::DependencyGoesBackwards),
+            _ => Ok(()),
+        }
+    }
+}
