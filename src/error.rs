@@ -17,11 +17,13 @@ pub enum Error {
     Interrupted,
 }
 
+/// A result whose failure ends a command.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     /// The same failure, saying what it befell, such as a variant.
     pub fn concerning(self, subject: impl std::fmt::Display) -> Self {
+        let subject = crate::spelling::one_line(&subject.to_string());
         match self {
             Self::Input(cause) => Self::Input(format!("{subject}: {cause}")),
             Self::Machine(cause) => Self::Machine(format!("{subject}: {cause}")),

@@ -6,10 +6,35 @@ use encoding_rs::DecoderResult;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use tempfile::NamedTempFile;
 
 /// Where Linux gives up on a chain of links too.
 const MOST_LINKS: usize = 40;
+
+/// The temporary files that exist now.
+static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
+    TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Ends the process at once. No destructor runs, so this deletes the drafts itself.
+pub fn exit_without_drafts(status: u8) -> ! {
+    // The lock is held to the end, so that no other thread begins a draft.
+    let temporaries = temporaries();
+    temporaries.iter().for_each(|path| drop(fs::remove_file(path)));
+    std::process::exit(status.into())
+}
+
+/// A temporary file's entry in [`TEMPORARIES`], which lasts as long as this does.
+struct Listing(PathBuf);
+
+impl Drop for Listing {
+    fn drop(&mut self) {
+        temporaries().retain(|path| *path != self.0);
+    }
+}
 
 /// Reads UTF-8, or whatever a byte order mark announces. Anything else is refused, since a guess could merge names.
 pub fn read_text(path: &Path) -> Result<String> {
@@ -74,8 +99,8 @@ fn behind_links(path: &Path) -> PathBuf {
     chain.take(MOST_LINKS).last().expect("the chain starts with the path")
 }
 
-/// A line break in a name must not start a line of a message.
-fn shown(path: &Path) -> String {
+/// A path for a message, in which a line break must not start a line.
+pub fn shown(path: &Path) -> String {
     one_line(&path.to_string_lossy())
 }
 
@@ -115,18 +140,21 @@ impl OutputFile {
 
     /// Starts the file's next contents, for output that is too long to keep in memory.
     pub fn draft(&self) -> Result<Draft> {
-        let temporary = self.temporary().map_err(|cause| self.failure(cause))?;
-        Ok(Draft { target: self.clone(), out: BufWriter::new(temporary) })
+        let (temporary, listing) = self.temporary().map_err(|cause| self.failure(cause))?;
+        Ok(Draft { target: self.clone(), out: BufWriter::new(temporary), _listing: listing })
     }
 
-    fn temporary(&self) -> io::Result<NamedTempFile> {
+    fn temporary(&self) -> io::Result<(NamedTempFile, Listing)> {
+        let mut listed = temporaries();
         // A file made by `File::create_new` gets the user's usual permissions, unlike tempfile's own.
         let temporary = tempfile::Builder::new().make_in(folder_of(&self.0), |path| File::create_new(path))?;
         if let Ok(old) = fs::metadata(&self.0) {
             // It fails on file systems that have no permissions to keep.
             let _ = temporary.as_file().set_permissions(old.permissions());
         }
-        Ok(temporary)
+        let path = temporary.path().to_owned();
+        listed.push(path.clone());
+        Ok((temporary, Listing(path)))
     }
 
     /// The path has been tried, so what goes wrong now is the machine's doing.
@@ -139,6 +167,7 @@ impl OutputFile {
 pub struct Draft {
     target: OutputFile,
     out: BufWriter<NamedTempFile>,
+    _listing: Listing,
 }
 
 impl Draft {
@@ -149,7 +178,7 @@ impl Draft {
     }
 
     pub fn commit(self) -> Result<()> {
-        let Self { target, out } = self;
+        let Self { target, out, _listing } = self;
         let persist = || {
             let temporary = out.into_inner()?;
             // Some file systems report a full disk only now.

@@ -1,7 +1,8 @@
 //! Ctrl-C, SIGTERM and SIGHUP, as a request that long work can notice.
 
 use crate::error::{Error, Result};
-use std::sync::OnceLock;
+use crate::files;
+use std::sync::{Once, OnceLock};
 use std::time::{Duration, Instant};
 
 /// `timeout` and a closing terminal each send their signal twice, which must not count as insisting.
@@ -9,14 +10,36 @@ const ECHO: Duration = Duration::from_millis(500);
 
 static REQUESTED_AT: OnceLock<Instant> = OnceLock::new();
 
-/// From now on a first signal asks the command to wind up, and a later one ends it.
+/// From now on a first signal asks the command to wind up, and a later one ends it. A signal that was
+/// ignored at the start, as SIGHUP is under `nohup`, stays ignored.
 pub fn catch() {
-    // It fails only if a handler is already in place, which then serves.
-    let _ = ctrlc::set_handler(|| {
-        if REQUESTED_AT.get_or_init(Instant::now).elapsed() > ECHO {
-            std::process::exit(Error::Interrupted.exit_status().into());
-        }
+    static CAUGHT: Once = Once::new();
+    CAUGHT.call_once(|| {
+        // It fails only if Ctrl-C is ignored or has a handler, and then leaves it so.
+        let _ = ctrlc::try_set_handler(on_signal);
+        #[cfg(unix)]
+        catch_termination();
     });
+}
+
+fn on_signal() {
+    if REQUESTED_AT.get_or_init(Instant::now).elapsed() > ECHO {
+        files::exit_without_drafts(Error::Interrupted.exit_status());
+    }
+}
+
+#[cfg(unix)]
+fn catch_termination() {
+    use signal_hook::consts::{SIGHUP, SIGTERM};
+    let bit = |signal: i32| 1u128 << (signal - 1);
+    // Only Linux says what is ignored without `unsafe`. Elsewhere SIGHUP is left as it is, for the sake of `nohup`.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let wanted = [SIGTERM, SIGHUP].into_iter().filter(|&signal| mask.unwrap_or(bit(SIGHUP)) & bit(signal) == 0);
+    // If this fails, they go on ending the process as they do by default.
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) {
+        std::thread::spawn(move || signals.forever().for_each(|_| on_signal()));
+    }
 }
 
 pub fn requested() -> bool {

@@ -1,3 +1,5 @@
+//! The `synclab` command.
+
 fn main() -> std::process::ExitCode {
     synclab::run(std::env::args_os())
 }

@@ -1,6 +1,7 @@
 //! The options that several commands share.
 
 use super::terminal;
+use crate::engine::DeviceContext;
 use crate::engine::planning::steady_state;
 use crate::error::{Error, Result};
 use crate::files::NamedPath;
@@ -17,7 +18,6 @@ use crate::sync::edit::Edit;
 use clap::Args;
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 /// The choice between text and JSON on standard output.
 #[derive(Args, Clone, Copy)]
@@ -80,10 +80,10 @@ pub struct DeviceOptions {
 }
 
 impl DeviceOptions {
-    pub fn open_headless(&self, shaders: ShaderSource) -> Result<Arc<Pipelines>> {
+    pub fn open_headless(&self, shaders: ShaderSource) -> Result<DeviceContext> {
         let instance = Instance::new(self.validate, None)?;
         let device = Device::new(&instance, &instance.candidates(self.device.as_deref())?[0])?;
-        Ok(Arc::new(Pipelines::new(&device, shaders)))
+        Ok(DeviceContext::new(Pipelines::new(&device, shaders)))
     }
 }
 

@@ -41,12 +41,12 @@ impl RunFiles {
     }
 
     /// Writes what there is, however the run ended. Old files stay if it had no frame to show.
-    pub fn save(&mut self, engine: &mut Engine) -> Result<()> {
+    pub fn save(&mut self, engine: &Engine) -> Result<()> {
         let Self { trace, plans, mut written, .. } = std::mem::take(self);
         written.extend(plans.map(|list| list?.commit()));
-        let (frames, device) = (&*engine.timeline.frames.make_contiguous(), &engine.device.info().name);
+        let (frames, device) = (Vec::from(engine.timeline().frames().clone()), &engine.device().info().name);
         let trace = trace.filter(|_| !frames.is_empty());
-        written.extend(trace.map(|file| file.draft()?.append(|out| trace::write(frames, device, out))?.commit()));
+        written.extend(trace.map(|file| file.draft()?.append(|out| trace::write(&frames, device, out))?.commit()));
         terminal::last_failure(written)
     }
 }

@@ -17,7 +17,7 @@ const HEADLESS_FRAMES: u64 = 300;
 pub struct Script {
     pub config: Config,
     pub last_frame: Option<u64>,
-    /// In the order of their frames.
+    /// The switches to make, in the order of their frames.
     pub cues: Vec<Cue>,
     pub files: RunFiles,
 }
@@ -43,7 +43,7 @@ impl Script {
             )));
         }
         if let Some(folder) = options.shader_dir.as_ref().filter(|folder| !folder.is_dir()) {
-            return Err(Error::Input(format!("--shader-dir {}: there is no such folder", folder.display())));
+            return Err(Error::Input(format!("--shader-dir {}: there is no such folder", crate::files::shown(folder))));
         }
         Ok(Self { config, last_frame, cues, files: RunFiles::prepare(options)? })
     }

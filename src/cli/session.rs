@@ -4,17 +4,19 @@ use super::options::{Json, break_with};
 use super::run_options::RunOptions;
 use super::script::{Cue, Script};
 use super::terminal::{self, Outcome};
-use crate::engine::witnesses::Conclusion;
-use crate::engine::{Engine, Target};
+use crate::engine::detectors::Conclusion;
+use crate::engine::prewarm::prewarm;
+use crate::engine::summary::Summary;
+use crate::engine::{DeviceContext, Engine, Target};
 use crate::error::{Error, Result};
 use crate::gpu::capture::Capturer;
 use crate::gpu::info::{Capabilities, DeviceKind};
-use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderWatch;
 use crate::interrupt;
 use crate::panel_host::Requests;
 use crate::settings::Settings;
-use std::sync::Arc;
+use crate::spelling::one_line;
+use crate::ui;
 
 /// A run in progress: its engine, and all that the command line asks to be done around the frames.
 pub struct Session {
@@ -34,10 +36,10 @@ impl Session {
     pub fn start(
         options: &RunOptions,
         script: Script,
-        pipelines: Arc<Pipelines>,
+        context: DeviceContext,
         window_size: Option<[u32; 2]>,
     ) -> Result<Self> {
-        let device = pipelines.device.capabilities();
+        let device = context.device().capabilities();
         let mut defaults = Settings::for_device(device);
         // A measured amount of work would differ from run to run, and a CPU takes many seconds to measure.
         if script.last_frame.is_none() && device.kind != DeviceKind::Software {
@@ -55,12 +57,14 @@ impl Session {
         }
         let later_settings = rehearse(&script.cues, &settings, device)?;
         interrupt::catch();
-        let mut engine = Engine::new(&pipelines, &settings)?;
+        let command = || ui::command_line(&script.config, &settings, &edits, device);
+        let mut engine = Engine::new(&context, &settings)
+            .map_err(|failure| located(failure, "before the first frame", &command()))?;
         engine.set_edits(edits);
         // So that no frame waits for a compiler.
         for settings in [&settings].into_iter().chain(&later_settings) {
             interrupt::check()?;
-            engine.prewarm(settings);
+            prewarm(&engine, settings);
         }
         Ok(Self {
             engine,
@@ -87,9 +91,9 @@ impl Session {
         let due = self.script.cues.partition_point(|cue| cue.frame <= self.engine.frames() + 1);
         if due > 0 {
             let (mut settings, mut edits) = (self.engine.settings().clone(), self.engine.edits().to_vec());
-            let device = self.engine.device.capabilities();
+            let device = self.engine.device().capabilities();
             let made = self.script.cues.drain(..due).try_for_each(|cue| cue.apply(&mut settings, &mut edits, device));
-            made.map_err(|failure| self.explain(failure))?;
+            made.map_err(|failure| self.abort(failure))?;
             if self.try_settings(&settings)? {
                 self.engine.set_edits(edits);
             }
@@ -105,7 +109,7 @@ impl Session {
     pub fn try_settings(&mut self, settings: &Settings) -> Result<bool> {
         match self.engine.apply(settings) {
             Ok(()) => Ok(true),
-            Err(fatal @ Error::Machine(_)) => Err(self.explain(fatal)),
+            Err(fatal @ Error::Machine(_)) => Err(self.abort(fatal)),
             // The run is about to end, with the old settings.
             Err(Error::Interrupted) => Ok(false),
             Err(refusal) => {
@@ -128,45 +132,49 @@ impl Session {
             Some(capturer) => capturer.capture(|| engine.frame(target)),
             None => engine.frame(target),
         }
-        .map_err(|failure| self.explain(failure))?;
-        if let Some(planned) = &self.engine.planned {
+        .map_err(|failure| self.abort(failure))?;
+        if let Some(planned) = self.engine.planned() {
             self.script.files.add_plan(&planned.submitted);
         }
         Ok(())
     }
 
-    /// For a failure that ends the run: saves the frames so far, and says what was running, as anyone will ask first.
-    pub fn explain(&mut self, failure: Error) -> Error {
-        self.script.files.save(&mut self.engine).unwrap_or_else(terminal::warn);
-        let Error::Machine(cause) = failure else { return failure };
-        let (frames, command) = (self.engine.frames(), self.requests.command_line(&self.engine));
-        Error::Machine(format!("{cause}, in frame {frames} of: {command}"))
+    /// Ends the run for a failure: saves the outputs so far, and adds to the failure what was running.
+    pub fn abort(&mut self, failure: Error) -> Error {
+        self.script.files.save(&self.engine).unwrap_or_else(terminal::warn);
+        located(failure, &format!("in frame {}", self.engine.frames()), &self.requests.command_line(&self.engine))
     }
 
     /// A run that was cut short needs one more frame, with the scene paused, to hash its state and fill `last`.
     pub fn wind_up(&mut self, last: Target) -> Result<()> {
         if self.script.last_frame != Some(self.engine.frames()) {
-            self.engine.paused = true;
+            self.engine.playback_mut().paused = true;
             self.frame(Target { hash_state: true, ..last })?;
         }
-        self.engine.finish().map_err(|failure| self.explain(failure))
+        self.engine.finish().map_err(|failure| self.abort(failure))
     }
 
     /// Saves the file that `encode` makes of the pixels that were read back.
     pub fn save_screenshot(&mut self, encode: fn([u32; 2], &[u8]) -> Vec<u8>) -> Result<()> {
-        let pixels = self.engine.read_back().map_err(|failure| self.explain(failure))?;
+        let pixels = self.engine.read_back().map_err(|failure| self.abort(failure))?;
         self.script.files.save_screenshot(&encode(self.engine.settings().size, &pixels));
         Ok(())
     }
 
     /// Every other holder of the device should be gone by now, so that validation can speak of leaks.
     pub fn report(mut self) -> Result<Outcome> {
-        let saved = self.script.files.save(&mut self.engine);
-        let mut summary = self.engine.into_summary();
+        let saved = self.script.files.save(&self.engine);
+        let mut summary = Summary::closing(self.engine);
         summary.notes.extend(self.notes);
         terminal::last_failure([saved, self.json.print(&summary, &summary)])?;
         Ok(Outcome::clean_if(summary.conclusion == Conclusion::Correct))
     }
+}
+
+/// Adds to a failure of the machine when it came, and in which command.
+fn located(failure: Error, moment: &str, command: &str) -> Error {
+    let Error::Machine(cause) = failure else { return failure };
+    Error::Machine(format!("{cause}, {moment} of: {}", one_line(command)))
 }
 
 /// The settings after each frame's switches. A fault that cannot apply is so refused before the first frame.

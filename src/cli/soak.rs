@@ -3,9 +3,9 @@
 use super::options::{DeviceOptions, Json, SettingsOptions, parse_frames};
 use super::terminal::{self, Outcome, Progress};
 use crate::engine::Engine;
+use crate::engine::detectors::Conclusion;
 use crate::engine::summary::Summary;
-use crate::engine::witnesses::Conclusion;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::experiment::soak::{Soak, SoakRecord};
 use crate::gpu::info::DeviceKind;
 use crate::interrupt;
@@ -52,17 +52,23 @@ struct SoakReport {
 
 pub fn run(options: &SoakOptions) -> Result<Outcome> {
     let config = options.settings.load()?;
-    let pipelines = options.device.open_headless(Default::default())?;
-    let is_software = pipelines.device.info().kind == DeviceKind::Software;
+    let context = options.device.open_headless(Default::default())?;
+    let is_software = context.device().info().kind == DeviceKind::Software;
     let (particles, size) = if is_software { (2000, [96, 64]) } else { (20_000, [256, 144]) };
-    interrupt::catch();
-    let engine = Engine::new(&pipelines, &config.over(Settings { particles, size, ..Settings::default() }))?;
-    // The engine must be the device's last holder.
-    drop(pipelines);
-
     let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
+    let advise_replay = |command: &str| terminal::warn(format_args!("to replay this: {}", spelling::one_line(command)));
+    interrupt::catch();
+    let engine = Engine::new(&context, &config.over(Settings { particles, size, ..Settings::default() })).inspect_err(
+        |failure| {
+            if matches!(failure, Error::Machine(_)) {
+                advise_replay(&options.replay(seed, 1));
+            }
+        },
+    )?;
+    // The engine must be the device's last holder.
+    drop(context);
+
     let mut soak = Soak::new(engine, seed, options.gap);
-    let advise_replay = |command: &str| terminal::warn(format_args!("to replay this: {command}"));
     run_frames(&mut soak, options).inspect_err(|_| advise_replay(&options.replay(seed, soak.frames() + 1)))?;
     let (summary, record) = soak.conclude();
     let report = SoakReport { replay: options.replay(seed, summary.frames), summary, record, seed };

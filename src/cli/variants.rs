@@ -43,7 +43,7 @@ impl VariantRequest {
         let mut chosen = series.host.settings().clone();
         self.assignments.iter().try_for_each(|assignment| chosen.assign(assignment))?;
         let (settings, edits) =
-            break_with(&self.breakages, chosen.clone(), |_| chosen.clone(), series.host.device.capabilities())?;
+            break_with(&self.breakages, chosen.clone(), |_| chosen.clone(), series.host.device().capabilities())?;
         let forced = settings.changes_from(&chosen);
         let mut variant = Variant { edits, ..series.variant(&self.text, settings)? };
         if !forced.is_empty() {

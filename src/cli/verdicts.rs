@@ -14,6 +14,7 @@ use crate::gpu::shaders::ShaderSource;
 use crate::interrupt;
 use crate::settings::Settings;
 use crate::settings::config::Config;
+use crate::spelling::one_line;
 use clap::Args;
 use std::path::PathBuf;
 
@@ -97,8 +98,8 @@ pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> 
     let config = measure.settings.load()?;
     // A pass's name may hold `=`, and no value does.
     let parts = range.rsplit_once('=').filter(|(_, values)| values.contains(','));
-    let (key, values) =
-        parts.ok_or_else(|| Error::Input(format!("{range}: expected KEY=V1,V2,... with two values or more")))?;
+    let (key, values) = parts
+        .ok_or_else(|| Error::Input(format!("{}: expected KEY=V1,V2,... with two values or more", one_line(range))))?;
     let values: Vec<_> = values.split(',').map(|value| value.trim().to_string()).collect();
     values.iter().try_for_each(|value| config.clone().assign(&format!("{key}={value}")))?;
     let default_seconds = SWEEP_SECONDS_A_VALUE * values.len() as f64;
@@ -114,13 +115,13 @@ pub fn report(ReportOptions { results, out, json }: &ReportOptions) -> Result<Ou
     if files::read_text(out).is_ok_and(|old| old.trim_start().starts_with('{')) {
         return Err(Error::Input(format!(
             "--out {} would replace a JSON file with the page; name an .html file",
-            out.display()
+            files::shown(out)
         )));
     }
     let results = results.iter().map(|path| Results::load(path)).collect::<Result<Vec<_>>>()?;
     page.expect("it was asked for").replace(report::page(&results).as_bytes())?;
     let path = out.display().to_string();
-    json.print(&serde_json::json!({"report": path, "results": results.len()}), format!("wrote {path}"))?;
+    json.print(&serde_json::json!({"report": path, "results": results.len()}), format!("wrote {}", files::shown(out)))?;
     Ok(Outcome::Clean)
 }
 
@@ -137,15 +138,15 @@ impl MeasureOptions {
     ) -> Result<Outcome> {
         let outputs = [("--out", self.out.as_deref()), ("--csv", self.csv.as_deref())];
         let [out, csv] = files::prepare_outputs(self.settings.file().as_slice(), outputs)?;
-        let pipelines = self.device.open_headless(ShaderSource::default())?;
-        let defaults = Settings { sim_work: None, ..Settings::for_device(pipelines.device.capabilities()) };
+        let context = self.device.open_headless(ShaderSource::default())?;
+        let defaults = Settings { sim_work: None, ..Settings::for_device(context.device().capabilities()) };
         let settings = config.over(requests.iter().fold(defaults, |settings, request| request.prepare(settings)));
 
         let seconds = self.seconds.unwrap_or(default_seconds);
         let progress = Progress::new("Calibrating");
         let watcher = |title: &str, seconds_done: f64| progress.show(title, seconds_done / seconds);
         interrupt::catch();
-        let mut series = Series::new(Engine::new(&pipelines, &settings)?, settings, &watcher);
+        let mut series = Series::new(Engine::new(&context, &settings)?, settings, &watcher);
         let mut answer = Answer::default();
         let ended = experiment(&mut series, seconds, &mut answer);
         if series.comparisons.is_empty() {

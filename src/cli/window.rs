@@ -4,8 +4,8 @@ use super::run_options::RunOptions;
 use super::script::Script;
 use super::session::Session;
 use super::terminal::{self, Outcome};
-use crate::engine::Target;
 use crate::engine::prewarm::Prewarming;
+use crate::engine::{DeviceContext, Target};
 use crate::error::{Error, Result};
 use crate::gpu::adapter::Adapter;
 use crate::gpu::device::Device;
@@ -141,8 +141,12 @@ impl LabWindow {
             first_that_presents(&instance, &Surface::new(&instance, &window)?, &candidates, vsync)?;
 
         let size = swapchain.refresh(vsync)?.unwrap_or(size);
-        let session =
-            Session::start(options, script, Arc::new(Pipelines::new(&device, options.shaders())), Some(size))?;
+        let session = Session::start(
+            options,
+            script,
+            DeviceContext::new(Pipelines::new(&device, options.shaders())),
+            Some(size),
+        )?;
         let panel = PanelHost::new(options.inspector);
         let scale = Some(window.scale_factor() as f32);
         let input = egui_winit::State::new(panel.context.clone(), egui::ViewportId::ROOT, &window, scale, None, None);
@@ -156,7 +160,7 @@ impl LabWindow {
         let session = &mut self.session;
         session.before_frame()?;
         let refreshed = self.swapchain.refresh(session.engine.settings().vsync);
-        let Some(size) = refreshed.map_err(|failure| session.explain(failure))? else { return Ok(false) };
+        let Some(size) = refreshed.map_err(|failure| session.abort(failure))? else { return Ok(false) };
         if std::mem::replace(&mut self.asked_size, size) != size {
             session.try_settings(&Settings { size, ..session.engine.settings().clone() })?;
         }
@@ -175,12 +179,12 @@ impl LabWindow {
             self.prewarming = None;
         }
 
-        let acquired = self.swapchain.acquire().map_err(|failure| session.explain(failure))?;
+        let acquired = self.swapchain.acquire().map_err(|failure| session.abort(failure))?;
         let Some(image) = acquired else { return Ok(false) };
         let overlay = Some(&mut self.overlay);
         session.frame(Target { swapchain_image: Some(&image), overlay, panel_time, ..Target::default() })?;
-        self.swapchain.present(image).map_err(|failure| session.explain(failure))?;
-        self.prewarming.get_or_insert_with(|| session.engine.prewarm_switches());
+        self.swapchain.present(image).map_err(|failure| session.abort(failure))?;
+        self.prewarming.get_or_insert_with(|| Prewarming::of_switches(&session.engine));
         Ok(true)
     }
 

@@ -1,9 +1,10 @@
 //! Turns what settings ask for in time into amounts of real work, by measuring this GPU.
 
-use super::{Engine, limits};
+use super::context::DeviceContext;
+use super::limits;
+use super::probe::Probe;
 use crate::error::{Error, Result};
 use crate::gpu::info::DeviceKind;
-use crate::gpu::pipelines::Pipelines;
 use crate::interrupt;
 use crate::measure::distribution::median;
 use crate::scene;
@@ -11,7 +12,6 @@ use crate::settings::custom::{CustomPass, MAX_WORK};
 use crate::settings::{MAX_SIM_WORK, Scene, Settings, Timing};
 use crate::sync::plan::{Key, PassKey};
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const TOLERANCE: f64 = 0.015;
@@ -26,13 +26,13 @@ const FRAMES_MEASURED: usize = 7;
 /// The settings as they will run, with a number for each `auto`, and notes on what differs from the request.
 /// It refuses what is too much for the device, on which the `running` settings have proved safe.
 pub fn resolve(
-    pipelines: &Arc<Pipelines>,
+    context: &DeviceContext,
     wanted: &Settings,
     running: Option<&Settings>,
 ) -> Result<(Settings, Vec<String>)> {
-    let (mut settings, mut notes) = wanted.in_effect(pipelines.device.capabilities());
-    limits::admit(pipelines, &settings, running)?;
-    let mut calibrator = Calibrator { pipelines, engine: None };
+    let (mut settings, mut notes) = wanted.in_effect(context.device().capabilities());
+    limits::admit(context, &settings, running)?;
+    let mut calibrator = Calibrator { context, probe: None };
     let mut passes = std::mem::take(&mut settings.passes);
     // Passes that are alike are measured once, and get the same work.
     let mut measured = HashMap::new();
@@ -49,7 +49,7 @@ pub fn resolve(
     notes.extend(passes.iter().flat_map(|pass| pass.notes.iter().map(|note| format!("pass {}: {note}", pass.name))));
     settings.passes = passes;
     if settings.sim_work.is_none() {
-        let balances = settings.scene == Scene::Particles && pipelines.device.capabilities().has_async_queue();
+        let balances = settings.scene == Scene::Particles && context.device().capabilities().has_async_queue();
         settings.sim_work = Some(if balances { calibrator.balanced_octaves(&settings)? } else { 1 });
     }
     Ok((settings, notes))
@@ -63,10 +63,10 @@ fn note_on_miss(pass: &CustomPass, ms: f64) -> Option<String> {
     })
 }
 
-/// An engine of its own, started on first use, that runs everything on one queue with timestamps around each pass.
+/// A probe, started on first use, that runs everything on one queue with timestamps around each pass.
 struct Calibrator<'a> {
-    pipelines: &'a Arc<Pipelines>,
-    engine: Option<Engine>,
+    context: &'a DeviceContext,
+    probe: Option<Probe>,
 }
 
 impl Calibrator<'_> {
@@ -106,32 +106,32 @@ impl Calibrator<'_> {
             return Err(Error::Interrupted);
         }
         let settings = Settings { use_async: false, serialize: false, timing: Timing::Passes, ..settings };
-        let (settings, _) = settings.in_effect(self.pipelines.device.capabilities());
-        let engine = match &mut self.engine {
-            Some(engine) => engine,
-            None => self.engine.insert(warmed_up(self.pipelines, &settings)?),
+        let (settings, _) = settings.in_effect(self.context.device().capabilities());
+        let probe = match &mut self.probe {
+            Some(probe) => probe,
+            None => self.probe.insert(warmed_up(self.context, &settings)?),
         };
-        engine.switch_to(settings)?;
-        engine.run_offscreen(FRAMES_MEASURED + 2)?;
-        let recent = engine.timeline.frames.iter().rev().take(FRAMES_MEASURED);
+        probe.set_settings(settings)?;
+        let timeline = probe.run(FRAMES_MEASURED + 2)?;
+        let recent = timeline.frames().iter().rev().take(FRAMES_MEASURED);
         // lavapipe takes its timestamps when it next rasterizes, so only the time between frames means anything there.
-        if engine.device.info().kind == DeviceKind::Software {
+        if self.context.device().info().kind == DeviceKind::Software {
             return Ok((median(recent.filter_map(|frame| frame.interval_ms)).unwrap_or(0.0), None));
         }
         let frame_ms = median(recent.filter_map(|frame| frame.gpu_ms.or(frame.interval_ms))).unwrap_or(0.0);
-        let passes = engine.timeline.pass_ms(FRAMES_MEASURED).into_iter().filter(|(pass, _)| chosen(&pass.key));
+        let passes = timeline.pass_ms(FRAMES_MEASURED).into_iter().filter(|(pass, _)| chosen(&pass.key));
         Ok((frame_ms, passes.map(|(_, ms)| ms).reduce(|sum, ms| sum + ms)))
     }
 }
 
-fn warmed_up(pipelines: &Arc<Pipelines>, settings: &Settings) -> Result<Engine> {
-    let mut engine = Engine { stamps_passes: true, ..Engine::unchecked(pipelines, settings.clone())? };
-    engine.run_offscreen(1)?;
+fn warmed_up(context: &DeviceContext, settings: &Settings) -> Result<Probe> {
+    let mut probe = Probe::new(context, settings.clone())?;
+    probe.run(1)?;
     let started = Instant::now();
-    while engine.device.info().kind != DeviceKind::Software && started.elapsed() < WARM_UP {
-        engine.run_offscreen(FRAMES_MEASURED)?;
+    while context.device().info().kind != DeviceKind::Software && started.elapsed() < WARM_UP {
+        probe.run(FRAMES_MEASURED)?;
     }
-    Ok(engine)
+    Ok(probe)
 }
 
 /// The amount, from 1 to `most`, whose time is nearest `target_ms`, with that time.

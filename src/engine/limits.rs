@@ -1,13 +1,12 @@
 //! Refuses a workload that cannot fit in the device's memory, or would run long enough to trip its driver's watchdog.
 
-use super::Engine;
+use super::context::DeviceContext;
+use super::probe::Probe;
 use crate::error::{Error, Result};
 use crate::gpu::info::DeviceKind;
-use crate::gpu::pipelines::Pipelines;
 use crate::scene::{self, Output};
 use crate::settings::custom::{Bound, CustomPass};
 use crate::settings::{Renderer, Scene, Settings};
-use std::sync::Arc;
 use std::time::Instant;
 
 /// Windows resets a driver after two seconds.
@@ -19,8 +18,8 @@ const FIRST_PROBE_MS: f64 = 50.0;
 const GROWTH: f64 = 4.0;
 
 /// `wanted` must be in effect on the device. What is no heavier than the `running` settings costs no measurement.
-pub fn admit(pipelines: &Arc<Pipelines>, wanted: &Settings, running: Option<&Settings>) -> Result<()> {
-    let device = &pipelines.device;
+pub fn admit(context: &DeviceContext, wanted: &Settings, running: Option<&Settings>) -> Result<()> {
+    let device = context.device();
     let frame = scene::declare(wanted, device.capabilities(), &Output::default())?;
     let needed: u64 = frame.resources.iter().map(|declared| declared.description.least_bytes()).sum();
     if needed > device.info().memory_bytes {
@@ -37,7 +36,7 @@ pub fn admit(pipelines: &Arc<Pipelines>, wanted: &Settings, running: Option<&Set
     let unmeasured = wanted.passes.iter().filter(|pass| pass.work.is_none());
     let mut ms: f64 = unmeasured.map(|pass| pass.cost_ms * f64::from(pass.count)).sum();
     if total > ORDINARY_MS && !running.is_some_and(no_heavier) {
-        ms += estimate(FIRST_PROBE_MS / total, |share| probe(pipelines, &scaled(wanted, share)))?;
+        ms += estimate(FIRST_PROBE_MS / total, |share| longest_frame_ms(context, &scaled(wanted, share)))?;
     }
     if ms > LONGEST_FRAME_MS {
         return Err(Error::Input(format!(
@@ -92,14 +91,14 @@ fn scaled(settings: &Settings, share: f64) -> Settings {
 }
 
 /// The time of the first frame or of a later one, whichever is longer, once pipelines and memory are ready.
-fn probe(pipelines: &Arc<Pipelines>, settings: &Settings) -> Result<f64> {
-    let mut engine = Engine::unchecked(pipelines, settings.clone())?;
-    engine.run_offscreen(1)?;
+fn longest_frame_ms(context: &DeviceContext, settings: &Settings) -> Result<f64> {
+    let mut probe = Probe::new(context, settings.clone())?;
+    probe.run(1)?;
     let mut longer_frame = || -> Result<f64> {
-        engine.reset();
+        probe.rewind();
         (0..2).try_fold(0.0, |longest: f64, _| {
             let started = Instant::now();
-            engine.run_offscreen(1)?;
+            probe.run(1)?;
             Ok(longest.max(started.elapsed().as_secs_f64() * 1000.0))
         })
     };

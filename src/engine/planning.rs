@@ -15,24 +15,27 @@ use std::sync::Arc;
 
 /// What planning a frame leaves for the next.
 #[derive(Clone, Default, PartialEq)]
-pub struct Books {
-    states: ResourceStates,
+pub struct PlannerState {
+    resources: ResourceStates,
     editor: Editor,
 }
 
+/// One frame as it was planned and edited.
 #[derive(Clone)]
 pub struct Planned {
+    /// What the GPU gets.
     pub submitted: Arc<Plan>,
     /// What the checker and the inspector are shown. It differs only where a fault would be an invalid call.
     pub described: Arc<Plan>,
     /// For each edit, whether the plan had the dependency that it changes.
     pub edits_apply: Vec<bool>,
-    pub books: Books,
+    /// What this frame leaves for the next.
+    pub state: PlannerState,
     /// The same inputs will give the same plan again.
     pub repeats: bool,
 }
 
-impl Books {
+impl PlannerState {
     /// With `maintenance9`, the device has that feature enabled whether or not the strategy makes use of it.
     pub fn plan(
         &self,
@@ -42,14 +45,14 @@ impl Books {
         maintenance9: bool,
         edits: &[Edit],
     ) -> Planned {
-        let mut books = self.clone();
-        let mut plan = plan_frame(graph, strategy, queues, &mut books.states);
+        let mut state = self.clone();
+        let mut plan = plan_frame(graph, strategy, queues, &mut state.resources);
         plan.maintenance9 |= maintenance9;
         let edits_apply = edits.iter().map(|edit| edit.applies_to(&plan)).collect();
-        let Edited { submitted, described } = books.editor.apply(plan, edits);
+        let Edited { submitted, described } = state.editor.apply(plan, edits);
         let submitted = Arc::new(submitted);
         let described = described.map_or_else(|| submitted.clone(), Arc::new);
-        Planned { submitted, described, edits_apply, repeats: books == *self, books }
+        Planned { submitted, described, edits_apply, repeats: state == *self, state }
     }
 }
 
@@ -61,13 +64,13 @@ pub fn steady_state(
     output: &Output,
     edits: &[Edit],
 ) -> Result<(Frame, Planned)> {
-    /// Nothing in the books is older than the copies and the frames in flight together.
+    /// Nothing in the planner's state is older than the copies and the frames in flight together.
     const LONGEST_SETTLING: usize = 12;
     let frame = scene::declare(settings, device, output)?;
     let graph = frame.graph(|index| index.raw().into());
-    let plan = |books: &Books| books.plan(&graph, &settings.strategy(), &device.queues, false, edits);
+    let plan = |state: &PlannerState| state.plan(&graph, &settings.strategy(), &device.queues, false, edits);
     let frames =
-        std::iter::successors(Some(plan(&Books::default())), |last| (!last.repeats).then(|| plan(&last.books)));
+        std::iter::successors(Some(plan(&PlannerState::default())), |last| (!last.repeats).then(|| plan(&last.state)));
     let planned = frames.take(LONGEST_SETTLING).last().expect("there is a first frame");
     Ok((frame, planned))
 }

@@ -1,11 +1,10 @@
 //! Checks a step of the simulation, run on lavapipe, against the same physics on the CPU.
 
-use super::{Engine, Target};
+use super::{DeviceContext, Engine, Target};
 use crate::gpu::{device::Device, instance::Instance, pipelines::Pipelines, shaders::ShaderSource};
 use crate::settings::Settings;
 use glam::{Vec3, Vec3Swizzles, Vec4, vec3};
 use std::f32::consts::TAU;
-use std::sync::Arc;
 
 const PARTICLES: usize = 4096;
 const TIME_STEP: f32 = 1.0 / 60.0;
@@ -32,7 +31,8 @@ fn strays(octaves: u32, tolerance: f32) -> usize {
     let device = Device::new(&instance, &instance.candidates(Some("llvmpipe")).unwrap()[0]).unwrap();
     let settings =
         Settings { particles: PARTICLES as u32, size: [32, 32], sim_work: Some(octaves), ..Settings::default() };
-    let mut engine = Engine::new(&Arc::new(Pipelines::new(&device, ShaderSource::default())), &settings).unwrap();
+    let mut engine =
+        Engine::new(&DeviceContext::new(Pipelines::new(&device, ShaderSource::default())), &settings).unwrap();
     let [first, second, third] = [(); 3].map(|()| {
         engine.frame(Target { read_back: Some("positions"), ..Target::default() }).unwrap();
         let bytes = engine.read_back().unwrap();
@@ -41,7 +41,7 @@ fn strays(octaves: u32, tolerance: f32) -> usize {
     });
     let follows = |&index: &usize| {
         let change_of_stride = (third[index] - second[index]) - (second[index] - first[index]);
-        let expected = force(second[index], engine.view.attractor(), 2.0);
+        let expected = force(second[index], engine.playback().view.attractor(), 2.0);
         (change_of_stride / (TIME_STEP * TIME_STEP)).abs_diff_eq(expected, tolerance)
     };
     PARTICLES - (0..PARTICLES).filter(follows).count()

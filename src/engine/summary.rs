@@ -1,7 +1,7 @@
 //! What a run found, for people and as JSON.
 
 use super::Engine;
-use super::witnesses::Conclusion;
+use super::detectors::Conclusion;
 use crate::gpu::info::DeviceInfo;
 use crate::gpu::validation::ValidationReport;
 use crate::measure::distribution::Distribution;
@@ -19,6 +19,7 @@ use std::fmt;
 const LONGEST_WARM_UP: u64 = 200;
 const SPARED: &str = "only the checker saw the whole fault: the GPU gets no acquire alone, and no wrong layout";
 
+/// The outcome of a run: what ran, how long it took, and what the detectors found.
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
     pub frames: u64,
@@ -43,52 +44,57 @@ pub struct Summary {
     pub scene_bytes: u64,
 }
 
+/// The checker's part of a summary.
 #[derive(Clone, Debug, Serialize)]
 pub struct CheckerVerdict {
     pub hazards: Vec<WordedFinding>,
 }
 
-impl Engine {
+impl Summary {
     /// Closes the engine first, so that validation also speaks of objects that were left behind.
-    pub fn into_summary(self) -> Summary {
-        let (mut summary, log) = (self.summary(), self.device.instance.validation.clone());
-        let device = std::sync::Arc::downgrade(&self.device);
-        drop(self);
+    pub fn closing(engine: Engine) -> Self {
+        let (mut summary, log) = (Self::of(&engine), engine.device().instance.validation.clone());
+        let device = std::sync::Arc::downgrade(engine.device());
+        drop(engine);
         debug_assert_eq!(device.strong_count(), 0, "leaks are reported only when the device is destroyed");
         summary.validation = log.verdict();
         summary.conclusion = Conclusion::of(&summary.checker.hazards, &summary.validation, &summary.tags);
         summary
     }
 
-    pub fn summary(&self) -> Summary {
-        let warm_up = (self.frames / 4).min(LONGEST_WARM_UP);
-        let warm: Vec<_> = self.timeline.frames.iter().filter(|frame| frame.number > warm_up).collect();
+    pub fn of(engine: &Engine) -> Self {
+        let warm_up = (engine.frames() / 4).min(LONGEST_WARM_UP);
+        let warm: Vec<_> = engine.timeline().frames().iter().filter(|frame| frame.number > warm_up).collect();
         let over = |time: fn(&FrameTiming) -> Option<f64>| Distribution::of(warm.iter().copied().filter_map(time));
-        let (validation, witnesses) = (self.device.instance.validation.verdict(), &self.witnesses);
-        let spared = self.planned.as_ref().is_some_and(|planned| planned.described != planned.submitted);
-        let notes = self.notes.iter().cloned().chain(spared.then(|| SPARED.into()));
-        Summary {
-            frames: self.frames,
-            device: self.device.info().clone(),
-            settings: self.settings.clone(),
-            notes: notes.chain(witnesses.maintenance9_notes()).collect(),
-            edits: self.edits.iter().map(ToString::to_string).collect(),
-            state_hash: self.state_hash.map(|hash| format!("{hash:016x}")),
-            conclusion: Conclusion::of(&witnesses.hazards, &validation, &witnesses.tags),
-            tags: witnesses.tags.clone(),
-            checker: CheckerVerdict { hazards: witnesses.hazards.clone() },
+        let (validation, detectors) = (engine.device().instance.validation.verdict(), engine.detectors());
+        let spared = engine.planned().is_some_and(|planned| planned.described != planned.submitted);
+        let notes = engine.notes().iter().cloned().chain(spared.then(|| SPARED.into()));
+        Self {
+            frames: engine.frames(),
+            device: engine.device().info().clone(),
+            settings: engine.settings().clone(),
+            notes: notes.chain(detectors.hazards_without_maintenance9().iter().map(maintenance9_note)).collect(),
+            edits: engine.edits().iter().map(ToString::to_string).collect(),
+            state_hash: engine.runner.state_hash().map(|hash| format!("{hash:016x}")),
+            conclusion: Conclusion::of(detectors.hazards(), &validation, detectors.tags()),
+            tags: detectors.tags().clone(),
+            checker: CheckerVerdict { hazards: detectors.hazards().to_vec() },
             validation,
             // A run of one frame has no interval, only that frame from start to end.
             frame_ms: over(|frame| frame.interval_ms)
                 .or_else(|| over(|frame| Some(frame.completed_at - frame.cpu.start))),
             gpu_ms: over(|frame| frame.gpu_ms),
             overlap_ms: over(|frame| frame.gpu_ms.map(|_| frame.overlap_ms)),
-            overlap_is_estimate: !self.device.capabilities().calibrated_timestamps,
+            overlap_is_estimate: !engine.device().capabilities().calibrated_timestamps,
             cpu_ms: over(|frame| Some(frame.cpu.length())),
-            pass_ms: by_distinct_names(self.timeline.pass_ms(warm.len())),
-            scene_bytes: self.scene_bytes(),
+            pass_ms: by_distinct_names(engine.timeline().pass_ms(warm.len())),
+            scene_bytes: engine.scene_bytes(),
         }
     }
+}
+
+fn maintenance9_note(hazard: &WordedFinding) -> String {
+    format!("legal here, because this device has maintenance9 enabled, but illegal without it: {}", hazard.message)
 }
 
 /// Of passes that share a name, a config file's comes first and so keeps it.

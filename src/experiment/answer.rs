@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// It is filled in as the trials end, so that a command which is cut short keeps what it has found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Answer {
-    /// In sentences, with the conclusion first.
+    /// The answer in sentences, with the conclusion first.
     pub summary: Vec<String>,
     pub advice: Option<Recommendation>,
     pub sweep: Option<Sweep>,

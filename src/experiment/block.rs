@@ -2,7 +2,7 @@
 
 use super::block_length::BlockLength;
 use super::comparison::{Bar, Measured};
-use crate::engine::Engine;
+use crate::engine::{Engine, Observations};
 use crate::error::Result;
 use crate::measure::distribution::median;
 use crate::measure::timeline::FrameTiming;
@@ -15,31 +15,26 @@ const PASSES_NAMED: usize = 4;
 pub struct Sample {
     pub frame_ms: f64,
     pub cpu_ms: f64,
-    /// From the start of a frame's recording to its completion.
+    /// The time from the start of a frame's recording to its completion.
     pub latency_ms: f64,
 }
 
-/// Runs a block's frames, and adds to `record` what the detectors found in them.
-pub fn run(engine: &mut Engine, length: BlockLength, record: &mut Measured) -> Result<()> {
-    engine.reset();
-    engine.timeline.frames.clear();
-    engine.run_offscreen(length.lead_in + length.timed + length.tail)?;
-
-    let tags = std::mem::take(&mut engine.witnesses.tags);
+/// Runs a block's frames, and adds to `record` what the detectors found in them. Returns their times.
+pub fn run(engine: &mut Engine, length: BlockLength, record: &mut Measured) -> Result<Vec<FrameTiming>> {
+    let Observations { frames, tags, hazards } =
+        engine.observe_from_start(length.lead_in + length.timed + length.tail)?;
     record.tags_checked += tags.checked;
     record.wrong_tags += tags.stale;
-    let hazards = std::mem::take(&mut engine.witnesses.hazards);
     if record.hazards.is_empty() {
         record.hazards = hazards.iter().map(|it| format!("{} on {}: {}", it.kind, it.resource, it.message)).collect();
     }
-    Ok(())
+    Ok(frames)
 }
 
 /// Runs a block for its times, and enters its memory and its last frames in `record` too.
 pub fn time(engine: &mut Engine, length: BlockLength, record: &mut Measured) -> Result<Sample> {
-    run(engine, length, record)?;
+    let frames = run(engine, length, record)?;
     record.scene_bytes = engine.scene_bytes();
-    let frames = engine.timeline.frames.make_contiguous();
     let (began, timed) = (frames[length.lead_in - 1].completed_at, &frames[length.lead_in..][..length.timed]);
     record.timeline = bars(&timed[timed.len().saturating_sub(FRAMES_DRAWN)..]);
     let typical = |time: fn(&FrameTiming) -> f64| median(timed.iter().map(time)).unwrap_or(0.0);
@@ -58,6 +53,7 @@ fn bars(frames: &[FrameTiming]) -> Vec<Bar> {
         bars.extend(timing.plan.submits.iter().zip(&timing.submits).map(|(submit, span)| Bar {
             frame,
             queue: submit.queue.index(),
+            queue_name: timing.plan.queues[submit.queue].name.to_string(),
             start_ms: span.start - origin,
             end_ms: span.end - origin,
             passes: pass_names(submit),

@@ -16,7 +16,7 @@ const MOST_TIMED: usize = 1500;
 pub struct BlockLength {
     pub lead_in: usize,
     pub timed: usize,
-    /// They keep the queues fed to the end of the timed ones.
+    /// Untimed frames at the end, which keep the queues busy until the timed ones are complete.
     pub tail: usize,
 }
 

@@ -41,7 +41,8 @@ pub struct Comparison {
     pub results: Vec<Contrast>,
     pub noise_percent: f64,
     /// The caveats that hold for every result.
-    pub taints: Vec<String>,
+    #[serde(rename = "taints")]
+    pub caveats: Vec<String>,
     pub block_frames: BlockLength,
     /// Every block had memory of its own.
     pub reallocated: bool,
@@ -58,12 +59,13 @@ pub struct Contrast {
     pub variant: String,
     pub baseline: String,
     pub verdict: Verdict,
-    /// Of frame time, so less is faster.
+    /// The change in frame time, so less is faster.
     pub change_percent: f64,
     pub interval_percent: [f64; 2],
     pub noise_percent: f64,
-    /// The caveats: what limits the worth of this verdict.
-    pub taints: Vec<String>,
+    /// What limits the worth of this verdict.
+    #[serde(rename = "taints")]
+    pub caveats: Vec<String>,
 }
 
 /// All that was measured of one variant.
@@ -93,6 +95,9 @@ pub struct Measured {
 pub struct Bar {
     pub frame: usize,
     pub queue: usize,
+    /// Absent from files of synclab 0.1.0, in which queue 0 is for graphics and 1 for compute.
+    #[serde(default)]
+    pub queue_name: String,
     pub start_ms: f64,
     pub end_ms: f64,
     pub passes: String,
@@ -160,7 +165,7 @@ impl Comparison {
                 change_percent: change.percent,
                 interval_percent: change.interval,
                 noise_percent,
-                taints: caveats.iter().cloned().chain(variant.caveats()).collect(),
+                caveats: caveats.iter().cloned().chain(variant.caveats()).collect(),
             })
         };
         let results = others.iter().map(contrast).collect::<Option<_>>()?;
@@ -169,7 +174,7 @@ impl Comparison {
             purpose: Purpose::default(),
             results,
             noise_percent,
-            taints: caveats,
+            caveats,
             block_frames,
             reallocated,
             timed_without_instruments,
@@ -185,8 +190,9 @@ impl Comparison {
 
     /// The common caveats, and then those of single results.
     pub fn all_caveats(&self) -> impl Iterator<Item = &String> {
-        let own = self.results.iter().flat_map(|result| &result.taints).filter(|caveat| !self.taints.contains(caveat));
-        self.taints.iter().chain(own)
+        let own =
+            self.results.iter().flat_map(|result| &result.caveats).filter(|caveat| !self.caveats.contains(caveat));
+        self.caveats.iter().chain(own)
     }
 
     pub fn method(&self) -> String {
@@ -249,9 +255,9 @@ mod tests {
 
     impl Contrast {
         pub fn example(verdict: Verdict, interval_percent: [f64; 2], noise_percent: f64) -> Self {
-            let (variant, baseline, taints) = Default::default();
+            let (variant, baseline, caveats) = Default::default();
             let change_percent = interval_percent[0].midpoint(interval_percent[1]);
-            Self { variant, baseline, verdict, change_percent, interval_percent, noise_percent, taints }
+            Self { variant, baseline, verdict, change_percent, interval_percent, noise_percent, caveats }
         }
     }
 

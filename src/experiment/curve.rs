@@ -21,7 +21,7 @@ pub struct SweepPoint {
     /// What the passes that async moves take alone, and the others; absent without timestamps.
     pub compute_ms: Option<f64>,
     pub graphics_ms: Option<f64>,
-    /// Of async=on, against async=off.
+    /// The verdict on async=on, against async=off.
     pub result: Contrast,
 }
 

@@ -1,10 +1,10 @@
 //! Runs every named fault, and notes which of the three detectors sees it.
 
-use crate::engine::Engine;
-use crate::engine::witnesses::Conclusion;
+use crate::engine::detectors::Conclusion;
+use crate::engine::summary::Summary;
+use crate::engine::{DeviceContext, Engine};
 use crate::error::Result;
 use crate::gpu::info::{DeviceInfo, DeviceKind};
-use crate::gpu::pipelines::Pipelines;
 use crate::gpu::validation::ValidationReport;
 use crate::measure::tags::Tags;
 use crate::scene::faults::{FAULTS, Fault};
@@ -12,13 +12,12 @@ use crate::settings::Settings;
 use crate::sync::wording::WordedFinding;
 use serde::Serialize;
 use std::fmt;
-use std::sync::Arc;
 
 /// What each detector made of each named fault, on one device.
 #[derive(Serialize)]
 pub struct FaultTable {
     device: DeviceInfo,
-    /// Over all of the faults.
+    /// What validation said over all of the faults.
     validation: ValidationReport,
     faults: Vec<FaultRow>,
 }
@@ -37,6 +36,8 @@ struct FaultRow {
 #[derive(Serialize)]
 struct Detections {
     hazards: Vec<WordedFinding>,
+    /// What else would be a hazard if the device did not have maintenance9 enabled.
+    hazards_without_maintenance9: Vec<WordedFinding>,
     /// Absent while validation is unavailable.
     validation_errors: Option<u64>,
     tags: Tags,
@@ -52,8 +53,8 @@ fn token_workload() -> Workload {
 }
 
 /// A race shows only if the side that should come first is the slower, so each queue gets a turn at being that.
-fn racing_workloads(pipelines: &Pipelines) -> Vec<Workload> {
-    let device = pipelines.device.capabilities();
+fn racing_workloads(context: &DeviceContext) -> Vec<Workload> {
+    let device = context.device().capabilities();
     if device.kind == DeviceKind::Software {
         return vec![token_workload()];
     }
@@ -63,8 +64,8 @@ fn racing_workloads(pipelines: &Pipelines) -> Vec<Workload> {
     vec![leaning(Some(10_000), 0), leaning(Some(1), 20)]
 }
 
-fn run_broken(pipelines: &Arc<Pipelines>, fault: &Fault, workloads: &[Workload]) -> Result<Engine> {
-    let mut engine = Engine::new(pipelines, &fault.prepare(&workloads[0].0))?;
+fn run_broken(context: &DeviceContext, fault: &Fault, workloads: &[Workload]) -> Result<Engine> {
+    let mut engine = Engine::new(context, &fault.prepare(&workloads[0].0))?;
     engine.set_edits(vec![fault.edit()]);
     for (settings, frames) in workloads {
         engine.apply(&fault.prepare(settings))?;
@@ -76,31 +77,33 @@ fn run_broken(pipelines: &Arc<Pipelines>, fault: &Fault, workloads: &[Workload])
 impl FaultTable {
     /// `open` opens the device, with validation or without. Validation slows the host until frames no longer overlap,
     /// which would hide races from the tags, so it gets a round of its own.
-    pub fn measure(open: impl Fn(bool) -> Result<Arc<Pipelines>>) -> Result<Self> {
+    pub fn measure(open: impl Fn(bool) -> Result<DeviceContext>) -> Result<Self> {
         let mut table = Self::race(&open(false)?)?;
         table.validate(&open(true)?)?;
         Ok(table)
     }
 
-    fn race(pipelines: &Arc<Pipelines>) -> Result<Self> {
+    fn race(context: &DeviceContext) -> Result<Self> {
         let detect = |fault| -> Result<_> {
-            let summary = run_broken(pipelines, fault, &racing_workloads(pipelines))?.summary();
+            let engine = run_broken(context, fault, &racing_workloads(context))?;
+            let summary = Summary::of(&engine);
             let (hazards, tags, conclusion) = (summary.checker.hazards, summary.tags, summary.conclusion);
-            Ok(Detections { hazards, validation_errors: None, tags, conclusion })
+            let hazards_without_maintenance9 = engine.detectors().hazards_without_maintenance9().to_vec();
+            Ok(Detections { hazards, hazards_without_maintenance9, validation_errors: None, tags, conclusion })
         };
         let row = |fault: &'static Fault| {
-            let unsupported = fault.why_unsupported(pipelines.device.capabilities());
+            let unsupported = fault.why_unsupported(context.device().capabilities());
             Ok(FaultRow { fault, unsupported, detections: unsupported.is_none().then(|| detect(fault)).transpose()? })
         };
         let faults = FAULTS.iter().map(row).collect::<Result<_>>()?;
-        Ok(Self { device: pipelines.device.info().clone(), validation: ValidationReport::default(), faults })
+        Ok(Self { device: context.device().info().clone(), validation: ValidationReport::default(), faults })
     }
 
-    fn validate(&mut self, pipelines: &Arc<Pipelines>) -> Result<()> {
-        let log = &pipelines.device.instance.validation;
+    fn validate(&mut self, context: &DeviceContext) -> Result<()> {
+        let log = &context.device().instance.validation;
         for FaultRow { fault, detections, .. } in &mut self.faults {
             if let (Some(detections), Some(before)) = (detections, log.verdict().errors) {
-                run_broken(pipelines, fault, &[token_workload()])?;
+                run_broken(context, fault, &[token_workload()])?;
                 detections.validation_errors = log.verdict().errors.map(|after| after - before);
             }
         }
@@ -124,7 +127,9 @@ impl Detections {
         let wrong = [(older, "older"), (newer, "newer"), (never_written, "never written")];
         let wrong = wrong.iter().filter(|(count, _)| *count > 0).map(|(_, kind)| kind.to_string()).collect();
         let tags = if checked == 0 { "unavailable".into() } else { seen(wrong) };
-        [seen(kinds), validation.into(), tags, self.conclusion.to_string()]
+        let is_excused = kinds.is_empty() && !self.hazards_without_maintenance9.is_empty();
+        let checker = if is_excused { "legal with maintenance9".into() } else { seen(kinds) };
+        [checker, validation.into(), tags, self.conclusion.worded(&self.hazards_without_maintenance9)]
     }
 }
 

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::gpu::info::DeviceInfo;
 use crate::measure::statistics::{Verdict, is_within_margin};
+use crate::spelling::one_line;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::Path;
@@ -41,7 +42,7 @@ pub struct Results {
     pub failure: Option<String>,
     #[serde(flatten)]
     pub answer: Answer,
-    /// Those of all comparisons, in order, for scripts.
+    /// The results of all comparisons, in order, for scripts.
     #[serde(skip_deserializing)]
     pub results: Vec<Contrast>,
     pub comparisons: Vec<Comparison>,
@@ -66,9 +67,9 @@ impl Results {
             synclab: env!("CARGO_PKG_VERSION").into(),
             command,
             config,
-            device: series.host.device.info().clone(),
+            device: series.host.device().info().clone(),
             settings: settings_map(series.host.settings()),
-            notes: series.host.notes.clone(),
+            notes: series.host.notes().to_vec(),
             interrupted: cut_short.is_some(),
             failure,
             answer,
@@ -82,8 +83,9 @@ impl Results {
         struct Versioned {
             version: u64,
         }
-        let (text, path) = (files::read_text(path)?, path.display());
-        let refuse = |cause| Error::Input(format!("{path} is not a result of compare, advise or sweep: {cause}"));
+        let (text, path) = (files::read_text(path)?, files::shown(path));
+        let refuse =
+            |cause| Error::Input(one_line(&format!("{path} is not a result of compare, advise or sweep: {cause}")));
         match serde_json::from_str(&text).map_err(refuse)? {
             Versioned { version: ..=VERSION } => {
                 let mut results: Self = serde_json::from_str(&text).map_err(refuse)?;
@@ -142,7 +144,7 @@ impl Results {
                     let [low, high] = result.interval_percent;
                     let [change, low, high, noise] =
                         [result.change_percent, low, high, result.noise_percent].map(|it| it.to_string());
-                    [result.verdict.to_string(), change, low, high, noise, as_text(&result.taints.join("; "))]
+                    [result.verdict.to_string(), change, low, high, noise, as_text(&result.caveats.join("; "))]
                 });
                 let names = [&self.device.name, &comparison.title, &arm.name].map(|name| as_text(name));
                 for (round, ms) in (1..).zip(&arm.samples_ms) {

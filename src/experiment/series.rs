@@ -50,7 +50,7 @@ impl<'a> Series<'a> {
         let engine =
             self.host.sibling(&settings).map_err(|failure| failure.concerning(format_args!("variant `{name}`")))?;
         self.calibrations.push((asked, engine.settings().clone()));
-        Ok(Variant { notes: engine.notes.clone(), ..Variant::new(name, engine.settings().clone()) })
+        Ok(Variant { notes: engine.notes().to_vec(), ..Variant::new(name, engine.settings().clone()) })
     }
 
     /// Compares variants that the user named, and answers with a sentence on each.

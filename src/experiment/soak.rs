@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::gpu::device::Device;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::memory::{Description, Memory, MemoryLocation, Shape};
-use crate::measure::distribution::Distribution;
+use crate::measure::distribution::{Distribution, Reservoir};
 use crate::settings::{Declaration, Settings};
 use fastrand::Rng;
 use serde::Serialize;
@@ -33,7 +33,7 @@ pub struct Soak {
     schedule: SwitchSchedule,
     /// Buffers that nothing uses, of which one is replaced at each switch.
     filler: [Option<Memory>; FILLER_PIECES],
-    switch_ms: Vec<f64>,
+    switch_ms: Reservoir,
     sample_period: u64,
     started: Instant,
     record: SoakRecord,
@@ -86,7 +86,7 @@ impl Soak {
             engine,
             schedule: SwitchSchedule { random: Rng::with_seed(seed), mean_gap, next_frame: 2, largest, wanted },
             filler: Default::default(),
-            switch_ms: Vec::new(),
+            switch_ms: Reservoir::new(),
             sample_period: 1,
             started: Instant::now(),
             record: SoakRecord::default(),
@@ -98,8 +98,7 @@ impl Soak {
     }
 
     pub fn has_finding(&self) -> bool {
-        let witnesses = &self.engine.witnesses;
-        witnesses.tags.stale > 0 || !witnesses.hazards.is_empty() || self.engine.device.instance.validation.has_errors()
+        self.engine.detectors().has_finding()
     }
 
     /// Runs a frame, after the switch that is due. The last one hashes the state.
@@ -120,11 +119,11 @@ impl Soak {
     pub fn conclude(self) -> (Summary, SoakRecord) {
         let Self { engine, filler, switch_ms, record, .. } = self;
         drop(filler);
-        (engine.into_summary(), SoakRecord { switch_ms: Distribution::of(switch_ms), ..record })
+        (Summary::closing(engine), SoakRecord { switch_ms: switch_ms.distribution(), ..record })
     }
 
     fn switch(&mut self, frame: u64, target: Target) -> Result<()> {
-        let (device, random) = (self.engine.device.clone(), &mut self.schedule.random);
+        let (device, random) = (self.engine.device().clone(), &mut self.schedule.random);
         self.filler[usize::from(random.u8(..)) % FILLER_PIECES] = filler(&device, 1 << random.u32(8..=24))?;
         let squeezed =
             if self.record.switches % SQUEEZE_PERIOD == FIRST_SQUEEZE { squeeze(&device)? } else { Vec::new() };
@@ -145,7 +144,7 @@ impl Soak {
         let ms = (applying + started.elapsed()).as_secs_f64() * 1000.0;
 
         self.record.switches += 1;
-        self.switch_ms.push(ms);
+        self.switch_ms.add(ms);
         let longest = &mut self.record.longest_switches;
         longest.insert(longest.partition_point(|known| known.ms > ms), TimedSwitch { frame, ms, changes });
         longest.truncate(LONGEST_KEPT);
@@ -163,8 +162,8 @@ impl Soak {
             frame,
             seconds: self.started.elapsed().as_secs_f64(),
             host_bytes: memory_stats::memory_stats().map(|usage| usage.physical_mem as u64),
-            gpu_bytes: self.engine.device.reserved_bytes(),
-            pipelines: self.engine.pipeline_count(),
+            gpu_bytes: self.engine.device().reserved_bytes(),
+            pipelines: self.engine.context().pipeline_count(),
         });
     }
 }

@@ -5,6 +5,7 @@ use super::comparison::Purpose;
 use super::curve::{Sweep, SweepPoint};
 use super::series::Series;
 use super::variant::Variant;
+use crate::engine::isolated::IsolatedTiming;
 use crate::error::{Error, Result};
 use crate::settings::{Declaration, Settings};
 
@@ -36,7 +37,7 @@ fn measure(series: &mut Series, value: &str, at: &Variant, seconds: f64, points:
     sides[0].notes.extend_from_slice(&at.notes);
     let result = series.compare(Purpose::SweepPoint, &at.name, sides, seconds)?.results.remove(0);
     // After the trial, so that the GPU is at its working clock.
-    let isolated = series.host.sibling(&at.settings).and_then(|engine| engine.measure_solo());
+    let isolated = series.host.sibling(&at.settings).and_then(|engine| IsolatedTiming::measure(&engine));
     let timed = isolated.as_ref().ok().filter(|isolated| !isolated.pass_ms.is_empty());
     let [graphics_ms, compute_ms] = [0, 1].map(|queue| timed.map(|isolated| isolated.queue_ms[queue]));
     points.push(SweepPoint { value: value.into(), compute_ms, graphics_ms, result });

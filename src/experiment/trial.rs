@@ -8,6 +8,7 @@ use super::block_length::BlockLength;
 use super::comparison::{Comparison, Measured};
 use super::variant::Variant;
 use crate::engine::Engine;
+use crate::engine::prewarm::prewarm;
 use crate::error::Result;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::memory::{self, Description, Memory, MemoryLocation};
@@ -68,7 +69,7 @@ pub struct Trial {
     /// The arms that this round has yet to run.
     due: Vec<usize>,
     round_kind: RoundKind,
-    /// In seconds.
+    /// The seconds of warming up that remain.
     warm_up_left: f64,
     /// How many timed ones are complete.
     rounds: usize,
@@ -80,7 +81,7 @@ impl Trial {
     /// `host` lends its device and pipelines, and is not disturbed. There has to be a variant.
     pub fn new(host: &Engine, title: &str, mut variants: Vec<Variant>, seconds: f64) -> Result<Self> {
         variants.push(Variant { name: "A/A control".into(), ..variants[0].clone() });
-        let device = host.device.capabilities();
+        let device = host.device().capabilities();
         let instruments = |variant: &Variant| (variant.settings.tags, variant.settings.timing);
         let times_without_instruments = variants.iter().all(|it| instruments(it) == instruments(&variants[0]));
         let as_timed = |it: &Variant| if times_without_instruments { it.without_instruments() } else { it.clone() };
@@ -120,7 +121,7 @@ impl Trial {
         })
     }
 
-    /// From 0 to 1.
+    /// How much of the trial is done, from 0 to 1.
     pub fn progress(&self) -> f64 {
         let rounds = self.arms.iter().map(|arm| arm.samples.len() as f64).sum::<f64>() / self.arms.len() as f64;
         (self.spent / self.seconds).min(rounds / FEWEST_PAIRS as f64).min(1.0)
@@ -137,7 +138,7 @@ impl Trial {
             self.random.shuffle(&mut self.due);
         }
         let index = self.due.pop().expect("a round has blocks");
-        let validation_errors = || host.device.instance.validation.verdict().errors.unwrap_or(0);
+        let validation_errors = || host.device().instance.validation.verdict().errors.unwrap_or(0);
         let (started, errors_before) = (Instant::now(), validation_errors());
         let ran = self.run_arm(host, index);
         let Arm { variant, record, .. } = &mut self.arms[index];
@@ -175,7 +176,7 @@ impl Trial {
     fn run_arm(&mut self, host: &Engine, index: usize) -> Result<()> {
         let Arm { variant, timed, record, samples } = &mut self.arms[index];
         match self.round_kind {
-            RoundKind::Compiling => [&variant.settings, timed].into_iter().for_each(|settings| host.prewarm(settings)),
+            RoundKind::Compiling => [&variant.settings, timed].into_iter().for_each(|settings| prewarm(host, settings)),
             RoundKind::Proving => {
                 // Memory that was written without tags would read as wrong, and a second scene might not fit.
                 self.engine = None;
@@ -196,7 +197,7 @@ impl Trial {
             RoundKind::WarmingUp | RoundKind::Timing => {
                 let shape =
                     memory::Shape::Buffer { size: self.random.u64(1..=64) << 16, location: MemoryLocation::Device };
-                let _spacer = Memory::new(&host.device, Description::single("spacer", shape))?;
+                let _spacer = Memory::new(&host.device(), Description::single("spacer", shape))?;
                 samples.push(block::time(&mut fresh_engine(host, timed, &variant.edits)?, self.length, record)?);
             }
         }
@@ -253,10 +254,10 @@ fn note_cpu_bound(arms: &mut [Measured], common: &mut Vec<String>) {
 }
 
 fn device_caveats(host: &Engine) -> Vec<String> {
-    let device = host.device.capabilities();
+    let device = host.device().capabilities();
     let caveats = [
         (device.kind == DeviceKind::Software, "software device: its times say nothing about a GPU"),
-        (host.device.instance.validation.verdict().available, "validation is on, and slows every call"),
+        (host.device().instance.validation.verdict().available, "validation is on, and slows every call"),
         (!device.has_async_queue(), "no compute family, and no second queue: nothing can run async"),
         (
             device.has_async_queue() && !device.has_two_families(),

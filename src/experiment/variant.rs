@@ -7,6 +7,7 @@ use crate::gpu::work::{ARGUMENTS, Work};
 use crate::scene::Output;
 use crate::scene::frame::DeclaredResource;
 use crate::settings::{Settings, Timing};
+use crate::spelling::one_line;
 use crate::sync::edit::Edit;
 use crate::sync::plan::Plan;
 
@@ -14,19 +15,19 @@ use crate::sync::plan::Plan;
 #[derive(Clone)]
 pub struct Variant {
     pub name: String,
-    /// Those in effect, with a number for each `auto`, so that no block calibrates.
+    /// The settings in effect, with a number for each `auto`, so that no block calibrates.
     pub settings: Settings,
     pub edits: Vec<Edit>,
-    /// On what runs differently than asked.
+    /// Remarks on what runs differently than asked.
     pub notes: Vec<String>,
 }
 
 impl Variant {
     pub fn new(name: impl Into<String>, settings: Settings) -> Self {
-        Self { name: name.into(), settings, edits: Vec::new(), notes: Vec::new() }
+        Self { name: one_line(&name.into()), settings, edits: Vec::new(), notes: Vec::new() }
     }
 
-    /// With no instrument in its shaders. The timestamps at the ends of its submits stay, as the stopwatch.
+    /// The same variant with no instrument in its shaders. The timestamps at the ends of its submits stay, as the stopwatch.
     pub fn without_instruments(&self) -> Self {
         let timing = if self.settings.timing == Timing::Off { Timing::Off } else { Timing::Frame };
         Self { settings: Settings { tags: false, timing, ..self.settings.clone() }, ..self.clone() }

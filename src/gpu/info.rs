@@ -17,14 +17,14 @@ pub struct DeviceInfo {
     pub queue_families: Vec<Family>,
     pub graphics_queue: Option<QueueChoice>,
     pub compute_queue: Option<QueueChoice>,
-    /// Of a transfer-only family.
+    /// The queue that the lab takes from a transfer-only family.
     #[serde(default)]
     pub transfer_queue: Option<QueueChoice>,
     /// Why the lab cannot run on it.
     pub unusable: Option<String>,
 }
 
-/// In order of preference.
+/// The kinds of device, in order of preference.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -61,7 +61,7 @@ pub struct Capabilities {
     pub maintenance9: bool,
     /// Under maintenance9, images that are never attachments cross between the lab's families without transfers.
     pub implicit_image_transfers: bool,
-    /// They do so to and from the transfer queue's family too.
+    /// Implicit ownership transfers also work to and from the transfer queue's family.
     pub implicit_with_transfer_queue: bool,
     pub first_instance: bool,
     pub max_point_size: u32,

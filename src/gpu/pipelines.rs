@@ -43,7 +43,7 @@ pub(super) struct Pipeline {
     pub layout: Owned<vk::PipelineLayout>,
     pub set_layout: Owned<vk::DescriptorSetLayout>,
     pub render_pass: Option<Owned<vk::RenderPass>>,
-    /// As its compute shader declares it.
+    /// The workgroup size that its compute shader declares.
     pub workgroup_size: Option<[u32; 3]>,
 }
 

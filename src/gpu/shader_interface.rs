@@ -13,7 +13,7 @@ const DEEPEST_TYPE: u32 = 64;
 /// What a shader needs from its pipeline layout and its dispatch.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ShaderInterface {
-    /// In the order of set and binding.
+    /// The shader's descriptors, in the order of set and binding.
     pub bindings: Vec<ShaderBinding>,
     /// Where the push constant block ends; 0 without one.
     pub push_constant_bytes: u32,
@@ -80,7 +80,7 @@ struct ModuleIndex<'a> {
     /// Types and constants, with the operands that follow the id.
     definitions: HashMap<Word, (Op, &'a [Word])>,
     names: HashMap<Word, &'a [Word]>,
-    /// By id, struct member and decoration: its first operand, or 0.
+    /// The first operand of each decoration, or 0, by id, struct member and decoration.
     decorations: HashMap<(Word, Option<u32>, Word), u32>,
     /// The ids that instructions take as pointers.
     pointers_used: HashSet<Word>,

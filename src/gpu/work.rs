@@ -21,11 +21,11 @@ pub struct Job {
 /// What a pass's shaders measure. Whatever is off is absent from their code and from their bindings.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Instrumentation {
-    /// They stamp frame tags, and check those that they read.
+    /// The shaders stamp frame tags, and check those that they read.
     pub tags: bool,
-    /// They read the shader clock at the pass's start and end.
+    /// The shaders read the shader clock at the pass's start and end.
     pub clock: bool,
-    /// They add up a hash of the simulation's state.
+    /// The shaders add up a hash of the simulation's state.
     pub hash: bool,
 }
 
@@ -85,7 +85,7 @@ pub struct Constants {
     pub view: [[f32; 4]; 3],
     pub attractor: [f32; 4],
     pub scene_size: [u32; 2],
-    /// Of the first image that the pass writes.
+    /// The size of the first image that the pass writes.
     pub target_size: [u32; 2],
     pub tag: u32,
     pub step: u32,

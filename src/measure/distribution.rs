@@ -22,6 +22,38 @@ impl Distribution {
     }
 }
 
+/// Sums up a stream of any length in bounded memory. The count, the mean and the maximum are exact, and the quantiles
+/// are those of a uniform random sample.
+pub struct Reservoir {
+    sample: Vec<f64>,
+    random: fastrand::Rng,
+    count: usize,
+    sum: f64,
+    max: f64,
+}
+
+impl Reservoir {
+    const CAPACITY: usize = 8192;
+
+    pub fn new() -> Self {
+        Self { sample: Vec::new(), random: fastrand::Rng::with_seed(0), count: 0, sum: 0.0, max: f64::MIN }
+    }
+
+    pub fn add(&mut self, value: f64) {
+        (self.count, self.sum, self.max) = (self.count + 1, self.sum + value, self.max.max(value));
+        if self.sample.len() < Self::CAPACITY {
+            self.sample.push(value);
+        } else if let Some(replaced) = self.sample.get_mut(self.random.usize(..self.count)) {
+            *replaced = value;
+        }
+    }
+
+    pub fn distribution(self) -> Option<Distribution> {
+        let Self { sample, count, sum, max, .. } = self;
+        Some(Distribution { mean: sum / count as f64, max, samples: count, ..Distribution::of(sample)? })
+    }
+}
+
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     Distribution::of(values).map(|distribution| distribution.median)
 }
@@ -36,6 +68,16 @@ pub fn quantile(sorted: &[f64], fraction: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_reservoir_stays_small_and_speaks_for_the_whole_stream() {
+        let mut reservoir = Reservoir::new();
+        (0..=200_000).for_each(|value| reservoir.add(f64::from(value)));
+        assert_eq!(reservoir.sample.len(), Reservoir::CAPACITY);
+        let Distribution { median, mean, p95, max, samples } = reservoir.distribution().unwrap();
+        assert_eq!((mean, max, samples), (1e5, 2e5, 200_001));
+        assert!((median - 1e5).abs() < 4e3 && (p95 - 1.9e5).abs() < 2e3, "{median} and {p95}");
+    }
 
     #[test]
     fn an_even_count_has_its_median_between_two_values() {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// In milliseconds since the lab started.
+/// A stretch of time, in milliseconds since the lab started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub start: f64,

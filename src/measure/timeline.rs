@@ -24,7 +24,7 @@ pub struct FrameTiming {
     pub plan: Arc<Plan>,
     /// Planning, checking, recording and submitting, with the panel if there is one.
     pub cpu: Span,
-    /// In the plan's order; empty without timestamps.
+    /// When each submit ran, in the plan's order. Empty without timestamps.
     pub submits: Vec<Span>,
     pub passes: Vec<PassTiming>,
     pub completed_at: f64,
@@ -63,9 +63,8 @@ pub struct Handover<'a> {
 
 /// The times of the recent frames, on one clock.
 pub struct Timeline {
-    pub frames: VecDeque<FrameTiming>,
-    /// The shader clock proved not to share the timestamps' time base.
-    pub distrusts_shader_clock: bool,
+    frames: VecDeque<FrameTiming>,
+    distrusts_shader_clock: bool,
     clock: TimestampClock,
     origin: Instant,
     queue_free_at: IndexVec<QueueId, f64>,
@@ -83,6 +82,20 @@ impl Timeline {
             origin: Instant::now(),
             queue_free_at: device.queues.iter().map(|_| f64::MIN).collect(),
         }
+    }
+
+    /// The recent frames that are complete, oldest first.
+    pub fn frames(&self) -> &VecDeque<FrameTiming> {
+        &self.frames
+    }
+
+    pub fn take_frames(&mut self) -> Vec<FrameTiming> {
+        self.frames.drain(..).collect()
+    }
+
+    /// Whether the shader clock has proved not to share the timestamps' time base.
+    pub fn distrusts_shader_clock(&self) -> bool {
+        self.distrusts_shader_clock
     }
 
     pub fn ms(&self, instant: Instant) -> f64 {

@@ -33,7 +33,7 @@ fn microseconds(ms: f64) -> f64 {
 
 #[derive(Default)]
 struct Tracks {
-    /// Those that have yet to be written.
+    /// The events that have yet to be written.
     events: Vec<Value>,
     named: HashSet<usize>,
     arrows: usize,

@@ -3,7 +3,7 @@
 use super::ab_test::AbTest;
 use super::requests::Requests;
 use crate::engine::Engine;
-use crate::engine::solo::Solo;
+use crate::engine::isolated::IsolatedTiming;
 use crate::error::{Error, Result};
 use crate::gpu::validation::ValidationReport;
 use crate::settings::config::ConfigSaver;
@@ -25,7 +25,7 @@ pub struct PanelHost {
 struct PanelWork {
     ab: AbTest,
     /// The passes' isolated times, with the settings that they were measured under.
-    isolated: Option<(Settings, Solo)>,
+    isolated: Option<(Settings, IsolatedTiming)>,
     /// The frame after which a single step ends.
     step_until: Option<u64>,
     /// Made at the first frame, whose settings it takes as the unchanged ones.
@@ -45,7 +45,7 @@ impl PanelHost {
     /// Lays the panel out for one frame, and does what the user asked for in it.
     pub fn run(&mut self, input: egui::RawInput, engine: &mut Engine, requests: &mut Requests) -> egui::FullOutput {
         self.work.advance(engine, requests);
-        let (validation, mut actions) = (engine.witnesses.current_validation(), Vec::new());
+        let (validation, mut actions) = (engine.detectors().current_validation(), Vec::new());
         let snapshot = self.work.snapshot(engine, requests, &validation);
         let output = self.context.run_ui(input, |ui| actions.extend(self.panel.show(ui, &snapshot)));
         for action in actions {
@@ -62,7 +62,7 @@ impl PanelWork {
     fn advance(&mut self, engine: &mut Engine, requests: &mut Requests) {
         self.saver.get_or_insert_with(|| ConfigSaver::new(requests.config.clone(), engine.settings()));
         if self.step_until.take_if(|last| engine.frames() >= *last).is_some() {
-            engine.paused = true;
+            engine.playback_mut().paused = true;
         }
         self.isolated.take_if(|(measured, _)| !is_same_workload(measured, engine.settings()));
         self.ab.follow(engine.settings(), engine.edits());
@@ -77,21 +77,22 @@ impl PanelWork {
         requests: &'a Requests,
         validation: &'a ValidationReport,
     ) -> Snapshot<'a> {
-        let planned = engine.planned.as_ref();
+        let planned = engine.planned();
         Snapshot {
-            device: engine.device.info(),
-            capabilities: engine.device.capabilities(),
+            device: engine.device().info(),
+            capabilities: engine.device().capabilities(),
             settings: engine.settings(),
-            notes: &engine.notes,
+            notes: engine.notes(),
             edits: engine.edits(),
             edits_apply: planned.map_or(&[], |planned| &planned.edits_apply),
             steady_plan: planned.filter(|planned| planned.repeats).map(|planned| &planned.described),
-            view: engine.view,
-            paused: engine.paused,
-            hazards: &engine.witnesses.current_hazards,
+            view: engine.playback().view,
+            paused: engine.playback().paused,
+            hazards: engine.detectors().current_hazards(),
+            hazards_without_maintenance9: engine.detectors().current_hazards_without_maintenance9(),
             validation,
-            tags: &engine.witnesses.current_tags,
-            timeline: &engine.timeline,
+            tags: engine.detectors().current_tags(),
+            timeline: engine.timeline(),
             uses_shader_clock: engine.uses_shader_clock(),
             isolated: self.isolated.as_ref().map(|(_, times)| times),
             ab: self.ab.state(),
@@ -119,14 +120,14 @@ impl PanelWork {
                     (Some(fault.prepare(engine.settings())), Some(vec![fault.edit()]));
             }
             Action::SetEdits(edits) => engine.set_edits(edits),
-            Action::SetView(view) => engine.view = view,
-            Action::TogglePause => engine.paused ^= true,
-            Action::Step => (engine.paused, self.step_until) = (false, Some(engine.frames() + 1)),
-            Action::Reset => engine.reset(),
+            Action::SetView(view) => engine.playback_mut().view = view,
+            Action::TogglePause => engine.playback_mut().paused ^= true,
+            Action::Step => (engine.playback_mut().paused, self.step_until) = (false, Some(engine.frames() + 1)),
+            Action::Reset => engine.playback_mut().rewind(),
             Action::TimeInIsolation => {
                 next_settings(engine, requests).timing = Timing::Passes;
                 engine.finish()?;
-                self.isolated = Some((engine.settings().clone(), engine.measure_solo()?));
+                self.isolated = Some((engine.settings().clone(), IsolatedTiming::measure(engine)?));
             }
             Action::KeepAsA => self.ab.keep(engine.settings(), engine.edits()),
             Action::StartComparison => self.ab.start(engine)?,
@@ -134,7 +135,7 @@ impl PanelWork {
             Action::Capture => requests.capture = true,
             Action::SetConfigPath(path) => self.set_config_path(path),
             Action::SaveConfig => {
-                saver.save(Path::new(&self.config_path), engine.settings(), engine.device.capabilities())?;
+                saver.save(Path::new(&self.config_path), engine.settings(), engine.device().capabilities())?;
                 (requests.config, self.config_exists) = (saver.config.clone(), true);
                 requests.message = Some(format!("saved {}", self.config_path));
             }

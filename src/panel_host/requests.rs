@@ -8,9 +8,9 @@ use crate::ui;
 
 /// What the panel asks of the session, and is told by it. A run without a panel has these too.
 pub struct Requests {
-    /// To be applied before the next frame, by the session, which records a refusal in its report.
+    /// Settings to apply before the next frame, by the session, which records a refusal in its report.
     pub settings: Option<Settings>,
-    /// To be made if those settings are.
+    /// Edits to make if those settings are accepted.
     pub edits: Option<Vec<Edit>>,
     pub capture: bool,
     /// Shown until it is dismissed.
@@ -28,6 +28,6 @@ impl Requests {
 
     /// A command that starts the lab as it runs now.
     pub fn command_line(&self, engine: &Engine) -> String {
-        ui::command_line(&self.config, engine.settings(), engine.edits())
+        ui::command_line(&self.config, engine.settings(), engine.edits(), engine.device().capabilities())
     }
 }

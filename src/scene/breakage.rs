@@ -28,6 +28,19 @@ impl Breakage {
         FAULTS.iter().find(|fault| fault.edit() == *edit).map_or_else(picked, Self::Named)
     }
 
+    /// As [`Self::of`], with the number that chooses `edit` where other dependencies of `plan` have the same names.
+    pub fn in_plan(edit: &Edit, plan: &Plan) -> Self {
+        let mut breakage = Self::of(edit);
+        if let Self::Picked { names, .. } = &mut breakage {
+            let targets = EditTarget::all_in(plan);
+            let alike: Vec<_> = targets.iter().filter(|target| is_spelled(target, names)).collect();
+            if let Some(index) = alike.iter().position(|target| **target == edit.target).filter(|_| alike.len() > 1) {
+                *names += &format!(",{}", index + 1);
+            }
+        }
+        breakage
+    }
+
     /// `settings` with all that the named faults among `breakages` need.
     pub fn prepare_all(breakages: &[Self], settings: Settings) -> Settings {
         breakages.iter().fold(settings, |settings, breakage| match breakage {
@@ -50,13 +63,13 @@ impl Breakage {
     }
 }
 
+fn is_spelled(target: &EditTarget, names: &str) -> bool {
+    target.names.join(",").split(',').map(str::trim).eq(names.split(',').map(str::trim))
+}
+
 /// The one of `edits` whose names are these. Where several have them, a number after the names chooses.
 fn pick(edits: &[Edit], names: &str) -> Result<Option<Edit>> {
-    let spelled = |names: &str| -> Vec<_> {
-        let is_alike =
-            |edit: &&Edit| edit.target.names.join(",").split(',').map(str::trim).eq(names.split(',').map(str::trim));
-        edits.iter().filter(is_alike).collect()
-    };
+    let spelled = |names: &str| edits.iter().filter(|edit| is_spelled(&edit.target, names)).collect::<Vec<_>>();
     match spelled(names)[..] {
         [only] => Ok(Some(only.clone())),
         [] => {

@@ -8,7 +8,8 @@ use crate::settings::{Settings, Uploads};
 use crate::sync::graph::{Graph, SWAPCHAIN, Task, Tracked};
 use crate::sync::masks::{Aspects, Scope};
 use crate::sync::plan::{
-    PassKey, PassLabel, QueueId, Region, Resource, ResourceId, ResourceKey, ResourceKind, ResourceLabel, Sharing,
+    Key, Label, PassKey, PassLabel, QueueId, Region, Resource, ResourceId, ResourceKey, ResourceKind, ResourceLabel,
+    Sharing,
 };
 use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use crate::sync::usage::{Load, Usage};
@@ -91,7 +92,7 @@ impl Frame {
         self.resource(label.into(), Shape::Image(shape))
     }
 
-    /// For the image in which a scene's light adds up.
+    /// The format of the image in which a scene's light adds up.
     pub fn light_format(&self) -> Format {
         if self.settings.hdr { HDR } else { LDR }
     }
@@ -270,4 +271,9 @@ impl PassBuilder<'_> {
         self.job().task.writes_for_host = scope;
         self
     }
+}
+
+/// One of several passes or resources of the lab that are alike.
+pub(super) fn numbered<K: From<Key> + AsRef<Key>>(name: &str, index: usize) -> Label<K> {
+    Label::from(name).instance(index)
 }

@@ -67,7 +67,7 @@ impl<Kind> ResourceHandle<Kind> {
         (self.region, Usage::CopyDestination)
     }
 
-    /// By a clear or a fill command.
+    /// A clear or a fill command overwrites it.
     pub fn cleared(self) -> DeclaredUse {
         (self.region, Usage::Clear)
     }

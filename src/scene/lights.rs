@@ -1,8 +1,7 @@
 //! Small independent dispatches, one for each light, and one more that gathers their haze for the tone mapper.
 
-use super::frame::{Frame, HDR};
+use super::frame::{Frame, HDR, numbered};
 use super::handles::Image;
-use super::numbered;
 use crate::gpu::memory::ImageShape;
 use crate::sync::usage::ShaderStage::Compute;
 

@@ -23,7 +23,7 @@ pub use output::{Output, PICTURE, READ_BACK};
 use crate::error::Result;
 use crate::gpu::info::Capabilities;
 use crate::settings::{Renderer, Scene, Settings};
-use crate::sync::plan::{Key, Label, PassKey};
+use crate::sync::plan::{Key, PassKey};
 use frame::Frame;
 use tonemap::Layers;
 
@@ -60,11 +60,6 @@ fn town(frame: &mut Frame) -> Layers {
     let scene = deferred::declare(frame);
     let bloom = bloom::declare(frame, scene);
     Layers { scene, bloom, backdrop: None, haze: None, in_compute: false }
-}
-
-/// One of several passes or resources of the lab that are alike.
-fn numbered<K: From<Key> + AsRef<Key>>(name: &str, index: usize) -> Label<K> {
-    Label::from(name).instance(index)
 }
 
 /// Whether a pass is a part of the particle simulation.

@@ -1,8 +1,7 @@
 //! The particle simulation. It updates the state in place, and writes a tagged render copy and the indirect arguments.
 
-use super::frame::Frame;
+use super::frame::{Frame, numbered};
 use super::handles::Buffer;
-use super::numbered;
 use crate::gpu::work::Work;
 use crate::settings::{AsyncWork, Buffering, Renderer};
 use crate::sync::usage::{ShaderStage::Compute, Usage};

@@ -1,9 +1,9 @@
 //! Draws the particles in compute: one atomic add each, and then the sprite's kernel once over the sums.
 
-use super::frame::Frame;
+use super::frame::{Frame, numbered};
 use super::handles::Image;
 use super::simulate::{Chunk, WORKGROUP};
-use super::{numbered, sprites};
+use super::sprites;
 use crate::gpu::work::{Fill, Work};
 use crate::sync::usage::ShaderStage::Compute;
 

@@ -1,8 +1,7 @@
 //! Draws the particles as additive points, with the count that the simulation left in the indirect arguments.
 
-use super::frame::Frame;
+use super::frame::{Frame, numbered};
 use super::handles::Image;
-use super::numbered;
 use super::simulate::Chunk;
 use crate::gpu::memory::Format;
 use crate::gpu::work::{Raster, Work};

@@ -56,7 +56,7 @@ impl View {
         [across + depth * self.centre.x, down + depth * self.centre.y, depth]
     }
 
-    /// Its position and mass.
+    /// The attractor's position and mass.
     pub fn attractor(&self) -> Vec4 {
         self.attractor.extend(ATTRACTOR_MASS)
     }

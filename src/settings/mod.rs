@@ -14,6 +14,7 @@ pub use value::{Domain, parse_number};
 
 use crate::error::{Error, Result};
 use crate::gpu::info::{Capabilities, DeviceKind};
+use crate::spelling::one_line;
 use crate::sync::strategy::Strategy;
 use custom::CustomPass;
 use std::collections::HashSet;
@@ -46,7 +47,7 @@ impl Settings {
         let parts = if of_pass { assignment.rsplit_once('=') } else { assignment.split_once('=') };
         let parts = parts.ok_or_else(|| "expected KEY=VALUE".to_string());
         let assigned = parts.and_then(|(key, value)| self.set(key, value));
-        assigned.map_err(|cause| Error::Input(format!("{assignment}: {cause}")))
+        assigned.map_err(|cause| Error::Input(one_line(&format!("{assignment}: {cause}"))))
     }
 
     /// Every key with its value, those of the config file's passes included.

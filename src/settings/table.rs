@@ -4,7 +4,7 @@ use super::custom::CustomPass;
 use super::value::{Domain, SWITCH, Stored, count, one_of, stored_as_displayed};
 use crate::spelling;
 use crate::sync::plan::Sharing;
-use crate::sync::strategy::{Api, Precision, ReleaseTime, Rendering, Schedule, TransferMode, WaitStage, choice};
+use crate::sync::strategy::{Api, Precision, ReleaseTime, RenderingMode, Schedule, TransferMode, WaitStage, choice};
 
 choice!(AsyncWork { Particles, Bloom, All });
 choice!(Buffering { Double, Single, Triple });
@@ -15,7 +15,7 @@ choice!(Scene { Particles, Deferred, None });
 choice!(Timing { Frame, Passes, Off });
 choice!(Uploads { Graphics, Transfer });
 
-stored_as_displayed!(Api, AsyncWork, Buffering, ClearMethod, Fetch, Precision, ReleaseTime, Renderer, Rendering);
+stored_as_displayed!(Api, AsyncWork, Buffering, ClearMethod, Fetch, Precision, ReleaseTime, Renderer, RenderingMode);
 stored_as_displayed!(Scene, Schedule, Sharing, Timing, TransferMode, Uploads, WaitStage);
 
 /// With no more than these, no counter of the splat renderer can overflow: see `weight` in shaders/simulate.comp.
@@ -132,7 +132,7 @@ settings! {
         api "api": Api = Api::Sync2, one_of::<Api>();
         /// vkCmdBeginRendering between barriers, or VkRenderPass objects whose subpass dependencies guard the
         /// attachments and change their layouts.
-        rendering "rendering": Rendering = Rendering::Dynamic, one_of::<Rendering>();
+        rendering "rendering": RenderingMode = RenderingMode::Dynamic, one_of::<RenderingMode>();
         /// Clears targets with LOAD_OP_CLEAR, or with a clear command, which is a transfer and needs barriers of its own.
         clear "clear": ClearMethod = ClearMethod::LoadOp, one_of::<ClearMethod>();
         /// Sprites read particles as a vertex attribute (VERTEX_ATTRIBUTE_INPUT) or from a storage buffer (VERTEX_SHADER).

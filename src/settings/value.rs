@@ -39,7 +39,7 @@ impl Domain {
                     "false" | "no" | "0" if choices.contains(&"off") => "off".into(),
                     other => other.replace(['-', ' '], "_"),
                 };
-                let unknown = || format!("{} {key} is {self}", spelling::unknown("value", text, choices));
+                let unknown = || spelling::unknown("value", text, choices);
                 return choices.contains(&spelled.as_str()).then_some(spelled).ok_or_else(unknown);
             }
             Self::Count { auto: true, .. } if lowered == "auto" => Some(lowered),

@@ -19,7 +19,7 @@ pub struct Edit {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EditTarget {
     pub key: DependencyKey,
-    /// Those of the resource, the producer and the consumer, for display.
+    /// The names of the resource, the producer and the consumer, for display.
     pub names: [Name; 3],
 }
 
@@ -32,7 +32,7 @@ pub enum Change {
     DropWait,
     /// Drops a release. Only the checker is shown the acquire that is left.
     DropRelease,
-    /// For buffers: an image would be left in the wrong layout.
+    /// Drops a buffer's acquire. An image would be left in the wrong layout.
     DropAcquire,
     /// Makes it ALL_COMMANDS, with every access.
     Widen,

@@ -24,7 +24,7 @@ choice!(ReleaseTime { Eager, Lazy });
 choice!(TransferMode { Explicit, Maintenance8, Maintenance9 });
 choice!(WaitStage { Consumer, AllCommands });
 choice!(Api { Sync2, Legacy });
-choice!(Rendering { Dynamic, RenderPass });
+choice!(RenderingMode { Dynamic, RenderPass });
 choice!(
     /// The queues of an imagined device: a compute-only family, two queues of one family, one queue, or a
     /// compute-only and a transfer-only family.
@@ -42,7 +42,7 @@ pub struct Strategy {
     pub transfer: TransferMode,
     pub wait_stage: WaitStage,
     pub api: Api,
-    pub rendering: Rendering,
+    pub rendering: RenderingMode,
     pub serialize: bool,
     pub frames_in_flight: u32,
 }

@@ -45,7 +45,7 @@ fn show_outcome(ui: &mut Ui, outcome: &Comparison, difference: &str) {
     ui.label(result.figures());
     let [a, b] = [0, 1].map(|side| outcome.paired_ms(side));
     ui.label(RichText::new(format!("{difference}: {a:.3} ms to {b:.3} ms\n{}", outcome.method())).small().weak());
-    for caveat in &result.taints {
+    for caveat in &result.caveats {
         ui.label(RichText::new(caveat).small().color(theme::DOUBTFUL));
     }
 }

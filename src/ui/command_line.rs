@@ -1,5 +1,8 @@
 //! The lab's state as a command line.
 
+use crate::engine::planning::steady_state;
+use crate::gpu::info::Capabilities;
+use crate::scene::Output;
 use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::config::Config;
@@ -7,9 +10,14 @@ use crate::spelling;
 use crate::sync::edit::Edit;
 
 /// A command that starts a lab with these settings and edits, and the same work on any device.
-pub fn command_line(config: &Config, settings: &Settings, edits: &[Edit]) -> String {
+pub fn command_line(config: &Config, settings: &Settings, edits: &[Edit], device: &Capabilities) -> String {
+    // `--break` looks its names up in this same plan.
+    let unbroken = || steady_state(&settings.in_effect(device).0, device, &Output::default(), &[]).ok();
+    let breakages: Vec<_> = match edits.first().and_then(|_| unbroken()) {
+        Some((_, planned)) => edits.iter().map(|edit| Breakage::in_plan(edit, &planned.submitted)).collect(),
+        None => edits.iter().map(Breakage::of).collect(),
+    };
     // A named fault brings settings of its own, and these defaults depend on the device or on --frames.
-    let breakages: Vec<_> = edits.iter().map(Breakage::of).collect();
     let defaults = Settings { particles: 0, size: [0; 2], sim_work: None, ..Settings::default() };
     let prepared = Breakage::prepare_all(&breakages, defaults);
     // The file is needed only for its passes.

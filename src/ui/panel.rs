@@ -10,7 +10,7 @@ use crate::settings::Group;
 use egui::{Key, RichText, Ui};
 
 const PANEL_WIDTH: f32 = 324.0;
-/// In less, the timeline would leave nothing of the scene.
+/// With less width or height than this, the timeline would leave nothing of the scene.
 const ROOM_FOR_TIMELINE: f32 = 280.0;
 
 /// What the panel remembers from frame to frame: only how it is being looked at.

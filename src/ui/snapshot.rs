@@ -1,6 +1,6 @@
 //! What the panel can see.
 
-use crate::engine::solo::Solo;
+use crate::engine::isolated::IsolatedTiming;
 use crate::experiment::comparison::Comparison;
 use crate::gpu::info::{Capabilities, DeviceInfo};
 use crate::gpu::validation::ValidationReport;
@@ -33,13 +33,15 @@ pub struct Snapshot<'a> {
 
     /// What the three detectors have found since the edits last changed.
     pub hazards: &'a [WordedFinding],
+    /// What else would be a hazard if the device did not have maintenance9 enabled.
+    pub hazards_without_maintenance9: &'a [WordedFinding],
     pub validation: &'a ValidationReport,
     pub tags: &'a Tags,
 
     pub timeline: &'a Timeline,
     pub uses_shader_clock: bool,
     /// The passes' times with the GPU to themselves, if they were measured for this workload.
-    pub isolated: Option<&'a Solo>,
+    pub isolated: Option<&'a IsolatedTiming>,
     pub ab: AbState<'a>,
 
     /// What the lab was started with.

@@ -3,7 +3,7 @@
 use super::snapshot::Snapshot;
 use super::theme;
 use super::widgets::{row, short};
-use crate::engine::witnesses::Conclusion;
+use crate::engine::detectors::Conclusion;
 use crate::measure::distribution::{Distribution, median};
 use crate::measure::timeline::FrameTiming;
 use crate::spelling::counted;
@@ -15,7 +15,7 @@ const FRAMES_PLOTTED: usize = 240;
 pub const FRAMES_AVERAGED: usize = 30;
 
 pub fn recent(lab: &Snapshot, time: fn(&FrameTiming) -> Option<f64>) -> Option<f64> {
-    median(lab.timeline.frames.iter().rev().take(FRAMES_AVERAGED).filter_map(time))
+    median(lab.timeline.frames().iter().rev().take(FRAMES_AVERAGED).filter_map(time))
 }
 
 pub fn milliseconds(ms: Option<f64>) -> String {
@@ -35,7 +35,7 @@ pub fn frame_time(ui: &mut Ui, lab: &Snapshot) {
             });
         }
     });
-    let frames = lab.timeline.frames.iter().rev().take(FRAMES_PLOTTED);
+    let frames = lab.timeline.frames().iter().rev().take(FRAMES_PLOTTED);
     let points: Vec<_> = (0..).zip(frames).filter_map(|(age, frame)| Some([-f64::from(age), frame.gpu_ms?])).collect();
     // One hitch should not flatten the rest.
     let top = Distribution::of(points.iter().map(|[_, ms]| *ms)).map_or(1.0, |it| 1.3 * it.p95);
@@ -51,19 +51,22 @@ pub fn frame_time(ui: &mut Ui, lab: &Snapshot) {
 }
 
 pub fn detectors(ui: &mut Ui, lab: &Snapshot) {
-    let Snapshot { hazards, tags, validation, .. } = *lab;
+    let Snapshot { hazards, hazards_without_maintenance9, tags, validation, .. } = *lab;
     let conclusion = Conclusion::of(hazards, validation, tags);
     let color = match conclusion {
-        Conclusion::Correct => theme::GOOD,
-        Conclusion::IllegalButUnseen => theme::DOUBTFUL,
+        Conclusion::Correct if hazards_without_maintenance9.is_empty() => theme::GOOD,
+        Conclusion::Correct | Conclusion::IllegalButUnseen => theme::DOUBTFUL,
         Conclusion::IllegalAndSeen => theme::BAD,
     };
     egui::Frame::NONE.fill(color.gamma_multiply(0.13)).corner_radius(4).inner_margin(3).show(ui, |ui| {
-        ui.vertical_centered(|ui| ui.label(RichText::new(conclusion.to_string()).color(color)));
+        ui.vertical_centered(|ui| {
+            ui.label(RichText::new(conclusion.worded(hazards_without_maintenance9)).color(color))
+        });
     });
 
     let about = "Judges every plan by the specification, ownership included.";
-    let found = hazards.iter().take(3).map(ToString::to_string).collect::<Vec<_>>().join("\n\n");
+    let excused = hazards_without_maintenance9.iter().map(|hazard| format!("Without maintenance9: {hazard}"));
+    let found = hazards.iter().map(ToString::to_string).chain(excused).take(3).collect::<Vec<_>>().join("\n\n");
     detector(ui, "checker", about, Some(hazards.len() as u64), counted(hazards.len() as u64, "hazard"), found);
 
     let about = "The Khronos layer, with synchronization validation. It does not model ownership.";

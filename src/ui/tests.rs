@@ -6,12 +6,15 @@ use crate::experiment::comparison::Comparison;
 use crate::gpu::info::Capabilities;
 use crate::measure::timeline::Timeline;
 use crate::scene::Output;
+use crate::scene::breakage::Breakage;
+use crate::scene::faults::Fault;
 use crate::scene::view::View;
 use crate::settings::config::Config;
 use crate::settings::{DECLARATIONS, Group, Settings};
 use crate::sync::checker;
-use crate::sync::edit::{Change, Edit};
+use crate::sync::edit::{Change, Edit, EditTarget};
 use crate::sync::strategy::QueueLayout;
+use crate::sync::wording::WordedFinding;
 use egui::accesskit::{Role, Toggled};
 use egui::{Key, OutputCommand};
 use egui_kittest::Harness;
@@ -24,6 +27,7 @@ struct ImaginedLab {
     device: Capabilities,
     settings: Settings,
     edits: Vec<Edit>,
+    hazards_without_maintenance9: Vec<WordedFinding>,
     view: View,
     ab: AbState<'static>,
     config_path: String,
@@ -48,6 +52,7 @@ impl ImaginedLab {
             view: self.view,
             paused: false,
             hazards: &checker::tests::sketch::check(&described),
+            hazards_without_maintenance9: &self.hazards_without_maintenance9,
             validation: &Default::default(),
             tags: &Default::default(),
             timeline: &Timeline::new(&self.device, None),
@@ -83,6 +88,7 @@ fn open(layout: QueueLayout) -> PanelHarness {
         device: Capabilities::imagined(layout),
         settings: Settings { bloom: false, lights: 0, ..Settings::default() },
         edits: Vec::new(),
+        hazards_without_maintenance9: Vec::new(),
         view: View::default(),
         ab: AbState::NothingKept,
         config_path: "my".into(),
@@ -265,4 +271,32 @@ fn dragging_the_scene_orbits_it() {
     settle(&mut panel);
     expected.orbit(glam::vec2(0.6, 0.0));
     assert!(panel.state().view.rows(1.0)[0].abs_diff_eq(expected.rows(1.0)[0], 1e-4));
+}
+
+#[test]
+fn a_frame_that_only_maintenance9_makes_legal_is_not_just_called_correct() {
+    let mut panel = open(QueueLayout::Split);
+    let (lab, fault) = (panel.state_mut(), Fault::named("missing-transfer").unwrap());
+    let broken = steady_state(&fault.prepare(&lab.settings), &lab.device, &Output::default(), &[fault.edit()]);
+    lab.hazards_without_maintenance9 = checker::tests::sketch::check(&broken.unwrap().1.described);
+    assert!(!shows(&panel, "illegal without maintenance9"));
+    settle(&mut panel);
+    assert!(shows(&panel, "correct here, but illegal without maintenance9"));
+}
+
+#[test]
+fn a_copied_command_line_tells_apart_dependencies_with_the_same_names() {
+    let config = Config::parse("my.toml", include_str!("../../tests/gpu/correctness/awkward-names.toml")).unwrap();
+    let mut settings = config.over(Settings::default());
+    settings.assign("schedule=declared").unwrap();
+    let device = Capabilities::imagined(QueueLayout::Split);
+    let plan = steady_state(&settings, &device, &Output::default(), &[]).unwrap().1.submitted;
+    let alike = EditTarget::all_in(&plan).into_iter().filter(|it| it.names.join(",") == "hdr,particles,trails");
+    let edits: Vec<_> = alike.map(|target| Edit { target, change: Change::DropBarrier }).collect();
+    assert_eq!(edits.len(), 2);
+    for edit in edits {
+        let command = super::command_line(&config, &settings, std::slice::from_ref(&edit), &device);
+        let breakage: Breakage = command.split_once("--break ").unwrap().1.trim_matches('\'').parse().unwrap();
+        assert_eq!(breakage.resolve(&plan).unwrap(), Some(edit));
+    }
 }

@@ -13,7 +13,7 @@ pub const BAD: Color32 = Color32::from_rgb(255, 104, 112);
 pub const EVENT: Color32 = Color32::from_rgb(200, 140, 255);
 pub const WELL: Color32 = Color32::from_rgb(22, 26, 38);
 
-/// As in the labels of a capture.
+/// A queue's colour, which its labels in a capture have too.
 pub fn queue(queue: QueueId) -> Color32 {
     let [red, green, blue] = queue_color(queue).map(|channel| (channel * 255.0).round() as u8);
     Color32::from_rgb(red, green, blue)

@@ -5,7 +5,7 @@ use super::snapshot::Snapshot;
 use super::status::{FRAMES_AVERAGED, milliseconds, recent};
 use super::theme;
 use super::timeline_chart::{Chart, TimeRange, percent_over};
-use crate::engine::solo::best_speed_up;
+use crate::engine::isolated::best_speed_up;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Timing;
 use crate::sync::plan::{Name, PassLabel};
@@ -39,7 +39,7 @@ impl TimelineView {
     pub fn show(&mut self, ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         let now = ui.input(|input| input.time);
         if !self.frozen && (now - self.taken_at >= REFRESH_SECONDS || self.live.len() < FRAMES_KEPT) {
-            let frames = &lab.timeline.frames;
+            let frames = lab.timeline.frames();
             (self.live, self.taken_at) =
                 (frames.range(frames.len().saturating_sub(FRAMES_KEPT)..).cloned().collect(), now);
         }

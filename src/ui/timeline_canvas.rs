@@ -2,6 +2,7 @@
 
 use super::theme;
 use crate::measure::span::Span;
+use crate::measure::ticks::ticks;
 use crate::sync::plan::QueueId;
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rangef, Rect, Stroke, Ui, pos2, vec2};
 
@@ -19,7 +20,7 @@ pub struct Canvas {
     area: Rect,
     pub shown: Span,
     pub pointer: Option<Pos2>,
-    /// About the topmost thing under the pointer.
+    /// The text that describes the topmost thing under the pointer.
     pub tooltip: Option<String>,
 }
 
@@ -107,18 +108,10 @@ impl Canvas {
     /// Ticks at round intervals.
     pub fn axis(&self) {
         let rough = self.shown.length() * TICK_SPACING / f64::from(self.area.width()).max(TICK_SPACING);
-        let decade = 10f64.powf(rough.log10().floor());
-        let interval = [1.0, 2.0, 5.0]
-            .map(|factor| factor * decade)
-            .into_iter()
-            .find(|step| *step >= rough)
-            .unwrap_or(10.0 * decade);
-        let decimals = (-interval.log10().floor()).max(0.0) as usize;
-        for ms in (0..).map(|tick| f64::from(tick) * interval).take_while(|ms| *ms < self.shown.length() - 0.5 * rough)
-        {
+        for (ms, number) in ticks(0.0, self.shown.length() - 0.5 * rough, rough) {
             let foot = pos2(self.x(self.shown.start + ms), self.area.bottom());
             self.painter.vline(foot.x, foot.y - AXIS_HEIGHT + 2.0..=foot.y, Stroke::new(1.0, theme::FAINT));
-            let label = format!("{ms:.decimals$} ms");
+            let label = format!("{number} ms");
             self.painter.text(
                 foot + vec2(3.0, 1.0),
                 Align2::LEFT_BOTTOM,

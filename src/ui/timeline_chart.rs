@@ -2,7 +2,7 @@
 
 use super::theme;
 use super::timeline_canvas::Canvas;
-use crate::engine::solo::Solo;
+use crate::engine::isolated::IsolatedTiming;
 use crate::measure::span::Span;
 use crate::measure::timeline::{FrameTiming, Timeline};
 use crate::sync::plan::{Command, QueueId, QueueKind, Reason};
@@ -41,7 +41,7 @@ fn last_whole(frames: &[FrameTiming]) -> &FrameTiming {
 pub struct Chart<'a> {
     pub frames: &'a [FrameTiming],
     pub range: TimeRange,
-    pub isolated: Option<&'a Solo>,
+    pub isolated: Option<&'a IsolatedTiming>,
 }
 
 /// What the mouse did to the range.

@@ -7,7 +7,7 @@ use egui::Ui;
 
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
-        let command = || command_line(lab.config, lab.settings, lab.edits);
+        let command = || command_line(lab.config, lab.settings, lab.edits, lab.capabilities);
         if ui.button("Copy command line").on_hover_ui(|ui| drop(ui.label(command()))).clicked() {
             ui.ctx().copy_text(command());
         }

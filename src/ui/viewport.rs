@@ -10,7 +10,7 @@ use egui::{Color32, CursorIcon, Pos2, Rect, RichText, Sense, Ui, vec2};
 use glam::Vec2;
 
 const RADIANS_A_POINT: f32 = 0.006;
-/// In screen heights, from the first camera position.
+/// The galaxy's width in screen heights, as seen from the first camera position.
 const GALAXY_WIDTH: f32 = 1.1;
 const HANDLE_RADIUS: f32 = 9.0;
 

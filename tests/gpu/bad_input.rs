@@ -113,3 +113,24 @@ fn a_closed_pipe_is_no_failure() {
         assert!(output.status.success() && output.stderr.is_empty(), "{line}: {output:?}");
     }
 }
+
+#[test]
+fn a_line_break_in_a_file_or_its_name_forges_no_line_of_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let forged = "x\\n\\tconclusion  correct";
+    let result = crate::verdicts::VERSION_1.replacen("\"compare\"", &format!("\"{forged}\""), 1);
+    for (command, text) in [
+        ("plan --config", format!("particles = \"{forged}\"")),
+        ("plan --config", format!("\"{forged}\" = 1")),
+        ("plan --config", format!("version = \"{forged}\"")),
+        ("plan --config", format!("[[pass]]\nname = \"{forged}\"")),
+        ("plan --config", format!("[[pass]]\ncost_ms = \"{forged}\"")),
+        ("report --out page.html", result),
+    ] {
+        let file = folder.path().join("my\nfile");
+        std::fs::write(&file, text).unwrap();
+        let words = command.split(' ').map(|word| word.replace("page", &crate::verdicts::path_in(&folder, "page")));
+        let said = synclab().without_driver().args(words).args([&file]).run().exits(2).stderr;
+        assert!(said.contains("conclusion  correct") && !said.trim_end().contains(['\n', '\t']), "{said}");
+    }
+}

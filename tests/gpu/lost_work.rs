@@ -1,6 +1,6 @@
 //! Whatever goes wrong, the user's files stay whole, and what was measured is saved.
 
-use crate::support::{Outcome, Run, synclab};
+use crate::support::{Outcome, Run, Running, synclab};
 use crate::verdicts::{VERSION_1, assert_mentions, briefly, list, measuring, path_in, report};
 use serde_json::Value;
 use std::fs;
@@ -67,7 +67,7 @@ fn an_output_is_replaced_whole_or_not_at_all_and_keeps_its_mode_and_its_link() {
     fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
     symlink(&path, &link).unwrap();
     let run = || synclab().args("--frames 2 --set size=8x8 --set scene=none --screenshot".split(' ')).args([&link]);
-    run().stage("DEVICE_LOST", 1).run().exits(3);
+    run().mock("DEVICE_LOST", 1).run().exits(3);
     assert_eq!(fs::read(&path).unwrap(), b"precious");
     run().run().exits(0);
     assert!(fs::read(&path).unwrap().starts_with(b"\x89PNG") && link.is_symlink());
@@ -114,6 +114,46 @@ fn each_signal_keeps_the_whole_rounds() {
     }
 }
 
+fn send(signal: &str, to: &Running) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", to.id())]).status().unwrap().success());
+}
+
+#[test]
+fn a_signal_that_was_ignored_at_the_start_stays_ignored() {
+    let ignoring = ["-c", "trap '' HUP INT; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_synclab")];
+    let line = "--headless --json --frames 1M --set size=8x8 --set scene=none";
+    let mut running = Run::new("sh").args(ignoring).args(line.split(' ')).record().spawn();
+    let submits = |calls: &[Value]| calls.iter().filter(is_submit).count();
+    running.wait_for(|calls| submits(calls) > 0);
+    ["HUP", "INT"].iter().for_each(|signal| send(signal, &running));
+    let so_far = submits(&running.calls());
+    running.wait_for(|calls| submits(calls) > so_far + 200);
+    send("TERM", &running);
+    assert!(running.wait().exits(0).json["frames"].as_u64().unwrap() > 200);
+}
+
+#[test]
+fn a_forced_exit_leaves_no_draft() {
+    let [folder, shaders] = [(); 2].map(|()| TempDir::new().unwrap());
+    let line = "--headless --frames 1M --set size=8x8 --set scene=none --shader-dir";
+    let run = synclab().args(line.split(' ')).args([shaders.path()]).args(["--plans", &path_in(&folder, "plans")]);
+    let mut running = run.record().spawn();
+    running.wait_for(|calls| calls.iter().filter(is_submit).count() > 3);
+    // A shader that is a pipe hangs the run when it is reloaded, which opening the other end waits for.
+    let pipe = shaders.path().join("show.frag");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let _writer = fs::File::options().write(true).open(pipe).unwrap();
+    let files = || fs::read_dir(&folder).unwrap().count();
+    assert_eq!(files(), 1, "the draft");
+    let id = running.id();
+    running.wait_for(|_| {
+        // The last of these may find the process gone.
+        Command::new("sh").args(["-c", &format!("kill -TERM {id}")]).output().unwrap();
+        files() == 0
+    });
+    running.wait().exits(130);
+}
+
 #[test]
 fn a_signal_during_calibration_ends_every_command_and_spares_the_old_file() {
     let folder = TempDir::new().unwrap();
@@ -135,7 +175,7 @@ fn a_lost_device_keeps_what_was_measured_and_names_the_variant() {
     let folder = TempDir::new().unwrap();
     for (command, first_try) in [("compare async=off async=on", 150), ("sweep lights=1,2,3", 400), ("advise", 1500)] {
         let [out, csv] = ["json", "csv"].map(|ending| path_in(&folder, &format!("{}.{ending}", &command[..5])));
-        let lose_at = |submit| briefly(command).args(["--out", &out, "--csv", &csv]).stage("DEVICE_LOST", submit).run();
+        let lose_at = |submit| briefly(command).args(["--out", &out, "--csv", &csv]).mock("DEVICE_LOST", submit).run();
         // How many submits make the first whole round depends on the machine's speed.
         let submits = std::iter::successors(Some(first_try), |submit| Some(submit * 4 / 3));
         let outcome = submits.map(lose_at).map(|it| it.exits(3)).find(|it| !it.stdout.is_empty()).unwrap();
@@ -159,7 +199,7 @@ fn a_run_that_is_cut_short_saves_its_trace_and_its_plans() {
         let [trace, plans] = ["trace", "plans"].map(|name| path_in(&folder, &format!("{name} {ending}")));
         let run = measuring("--headless --frames 1M").args(["--trace", &trace, "--plans", &plans]);
         match ending {
-            "lost" => drop(run.stage("DEVICE_LOST", 30).run().exits(3)),
+            "lost" => drop(run.mock("DEVICE_LOST", 30).run().exits(3)),
             signal => assert_eq!(signalled(run, signal, "", 30).exits(0).json["frames"], list(&saved(&plans)).len()),
         }
         assert!(list(&saved(&plans)).len() >= 5);
@@ -184,7 +224,7 @@ fn a_sweep_refuses_a_point_that_cannot_run_at_once_or_else_keeps_the_others() {
     assert_mentions(&foreseen.stderr, &["particles=500M", "out of memory"]);
     assert_eq!(foreseen.calls_to("submit").count(), 0);
 
-    let unforeseen = briefly("sweep particles=10,20,10M").args(["--out", &out]).stage("MEMORY_BUDGET", 200 << 20);
+    let unforeseen = briefly("sweep particles=10,20,10M").args(["--out", &out]).mock("MEMORY_BUDGET", 200 << 20);
     assert_mentions(unforeseen.run().exits(3).stderr, &["particles=10M", "out of memory"]);
     let values: Vec<_> = list(&saved(&out)["sweep"]["points"]).iter().map(|point| point["value"].clone()).collect();
     assert_eq!(values, ["10", "20"]);

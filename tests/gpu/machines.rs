@@ -27,7 +27,7 @@ fn has_note(json: &Value, text: &str) -> bool {
 fn a_machine_that_cannot_run_the_lab_is_told_what_to_do() {
     let cases = [
         (tiny("--frames 1").without_driver(), ["driver", "mesa-vulkan-drivers"]),
-        (tiny("--frames 1").stage("API_VERSION", "1.2"), ["has Vulkan 1.2", "Install"]),
+        (tiny("--frames 1").mock("API_VERSION", "1.2"), ["has Vulkan 1.2", "Install"]),
         (synclab(), ["no display", "--headless"]),
     ];
     for (run, parts) in cases {
@@ -60,9 +60,16 @@ fn validation_that_is_missing_or_cannot_load_fails_every_command_that_asks_for_i
 fn a_lost_device_is_reported_with_the_settings_and_the_fault() {
     for submit in [1, 2, 9] {
         let run = tiny("--frames 20 --set barriers=coarse --break missing-semaphore");
-        let outcome = run.stage("DEVICE_LOST", submit).run().exits(3);
+        let outcome = run.mock("DEVICE_LOST", submit).run().exits(3);
         says(&outcome, &["device was lost", "--set barriers=coarse", "--break missing-semaphore"]);
     }
+}
+
+#[test]
+fn a_device_that_is_lost_during_calibration_is_reported_with_a_command_line() {
+    let lost = |run: Run| run.args(["--config", "balanced"]).mock("DEVICE_LOST", 1).run().exits(3);
+    says(&lost(tiny("--frames 1")), &["device was lost", "before the first frame of: synclab run --config balanced"]);
+    says(&lost(words(synclab(), "soak --seed 4")), &["device was lost", "synclab soak --seed 4", "--config balanced"]);
 }
 
 /// The panel copies this same command line.
@@ -74,7 +81,7 @@ fn the_command_line_in_a_report_gives_the_same_settings() {
     fs::copy(config, &copy).unwrap();
     let first = || tiny("--frames 1 --set scene=none --set pass.fog.work=3 --set events=off --config").args([&copy]);
     // The first ten submits time the file's work against its cost.
-    let report = first().stage("DEVICE_LOST", 11).run().exits(3).stderr;
+    let report = first().mock("DEVICE_LOST", 11).run().exits(3).stderr;
     let command = report.trim().split_once("of: synclab ").unwrap().1;
     let again = words(words(synclab(), command), "--headless --frames 1 --json").run().exits(0);
     assert_eq!(again.json["settings"], first().run().exits(0).json["settings"]);
@@ -88,11 +95,11 @@ fn each_missing_feature_leaves_the_same_simulation() {
     let run = || tiny("--frames 5 --validate --set sprite_px=3 --set timing=passes --set transfer=maintenance9");
     let hash = run().run().exits(0).json["state_hash"].take();
     let lesser = [
-        (run().stage("HIDE", "drawIndirectFirstInstance"), "lacks VK_KHR_maintenance9"),
-        (run().stage("HIDE", "largePoints"), "sprite_px=3 runs as 1"),
-        (run().stage("HIDE", "vertexPipelineStoresAndAtomics"), "tags=on runs as off"),
-        (run().stage("HIDE", "fragmentStoresAndAtomics"), "tags=on runs as off"),
-        (run().stage("HIDE", "VK_KHR_shader_clock,VK_EXT_calibrated_timestamps"), "maintenance9"),
+        (run().mock("HIDE", "drawIndirectFirstInstance"), "lacks VK_KHR_maintenance9"),
+        (run().mock("HIDE", "largePoints"), "sprite_px=3 runs as 1"),
+        (run().mock("HIDE", "vertexPipelineStoresAndAtomics"), "tags=on runs as off"),
+        (run().mock("HIDE", "fragmentStoresAndAtomics"), "tags=on runs as off"),
+        (run().mock("HIDE", "VK_KHR_shader_clock,VK_EXT_calibrated_timestamps"), "maintenance9"),
         (words(run(), "--set events=on").portability_subset(), "events=on runs as off"),
     ];
     for (run, note) in lesser {
@@ -107,7 +114,7 @@ fn without_timestamps_none_is_written_and_gpu_time_is_unavailable() {
     if !validation_available() {
         return;
     }
-    let outcome = tiny("--frames 8 --validate --panel --set sim_work=auto").stage("TIMESTAMP_BITS", 0).record().run();
+    let outcome = tiny("--frames 8 --validate --panel --set sim_work=auto").mock("TIMESTAMP_BITS", 0).record().run();
     let outcome = outcome.exits(0);
     assert_eq!((outcome.commands("timestamp").count(), &outcome.json["gpu_ms"]), (0, &Value::Null));
     assert!(outcome.json["frame_ms"]["median"].as_f64() > Some(0.0));
@@ -115,7 +122,7 @@ fn without_timestamps_none_is_written_and_gpu_time_is_unavailable() {
 
 #[test]
 fn a_narrow_clock_that_wraps_makes_no_absurd_frame() {
-    let json = tiny("--frames 120").stage("TIMESTAMP_BITS", 36).run().exits(0).json;
+    let json = tiny("--frames 120").mock("TIMESTAMP_BITS", 36).run().exits(0).json;
     // A wrap taken for time would add 2^36 ns.
     for times in [&json["frame_ms"], &json["gpu_ms"]] {
         assert!(times["mean"].as_f64() > Some(0.0) && times["max"].as_f64() < Some(60_000.0), "{times}");
@@ -133,7 +140,7 @@ fn memory_may_run_out_at_any_allocation() {
     let calls = ["allocate_memory", "create_buffer", "create_image"].map(|call| whole.calls_to(call).count());
     let mut refusals = 0;
     for failing in 1..=calls.iter().sum::<usize>() {
-        let outcome = run().stage("OUT_OF_MEMORY", failing).run();
+        let outcome = run().mock("OUT_OF_MEMORY", failing).run();
         assert!(!outcome.stderr.contains("validation:"), "allocation {failing}: {}", outcome.stderr);
         if outcome.status == 0 {
             assert_eq!(outcome.json["state_hash"], whole.json["state_hash"], "allocation {failing}");
@@ -152,7 +159,7 @@ fn a_live_change_that_does_not_fit_is_refused_and_the_scene_runs_on() {
     }
     let undisturbed = tiny("--frames 6").run().exits(0).json;
     let run = tiny("--frames 6 --validate --at 2:particles=20M --at 4:particles=500M --at 5:size=6000x6000");
-    let json = run.stage("MEMORY_BUDGET", 200 << 20).run().exits(0).json;
+    let json = run.mock("MEMORY_BUDGET", 200 << 20).run().exits(0).json;
     for refused in ["refused particles=20000000", "refused particles=500000000", "refused size=6000x6000"] {
         assert!(has_note(&json, refused), "{}", json["notes"]);
     }
@@ -168,7 +175,7 @@ fn a_scene_larger_than_the_device_is_refused_before_it_is_allocated() {
 
 #[test]
 fn work_that_would_trip_the_watchdog_is_refused_at_launch_and_live() {
-    let on_gpu = |more| tiny(more).stage("DEVICE_TYPE", "discrete").record().run();
+    let on_gpu = |more| tiny(more).mock("DEVICE_TYPE", "discrete").record().run();
     says(&on_gpu("--set particles=10M --set sim_work=50k").exits(2), &["would take about", "sim_work=50000"]);
     let live = on_gpu("--frames 4 --at 2:particles=10M --at 2:sim_work=50k").exits(0).json;
     assert!(has_note(&live, "would take about") && live["settings"]["particles"] == 600, "{}", live["notes"]);
@@ -193,7 +200,7 @@ fn a_soak_under_memory_pressure_is_clean_and_leaves_nothing_behind() {
         return;
     }
     let run = words(synclab(), "soak --frames 150 --gap 3 --seed 1 --validate --json").record();
-    let outcome = run.stage("MEMORY_BUDGET", 100 << 20).run().exits(0);
+    let outcome = run.mock("MEMORY_BUDGET", 100 << 20).run().exits(0);
     let json = &outcome.json;
     assert_eq!((&json["frames"], &json["validation"]["errors"]), (&150.into(), &0.into()));
     assert!(json["switches"].as_u64() > Some(30) && json["tags"]["checked"].as_u64() > Some(0));
@@ -216,7 +223,7 @@ fn leaving_serialize_raises_no_validation_error() {
 
 #[test]
 fn a_soak_that_fails_prints_a_command_that_replays_it() {
-    let run = |line: &str| words(synclab(), line).stage("DEVICE_LOST", 30).record().run().exits(3);
+    let run = |line: &str| words(synclab(), line).mock("DEVICE_LOST", 30).record().run().exits(3);
     let first = run("soak --seconds 500 --gap 2 --set particles=300");
     let command = first.stderr.lines().find_map(|line| line.split_once("to replay this: synclab ")).unwrap().1;
     let again = run(command);

@@ -81,7 +81,7 @@ fn every_surface_format_shows_the_same_colours() {
     let Some(desktop) = desktop() else { return };
     // B8G8R8A8 and R8G8B8A8, each as UNORM and as SRGB.
     let pictures = [(44, false), (50, false), (37, true), (43, true)].map(|(format, shown_swapped)| {
-        let run = lab(&desktop.display).stage("SURFACE_FORMAT", format).stage("ACQUIRE_TIMEOUT", "5-");
+        let run = lab(&desktop.display).mock("SURFACE_FORMAT", format).mock("ACQUIRE_TIMEOUT", "5-");
         let mut lab = run.args(["--set", "size=480x400", "--set", "backdrop=4"]).spawn();
         // The fourth frame stays on screen.
         lab.wait_for(|calls| count(calls, "acquire") > 6);
@@ -102,7 +102,7 @@ fn every_surface_format_shows_the_same_colours() {
 fn a_swapchain_that_goes_out_of_date_is_routine() {
     let Some(desktop) = desktop() else { return };
     let run = |mishaps: &[(&str, &str)]| {
-        let run = mishaps.iter().fold(lab(&desktop.display), |run, (name, calls)| run.stage(name, calls));
+        let run = mishaps.iter().fold(lab(&desktop.display), |run, (name, calls)| run.mock(name, calls));
         let outcome = clean(run.args(["--frames", "12"]).run());
         for (name, _) in mishaps {
             assert!(outcome.calls_to("staged").any(|it| it["what"] == *name), "{name} never happened");
@@ -122,7 +122,7 @@ fn a_swapchain_that_goes_out_of_date_is_routine() {
 fn a_window_that_is_minimised_or_hidden_draws_nothing_and_still_closes() {
     let Some(desktop) = desktop() else { return };
     for mishap in ["ZERO_EXTENT", "ACQUIRE_TIMEOUT"] {
-        let mut lab = lab(&desktop.display).stage(mishap, "1-").spawn();
+        let mut lab = lab(&desktop.display).mock(mishap, "1-").spawn();
         lab.wait_for(|calls| count(calls, "staged") > 8);
         desktop.close();
         assert_eq!(count(&clean(lab.wait()).calls, "present"), 0);
@@ -132,9 +132,9 @@ fn a_window_that_is_minimised_or_hidden_draws_nothing_and_still_closes() {
 #[test]
 fn a_swapchain_that_cannot_be_made_is_the_machine_s_failure() {
     let Some(desktop) = desktop() else { return };
-    let first = lab(&desktop.display).stage("SWAPCHAIN_FAILS", 1).run().exits(3);
+    let first = lab(&desktop.display).mock("SWAPCHAIN_FAILS", 1).run().exits(3);
     assert!(first.stderr.contains("no GPU can draw to the window") && first.stderr.contains("--headless"));
-    let later = lab(&desktop.display).stage("SWAPCHAIN_FAILS", 2).stage("PRESENT_OUT_OF_DATE", 2).run().exits(3);
+    let later = lab(&desktop.display).mock("SWAPCHAIN_FAILS", 2).mock("PRESENT_OUT_OF_DATE", 2).run().exits(3);
     assert!(later.stderr.contains("swapchain") && !later.stderr.contains("validation:"), "{}", later.stderr);
 }
 

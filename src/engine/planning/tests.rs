@@ -101,7 +101,7 @@ fn edits_mends_and_switches_at_any_frame_submit_only_valid_calls() {
     for (mut settings, layout) in real_settings(20).filter(|(settings, _)| settings.scene != Scene::None) {
         let (frame, mut planned) = settled(&settings, layout, &[]);
         let (graph, mut checker, mut edits) = (frame.graph(|index| index.raw().into()), Checker::default(), Vec::new());
-        planned.books = Books::default();
+        planned.state = PlannerState::default();
         for number in 0..24 {
             match rng.u8(..6) {
                 _ if number < 4 => {}
@@ -110,7 +110,7 @@ fn edits_mends_and_switches_at_any_frame_submit_only_valid_calls() {
                 3 => settings = random_strategy(rng),
                 _ => {}
             }
-            planned = planned.books.plan(&graph, &settings.strategy(), &layout.queues(), false, &edits);
+            planned = planned.state.plan(&graph, &settings.strategy(), &layout.queues(), false, &edits);
             runnable(frame.clone(), &planned).unwrap();
             let plan = &planned.submitted;
             assert_eq!(

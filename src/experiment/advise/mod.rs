@@ -24,7 +24,7 @@ const NOT_SCREENED: [&str; 4] = ["async", "async_work", "serialize", "uploads"];
 const MOST_TRIED_ALONE: usize = 8;
 
 pub fn run(series: &mut Series, seconds: f64, answer: &mut Answer) -> Result<()> {
-    let (given, device) = (series.host.settings().clone(), series.host.device.capabilities().clone());
+    let (given, device) = (series.host.settings().clone(), series.host.device().capabilities().clone());
     let mut adviser =
         Adviser { series, given, device, seconds, sentences: &mut answer.summary, doubts: Doubts::default() };
     answer.advice = Some(adviser.advise()?);
@@ -280,7 +280,7 @@ fn upkeep(kept: &Measured) -> String {
     format!("They take {:.1} MiB of memory, and a frame's latency is {:.2} ms.", kept.scene_mib(), kept.latency_ms)
 }
 
-/// Of the second of two variants.
+/// What the second of two variants costs besides its frame time, in words.
 fn price(pair: &Comparison) -> String {
     let both = |figure: fn(&Measured) -> f64| [0, 1].map(|side| figure(&pair.variants[side]));
     let ([old_mib, mib], [old_ms, ms]) = (both(Measured::scene_mib), both(|side| side.latency_ms));

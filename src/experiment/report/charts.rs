@@ -6,6 +6,9 @@ use crate::measure::ticks::ticks;
 use maud::{Markup, html};
 
 const MOST_TICKS: f64 = 7.0;
+/// The names of the lab's queues, from the top lane down.
+const LANES: [&str; 3] = ["graphics", "compute", "transfer"];
+const LANE_PITCH: usize = 26;
 
 /// The values at the two ends of an axis.
 pub struct Scale {
@@ -22,7 +25,7 @@ impl Scale {
         Self { low: low - margin, high: high + margin }
     }
 
-    /// From 0 to 100.
+    /// Where a value lies on the axis, from 0 to 100.
     fn place(&self, value: f64) -> f64 {
         100.0 * (value - self.low) / (self.high - self.low)
     }
@@ -31,7 +34,7 @@ impl Scale {
         ticks(self.low, self.high, (self.high - self.low) / MOST_TICKS)
     }
 
-    fn labels(&self, y: u32, unit: &str) -> Markup {
+    fn labels(&self, y: usize, unit: &str) -> Markup {
         html! {
             @for (value, label) in self.marks() {
                 text x=(percent(self.place(value))) y=(y) text-anchor="middle" { (label) (unit) }
@@ -123,19 +126,27 @@ pub fn timeline(bars: &[Bar], longest_ms: f64) -> Markup {
         return html! { p.faint { "No timestamps were taken." } };
     }
     let scale = Scale { low: 0.0, high: longest_ms.max(1e-6) };
+    let lanes = bars.iter().map(lane_of).max().map_or(0, |last| last + 1).max(2);
+    let bottom = lanes * LANE_PITCH + 2;
     html! {
-        svg.inset role="img" height="72" {
-            (scale.grid("54"))
-            text x="-8" y="17" text-anchor="end" { "graphics" }
-            text x="-8" y="43" text-anchor="end" { "compute" }
+        svg.inset role="img" height=(bottom + 18) {
+            (scale.grid(&bottom.to_string()))
+            @for (lane, name) in LANES[..lanes].iter().enumerate() {
+                text x="-8" y=(lane * LANE_PITCH + 17) text-anchor="end" { (name) }
+            }
             @for bar in bars { (submit(bar, &scale)) }
-            (scale.labels(68, " ms"))
+            (scale.labels(bottom + 14, " ms"))
         }
     }
 }
 
-fn submit(Bar { frame, queue, start_ms, end_ms, passes }: &Bar, scale: &Scale) -> Markup {
-    let (lane, y) = if *queue == 0 { ("graphics", 2) } else { ("compute", 28) };
+fn lane_of(bar: &Bar) -> usize {
+    LANES.iter().position(|name| *name == bar.queue_name).unwrap_or(bar.queue.min(1))
+}
+
+fn submit(bar: &Bar, scale: &Scale) -> Markup {
+    let Bar { frame, start_ms, end_ms, passes, .. } = bar;
+    let (lane, y) = (LANES[lane_of(bar)], lane_of(bar) * LANE_PITCH + 2);
     let (x, shade) = (scale.place(*start_ms), if frame % 2 == 0 { "even" } else { "odd" });
     let width = (scale.place(*end_ms) - x).max(0.15);
     // An inner svg clips its label.
@@ -145,5 +156,25 @@ fn submit(Bar { frame, queue, start_ms, end_ms, passes }: &Bar, scale: &Scale) -
             rect width="100%" height="22" rx="4" {}
             text x="6" y="15" { (passes) }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_transfer_queue_gets_a_lane_of_its_own() {
+        let bar = |name: &str| Bar {
+            frame: 0,
+            queue: 1,
+            queue_name: name.into(),
+            start_ms: 0.0,
+            end_ms: 1.0,
+            passes: String::new(),
+        };
+        let [two, three] = ["", "transfer"].map(|name| timeline(&[bar("graphics"), bar(name)], 1.0).into_string());
+        assert!(two.contains("bar compute") && !two.contains("transfer"), "{two}");
+        assert!(three.contains(">transfer<") && three.contains(r#"bar transfer even" x="0.00%" y="54""#), "{three}");
     }
 }

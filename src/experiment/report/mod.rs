@@ -147,7 +147,7 @@ fn intervals(rows: &[(String, &Contrast)]) -> Markup {
                         span.verdict { (result.verdict.to_string().replace('-', " ")) }
                         small {
                             (format!("{low:+.2} to {high:+.2}"))
-                            @if !result.taints.is_empty() { " " abbr title=(result.taints.join("\n")) { "caveats" } }
+                            @if !result.caveats.is_empty() { " " abbr title=(result.caveats.join("\n")) { "caveats" } }
                         }
                     }
                 }

@@ -35,13 +35,13 @@ impl InstrumentBinding {
 /// A runnable plan, with its memory and its pipelines.
 pub struct Program {
     pub(super) runnable: RunnablePlan,
-    /// In the plan's order.
+    /// The passes with their pipelines, in the plan's order.
     pub(super) passes: Vec<ReadyPass>,
     /// The swapchain has none.
     pub(super) memory: IndexVec<ResourceId, Option<Arc<Memory>>>,
     pub(super) device: Arc<Device>,
     pub(super) strategy_label: CString,
-    /// For each of the plan's commands.
+    /// A debug label for each of the plan's commands.
     pub(super) labels: Vec<CString>,
 }
 

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::gpu::info::Capabilities;
 use crate::gpu::memory::{Description, Shape, image_usage};
 use crate::gpu::work::{Job, Work};
+use crate::sync::checker;
 use crate::sync::graph::{IMAGE_ACQUIRED, IMAGE_DRAWN, SWAPCHAIN};
 use crate::sync::masks::{Aspects, Stages};
 use crate::sync::plan::{
@@ -14,6 +15,7 @@ use crate::sync::plan::{
 };
 use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
 use crate::sync::usage::Usage;
+use crate::sync::wording::Wording;
 use index_vec::IndexVec;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -24,7 +26,7 @@ pub(super) const MAX_BINDINGS: usize = 32;
 /// A plan that a device can run, with the job of each of its passes.
 pub struct RunnablePlan {
     plan: Arc<Plan>,
-    /// In the plan's order.
+    /// The job of each pass, in the plan's order.
     jobs: Vec<Arc<Job>>,
     descriptions: IndexVec<ResourceId, Description>,
     device: Capabilities,
@@ -46,7 +48,7 @@ impl RunnablePlan {
         device: &Capabilities,
     ) -> Result<Self> {
         limits::admit(&plan)?;
-        let refusal = |broken| Error::Input(format!("the frame cannot be run: {broken}"));
+        let refusal = |broken: &str| Error::Input(format!("the frame cannot be run: {broken}"));
         let by_key: HashMap<_, _> = jobs.iter().map(|job| (&job.task.label.key, job)).collect();
         let job_of = |pass: &Pass| by_key.get(pass.key.as_ref()?).map(|&job| job.clone());
         let jobs = plan.passes().map(job_of).collect::<Option<_>>().ok_or_else(|| refusal("a pass has no job"))?;
@@ -54,7 +56,10 @@ impl RunnablePlan {
         let rules =
             [Self::check_frame, Self::check_memory, Self::check_semaphores, Self::check_events, Self::check_commands];
         rules.iter().try_for_each(|rule| rule(&runnable)).map_err(refusal)?;
-        Ok(runnable)
+        match Wording::findings(&runnable.plan, &checker::invalid_commands(&runnable.plan)).first() {
+            Some(invalid) => Err(refusal(&invalid.message)),
+            None => Ok(runnable),
+        }
     }
 
     pub fn plan(&self) -> &Arc<Plan> {
@@ -174,11 +179,8 @@ impl RunnablePlan {
         let mut jobs = self.jobs.iter();
         for submit in &self.plan.submits {
             let queue = &self.plan.queues[submit.queue];
-            let fits_queue = |stages| require(kind_with(stages) <= queue.kind, "a stage is not on its queue");
-            submit.waits.iter().try_for_each(|wait| fits_queue(wait.stages))?;
             for command in &submit.commands {
                 for barrier in command.barriers() {
-                    fits_queue(barrier.src.stages | barrier.dst.stages)?;
                     if let Some(transfer) = barrier.transfer {
                         let families = [transfer.src_family, transfer.dst_family];
                         let exist =
@@ -194,7 +196,6 @@ impl RunnablePlan {
                         let is_same = job.task.queue == submit.queue
                             && declared.eq(pass.uses.iter().map(|it| (it.region, it.scope)));
                         require(is_same, "a pass differs from its job")?;
-                        pass.uses.iter().try_for_each(|used| fits_queue(used.scope.stages))?;
                         require(
                             pass.subpass.is_none() || matches!(job.work, Work::Draw { .. }),
                             "a render pass draws nothing",
@@ -258,18 +259,5 @@ impl RunnablePlan {
         };
         let has_mips = shapes.iter().any(|shape| matches!(shape, Shape::Image(image) if image.mips > 1));
         is_whole(from) && is_whole(to) && are_alike && !has_mips && shapes[0].least_bytes() == shapes[1].least_bytes()
-    }
-}
-
-/// The least kind of queue that has all these stages.
-fn kind_with(stages: Stages) -> QueueKind {
-    let of_all = Stages::TOP_OF_PIPE | Stages::BOTTOM_OF_PIPE | Stages::ALL_COMMANDS | Stages::HOST;
-    let of_transfer = of_all | Stages::ALL_TRANSFER | Stages::COPY | Stages::CLEAR;
-    if of_transfer.contains(stages) {
-        QueueKind::Transfer
-    } else if (of_transfer | Stages::DRAW_INDIRECT | Stages::COMPUTE_SHADER).contains(stages) {
-        QueueKind::Compute
-    } else {
-        QueueKind::Graphics
     }
 }

@@ -31,7 +31,7 @@ pub(super) struct Slot {
 pub(super) struct Sets {
     program: Weak<Program>,
     frame: u64,
-    /// For each pass; null where it binds nothing.
+    /// The set of each pass, or null where it binds nothing.
     pub by_pass: Vec<vk::DescriptorSet>,
 }
 

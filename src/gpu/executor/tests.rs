@@ -22,7 +22,7 @@ fn first_pass(plan: &mut Plan) -> &mut Pass {
 #[test]
 fn each_thing_that_the_executor_assumes_is_enforced() {
     type Damage = fn(&mut Plan, &mut Frame);
-    let cases: [(Damage, &str); 14] = [
+    let cases: [(Damage, &str); 15] = [
         (|plan, _| plan.submits.reverse(), "no signal ahead"),
         (|plan, _| plan.submits.last_mut().unwrap().signals.truncate(1), "swapchain's semaphores"),
         (|plan, _| _ = plan.submits.last_mut().unwrap().signals.remove(0), "ends without a signal"),
@@ -43,6 +43,13 @@ fn each_thing_that_the_executor_assumes_is_enforced() {
                 frame.resources.raw[0].description.shape = Shape::Buffer { size: 4, location: MemoryLocation::Device }
             },
             "its memory",
+        ),
+        (
+            |plan, _| {
+                let lists = plan.submits[0].commands.iter_mut().flat_map(Command::barrier_lists_mut);
+                lists.flatten().for_each(|barrier| barrier.dst.stages |= Stages::FRAGMENT_SHADER);
+            },
+            "FRAGMENT_SHADER",
         ),
         (|_, frame| frame.jobs[0].work = Work::Copy, "does not suit"),
     ];

@@ -29,7 +29,7 @@ impl ConfigFile {
     pub fn parse(origin: &str, text: &str) -> Result<Self, String> {
         Self::read(text).map_err(|(offset, problem)| {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-            format!("{origin}:{line}: {problem}")
+            spelling::one_line(&format!("{origin}:{line}: {problem}"))
         })
     }
 

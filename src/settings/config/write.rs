@@ -15,7 +15,7 @@ pub fn whole(settings: &Settings) -> String {
     document.to_string()
 }
 
-/// For a document that has no passes yet.
+/// Adds `[[pass]]` tables to a document that has no passes yet.
 pub fn add_passes(document: &mut DocumentMut, passes: &[CustomPass]) {
     let table = |pass: &CustomPass| {
         let mut table = Table::from_iter([("name", &pass.name)]);
@@ -44,7 +44,7 @@ pub fn update_passes(document: &mut DocumentMut, old: &[CustomPass], new: &[Cust
     }
 }
 
-/// In the order in which the reader finds them.
+/// The tables of the passes, in the order in which the reader finds them.
 fn pass_tables(document: &mut DocumentMut) -> Vec<&mut dyn TableLike> {
     let mut tables: Vec<&mut dyn TableLike> = Vec::new();
     for (_, passes) in document.iter_mut().filter(|(key, _)| key.get().to_lowercase() == "pass") {

@@ -39,7 +39,7 @@ pub struct Array {
 pub struct Struct {
     /// Without `Vk`.
     pub name: String,
-    /// In snake case, and in the order of their declaration.
+    /// The structure's fields, in snake case and in the order of their declaration.
     pub fields: Vec<(&'static str, FieldValue)>,
 }
 

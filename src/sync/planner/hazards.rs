@@ -9,7 +9,7 @@ use crate::sync::resource_states::{SubresourceState, TrackedAccess};
 
 /// The barrier ahead of one use, while what it must do is being gathered.
 struct BarrierDraft {
-    /// It is needed once it has a reason.
+    /// The barrier so far. It is recorded only if it has gained a reason.
     barrier: Barrier,
     source: BarrierSource,
     /// A semaphore orders the use after something, too.

@@ -5,7 +5,7 @@ use super::submits::ClosedSchedules;
 use crate::sync::masks::{Layout, Stages};
 use crate::sync::plan::{Barrier, Pass, PassLabel, QueueId, QueueKind, Queues, Range, SemaphoreId, Use};
 use crate::sync::resource_states::QueuePosition;
-use crate::sync::strategy::{Rendering, Strategy, WaitStage};
+use crate::sync::strategy::{RenderingMode, Strategy, WaitStage};
 use crate::sync::usage::Load;
 use index_vec::IndexVec;
 
@@ -30,7 +30,7 @@ impl<'a> QueueSchedules<'a> {
 
     pub fn begin_pass(&self, scheduled: &ScheduledPass) -> Step {
         let task = scheduled.task;
-        let render_pass = self.strategy.rendering == Rendering::RenderPass
+        let render_pass = self.strategy.rendering == RenderingMode::RenderPass
             && !task.needs_dynamic_rendering
             && scheduled.uses.iter().any(|used| used.attachment);
         let uses = task.uses.iter().map(|&(region, usage)| {

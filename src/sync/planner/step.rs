@@ -34,7 +34,7 @@ pub(super) enum BarrierSource {
 pub(super) struct Step {
     pub queue: QueueId,
     pub index: usize,
-    /// Its place among the steps of all queues.
+    /// The step's place among the steps of all queues.
     pub serial: usize,
     pub label: PassLabel,
     pub pass: Option<Pass>,
@@ -42,7 +42,7 @@ pub(super) struct Step {
     pub writes_for_host: Scope,
     /// The first step of its group, before which the whole group's barriers stand.
     pub head: usize,
-    /// By the queue that is waited for.
+    /// The step's semaphore waits, by the queue that is waited for.
     pub queue_waits: BTreeMap<QueueId, QueueWait>,
     pub swapchain_wait: Option<Wait>,
     pub required: Vec<RequiredBarrier>,

@@ -28,7 +28,7 @@ struct EventHalves {
 /// Declares a plan's semaphores and events as its submits come to name them.
 struct SyncObjects<'a> {
     plan: &'a mut Plan,
-    /// By identity.
+    /// The plan's semaphores so far, by their identities.
     semaphores: HashMap<u64, SemaphoreId>,
 }
 

@@ -1,4 +1,4 @@
-//! Broken dependencies, and the three witnesses.
+//! Broken dependencies, and the three detectors.
 
 use super::lab::{lab, list, trial};
 use crate::support::{Hold, Layout, Run, synclab, validation_available};
@@ -13,7 +13,7 @@ fn assert_only_races(validation: &Value) {
 }
 
 #[test]
-fn all_three_witnesses_notice_a_missing_semaphore() {
+fn all_three_detectors_notice_a_missing_semaphore() {
     if validation_available() {
         let run = lab().hold(Hold::Compute);
         let json = trial(run, 6, "--validate --break=missing-semaphore fetch=storage_buffer").outcome.exits(1).json;
@@ -40,12 +40,12 @@ fn tags_tell_older_newer_and_never_written_apart() {
 }
 
 #[test]
-fn mending_recovers_without_a_restart() {
+fn fixing_recovers_without_a_restart() {
     if validation_available() {
         let run = |frames, switches: &str| trial(lab().hold(Hold::Compute), frames, &format!("--validate {switches}"));
-        let [just_mended, later] = [9, 20].map(|frames| run(frames, "3:break=missing-semaphore 7:break=none"));
+        let [just_fixed, later] = [9, 20].map(|frames| run(frames, "3:break=missing-semaphore 7:break=none"));
         for count in ["/tags/stale", "/validation/errors"] {
-            let [then, now] = [&just_mended, &later].map(|it| it.outcome.json.pointer(count).unwrap().as_u64());
+            let [then, now] = [&just_fixed, &later].map(|it| it.outcome.json.pointer(count).unwrap().as_u64());
             assert!(then > Some(0) && then == now, "{count} went from {then:?} to {now:?}");
         }
         later.assert_same_state(&run(20, ""));
@@ -90,6 +90,14 @@ fn a_missing_transfer_is_judged_by_the_device_as_it_was_created() {
         assert_eq!((with["conclusion"] == "correct", says_so(&with)), (is_legal, is_legal), "{fault}: {with:#}");
         assert!(!says_so(&run(synclab()).exits(1).json), "{fault}");
     }
+}
+
+#[test]
+fn the_fault_table_says_what_only_maintenance9_makes_legal() {
+    let table = lab().without_validation_layer().args(["faults", "--try"]).run().exits(0).stdout;
+    let row =
+        "| `missing-transfer` | legal with maintenance9 | unavailable | missed | correct here, but illegal without";
+    assert!(table.contains(row), "{table}");
 }
 
 #[test]

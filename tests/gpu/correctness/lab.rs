@@ -6,7 +6,7 @@ use std::{fs, io::Cursor};
 
 /// Runs on a device that has every optional kind of transfer.
 pub fn lab() -> Run {
-    synclab().stage("EMULATE", "VK_KHR_maintenance8,VK_KHR_maintenance9,VK_EXT_frame_boundary").shader_accesses(true)
+    synclab().mock("EMULATE", "VK_KHR_maintenance8,VK_KHR_maintenance9,VK_EXT_frame_boundary").shader_accesses(true)
 }
 
 pub struct Trial {
@@ -40,7 +40,7 @@ pub fn trial(run: Run, frames: usize, settings: &str) -> Trial {
     Trial { outcome, plans, picture }
 }
 
-/// A trial in which no witness has anything to say, with validation turned on from outside.
+/// A trial in which no detector has anything to say, with validation turned on from outside.
 #[track_caller]
 pub fn clean_trial(run: Run, frames: usize, settings: &str) -> Trial {
     let trial = trial(run.validated_from_outside(), frames, settings);

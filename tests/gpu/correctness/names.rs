@@ -47,6 +47,16 @@ fn names_that_fit_two_dependencies_need_a_number() {
 }
 
 #[test]
+fn a_run_keeps_hazards_apart_that_share_every_name() {
+    let hazards = |numbers: &[u8]| {
+        let faults = numbers.iter().map(|number| format!("--break=drop=hdr,particles,trails,{number}"));
+        let json = trial(lab().args(faults), 5, &format!("{CONFIG} schedule=declared")).outcome.exits(1).json;
+        list(&json["checker"]["hazards"]).len()
+    };
+    assert_eq!(hazards(&[1, 2]), hazards(&[1]) + hazards(&[2]));
+}
+
+#[test]
 fn a_comparison_and_a_sweep_can_name_them() {
     let measure = |question: &[&str]| {
         let small = ["--json", "--seconds=0.3", "--set=size=16x16", "--set=scene=none", CONFIG];

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use serde_json::Value;
 use std::fs;
 
-/// Runs a frame of these `[[pass]]` tables alone, and asserts that no witness has anything to say.
+/// Runs a frame of these `[[pass]]` tables alone, and asserts that no detector has anything to say.
 #[track_caller]
 fn assert_clean(run: Run, passes: &[String], frames: usize, settings: &str) {
     let folder = tempfile::tempdir().unwrap();
@@ -19,9 +19,7 @@ fn assert_clean(run: Run, passes: &[String], frames: usize, settings: &str) {
 }
 
 fn pass(name: &str, kind: &str, reads: &[&str], writes: &[&str]) -> String {
-    format!(
-        "[[pass]]\nname = {name:?}\nkind = {kind:?}\ncost_ms = 0.1\nwork = 1\nreads = {reads:?}\nwrites = {writes:?}\n"
-    )
+    format!("[[pass]]\nname = {name:?}\nkind = {kind:?}\nwork = 1\nreads = {reads:?}\nwrites = {writes:?}\n")
 }
 
 #[test]

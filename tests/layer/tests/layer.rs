@@ -90,7 +90,7 @@ fn events_rendering_and_transfers_are_recorded_and_stay_valid() {
     if !validation_available() {
         return;
     }
-    let run = client(&["--techniques", "--validate", "VK_KHR_maintenance8"]).stage("EMULATE", "VK_KHR_maintenance8");
+    let run = client(&["--techniques", "--validate", "VK_KHR_maintenance8"]).mock("EMULATE", "VK_KHR_maintenance8");
     let outcome = run.record().run().exits(0);
     assert_eq!(outcome.json["messages"], json!([]));
     let last = |cmd| outcome.commands(cmd).last().unwrap();
@@ -109,27 +109,27 @@ fn events_rendering_and_transfers_are_recorded_and_stay_valid() {
 
 #[test]
 fn failures_strike_the_chosen_call() {
-    let lost = client(&[]).stage("DEVICE_LOST", 2).record().run();
+    let lost = client(&[]).mock("DEVICE_LOST", 2).record().run();
     assert_eq!((&lost.json["error"], lost.calls_to("submit").count()), (&json!("ERROR_DEVICE_LOST"), 1));
     for (name, value) in [("OUT_OF_MEMORY", 3), ("OUT_OF_MEMORY", 4), ("MEMORY_BUDGET", 511)] {
-        let full = client(&[]).stage(name, value).record().run();
+        let full = client(&[]).mock(name, value).record().run();
         assert_eq!(full.json["error"], "ERROR_OUT_OF_DEVICE_MEMORY");
         assert_eq!(full.calls_to("allocate_memory").count(), 1);
     }
-    assert_eq!(printed(client(&[]).stage("MEMORY_BUDGET", 512).stage("OUT_OF_MEMORY", 5))["value"], 7);
+    assert_eq!(printed(client(&[]).mock("MEMORY_BUDGET", 512).mock("OUT_OF_MEMORY", 5))["value"], 7);
 }
 
 #[test]
 fn a_narrow_clock_is_about_to_wrap() {
-    let ticks = printed(client(&[]).stage("TIMESTAMP_BITS", 36))["ticks"].as_u64().unwrap();
+    let ticks = printed(client(&[]).mock("TIMESTAMP_BITS", 36))["ticks"].as_u64().unwrap();
     assert!(((1 << 36) - 1_000_000_000..1 << 36).contains(&ticks), "{ticks}");
 }
 
 #[test]
 fn capabilities_are_added_and_taken_away() {
     let added = ["VK_EXT_frame_boundary", "VK_KHR_maintenance8", "VK_KHR_maintenance9"];
-    let run = client(&added).args(["VK_KHR_shader_clock"]).stage("EMULATE", added.join(","));
-    let run = run.stage("HIDE", "largePoints,VK_KHR_shader_clock").stage("MAX_STORAGE_BUFFER_RANGE", 4096);
+    let run = client(&added).args(["VK_KHR_shader_clock"]).mock("EMULATE", added.join(","));
+    let run = run.mock("HIDE", "largePoints,VK_KHR_shader_clock").mock("MAX_STORAGE_BUFFER_RANGE", 4096);
     let outcome = run.record().run().exits(0);
     assert_eq!(outcome.calls[0]["extensions"], json!(added));
     let device = &outcome.json["device"];
@@ -138,8 +138,8 @@ fn capabilities_are_added_and_taken_away() {
 
 #[test]
 fn a_lesser_device_is_staged() {
-    let run = client(&["VK_KHR_portability_subset"]).stage("EMULATE", "VK_KHR_portability_subset");
-    let result = printed(run.stage("HIDE", "events").stage("API_VERSION", "1.2").stage("TIMESTAMP_BITS", 0));
+    let run = client(&["VK_KHR_portability_subset"]).mock("EMULATE", "VK_KHR_portability_subset");
+    let result = printed(run.mock("HIDE", "events").mock("API_VERSION", "1.2").mock("TIMESTAMP_BITS", 0));
     let reported = ["events", "triangle_fans", "minor_version", "timestamp_bits"].map(|key| &result["device"][key]);
     assert_eq!(reported, [0, 1, 2, 0]);
 }
@@ -152,5 +152,5 @@ fn a_portability_driver_hides_from_those_who_do_not_ask() {
 #[test]
 #[should_panic(expected = "unknown SYNCLAB_LAYER_ variables")]
 fn a_misspelt_variable_stops_the_run() {
-    client(&[]).stage("DEVICE_LOSS", 1).run();
+    client(&[]).mock("DEVICE_LOSS", 1).run();
 }

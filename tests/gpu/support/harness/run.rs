@@ -89,7 +89,7 @@ impl Run {
         command.current_dir(work).env("VK_LAYER_PATH", layers).env("NODEVICE_SELECT", "1");
         // The second name is for loaders older than 1.3.207.
         command.env("VK_DRIVER_FILES", &driver).env("VK_ICD_FILENAMES", &driver);
-        Run { command, folder, portability_driver: false }.stage("DRIVER", installed::lavapipe())
+        Run { command, folder, portability_driver: false }.mock("DRIVER", installed::lavapipe())
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -103,26 +103,26 @@ impl Run {
     }
 
     /// Sets `SYNCLAB_LAYER_<name>`: docs/testing.md lists them.
-    pub fn stage(self, name: &str, value: impl ToString) -> Self {
+    pub fn mock(self, name: &str, value: impl ToString) -> Self {
         self.envs([(format!("SYNCLAB_LAYER_{name}"), value.to_string())])
     }
 
     pub fn layout(self, layout: Layout) -> Self {
-        self.stage("QUEUES", layout.name())
+        self.mock("QUEUES", layout.name())
     }
 
     pub fn hold(self, hold: Hold) -> Self {
-        self.stage("HOLD", format!("{hold:?}").to_lowercase())
+        self.mock("HOLD", format!("{hold:?}").to_lowercase())
     }
 
     pub fn record(self) -> Self {
         let path = self.folder.path().join(RECORDING);
-        self.stage("RECORD", path.display())
+        self.mock("RECORD", path.display())
     }
 
     /// Like MoltenVK: hidden unless portability enumeration is enabled, and without events.
     pub fn portability_subset(self) -> Self {
-        Run { portability_driver: true, ..self }.stage("EMULATE", "VK_KHR_portability_subset").stage("HIDE", "events")
+        Run { portability_driver: true, ..self }.mock("EMULATE", "VK_KHR_portability_subset").mock("HIDE", "events")
     }
 
     /// Turns on Khronos validation, with synchronization validation, as vkconfig does: the program does not ask for it.

@@ -21,25 +21,28 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub struct Resident {
     declared: DeclaredResource,
     identity: u64,
-    /// The swapchain has none of the lab's.
+    /// Absent for the swapchain, whose images the lab does not allocate.
     memory: Option<Arc<Memory>>,
     /// The first frame whose contents it holds.
     written_since: u64,
 }
 
+/// The memory that a frame leaves for later ones.
 pub type Residents = HashMap<ResourceKey, Resident>;
 
-pub struct Stage {
+/// A declared frame with memory behind each resource, and with the passes that set up whatever is new.
+pub struct FrameResources {
     pub graph: Graph,
     pub jobs: Vec<Arc<Job>>,
+    pub keys: IndexVec<ResourceId, ResourceKey>,
     pub descriptions: IndexVec<ResourceId, Description>,
     pub memory: IndexVec<ResourceId, Option<Arc<Memory>>>,
     /// What later frames inherit.
     pub residents: Residents,
-    /// It has set-up passes, so it serves for one frame only.
+    /// Whether the frame has set-up passes, and so can run only once.
     pub sets_up: bool,
-    /// Some of them prepare memory that a race must never see unprepared.
-    pub is_fragile: bool,
+    /// Some of those passes prepare memory that a race must never see unprepared.
+    pub prepares_memory: bool,
     /// Each pass that carries contents over from earlier frames, and the first frame at which there are any.
     carriers: Vec<(PassKey, u64)>,
 }
@@ -52,7 +55,7 @@ struct Demand {
     carried_over: bool,
 }
 
-impl Stage {
+impl FrameResources {
     /// `live` is what the last submitted frame left. `spare` was made for a frame that never ran, and is as good as new.
     pub fn new(
         device: &Arc<Device>,
@@ -63,7 +66,7 @@ impl Stage {
     ) -> Result<Self> {
         let (demands, carried) = demands(&frame);
         let own_jobs = std::mem::take(&mut frame.jobs);
-        let (mut own, mut temporary, mut is_fragile) = (IndexVec::<ResourceId, _>::new(), Vec::new(), false);
+        let (mut own, mut temporary, mut prepares_memory) = (IndexVec::<ResourceId, _>::new(), Vec::new(), false);
         for (index, demand) in demands.iter_enumerated() {
             let declared = frame.resources[index].clone();
             let old = live.get(&declared.key);
@@ -86,7 +89,7 @@ impl Stage {
                 }
                 (Origin::Passes, None) => poison(&mut frame, whole, queue),
             }
-            is_fragile |= declared.origin == Origin::Passes && frame.jobs.len() > set_up_so_far;
+            prepares_memory |= declared.origin == Origin::Passes && frame.jobs.len() > set_up_so_far;
             own.push(resident);
         }
         let sets_up = !frame.jobs.is_empty();
@@ -96,13 +99,14 @@ impl Stage {
         let all: IndexVec<ResourceId, _> = own.iter().chain(&temporary).collect();
         Ok(Self {
             graph: frame.graph(|index| all[index].identity),
+            keys: frame.resources.iter().map(|declared| declared.key.clone()).collect(),
             descriptions: frame.descriptions(),
             memory: all.iter().map(|resident| resident.memory.clone()).collect(),
             carriers: carried.into_iter().map(|(pass, index)| (pass, own[index].written_since + 1)).collect(),
             jobs: frame.jobs.into_iter().map(Arc::new).collect(),
             residents: own.into_iter().map(|it| (it.declared.key.clone(), it)).collect(),
             sets_up,
-            is_fragile,
+            prepares_memory,
         })
     }
 

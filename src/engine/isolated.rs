@@ -10,35 +10,37 @@ use std::collections::HashMap;
 
 const FRAMES: usize = 15;
 
-pub struct Solo {
+/// The passes' times when they run one at a time.
+pub struct IsolatedTiming {
     pub pass_ms: HashMap<PassLabel, f64>,
     /// The time of the passes that stay on the graphics queue, and of those that async moves.
     pub queue_ms: [f64; 2],
 }
 
-/// The speed-up if the shorter queue's work hid wholly behind the longer's.
+/// The speed-up if all the work of the less busy queue overlapped with that of the busier one.
 pub fn best_speed_up([graphics, compute]: [f64; 2]) -> f64 {
     (graphics + compute) / graphics.max(compute)
 }
 
-impl Engine {
-    pub fn measure_solo(&self) -> Result<Solo> {
+impl IsolatedTiming {
+    /// Times the workload of `host` in an engine of its own.
+    pub fn measure(host: &Engine) -> Result<Self> {
         let apart = Settings {
             use_async: false,
             schedule: Schedule::Declared,
             barriers: Precision::Full,
             events: false,
             timing: Timing::Passes,
-            ..self.settings.clone()
+            ..host.settings().clone()
         };
-        let mut engine = self.sibling(&apart)?;
+        let mut engine = host.sibling(&apart)?;
         engine.run_offscreen(2 * FRAMES)?;
-        let pass_ms = engine.timeline.pass_ms(FRAMES);
+        let pass_ms = engine.timeline().pass_ms(FRAMES);
         let moved = Settings { use_async: true, ..apart };
         let mut queue_ms = [0.0; 2];
-        for job in scene::declare(&moved, self.device.capabilities(), &Output::default())?.jobs {
+        for job in scene::declare(&moved, host.device().capabilities(), &Output::default())?.jobs {
             queue_ms[usize::from(job.task.queue == COMPUTE)] += pass_ms.get(&job.task.label).unwrap_or(&0.0);
         }
-        Ok(Solo { pass_ms, queue_ms })
+        Ok(Self { pass_ms, queue_ms })
     }
 }
