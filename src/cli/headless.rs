@@ -16,7 +16,7 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     let script = Script::read(options)?;
     let mut session = Session::start(options, script, options.device.open_headless(options.shaders())?, None)?;
     let mut panel = match options.panel || options.inspector {
-        true => Some((PanelHost::new(options.inspector), Overlay::new(&session.engine.device(), LDR)?)),
+        true => Some((PanelHost::new(options.inspector), Overlay::new(session.engine.device(), LDR)?)),
         false => None,
     };
     let read_back = options.screenshot.as_ref().map(|_| PICTURE);

@@ -197,7 +197,7 @@ impl Trial {
             RoundKind::WarmingUp | RoundKind::Timing => {
                 let shape =
                     memory::Shape::Buffer { size: self.random.u64(1..=64) << 16, location: MemoryLocation::Device };
-                let _spacer = Memory::new(&host.device(), Description::single("spacer", shape))?;
+                let _spacer = Memory::new(host.device(), Description::single("spacer", shape))?;
                 samples.push(block::time(&mut fresh_engine(host, timed, &variant.edits)?, self.length, record)?);
             }
         }

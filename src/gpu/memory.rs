@@ -12,7 +12,6 @@ use crate::sync::usage::Usage;
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 use gpu_allocator::{AllocationError, MemoryLocation as HeapChoice};
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 pub use vk::Format;
@@ -126,7 +125,8 @@ pub struct Memory {
     pub(super) description: Description,
     pub(super) claim: Claim,
     // Views go before their images, and both before the memory under them.
-    views: Mutex<HashMap<(usize, Range), Owned<vk::ImageView>>>,
+    /// Each view with its copy and its range. There are so few that a search is quicker than a hash.
+    views: Mutex<Vec<(usize, Range, Owned<vk::ImageView>)>>,
     buffers: Vec<Owned<vk::Buffer>>,
     images: Vec<Owned<vk::Image>>,
     allocations: Vec<Block>,
@@ -223,7 +223,7 @@ impl Memory {
     pub(super) fn view(&self, copy: usize, range: Range) -> Result<vk::ImageView> {
         let Shape::Image(shape) = self.description.shape else { unreachable!("buffers have no views") };
         let mut views = self.views.lock().expect("nothing panics while it holds the views");
-        if let Some(view) = views.get(&(copy, range)) {
+        if let Some((.., view)) = views.iter().find(|known| known.0 == copy && known.1 == range) {
             return Ok(**view);
         }
         let wanted = subresources(range);
@@ -235,7 +235,9 @@ impl Memory {
         );
         // SAFETY: the image is this memory's own, in its format and with that range, and the views are dropped first.
         let view = unsafe { create_view(&self.device, &self.copy_name(copy), self.image(copy), shape.format, range) }?;
-        Ok(**views.entry((copy, range)).or_insert(view))
+        let raw = *view;
+        views.push((copy, range, view));
+        Ok(raw)
     }
 
     fn copy_name(&self, copy: usize) -> String {
