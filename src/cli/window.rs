@@ -126,9 +126,9 @@ impl LabWindow {
         let mut defaults = Settings::for_device(candidates[0].capabilities());
         let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
         if let Some(monitor) = &monitor {
-            let room: [u32; 2] = monitor.size().into();
+            let screen: [u32; 2] = monitor.size().into();
             let fitted = |axis: usize| {
-                (f64::from(defaults.size[axis]) * monitor.scale_factor()).min(0.9 * f64::from(room[axis]))
+                (f64::from(defaults.size[axis]) * monitor.scale_factor()).min(0.9 * f64::from(screen[axis]))
             };
             defaults.size = [0, 1].map(|axis| (fitted(axis) as u32).max(480));
         }

@@ -32,10 +32,10 @@ impl BlockLength {
     pub fn fitted(self, frame_ms: f64, block_ms: f64, waits_for_host: bool) -> Self {
         let lasting = |ms: f64| ((ms / frame_ms).ceil() as usize).clamp(LEAST_LEAD_IN, MOST_LEAD_IN);
         let lead_in = lasting(if waits_for_host { 8.0 * LEAD_IN_MS } else { LEAD_IN_MS });
-        let room =
+        let most_timed =
             ((block_ms / frame_ms) as usize).saturating_sub(lead_in + self.tail).clamp(lasting(LEAD_IN_MS), MOST_TIMED);
         // Frames often alternate between long and short, so they are timed in pairs.
-        Self { lead_in, timed: room - room % 2, ..self }
+        Self { lead_in, timed: most_timed - most_timed % 2, ..self }
     }
 }
 

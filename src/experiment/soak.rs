@@ -39,7 +39,7 @@ pub struct Soak {
     record: SoakRecord,
 }
 
-/// What is asked for, and when. It never learns what the device made of it.
+/// What is asked for, and when. It does not depend on what the device accepts.
 struct SwitchSchedule {
     random: Rng,
     mean_gap: u64,
@@ -197,7 +197,7 @@ impl SwitchSchedule {
     }
 }
 
-/// Nothing if there is no room for it.
+/// Nothing if it does not fit.
 fn filler(device: &Arc<Device>, size: u64) -> Result<Option<Memory>> {
     let shape = Shape::Buffer { size, location: MemoryLocation::Device };
     match Memory::new(device, Description::single("filler", shape)) {

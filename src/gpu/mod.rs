@@ -1,4 +1,4 @@
-//! Everything that calls Vulkan, and the only home of `unsafe`.
+//! Everything that calls Vulkan, and the only code that may be `unsafe`.
 //!
 //! Two rules make the calls sound, and the `SAFETY` comments lean on them. Every handle is [`owned::Owned`], which keeps
 //! its device alive and destroys it once. And a submitted frame holds all that it uses until the host has waited for it.

@@ -151,9 +151,9 @@ impl Allocator for Buffers {
 
     fn update_buffer<T: Copy>(&mut self, _: &ash::Device, memory: &mut Memory, data: &[T]) -> RendererResult<()> {
         // SAFETY: the renderer has buffers for each frame in flight, and `draw`'s caller has waited for these.
-        let room = &mut unsafe { memory.mapped_mut() }[..size_of_val(data)];
+        let destination = &mut unsafe { memory.mapped_mut() }[..size_of_val(data)];
         // SAFETY: both sides are this many bytes long, and mapped memory does not overlap the renderer's list.
-        unsafe { std::ptr::copy_nonoverlapping(data.as_ptr().cast(), room.as_mut_ptr(), room.len()) };
+        unsafe { std::ptr::copy_nonoverlapping(data.as_ptr().cast(), destination.as_mut_ptr(), destination.len()) };
         Ok(())
     }
 }

@@ -88,7 +88,7 @@ settings! {
         /// Submits compute work to a second VkQueue, ordered against graphics by timeline semaphores.
         /// Off, all of it goes to the graphics queue, ordered by barriers.
         use_async "async": bool = true, SWITCH;
-        /// The VkSharingMode of buffers that two families may touch. EXCLUSIVE needs a release and an acquire barrier
+        /// The VkSharingMode of buffers that two families may use. EXCLUSIVE needs a release and an acquire barrier
         /// at each hand-over; CONCURRENT recreates the buffers and needs neither.
         sharing "sharing": Sharing = Sharing::Exclusive, one_of::<Sharing>();
         /// The masks of every barrier: exact stages and accesses; ALL_GRAPHICS and SHADER_READ style;
@@ -103,7 +103,7 @@ settings! {
         async_work "async_work": AsyncWork = AsyncWork::Particles, one_of::<AsyncWork>();
         /// With 1, bloom reads the last frame's image, so that it can overlap this frame's raster work.
         post_latency "post_latency": u32 = 0, Domain::Choice(&["0", "1"]);
-        /// The VkSharingMode of images that two families may touch. CONCURRENT can cost them their compression.
+        /// The VkSharingMode of images that two families may use. CONCURRENT can cost them their compression.
         image_sharing "image_sharing": Sharing = Sharing::Exclusive, one_of::<Sharing>();
         /// How many render copies of the particles take turns. With single, the draw reads the state itself, whose
         /// ownership then makes a round trip every frame.

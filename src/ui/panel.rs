@@ -11,7 +11,7 @@ use egui::{Key, RichText, Ui};
 
 const PANEL_WIDTH: f32 = 324.0;
 /// With less width or height than this, the timeline would leave nothing of the scene.
-const ROOM_FOR_TIMELINE: f32 = 280.0;
+const LEAST_SIZE_FOR_TIMELINE: f32 = 280.0;
 
 /// What the panel remembers from frame to frame: only how it is being looked at.
 pub struct ControlPanel {
@@ -36,7 +36,7 @@ impl ControlPanel {
         if !self.hidden {
             let left = egui::Panel::left("controls").exact_size(PANEL_WIDTH).resizable(false).frame(theme::glass());
             left.show(ui, |ui| egui::ScrollArea::vertical().show(ui, |ui| self.controls(ui, lab, &mut actions)));
-            if self.shows_timeline && ui.available_size().min_elem() >= ROOM_FOR_TIMELINE {
+            if self.shows_timeline && ui.available_size().min_elem() >= LEAST_SIZE_FOR_TIMELINE {
                 let bottom = egui::Panel::bottom("timeline").resizable(false).frame(theme::glass());
                 bottom.show(ui, |ui| self.timeline.show(ui, lab, &mut actions));
             }

@@ -23,7 +23,7 @@ pub fn milliseconds(ms: Option<f64>) -> String {
 }
 
 pub fn frame_time(ui: &mut Ui, lab: &Snapshot) {
-    let about = "The time for which either queue is busy with a frame, from timestamps at the ends of its submits. \
+    let about = "The time for which any queue is busy with a frame, from timestamps at the ends of its submits. \
         Waiting for vsync is not in it.";
     ui.horizontal(|ui| {
         let gpu_ms = milliseconds(recent(lab, |frame| frame.gpu_ms));

@@ -44,7 +44,7 @@ impl TimelineView {
                 (frames.range(frames.len().saturating_sub(FRAMES_KEPT)..).cloned().collect(), now);
         }
         ui.horizontal_top(|ui| {
-            // In a narrow window the charts get all the room.
+            // In a narrow window the charts get all the space.
             if ui.available_width() > 3.0 * FIGURES_WIDTH {
                 ui.vertical(|ui| {
                     ui.set_width(FIGURES_WIDTH);
@@ -74,7 +74,8 @@ impl TimelineView {
         {
             self.pinned = Some((lab.settings.strategy_label(), self.live.clone()));
         }
-        let about = "Runs the passes one at a time for a moment, to learn how much sharing the GPU slows each of them.";
+        let about =
+            "Runs the passes one at a time for a moment, to measure how much sharing the GPU slows each of them.";
         let measure = ui.add_enabled(lab.capabilities.timestamp_bits > 0, egui::Button::new("Time alone"));
         if measure.on_hover_text(about).clicked() {
             actions.push(Action::TimeInIsolation);
@@ -93,11 +94,11 @@ impl TimelineView {
             sides.show(ui, name, |ui| ui.label(value).on_hover_text(about));
         };
         let (gpu_ms, overlap_ms) = (recent(lab, |it| it.gpu_ms), recent(lab, |it| it.gpu_ms.and(Some(it.overlap_ms))));
-        figure("GPU", milliseconds(gpu_ms), "The time for which either queue is busy with a frame.");
+        figure("GPU", milliseconds(gpu_ms), "The time for which any queue is busy with a frame.");
         let about = "Laying out this panel, and planning, checking, recording and submitting the frame.";
         figure("CPU", milliseconds(recent(lab, |it| Some(it.cpu.length()))), about);
         let (name, about) = match lab.capabilities.calibrated_timestamps {
-            true => ("overlap", "The time for which both queues are busy."),
+            true => ("overlap", "The time for which more than one queue is busy."),
             false => {
                 ("overlap (est.)", "An estimate: without calibrated timestamps, the queues' clocks need not agree.")
             }

@@ -96,7 +96,7 @@ fn random_edit(plan: &Plan, rng: &mut Rng) -> Option<Edit> {
 }
 
 #[test]
-fn edits_mends_and_switches_at_any_frame_submit_only_valid_calls() {
+fn edits_fixes_and_switches_at_any_frame_submit_only_valid_calls() {
     let rng = &mut Rng::with_seed(2);
     for (mut settings, layout) in real_settings(20).filter(|(settings, _)| settings.scene != Scene::None) {
         let (frame, mut planned) = settled(&settings, layout, &[]);
