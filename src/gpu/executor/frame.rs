@@ -7,6 +7,7 @@ use super::slot::Sets;
 use crate::error::Result;
 use crate::gpu::device::label_text;
 use crate::gpu::failure::During;
+use crate::gpu::info::DeviceKind;
 use crate::gpu::render_pass::narrow;
 use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{Barrier, Command, QueueId, Submit};
@@ -28,7 +29,7 @@ impl Recorder<'_, '_> {
         let mut recorded = Vec::new();
         for (index, submit) in self.program.plan().submits.iter().enumerate() {
             let mut buffers = vec![self.begin_buffer(submit.queue, &frame_label)?];
-            self.timestamp(Timestamps::Submits, 2 * index, first_blocked_stage(submit));
+            self.opening_timestamp(Timestamps::Submits, 2 * index, first_blocked_stage(submit));
             for (command, label) in submit.commands.iter().zip(&mut labels) {
                 if self.needs_buffer_of_its_own(command) {
                     self.end_buffer()?;
@@ -77,10 +78,28 @@ impl Recorder<'_, '_> {
 
     fn timed_pass(&mut self, pass: usize) -> Result<()> {
         let first_query = 2 * (self.program.plan().submits.len() + pass);
-        self.timestamp(Timestamps::SubmitsAndPasses, first_query, Stages::TOP_OF_PIPE);
+        self.opening_timestamp(Timestamps::SubmitsAndPasses, first_query, Stages::TOP_OF_PIPE);
         self.pass(pass)?;
         self.timestamp(Timestamps::SubmitsAndPasses, first_query + 1, Stages::BOTTOM_OF_PIPE);
         Ok(())
+    }
+
+    /// lavapipe takes a timestamp only when it next rasterizes, which may be after the dispatch that is being timed.
+    /// Any barrier makes it do so at once, even one that orders nothing.
+    fn opening_timestamp(&self, level: Timestamps, query: usize, stage: Stages) {
+        self.timestamp(level, query, stage);
+        if self.input.timestamps >= level && self.device.info().kind == DeviceKind::Software {
+            let (top, bottom) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
+            let (raw, flags) = (&self.device.raw, vk::DependencyFlags::empty());
+            // SAFETY: see the recorder's note; no rendering is open between passes.
+            unsafe {
+                if self.program.plan().legacy {
+                    raw.cmd_pipeline_barrier(self.commands, top, bottom, flags, &[], &[], &[]);
+                } else {
+                    raw.cmd_pipeline_barrier2(self.commands, &vk::DependencyInfo::default());
+                }
+            }
+        }
     }
 
     fn timestamp(&self, level: Timestamps, query: usize, stage: Stages) {

@@ -2,7 +2,7 @@
 
 use super::lab::{Trial, lab, list, trial};
 use super::ownership::transfers;
-use super::recording::{labelled, submits};
+use super::recording::{labelled, only_flushes_a_timestamp, submits};
 use ash::vk::{AttachmentLoadOp, PipelineStageFlags2 as Stages};
 use serde_json::Value;
 
@@ -14,7 +14,9 @@ fn steady(trial: &Trial) -> impl Iterator<Item = &Value> {
 }
 
 fn commands<'a>(trial: &'a Trial, cmd: &'a str) -> impl Iterator<Item = &'a Value> {
-    steady(trial).flat_map(|submit| list(&submit["commands"])).filter(move |command| command["cmd"] == cmd)
+    steady(trial)
+        .flat_map(|submit| list(&submit["commands"]))
+        .filter(move |command| command["cmd"] == cmd && !only_flushes_a_timestamp(command))
 }
 
 fn has(trial: &Trial, cmd: &str) -> bool {

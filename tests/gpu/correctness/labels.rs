@@ -1,7 +1,7 @@
 //! What a capture tool sees: names, labels and the ends of frames.
 
 use super::lab::{lab, trial};
-use super::recording::{labelled, submits};
+use super::recording::{labelled, only_flushes_a_timestamp, submits};
 use serde_json::json;
 
 #[test]
@@ -19,7 +19,7 @@ fn work_is_labelled_by_frame_then_strategy_then_pass() {
         let work = labelled(recorded).into_iter().filter(|(_, command)| {
             !["begin_label", "end_label", "timestamp", "reset_event"].contains(&command["cmd"].as_str().unwrap())
         });
-        for (labels, command) in work {
+        for (labels, command) in work.filter(|(_, command)| !only_flushes_a_timestamp(command)) {
             let [number, strategy, _] = labels[..] else { panic!("{command} is labelled {labels:?}") };
             assert!(number == format!("frame {}", frame.0) && strategy.contains(events), "{labels:?}");
         }

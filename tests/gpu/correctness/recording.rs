@@ -7,6 +7,8 @@ use std::collections::HashMap;
 /// Labels nest frame, strategy, command.
 const COMMAND_DEPTH: usize = 3;
 const USE_ALL_STAGES: u32 = 0x20;
+const TOP_OF_PIPE: u32 = 0x1;
+const BOTTOM_OF_PIPE: u32 = 0x2000;
 const MASKS: [&str; 4] = ["src_stage", "src_access", "dst_stage", "dst_access"];
 
 /// A frame's number and plan.
@@ -115,6 +117,7 @@ fn recorded_calls(submit: &Value) -> Vec<Value> {
                     [from(false).map(masks).collect::<Vec<_>>(), from(true).map(masks).collect::<Vec<_>>()]
                 ])
             }
+            "barrier" if only_flushes_a_timestamp(command) => return None,
             "barrier" => json!(["barrier", command["flags"], entries]),
             "set_event" if command["api"] == "legacy" => json!(["set_event", command["event"], command["stage"]]),
             "set_event" => json!(["set_event", command["event"], entries]),
@@ -124,6 +127,13 @@ fn recorded_calls(submit: &Value) -> Vec<Value> {
         })
     };
     labelled(submit).into_iter().filter_map(call).collect()
+}
+
+/// The empty barrier that follows an opening timestamp on a software device.
+pub fn only_flushes_a_timestamp(command: &Value) -> bool {
+    let orders_nothing = |entry: &Value| entry["src_stage"] == TOP_OF_PIPE && entry["dst_stage"] == BOTTOM_OF_PIPE;
+    let is_empty = |entry: &Value| entry["resource"].is_null() && orders_nothing(entry);
+    command["cmd"] == "barrier" && list(&command["barriers"]).iter().all(is_empty)
 }
 
 /// A recorded submit's commands, each with the labels that are open around it.
