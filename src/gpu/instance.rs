@@ -1,6 +1,7 @@
 //! The Vulkan instance, with the validation layer if it is wanted and loads.
 
 use super::failure::During;
+use super::layer_settings;
 use super::validation::ValidationLog;
 use crate::error::{Error, Result};
 use ash::{ext, khr, prelude::VkResult, vk};
@@ -31,6 +32,9 @@ impl Instance {
     /// With a `display`, the instance can make surfaces for that display's windows.
     /// If `validate` cannot be honoured, the instance's log says why, and no frame will run on it.
     pub fn new(validate: bool, display: Option<RawDisplayHandle>) -> Result<Arc<Self>> {
+        if validate {
+            refuse_hidden_messages()?;
+        }
         // SAFETY: this runs the system's Vulkan loader, which `Self` keeps loaded for as long as anything uses it.
         let entry = unsafe { ash::Entry::load() }
             .map_err(|cause| Error::Machine(format!("cannot load Vulkan ({cause}). {DRIVER_ADVICE}")))?;
@@ -128,6 +132,18 @@ fn create(entry: &ash::Entry, extensions: &[*const c_char], info: vk::InstanceCr
     }
     // SAFETY: everything that `info` points to outlives the call.
     unsafe { entry.create_instance(&info, None) }
+}
+
+/// A run in which the layer was told to keep quiet must not pass for a clean one.
+fn refuse_hidden_messages() -> Result<()> {
+    let settings = layer_settings::that_hide_messages().join("; ");
+    if settings.is_empty() {
+        return Ok(());
+    }
+    let advice = "Remove them, or close vkconfig if it made them.";
+    Err(Error::Machine(format!(
+        "cannot validate: these settings would hide the layer's messages: {settings}. {advice}"
+    )))
 }
 
 /// Fails with the reason why validation is unavailable.

@@ -16,6 +16,7 @@ pub mod executor;
 mod failure;
 pub mod info;
 pub mod instance;
+mod layer_settings;
 mod maintenance;
 pub mod memory;
 pub mod overlay;

@@ -109,3 +109,40 @@ fn random_frames_of_a_users_passes_are_clean_under_random_switches() {
         assert_clean(run, &random_passes(rng), frames, &switches);
     }
 }
+
+#[test]
+fn validation_is_refused_where_settings_from_outside_would_hide_its_messages() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = "khronos_validation.message_id_filter =\nkhronos_validation.validate_sync = false # for speed\n";
+    let vkconfig = folder.path().join("vulkan/settings.d");
+    fs::create_dir_all(&vkconfig).unwrap();
+    fs::write(vkconfig.join("vk_layer_settings.txt"), file).unwrap();
+    let [data, own] = [folder.path(), &vkconfig].map(|path| path.to_str().unwrap());
+    let broken = |variables: &[(&str, &str)]| {
+        let line = "--headless --json --validate --frames 3 --set size=8x8 --set particles=9 --break missing-barrier";
+        lab().envs(variables.iter().copied()).args(line.split(' ')).run()
+    };
+    for (name, value) in [
+        ("VK_LAYER_VALIDATE_SYNC", "false"),
+        ("VK_KHRONOS_VALIDATION_VALIDATE_CORE", "0"),
+        ("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "False"),
+        ("VK_VALIDATION_MESSAGE_ID_FILTER", "SYNC-HAZARD-READ-AFTER-WRITE"),
+        ("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_BEST_PRACTICES_EXT"),
+        ("VK_LAYER_ENABLE_MESSAGE_LIMIT", "1"),
+        ("VK_LAYER_SETTINGS_PATH", own),
+        ("XDG_DATA_HOME", data),
+    ] {
+        let said = broken(&[(name, value)]).exits(3).stderr;
+        assert!(said.contains("would hide") && said.contains(value), "{said}");
+    }
+    if validation_available() {
+        // The environment stands over the file, and the last two concern only the layer's own log.
+        let heard = broken(&[
+            ("VK_LAYER_SETTINGS_PATH", own),
+            ("VK_LAYER_VALIDATE_SYNC", "true"),
+            ("VK_LAYER_REPORT_FLAGS", "perf"),
+            ("VK_LAYER_DEBUG_ACTION", "VK_DBG_LAYER_ACTION_IGNORE"),
+        ]);
+        assert!(heard.exits(1).json["validation"]["errors"].as_u64() > Some(0));
+    }
+}
