@@ -27,6 +27,9 @@ use winit::window::{Window, WindowId};
 
 /// How long a window that cannot be drawn to rests before it tries again.
 const REST: Duration = Duration::from_millis(50);
+const TITLE: &str = "synclab";
+/// The window stays black until the work is measured and its shaders are compiled.
+const STARTING_TITLE: &str = "synclab: calibrating and compiling shaders...";
 
 pub fn run(options: &RunOptions) -> Result<Outcome> {
     let script = Some(Script::read(options)?);
@@ -135,7 +138,7 @@ impl LabWindow {
         let Settings { size, vsync, .. } = script.config.over(defaults);
         // A Wayland window starts at scale 1 and keeps its logical size, so pixels would be multiplied by the scale.
         let logical = PhysicalSize::<u32>::from(size).to_logical::<f64>(monitor.map_or(1.0, |it| it.scale_factor()));
-        let attributes = Window::default_attributes().with_title("synclab").with_inner_size(logical);
+        let attributes = Window::default_attributes().with_title(STARTING_TITLE).with_inner_size(logical);
         let window = Arc::new(event_loop.create_window(attributes).map_err(|cause| no_window(&cause))?);
         let (device, mut swapchain) =
             first_that_presents(&instance, &Surface::new(&instance, &window)?, &candidates, vsync)?;
@@ -150,6 +153,7 @@ impl LabWindow {
         let panel = PanelHost::new(options.inspector);
         let scale = Some(window.scale_factor() as f32);
         let input = egui_winit::State::new(panel.context.clone(), egui::ViewportId::ROOT, &window, scale, None, None);
+        window.set_title(TITLE);
         window.request_redraw();
         let overlay = Overlay::new(&device, swapchain.format)?;
         Ok(Self { prewarming: None, session, overlay, swapchain, panel, input, asked_size: size, window })

@@ -27,10 +27,6 @@ pub fn costs(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     }
     let about = "This pass's cost in milliseconds. The lab measures how much real work takes that long.";
     let passes = &lab.settings.passes;
-    let more = (lab.notes.len() > NOTES_SHOWN).then(|| "Further notes are printed when the lab closes.".to_string());
-    for note in lab.notes.iter().take(NOTES_SHOWN).chain(&more).filter(|_| !passes.is_empty()) {
-        ui.label(RichText::new(note).small().color(theme::DOUBTFUL));
-    }
     let rows = egui::ScrollArea::vertical().id_salt("passes").max_height(140.0);
     rows.show_rows(ui, ui.spacing().interact_size.y, passes.len(), |ui, visible| {
         for pass in &passes[visible] {
@@ -40,6 +36,11 @@ pub fn costs(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
             }
         }
     });
+    // Below the sliders, since a note that comes or goes must not move the one that is being dragged.
+    let more = (lab.notes.len() > NOTES_SHOWN).then(|| "Further notes are printed when the lab closes.".to_string());
+    for note in lab.notes.iter().take(NOTES_SHOWN).chain(&more).filter(|_| !passes.is_empty()) {
+        ui.label(RichText::new(note).small().color(theme::DOUBTFUL));
+    }
 }
 
 /// Says which of the main switches do nothing on this device, and why.

@@ -70,6 +70,7 @@ impl ControlPanel {
         ui.separator();
         controls::costs(ui, lab, actions);
         playback(ui, lab, actions);
+        status::wrong_tag(ui, lab);
         ui.separator();
         section(ui, "Break a dependency", |ui| faults::show(ui, lab, actions));
         section(ui, "Across queues", |ui| controls::group(ui, Group::AcrossQueues, lab, actions));

@@ -88,7 +88,11 @@ pub fn detectors(ui: &mut Ui, lab: &Snapshot) {
         if checking { count } else { "off".into() },
         examples,
     );
-    if let Some(example) = tags.examples.first() {
+}
+
+/// It comes and goes as a race is won or lost, so it stands below the sliders that decide the race.
+pub fn wrong_tag(ui: &mut Ui, lab: &Snapshot) {
+    if let Some(example) = lab.tags.examples.first() {
         ui.label(RichText::new(example.to_string()).small().color(theme::BAD));
     }
 }

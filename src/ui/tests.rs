@@ -26,6 +26,7 @@ struct ImaginedLab {
     panel: ControlPanel,
     device: Capabilities,
     settings: Settings,
+    notes: Vec<String>,
     edits: Vec<Edit>,
     hazards_without_maintenance9: Vec<WordedFinding>,
     view: View,
@@ -45,7 +46,7 @@ impl ImaginedLab {
             device: &Default::default(),
             capabilities: &self.device,
             settings: &settings,
-            notes: &[],
+            notes: &self.notes,
             edits: &self.edits,
             edits_apply: &edits_apply,
             steady_plan: Some(&described),
@@ -87,6 +88,7 @@ fn open(layout: QueueLayout) -> PanelHarness {
         panel: ControlPanel::new(false),
         device: Capabilities::imagined(layout),
         settings: Settings { bloom: false, lights: 0, ..Settings::default() },
+        notes: Vec::new(),
         edits: Vec::new(),
         hazards_without_maintenance9: Vec::new(),
         view: View::default(),
@@ -299,4 +301,19 @@ fn a_copied_command_line_tells_apart_dependencies_with_the_same_names() {
         let breakage: Breakage = command.split_once("--break ").unwrap().1.trim_matches('\'').parse().unwrap();
         assert_eq!(breakage.resolve(&plan).unwrap(), Some(edit));
     }
+}
+
+#[test]
+fn a_note_does_not_move_the_sliders() {
+    let mut panel = open(QueueLayout::Split);
+    let config = Config::parse("my.toml", "[[pass]]\nname = 'fog'\nkind = 'compute'\ncost_ms = 1\nwork = 1").unwrap();
+    panel.state_mut().settings = config.over(Settings::default());
+    let sliders = |panel: &mut PanelHarness| {
+        settle(panel);
+        panel.get_all_by_role(Role::Slider).map(|slider| slider.rect()).collect::<Vec<_>>()
+    };
+    let before = sliders(&mut panel);
+    panel.state_mut().notes.push("it takes longer".into());
+    assert_eq!((sliders(&mut panel), before.len()), (before, 4));
+    assert!(shows(&panel, "it takes longer"));
 }
