@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 /// Where Linux gives up on a chain of links too.
 const MOST_LINKS: usize = 40;
@@ -52,14 +52,15 @@ pub fn read_text(path: &Path) -> Result<String> {
 /// A file of a command line, with the words that a message calls it by, such as `--out`.
 pub type NamedPath<'a> = (&'a str, &'a Path);
 
-/// Tries each output that was asked for, and refuses one that is also an input or another output.
+/// Tries each output that was asked for, which comes with its option and its format's extension. It refuses one that is
+/// also an input or another output, or that would turn a config or a result into another format.
 pub fn prepare_outputs<const N: usize>(
     inputs: &[NamedPath],
-    outputs: [(&str, Option<&Path>); N],
+    outputs: [(&str, &str, Option<&Path>); N],
 ) -> Result<[Option<OutputFile>; N]> {
     let mut taken: Vec<_> = inputs.iter().map(|&(role, path)| (FileId::of(path), role, path)).collect();
     let mut files = [const { None }; N];
-    for (file, (option, path)) in files.iter_mut().zip(outputs) {
+    for (file, (option, format, path)) in files.iter_mut().zip(outputs) {
         let Some(path) = path else { continue };
         *file = Some(OutputFile::prepare(path)?);
         let id = FileId::of(path);
@@ -67,9 +68,22 @@ pub fn prepare_outputs<const N: usize>(
             let (path, other) = (shown(path), shown(other));
             return Err(Error::Input(format!("{option} {path} would replace {role} {other}: they are the same file")));
         }
+        if let Some(old) = guarded_format(path).filter(|old| *old != format) {
+            let (path, [old, new]) = (shown(path), [old, format].map(str::to_uppercase));
+            return Err(Error::Input(format!(
+                "{option} {path} would replace a {old} file with {new}; choose another name"
+            )));
+        }
         taken.push((id, option, path));
     }
     Ok(files)
+}
+
+/// The extension of an existing file that may be a config, a plan or a result.
+fn guarded_format(path: &Path) -> Option<&'static str> {
+    let file = path.canonicalize().ok()?;
+    let extension = file.extension()?;
+    ["toml", "json"].into_iter().find(|format| extension.eq_ignore_ascii_case(format))
 }
 
 /// What all the names of one file have in common, whether or not it exists yet.
@@ -122,6 +136,10 @@ impl OutputFile {
         if path.exists() && !path.is_file() {
             return Err(refusal(&"it is not an ordinary file"));
         }
+        // Renaming over a file needs no right to write it.
+        if fs::metadata(path).is_ok_and(|old| old.permissions().readonly()) {
+            return Err(refusal(&"it is read-only"));
+        }
         // A link stays, and the file behind it is replaced.
         let file = Self(behind_links(path));
         match file.temporary() {
@@ -141,7 +159,9 @@ impl OutputFile {
     /// Starts the file's next contents, for output that is too long to keep in memory.
     pub fn draft(&self) -> Result<Draft> {
         let (temporary, listing) = self.temporary().map_err(|cause| self.failure(cause))?;
-        Ok(Draft { target: self.clone(), out: BufWriter::new(temporary), _listing: listing })
+        // Errors of the whole would name the temporary file, which the user has never heard of.
+        let (file, path) = temporary.into_parts();
+        Ok(Draft { target: self.clone(), out: BufWriter::new(file), path, _listing: listing })
     }
 
     fn temporary(&self) -> io::Result<(NamedTempFile, Listing)> {
@@ -166,7 +186,8 @@ impl OutputFile {
 /// The next contents of an output file. The old ones stay until it is committed, and for good if it is dropped.
 pub struct Draft {
     target: OutputFile,
-    out: BufWriter<NamedTempFile>,
+    out: BufWriter<File>,
+    path: TempPath,
     _listing: Listing,
 }
 
@@ -178,12 +199,11 @@ impl Draft {
     }
 
     pub fn commit(self) -> Result<()> {
-        let Self { target, out, _listing } = self;
+        let Self { target, out, path, _listing } = self;
         let persist = || {
-            let temporary = out.into_inner()?;
             // Some file systems report a full disk only now.
-            temporary.as_file().sync_all()?;
-            temporary.persist(&target.0)?;
+            out.into_inner()?.sync_all()?;
+            path.persist(&target.0)?;
             Ok(())
         };
         persist().map_err(|cause| target.failure(cause))

@@ -26,9 +26,13 @@ impl RunFiles {
         let shaders = options.shader_files();
         let shaders = shaders.iter().map(|path| ("the shader", path.as_path()));
         let inputs: Vec<_> = options.settings.file().into_iter().chain(shaders).collect();
-        let outputs = [("--screenshot", &options.screenshot), ("--trace", &options.trace), ("--plans", &options.plans)];
+        let outputs = [
+            ("--screenshot", "png", &options.screenshot),
+            ("--trace", "json", &options.trace),
+            ("--plans", "json", &options.plans),
+        ];
         let [screenshot, trace, plans] =
-            files::prepare_outputs(&inputs, outputs.map(|(option, path)| (option, path.as_deref())))?;
+            files::prepare_outputs(&inputs, outputs.map(|(option, format, path)| (option, format, path.as_deref())))?;
         Ok(Self { screenshot, trace, plans: plans.map(|file| Ok(PlanList::new(file))), written: Vec::new() })
     }
 

@@ -9,6 +9,7 @@ use crate::gpu::info::Capabilities;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use crate::settings::custom::CustomPass;
+use crate::settings::displaced::Displaced;
 use crate::sync::edit::Edit;
 
 const HEADLESS_FRAMES: u64 = 300;
@@ -61,11 +62,19 @@ fn read_cues(texts: &[String], mut settings: Settings) -> Result<Vec<Cue>> {
 
 impl Cue {
     /// Makes its switches in `settings` and `edits`.
-    pub fn apply(&self, settings: &mut Settings, edits: &mut Vec<Edit>, device: &Capabilities) -> Result<()> {
+    pub fn apply(
+        &self,
+        settings: &mut Settings,
+        edits: &mut Vec<Edit>,
+        displaced: &mut Displaced,
+        device: &Capabilities,
+    ) -> Result<()> {
         let made = self.switches.iter().try_for_each(|switch| match switch {
             Switch::Set(assignment) => settings.assign(assignment),
             Switch::Break(breakage) => {
-                (*settings, *edits) = break_with(breakage.as_slice(), settings.clone(), |same| same, device)?;
+                let (needed, made) = break_with(breakage.as_slice(), settings.clone(), |same| same, device)?;
+                displaced.note(settings, &needed);
+                (*settings, *edits) = (needed, made);
                 Ok(())
             }
         });

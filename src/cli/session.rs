@@ -15,6 +15,7 @@ use crate::gpu::shaders::ShaderWatch;
 use crate::interrupt;
 use crate::panel_host::Requests;
 use crate::settings::Settings;
+use crate::settings::displaced::Displaced;
 use crate::spelling::one_line;
 use crate::ui;
 
@@ -50,6 +51,8 @@ impl Session {
         let (mut settings, edits) = break_with(breakages, defaults, |base| script.config.over(base), device)?;
         let needed = Some(settings.changes_from(&chosen)).filter(|changes| !changes.is_empty());
         let notes = needed.iter().map(|changes| format!("--break also set {}", changes.join(" "))).collect();
+        let mut displaced = Displaced::default();
+        displaced.note(&chosen.in_effect(device).0, &settings.in_effect(device).0);
         settings.size = window_size.unwrap_or(settings.size);
         let capturer = Capturer::attached();
         if options.capture.is_some() && capturer.is_none() {
@@ -68,7 +71,7 @@ impl Session {
         }
         Ok(Self {
             engine,
-            requests: Requests::new(script.config.clone(), capturer.is_some()),
+            requests: Requests::new(script.config.clone(), displaced, capturer.is_some()),
             script,
             json: options.json,
             capturer,
@@ -92,7 +95,8 @@ impl Session {
         if due > 0 {
             let (mut settings, mut edits) = (self.engine.settings().clone(), self.engine.edits().to_vec());
             let device = self.engine.device().capabilities();
-            let made = self.script.cues.drain(..due).try_for_each(|cue| cue.apply(&mut settings, &mut edits, device));
+            let apply = |cue: Cue| cue.apply(&mut settings, &mut edits, &mut self.requests.displaced, device);
+            let made = self.script.cues.drain(..due).try_for_each(apply);
             made.map_err(|failure| self.abort(failure))?;
             if self.try_settings(&settings)? {
                 self.engine.set_edits(edits);
@@ -139,10 +143,15 @@ impl Session {
         Ok(())
     }
 
-    /// Ends the run for a failure: saves the outputs so far, and adds to the failure what was running.
+    /// Ends the run for a failure: saves and prints what there is so far, and adds to the failure what was running.
     pub fn abort(&mut self, failure: Error) -> Error {
         self.script.files.save(&self.engine).unwrap_or_else(terminal::warn);
-        located(failure, &format!("in frame {}", self.engine.frames()), &self.requests.command_line(&self.engine))
+        let command = self.requests.command_line(&self.engine);
+        let failure = located(failure, &format!("in frame {}", self.engine.frames()), &command);
+        let mut summary = Summary::failed(&self.engine, failure.to_string());
+        summary.notes.append(&mut self.notes);
+        self.json.print(&summary, &summary).unwrap_or_else(terminal::warn);
+        failure
     }
 
     /// A run that was cut short needs one more frame, with the scene paused, to hash its state and fill `last`.
@@ -167,7 +176,7 @@ impl Session {
         let mut summary = Summary::closing(self.engine);
         summary.notes.extend(self.notes);
         terminal::last_failure([saved, self.json.print(&summary, &summary)])?;
-        Ok(Outcome::clean_if(summary.conclusion == Conclusion::Correct))
+        Ok(Outcome::clean_if(summary.conclusion == Some(Conclusion::Correct)))
     }
 }
 
@@ -181,7 +190,9 @@ fn located(failure: Error, moment: &str, command: &str) -> Error {
 fn rehearse(cues: &[Cue], first: &Settings, device: &Capabilities) -> Result<Vec<Settings>> {
     let mut settings = first.clone();
     let after = |together: &[Cue]| {
-        together.iter().try_for_each(|cue| cue.apply(&mut settings, &mut Vec::new(), device))?;
+        together
+            .iter()
+            .try_for_each(|cue| cue.apply(&mut settings, &mut Vec::new(), &mut Displaced::default(), device))?;
         Ok(settings.clone())
     };
     cues.chunk_by(|cue, next| cue.frame == next.frame).map(after).collect()

@@ -73,7 +73,7 @@ pub fn run(options: &SoakOptions) -> Result<Outcome> {
     let (summary, record) = soak.conclude();
     let report = SoakReport { replay: options.replay(seed, summary.frames), summary, record, seed };
     options.json.print(&report, format_args!("seed        {seed}\n{}{}", report.record, report.summary))?;
-    let all_is_well = report.summary.conclusion == Conclusion::Correct;
+    let all_is_well = report.summary.conclusion == Some(Conclusion::Correct);
     if !all_is_well {
         advise_replay(&report.replay);
     }

@@ -110,8 +110,8 @@ pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> 
 
 pub fn report(ReportOptions { results, out, json }: &ReportOptions) -> Result<Outcome> {
     let inputs: Vec<_> = results.iter().map(|path| ("the result", path.as_path())).collect();
-    let [page] = files::prepare_outputs(&inputs, [("--out", Some(out))])?;
-    // In `report --out *.json`, the shell hands the first result to --out.
+    let [page] = files::prepare_outputs(&inputs, [("--out", "html", Some(out))])?;
+    // In `report --out *.json`, the shell hands the first result to --out, whatever its extension.
     if files::read_text(out).is_ok_and(|old| old.trim_start().starts_with('{')) {
         return Err(Error::Input(format!(
             "--out {} would replace a JSON file with the page; name an .html file",
@@ -136,7 +136,7 @@ impl MeasureOptions {
         default_seconds: f64,
         experiment: impl FnOnce(&mut Series, f64, &mut Answer) -> Result<()>,
     ) -> Result<Outcome> {
-        let outputs = [("--out", self.out.as_deref()), ("--csv", self.csv.as_deref())];
+        let outputs = [("--out", "json", self.out.as_deref()), ("--csv", "csv", self.csv.as_deref())];
         let [out, csv] = files::prepare_outputs(self.settings.file().as_slice(), outputs)?;
         let context = self.device.open_headless(ShaderSource::default())?;
         let defaults = Settings { sim_work: None, ..Settings::for_device(context.device().capabilities()) };

@@ -29,7 +29,10 @@ pub struct Summary {
     /// The dependencies that were broken or widened.
     pub edits: Vec<String>,
     pub state_hash: Option<String>,
-    pub conclusion: Conclusion,
+    /// What ended the run early, such as a lost device.
+    pub failure: Option<String>,
+    /// Absent if the run failed before anything was found: that does not show it correct.
+    pub conclusion: Option<Conclusion>,
     pub tags: Tags,
     pub checker: CheckerVerdict,
     pub validation: ValidationReport,
@@ -58,8 +61,15 @@ impl Summary {
         drop(engine);
         debug_assert_eq!(device.strong_count(), 0, "leaks are reported only when the device is destroyed");
         summary.validation = log.verdict();
-        summary.conclusion = Conclusion::of(&summary.checker.hazards, &summary.validation, &summary.tags);
+        summary.conclusion = Some(Conclusion::of(&summary.checker.hazards, &summary.validation, &summary.tags));
         summary
+    }
+
+    /// What there is to say of the frames before a failure.
+    pub fn failed(engine: &Engine, failure: String) -> Self {
+        let summary = Self::of(engine);
+        let conclusion = summary.conclusion.filter(|found| *found != Conclusion::Correct);
+        Self { failure: Some(failure), conclusion, ..summary }
     }
 
     pub fn of(engine: &Engine) -> Self {
@@ -76,7 +86,8 @@ impl Summary {
             notes: notes.chain(detectors.hazards_without_maintenance9().iter().map(maintenance9_note)).collect(),
             edits: engine.edits().iter().map(ToString::to_string).collect(),
             state_hash: engine.runner.state_hash().map(|hash| format!("{hash:016x}")),
-            conclusion: Conclusion::of(detectors.hazards(), &validation, detectors.tags()),
+            failure: None,
+            conclusion: Some(Conclusion::of(detectors.hazards(), &validation, detectors.tags())),
             tags: detectors.tags().clone(),
             checker: CheckerVerdict { hazards: detectors.hazards().to_vec() },
             validation,
@@ -127,6 +138,6 @@ impl fmt::Display for Summary {
         line("validation", self.validation.to_string())?;
         line("tags", self.tags.to_string())?;
         self.tags.examples.iter().try_for_each(|example| line("", example.to_string()))?;
-        line("conclusion", self.conclusion.to_string())
+        line("conclusion", self.conclusion.map_or("none: the run failed".into(), |it| it.to_string()))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::block_length::BlockLength;
 use super::variant::Variant;
-use crate::measure::statistics::{PairedChange, Verdict};
+use crate::measure::statistics::{FEWEST_PAIRS, PairedChange, Verdict, is_within_margin};
 use crate::settings::Settings;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -61,7 +61,8 @@ pub struct Contrast {
     pub verdict: Verdict,
     /// The change in frame time, so less is faster.
     pub change_percent: f64,
-    pub interval_percent: [f64; 2],
+    /// Absent if there were too few rounds for a 95% interval.
+    pub interval_percent: Option<[f64; 2]>,
     pub noise_percent: f64,
     /// What limits the worth of this verdict.
     #[serde(rename = "taints")]
@@ -83,7 +84,8 @@ pub struct Measured {
     pub hazards: Vec<String>,
     pub tags_checked: u64,
     pub wrong_tags: u64,
-    pub validation_errors: u64,
+    /// Absent if the lab did not hear the layer: that is not the same as none.
+    pub validation_errors: Option<u64>,
     /// One for each round.
     pub samples_ms: Vec<f64>,
     /// A few frames of the last block.
@@ -123,7 +125,7 @@ impl Measured {
         let counts = [
             ("hazards", self.hazards.len() as u64),
             ("wrong tags", self.wrong_tags),
-            ("validation errors", self.validation_errors),
+            ("validation errors", self.validation_errors.unwrap_or(0)),
         ];
         let found: Vec<_> =
             counts.iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!("{what}: {count}")).collect();
@@ -163,7 +165,7 @@ impl Comparison {
                 baseline: baseline.name.clone(),
                 verdict,
                 change_percent: change.percent,
-                interval_percent: change.interval,
+                interval_percent: (variant.samples_ms.len() >= FEWEST_PAIRS).then_some(change.interval),
                 noise_percent,
                 caveats: caveats.iter().cloned().chain(variant.caveats()).collect(),
             })
@@ -204,8 +206,15 @@ impl Comparison {
 
 impl Contrast {
     pub fn figures(&self) -> String {
-        let [low, high] = self.interval_percent;
-        format!("{:+.2}%, 95% interval {low:+.2}% to {high:+.2}%", self.change_percent)
+        match self.interval_percent {
+            Some([low, high]) => format!("{:+.2}%, 95% interval {low:+.2}% to {high:+.2}%", self.change_percent),
+            None => format!("{:+.2}%, too few rounds for an interval", self.change_percent),
+        }
+    }
+
+    /// Whether a difference that matters is ruled out.
+    pub fn is_within_margin(&self) -> bool {
+        self.interval_percent.is_some_and(|interval| is_within_margin(interval, self.noise_percent))
     }
 
     /// How it stands to the baseline, in words that fit between their names.
@@ -257,25 +266,33 @@ mod tests {
         pub fn example(verdict: Verdict, interval_percent: [f64; 2], noise_percent: f64) -> Self {
             let (variant, baseline, caveats) = Default::default();
             let change_percent = interval_percent[0].midpoint(interval_percent[1]);
+            let interval_percent = Some(interval_percent);
             Self { variant, baseline, verdict, change_percent, interval_percent, noise_percent, caveats }
         }
     }
 
-    fn verdict(baseline: Measured, variant: Measured) -> Verdict {
-        let taking = |ms, side| Measured { samples_ms: vec![ms; 8], ..side };
+    fn judged(rounds: usize, baseline: Measured, variant: Measured) -> Contrast {
+        let taking = |ms, side| Measured { samples_ms: vec![ms; rounds], ..side };
         let (variants, control) = (vec![taking(2.0, baseline), taking(1.0, variant)], taking(2.0, Measured::default()));
         let length = BlockLength::least(std::iter::empty());
-        Comparison::judge(String::new(), variants, control, length, false, true, Vec::new()).unwrap().results[0].verdict
+        Comparison::judge(String::new(), variants, control, length, false, true, Vec::new()).unwrap().results.remove(0)
+    }
+
+    #[test]
+    fn there_is_no_interval_under_six_rounds() {
+        let [five, six] = [5, 6].map(|rounds| judged(rounds, Measured::default(), Measured::default()).figures());
+        assert_eq!(five, "-50.00%, too few rounds for an interval");
+        assert_eq!(six, "-50.00%, 95% interval -50.00% to -50.00%");
     }
 
     #[test]
     fn any_detector_against_either_side_withholds_the_win() {
-        let sound = Measured::default;
+        let (sound, verdict) = (Measured::default, |baseline, variant| judged(8, baseline, variant).verdict);
         assert_eq!(verdict(sound(), sound()), Verdict::Faster);
         for faulty in [
             Measured { hazards: vec!["race".into()], ..sound() },
             Measured { wrong_tags: 1, ..sound() },
-            Measured { validation_errors: 1, ..sound() },
+            Measured { validation_errors: Some(1), ..sound() },
         ] {
             assert_eq!([verdict(sound(), faulty.clone()), verdict(faulty, sound())], [Verdict::Faulty; 2]);
         }

@@ -87,7 +87,8 @@ impl FaultTable {
         let detect = |fault| -> Result<_> {
             let engine = run_broken(context, fault, &racing_workloads(context))?;
             let summary = Summary::of(&engine);
-            let (hazards, tags, conclusion) = (summary.checker.hazards, summary.tags, summary.conclusion);
+            let (hazards, tags) = (summary.checker.hazards, summary.tags);
+            let conclusion = Conclusion::of(&hazards, &summary.validation, &tags);
             let hazards_without_maintenance9 = engine.detectors().hazards_without_maintenance9().to_vec();
             Ok(Detections { hazards, hazards_without_maintenance9, validation_errors: None, tags, conclusion })
         };

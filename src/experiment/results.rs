@@ -6,7 +6,7 @@ use super::series::Series;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::gpu::info::DeviceInfo;
-use crate::measure::statistics::{Verdict, is_within_margin};
+use crate::measure::statistics::{FEWEST_PAIRS, Verdict};
 use crate::spelling::one_line;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -90,6 +90,7 @@ impl Results {
             Versioned { version: ..=VERSION } => {
                 let mut results: Self = serde_json::from_str(&text).map_err(refuse)?;
                 results.restore_purposes();
+                results.drop_unfounded_intervals();
                 results.restore_inconclusive();
                 Ok(results)
             }
@@ -112,12 +113,17 @@ impl Results {
         }
     }
 
+    /// synclab 0.1.0 stated an interval however few the rounds were.
+    fn drop_unfounded_intervals(&mut self) {
+        let cut_short = self.comparisons.iter_mut().filter(|it| it.control.samples_ms.len() < FEWEST_PAIRS);
+        cut_short.flat_map(|comparison| &mut comparison.results).for_each(|result| result.interval_percent = None);
+    }
+
     /// synclab 0.1.0 said "no difference" of every result that showed none, however wide its interval.
     fn restore_inconclusive(&mut self) {
         let points = self.answer.sweep.iter_mut().flat_map(|sweep| &mut sweep.points).map(|point| &mut point.result);
         for result in self.comparisons.iter_mut().flat_map(|comparison| &mut comparison.results).chain(points) {
-            let is_ruled_out = is_within_margin(result.interval_percent, result.noise_percent);
-            if result.verdict == Verdict::NoDifference && !is_ruled_out {
+            if result.verdict == Verdict::NoDifference && !result.is_within_margin() {
                 result.verdict = Verdict::Inconclusive;
             }
         }
@@ -141,9 +147,9 @@ impl Results {
         for comparison in &self.comparisons {
             for (index, arm) in comparison.arms().enumerate() {
                 let judged = index.checked_sub(1).and_then(|index| comparison.results.get(index)).map(|result| {
-                    let [low, high] = result.interval_percent;
-                    let [change, low, high, noise] =
-                        [result.change_percent, low, high, result.noise_percent].map(|it| it.to_string());
+                    let [low, high] =
+                        result.interval_percent.map(|ends| ends.map(|it| it.to_string())).unwrap_or_default();
+                    let [change, noise] = [result.change_percent, result.noise_percent].map(|it| it.to_string());
                     [result.verdict.to_string(), change, low, high, noise, as_text(&result.caveats.join("; "))]
                 });
                 let names = [&self.device.name, &comparison.title, &arm.name].map(|name| as_text(name));

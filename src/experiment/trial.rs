@@ -138,11 +138,13 @@ impl Trial {
             self.random.shuffle(&mut self.due);
         }
         let index = self.due.pop().expect("a round has blocks");
-        let validation_errors = || host.device().instance.validation.verdict().errors.unwrap_or(0);
+        let validation_errors = || host.device().instance.validation.verdict().errors;
         let (started, errors_before) = (Instant::now(), validation_errors());
         let ran = self.run_arm(host, index);
         let Arm { variant, record, .. } = &mut self.arms[index];
-        record.validation_errors += validation_errors() - errors_before;
+        if let Some((before, after)) = errors_before.zip(validation_errors()) {
+            *record.validation_errors.get_or_insert(0) += after - before;
+        }
         ran.map_err(|failure| failure.concerning(format_args!("variant `{}`", variant.name)))?;
 
         let seconds = started.elapsed().as_secs_f64();

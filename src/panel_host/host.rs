@@ -60,7 +60,7 @@ impl PanelHost {
 impl PanelWork {
     /// Carries on what earlier actions began, and forgets what no longer holds.
     fn advance(&mut self, engine: &mut Engine, requests: &mut Requests) {
-        self.saver.get_or_insert_with(|| ConfigSaver::new(requests.config.clone(), engine.settings()));
+        self.saver.get_or_insert_with(|| ConfigSaver::new(requests.config.clone(), &own_settings(engine, requests)));
         if self.step_until.take_if(|last| engine.frames() >= *last).is_some() {
             engine.playback_mut().paused = true;
         }
@@ -110,16 +110,23 @@ impl PanelWork {
         match action {
             Action::Set { key, value } => {
                 next_settings(engine, requests).set(&key, &value).map_err(Error::Input)?;
+                requests.displaced.forget(&key);
                 requests.message = None;
                 if key == "sim_work" {
                     saver.balances_queues = value == "auto";
                 }
             }
             Action::Break(fault) => {
-                (requests.settings, requests.edits) =
-                    (Some(fault.prepare(engine.settings())), Some(vec![fault.edit()]));
+                let needed = fault.prepare(engine.settings());
+                requests.displaced.note(engine.settings(), &needed);
+                (requests.settings, requests.edits) = (Some(needed), Some(vec![fault.edit()]));
             }
-            Action::SetEdits(edits) => engine.set_edits(edits),
+            Action::SetEdits(edits) => {
+                if edits.is_empty() {
+                    requests.settings = Some(own_settings(engine, requests)).filter(|own| own != engine.settings());
+                }
+                engine.set_edits(edits);
+            }
             Action::SetView(view) => engine.playback_mut().view = view,
             Action::TogglePause => engine.playback_mut().paused ^= true,
             Action::Step => (engine.playback_mut().paused, self.step_until) = (false, Some(engine.frames() + 1)),
@@ -135,7 +142,8 @@ impl PanelWork {
             Action::Capture => requests.capture = true,
             Action::SetConfigPath(path) => self.set_config_path(path),
             Action::SaveConfig => {
-                saver.save(Path::new(&self.config_path), engine.settings(), engine.device().capabilities())?;
+                let own = own_settings(engine, requests);
+                saver.save(Path::new(&self.config_path), &own, engine.device().capabilities())?;
                 (requests.config, self.config_exists) = (saver.config.clone(), true);
                 requests.message = Some(format!("saved {}", self.config_path));
             }
@@ -147,6 +155,11 @@ impl PanelWork {
     fn set_config_path(&mut self, path: String) {
         (self.config_exists, self.config_path) = (Path::new(&path).exists(), path);
     }
+}
+
+/// The running settings, without what a fault has set.
+fn own_settings(engine: &Engine, requests: &Requests) -> Settings {
+    requests.displaced.put_back(engine.settings())
 }
 
 /// The settings that the session will switch to before the next frame.

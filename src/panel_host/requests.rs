@@ -3,6 +3,7 @@
 use crate::engine::Engine;
 use crate::settings::Settings;
 use crate::settings::config::Config;
+use crate::settings::displaced::Displaced;
 use crate::sync::edit::Edit;
 use crate::ui;
 
@@ -12,6 +13,8 @@ pub struct Requests {
     pub settings: Option<Settings>,
     /// Edits to make if those settings are accepted.
     pub edits: Option<Vec<Edit>>,
+    /// The user's values of what faults have set, in the panel or on the command line.
+    pub displaced: Displaced,
     pub capture: bool,
     /// Shown until it is dismissed.
     pub message: Option<String>,
@@ -22,8 +25,17 @@ pub struct Requests {
 }
 
 impl Requests {
-    pub fn new(config: Config, can_capture: bool) -> Self {
-        Self { settings: None, edits: None, capture: false, message: None, shader_error: None, can_capture, config }
+    pub fn new(config: Config, displaced: Displaced, can_capture: bool) -> Self {
+        Self {
+            settings: None,
+            edits: None,
+            displaced,
+            capture: false,
+            message: None,
+            shader_error: None,
+            can_capture,
+            config,
+        }
     }
 
     /// A command that starts the lab as it runs now.

@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod custom;
+pub mod displaced;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -60,6 +60,28 @@ fn an_output_that_is_an_input_or_another_output_is_refused_under_any_name() {
 }
 
 #[test]
+fn an_output_replaces_neither_a_read_only_file_nor_one_of_another_format() {
+    let folder = TempDir::new().unwrap();
+    let names = ["a.json", "my.toml", "B.JSON", "locked.json"];
+    names.iter().for_each(|name| fs::write(path_in(&folder, name), "old").unwrap());
+    fs::set_permissions(path_in(&folder, "locked.json"), fs::Permissions::from_mode(0o444)).unwrap();
+    symlink("my.toml", path_in(&folder, "link.csv")).unwrap();
+    for (line, status, phrase) in [
+        ("report @a.json --out @my.toml", 2, "a TOML file with HTML"),
+        ("advise --csv @B.JSON", 2, "a JSON file with CSV"),
+        ("advise --csv @link.csv", 2, "a TOML file with CSV"),
+        ("advise --out @my.toml", 2, "a TOML file with JSON"),
+        ("--screenshot @a.json", 2, "a JSON file with PNG"),
+        ("--headless --plans @locked.json", 2, "read-only"),
+        ("advise --out @B.JSON --csv @new.json", 3, "driver"),
+    ] {
+        let arguments = line.split(' ').map(|word| word.replace('@', &path_in(&folder, "")));
+        assert_mentions(synclab().without_driver().args(arguments).run().exits(status).stderr, &[phrase]);
+    }
+    names.iter().for_each(|name| assert_eq!(fs::read(path_in(&folder, name)).unwrap(), b"old"));
+}
+
+#[test]
 fn an_output_is_replaced_whole_or_not_at_all_and_keeps_its_mode_and_its_link() {
     let folder = TempDir::new().unwrap();
     let [path, link] = ["ma scène.png", "link"].map(|name| folder.path().join(name));
@@ -92,6 +114,7 @@ fn a_full_disk_under_one_output_spares_the_others() {
             run.args("--set size=8x8 --set particles=10".split(' ')).args([options[0], &large, options[1], &small]);
         let outcome = run.run().exits(3);
         assert_mentions(&outcome.stderr, &[&format!("cannot write {large}")]);
+        assert_eq!(outcome.stderr.matches(&path_in(&folder, "")).count(), 1, "it names a draft: {}", outcome.stderr);
         assert_mentions(&outcome.stdout, &["llvmpipe"]);
         assert_eq!([&large, &small].map(|path| fs::read(path).unwrap() == b"old"), [true, false], "{line}");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "no draft is left");
@@ -205,6 +228,16 @@ fn a_run_that_is_cut_short_saves_its_trace_and_its_plans() {
         assert!(list(&saved(&plans)).len() >= 5);
         assert!(list(&saved(&trace)["traceEvents"]).iter().any(|event| event["name"] == "frame 5"));
     }
+}
+
+#[test]
+fn a_run_that_loses_its_device_prints_what_it_found_and_is_never_called_correct() {
+    let lost = |line| measuring(line).mock("DEVICE_LOST", 30).run().exits(3).json;
+    let [sound, broken] = ["--headless", "--headless --break missing-barrier"].map(lost);
+    assert_mentions(&sound["failure"], &["device was lost"]);
+    assert_eq!(sound.get("conclusion"), Some(&Value::Null));
+    assert_eq!(broken["checker"]["hazards"][0]["kind"], "read-after-write");
+    assert_mentions(&broken["conclusion"], &["illegal"]);
 }
 
 #[test]

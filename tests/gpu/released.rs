@@ -87,6 +87,10 @@ fn run_soak_and_check_keep_their_fields() {
 fn results_keep_every_field() {
     /// Each field of `old` is in `new`, with a value of the same kind. Lists are told by their first items.
     fn assert_covers(new: &Value, old: &Value, place: &str) {
+        if place.ends_with("/validation_errors") {
+            // The release wrote 0 where nothing was counted.
+            return assert!(new.is_null(), "{place}: {new}");
+        }
         assert_eq!(std::mem::discriminant(new), std::mem::discriminant(old), "{place}: {new} was {old}");
         for (key, old) in old.as_object().into_iter().flatten() {
             assert_covers(new.get(key).unwrap_or_else(|| panic!("no {place}/{key}")), old, &format!("{place}/{key}"));

@@ -67,6 +67,7 @@ fn compare_judges_each_variant_after_the_first_and_saves_its_samples() {
     }
     let (comparison, variants) = (&json["comparisons"][0], list(&json["comparisons"][0]["variants"]));
     assert_eq!(comparison["reallocated"], true);
+    assert_eq!(variants[0].get("validation_errors"), Some(&Value::Null));
     assert_eq!(comparison["control"]["settings"].as_object().unwrap(), variants[0]["settings"].as_object().unwrap());
     assert!(count(&variants[2]["scene_bytes"]) > count(&variants[1]["scene_bytes"]));
     let uses_compute = |variant: &Value| list(&variant["timeline"]).iter().any(|bar| count(&bar["queue"]) == 1);
@@ -151,6 +152,32 @@ fn sweep_sets_async_against_one_queue_at_each_value_unless_the_key_is_a_switch()
     let switch = briefly("sweep barriers=precise,full").run().exits(0);
     assert_eq!(switch.json["results"][0]["baseline"], "barriers=precise");
     assert_mentions(report(&[&costs.stdout, &switch.stdout]).1, &["Frame time with async", "sweep barriers"]);
+}
+
+#[test]
+fn a_sweep_whose_points_are_all_faulty_draws_no_conclusion() {
+    let config = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/correctness/own-passes.toml");
+    let run = briefly("sweep seed=1,2 --set scene=none").args(["--config", config]);
+    let json = run.mock("DISPATCH_DROPPED", "1-").run().exits(1).json;
+    let verdicts: Vec<_> = list(&json["sweep"]["points"]).iter().map(|point| &point["result"]["verdict"]).collect();
+    assert_eq!(verdicts, ["faulty"; 2]);
+    assert_eq!(json["sweep"]["break_even"], json!([]));
+    assert_eq!(json["summary"][0], "No conclusion on where async breaks even.");
+}
+
+/// The dispatch is nearly all of the frame, and a timestamp that is taken late leaves it under a hundredth.
+#[test]
+fn the_timestamps_around_a_dispatch_enclose_it() {
+    let folder = TempDir::new().unwrap();
+    let config = path_in(&folder, "frame.toml");
+    fs::write(&config, "scene = 'none'\n[[pass]]\nname = 'p'\nkind = 'compute'\ncost_ms = 5\nasync = true").unwrap();
+    let json = briefly("sweep seed=1,2").args(["--config", &config]).run().exits(0).json;
+    let ms = |value: &Value| value.as_f64().unwrap();
+    let (point, with_async) = (&json["sweep"]["points"][0], &json["comparisons"][0]["variants"][1]);
+    assert!(ms(&point["compute_ms"]) > ms(&with_async["frame_ms"]) / 20.0, "{point}");
+    let bars = list(&with_async["timeline"]).iter().filter(|bar| bar["queue_name"] == "compute");
+    let longest = bars.map(|bar| ms(&bar["end_ms"]) - ms(&bar["start_ms"])).fold(0.0, f64::max);
+    assert!(longest > ms(&with_async["frame_ms"]) / 20.0, "{with_async}");
 }
 
 #[test]

@@ -17,7 +17,7 @@ pub struct Doubts {
 impl Doubts {
     /// Takes in a result of a candidate that could be advised.
     pub fn add(&mut self, result: &Contrast) {
-        let best_case = result.interval_percent[0] - result.noise_percent;
+        let best_case = result.interval_percent.map_or(f64::MIN, |[low, _]| low - result.noise_percent);
         if result.verdict == Verdict::Inconclusive && best_case < -MARGIN_PERCENT {
             self.open += 1;
             self.noise_percent = self.noise_percent.max(result.noise_percent);

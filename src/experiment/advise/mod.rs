@@ -11,7 +11,7 @@ use super::series::Series;
 use super::variant::Variant;
 use crate::error::{Error, Result};
 use crate::gpu::info::Capabilities;
-use crate::measure::statistics::{Verdict, is_within_margin};
+use crate::measure::statistics::Verdict;
 use crate::settings::{AsyncWork, Declaration, Settings, why_unsupported};
 use crate::sync::strategy::{COMPUTE, Precision, Schedule};
 use doubts::Doubts;
@@ -266,7 +266,7 @@ impl Effect {
             Verdict::Slower if result.change_percent >= LEAST_GAIN_PERCENT => Self::Hurts,
             Verdict::Faulty => Self::Faulty,
             Verdict::Inconclusive => Self::Unknown,
-            _ if is_within_margin(result.interval_percent, result.noise_percent) => Self::Slight,
+            _ if result.is_within_margin() => Self::Slight,
             _ => Self::Unknown,
         }
     }

@@ -19,7 +19,8 @@ pub struct Scale {
 impl Scale {
     /// Holds zero, and every interval and noise band, with a margin.
     pub fn of_changes<'a>(results: impl Iterator<Item = &'a Contrast>) -> Self {
-        let ends = results.flat_map(|it| [it.interval_percent, [-it.noise_percent, it.noise_percent]]).flatten();
+        let reach = |it: &Contrast| it.interval_percent.unwrap_or([it.change_percent; 2]);
+        let ends = results.flat_map(|it| [reach(it), [-it.noise_percent, it.noise_percent]]).flatten();
         let (low, high) = ends.fold((-0.5f64, 0.5f64), |(low, high), end| (low.min(end), high.max(end)));
         let margin = 0.06 * (high - low);
         Self { low: low - margin, high: high + margin }
@@ -61,7 +62,7 @@ fn pixels(length: f64) -> String {
 }
 
 pub fn interval(result: &Contrast, scale: &Scale) -> Markup {
-    let [low, high] = result.interval_percent.map(|end| percent(scale.place(end)));
+    let ends = result.interval_percent.map(|ends| ends.map(|end| percent(scale.place(end))));
     let [left, right] = [-result.noise_percent, result.noise_percent].map(|end| scale.place(end));
     html! {
         svg role="img" {
@@ -69,7 +70,7 @@ pub fn interval(result: &Contrast, scale: &Scale) -> Markup {
             (scale.grid("100%"))
             rect.noise x=(percent(left)) width=(percent(right - left)) height="100%" {}
             (scale.upright("zero", 0.0, "100%"))
-            line.interval x1=(low) x2=(high) y1="50%" y2="50%" {}
+            @if let Some([low, high]) = ends { line.interval x1=(low) x2=(high) y1="50%" y2="50%" {} }
             circle cx=(percent(scale.place(result.change_percent))) cy="50%" r="4.5" {}
         }
     }
@@ -102,13 +103,14 @@ pub fn curve(sweep: &Sweep) -> Markup {
                     line.link x1=(x(index)) y1=(from) x2=(x(index + 1)) y2=(to) {}
                 }
                 @for (index, SweepPoint { value, compute_ms, result, .. }) in sweep.points.iter().enumerate() {
-                    @let [low, high] = result.interval_percent.map(y);
                     @let [top, bottom] = [result.noise_percent, -result.noise_percent].map(depth);
                     g class=(result.verdict) {
                         title { (result) }
                         rect.noise x=(percent(index as f64 * width)) width=(percent(width))
                             y=(pixels(top)) height=(pixels(bottom - top)) {}
-                        line.interval x1=(x(index)) x2=(x(index)) y1=(low) y2=(high) {}
+                        @if let Some([low, high]) = result.interval_percent {
+                            line.interval x1=(x(index)) x2=(x(index)) y1=(y(low)) y2=(y(high)) {}
+                        }
                         circle cx=(x(index)) cy=(y(result.change_percent)) r="4.5" {}
                         text.value x=(x(index)) y="260" text-anchor="middle" { (value) }
                         @if let Some(ms) = compute_ms {

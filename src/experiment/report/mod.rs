@@ -138,7 +138,6 @@ fn intervals(rows: &[(String, &Contrast)]) -> Markup {
     html! {
         div.intervals {
             @for (about, result) in rows {
-                @let [low, high] = result.interval_percent;
                 div class={ "row " (result.verdict) } {
                     div { (result.variant) small { (about) } }
                     (charts::interval(result, &scale))
@@ -146,7 +145,10 @@ fn intervals(rows: &[(String, &Contrast)]) -> Markup {
                         b { (format!("{:+.2}%", result.change_percent)) } " "
                         span.verdict { (result.verdict.to_string().replace('-', " ")) }
                         small {
-                            (format!("{low:+.2} to {high:+.2}"))
+                            @match result.interval_percent {
+                                Some([low, high]) => (format!("{low:+.2} to {high:+.2}")),
+                                None => "no interval",
+                            }
                             @if !result.caveats.is_empty() { " " abbr title=(result.caveats.join("\n")) { "caveats" } }
                         }
                     }

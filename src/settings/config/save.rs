@@ -31,7 +31,7 @@ impl ConfigSaver {
     pub fn save(&mut self, path: &Path, running: &Settings, device: &Capabilities) -> Result<()> {
         let (output, name) = (OutputFile::prepare(path)?, path.display().to_string());
         if !path.exists() {
-            return output.replace(write::whole(running).as_bytes());
+            return output.replace(write::whole(&self.without_substitutes(running, device)).as_bytes());
         }
         let refusal = |why| Error::Input(format!("{name} was left as it is; choose another name. {why}"));
         let origin = self.config.origin.as_ref().and_then(|origin| Path::new(origin).canonicalize().ok());
@@ -46,6 +46,16 @@ impl ConfigSaver {
             (self.config.file.passes, self.config.merged.passes) = (passes.clone(), passes);
         }
         Ok(())
+    }
+
+    /// `running`, with what was asked for wherever this device runs something else in its place.
+    fn without_substitutes(&self, running: &Settings, device: &Capabilities) -> Settings {
+        let (asked, mut settings) = (self.config.over(Settings::for_device(device)), running.clone());
+        let runs_as = asked.in_effect(device).0;
+        for declared in DECLARATIONS.iter().filter(|declared| declared.get(&runs_as) == declared.get(running)) {
+            (declared.set)(&mut settings, &declared.get(&asked));
+        }
+        settings
     }
 
     /// The file that the lab was started with takes only what was changed since, so an edit made meanwhile survives.

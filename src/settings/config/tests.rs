@@ -259,3 +259,15 @@ fn a_damaged_file_is_refused_with_a_place_or_read_to_settings_that_can_be_saved(
     }
     assert!((50..1950).contains(&accepted), "{accepted}");
 }
+
+#[test]
+fn a_new_file_gets_what_was_asked_for_and_not_what_this_device_runs_instead() {
+    let (folder, device) = (tempfile::tempdir().unwrap(), Capabilities::imagined(QueueLayout::One));
+    let path = folder.path().join("new.toml");
+    let config = Config::parse("my.toml", "async = 'on'\nsharing = 'concurrent'\nsim_work = 'auto'").unwrap();
+    let asked = Settings { sim_work: Some(7), lights: 9, ..config.over(Settings::default()) };
+    let running = asked.in_effect(&device).0;
+    assert!(!running.use_async);
+    ConfigSaver::new(config, &running).save(&path, &running, &device).unwrap();
+    assert_eq!(read(&fs::read_to_string(path).unwrap()).unwrap(), asked);
+}

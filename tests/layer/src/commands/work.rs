@@ -1,13 +1,15 @@
 //! Draws, dispatches, transfers, timestamps and labels.
 
 use ash::vk::{self, Buffer, Image, ImageLayout};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{log, subresources};
 use crate::{
+    config::CONFIG,
     driver,
     names::{label, name},
     raw::slice,
+    record,
 };
 
 hooks! {
@@ -26,7 +28,7 @@ hooks! {
     PFN_vkCmdDrawIndexedIndirect => logged!(
         fp_v1_0.cmd_draw_indexed_indirect(from: Buffer, offset: u64, draws: u32, stride: u32)
         as "draw_indexed_indirect" {"resource": name(from), "offset": offset, "draws": draws}),
-    PFN_vkCmdDispatch => logged!(fp_v1_0.cmd_dispatch(x: u32, y: u32, z: u32) as "dispatch" {"groups": [x, y, z]}),
+    PFN_vkCmdDispatch => dispatch,
     PFN_vkCmdDispatchIndirect => logged!(fp_v1_0.cmd_dispatch_indirect(from: Buffer, offset: u64)
         as "dispatch_indirect" {"resource": name(from), "offset": offset}),
     PFN_vkCmdBindVertexBuffers => logged!(
@@ -98,4 +100,11 @@ unsafe extern "system" fn insert_label(buffer: vk::CommandBuffer, info: *const v
 
 unsafe extern "system" fn end_label(buffer: vk::CommandBuffer) {
     log(buffer, "end_label", || Value::Null);
+}
+
+unsafe extern "system" fn dispatch(buffer: vk::CommandBuffer, x: u32, y: u32, z: u32) {
+    log(buffer, "dispatch", || json!({"groups": [x, y, z]}));
+    if !record::strikes(&CONFIG.dispatch_dropped) {
+        driver::device().cmd_dispatch(buffer, x, y, z);
+    }
 }
