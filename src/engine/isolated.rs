@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::error::Result;
+use crate::gpu::info::DeviceKind;
 use crate::scene::{self, Output};
 use crate::settings::{Settings, Timing};
 use crate::sync::plan::PassLabel;
@@ -34,6 +35,10 @@ impl IsolatedTiming {
             ..host.settings().clone()
         };
         let mut engine = host.sibling(&apart)?;
+        // On lavapipe, a draw's two readings of the shader clock do not enclose its work.
+        if host.device().info().kind == DeviceKind::Software {
+            engine.compiler.time_passes_with_timestamps();
+        }
         engine.run_offscreen(2 * FRAMES)?;
         let pass_ms = engine.timeline().pass_ms(FRAMES);
         let moved = Settings { use_async: true, ..apart };
