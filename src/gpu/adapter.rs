@@ -215,7 +215,8 @@ impl Instance {
             calibrated_timestamps: has(khr::calibrated_timestamps::NAME) || has(ext::calibrated_timestamps::NAME),
             frame_boundaries: optional.boundary.frame_boundary == vk::TRUE,
             max_storage_bytes: limits.max_storage_buffer_range.into(),
-            max_groups: limits.max_compute_work_group_count[0],
+            storage_alignment: limits.min_storage_buffer_offset_alignment,
+            max_groups: limits.max_compute_work_group_count,
             max_image_side: limits.max_image_dimension2_d,
         }
     }

@@ -78,7 +78,9 @@ pub struct Capabilities {
     pub calibrated_timestamps: bool,
     pub frame_boundaries: bool,
     pub max_storage_bytes: u64,
-    pub max_groups: u32,
+    /// The offset of a storage buffer's descriptor is a multiple of this.
+    pub storage_alignment: u64,
+    pub max_groups: [u32; 3],
     pub max_image_side: u32,
 }
 
@@ -104,7 +106,8 @@ impl Capabilities {
             calibrated_timestamps: true,
             frame_boundaries: true,
             max_storage_bytes: u32::MAX.into(),
-            max_groups: i32::MAX as u32,
+            storage_alignment: 256,
+            max_groups: [i32::MAX as u32, 65535, 65535],
             max_image_side: 16384,
         }
     }

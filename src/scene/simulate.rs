@@ -26,7 +26,7 @@ pub struct Chunk {
 
 pub fn declare(frame: &mut Frame, hash_state: bool) -> Vec<Chunk> {
     let by_range = frame.device.max_storage_bytes / u64::from(4 * POSITION_WORDS);
-    let by_groups = u64::from(frame.device.max_groups) * u64::from(WORKGROUP);
+    let by_groups = u64::from(frame.device.max_groups[0]) * u64::from(WORKGROUP);
     let most = by_range.min(by_groups).min(LARGEST_CHUNK) as u32 / WORKGROUP * WORKGROUP;
     let total = frame.settings.particles;
     let firsts = (0..total).step_by(most as usize).enumerate();

@@ -91,10 +91,9 @@ struct Slots<T> {
 
 impl<T: Pod> Slots<T> {
     fn new(device: &Arc<Device>, name: String, count: u32, location: MemoryLocation) -> Result<Self> {
-        let stride =
-            size_of::<T>().next_multiple_of(device.adapter.limits.min_storage_buffer_offset_alignment as usize);
+        let stride = size_of::<T>().next_multiple_of(device.capabilities().storage_alignment as usize);
         let shape = Shape::Buffer { size: u64::from(count) * stride as u64, location };
-        // Both queues write it, each pass its own range: sharing it spares the plan transfers that would be measured.
+        // Every queue writes it, each pass its own range: sharing it spares the plan transfers that would be measured.
         let mut memory =
             Memory::new(device, Description { name: name.into(), shape, sharing: Sharing::Concurrent, copies: 1 })?;
         // SAFETY: the buffer is new.

@@ -5,6 +5,7 @@ mod descriptors;
 mod frame;
 mod input;
 mod instruments;
+mod job_rules;
 mod passes;
 mod program;
 mod recorder;

@@ -16,8 +16,8 @@ impl Recorder<'_, '_> {
         let pass = &self.program.passes[index];
         let (job, pipeline) = (&*pass.job, pass.pipeline.as_deref());
         let (device, commands) = (&self.device.raw, self.commands);
-        let arguments =
-            job.region_used_as(Usage::IndirectArguments).map(|region| self.buffer(region)).unwrap_or_default();
+        let arguments = job.region_used_as(Usage::IndirectArguments);
+        let (arguments, offset) = arguments.map(|region| self.start_of(region)).unwrap_or_default();
         if let Some(pipeline) = pipeline {
             self.bind(job, pipeline, self.slot.sets.by_pass[index]);
         }
@@ -27,7 +27,7 @@ impl Recorder<'_, '_> {
         unsafe {
             match job.work {
                 Work::Dispatch { groups: Some([x, y, z]), .. } => device.cmd_dispatch(commands, x, y, z),
-                Work::Dispatch { .. } => device.cmd_dispatch_indirect(commands, arguments, 0),
+                Work::Dispatch { .. } => device.cmd_dispatch_indirect(commands, arguments, offset),
                 Work::PerPixel { size: [width, height], .. } => {
                     let [x, y, _] = pipeline.and_then(|it| it.workgroup_size).expect("a compute shader has a size");
                     device.cmd_dispatch(commands, width.div_ceil(x), height.div_ceil(y), 1);
@@ -36,11 +36,12 @@ impl Recorder<'_, '_> {
                     let render_pass = pipeline.and_then(|pipeline| pipeline.render_pass.as_deref().copied());
                     self.begin_rendering(job, render_pass)?;
                     if let Some(region) = job.region_used_as(Usage::VertexBuffer) {
-                        device.cmd_bind_vertex_buffers(commands, 0, &[self.buffer(region)], &[0]);
+                        let (buffer, offset) = self.start_of(region);
+                        device.cmd_bind_vertex_buffers(commands, 0, &[buffer], &[offset]);
                     }
                     match vertices {
                         Some([vertices, instances]) => device.cmd_draw(commands, vertices, instances, 0, 0),
-                        None => device.cmd_draw_indirect(commands, arguments, 0, 1, 0),
+                        None => device.cmd_draw_indirect(commands, arguments, offset, 1, 0),
                     }
                     match render_pass {
                         Some(_) => device.cmd_end_render_pass(commands),
@@ -60,6 +61,12 @@ impl Recorder<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// The buffer that holds a region, and the region's offset in it.
+    fn start_of(&self, region: Region) -> (vk::Buffer, u64) {
+        let Range::Bytes { offset, .. } = region.range else { unreachable!("a runnable pass reads it from a buffer") };
+        (self.buffer(region), offset)
     }
 
     fn bind(&mut self, job: &Job, pipeline: &Pipeline, set: vk::DescriptorSet) {

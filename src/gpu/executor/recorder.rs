@@ -8,8 +8,9 @@ use super::program::Program;
 use super::slot::Slot;
 use crate::error::Result;
 use crate::gpu::device::Device;
-use crate::gpu::memory::{Format, ImageShape, Memory, Shape};
+use crate::gpu::memory::{ImageShape, Memory, Shape};
 use crate::gpu::swapchain::SwapchainImage;
+use crate::sync::masks::Aspects;
 use crate::sync::plan::Region;
 use ash::vk;
 use std::sync::Arc;
@@ -33,7 +34,7 @@ impl<'a, 'b> Recorder<'a, 'b> {
     }
 
     pub fn is_depth(&self, region: Region) -> bool {
-        self.image_shape(region).is_some_and(|shape| shape.format == Format::D32_SFLOAT)
+        self.image_shape(region).is_some_and(|shape| shape.aspects() == Aspects::DEPTH)
     }
 
     /// The memory and the copy that a region means in this frame, unless it is the swapchain's.

@@ -3,25 +3,22 @@
 //! A runnable plan may well race, since the lab plants races on purpose. It cannot hang a queue, reach outside its
 //! memory, or ask a queue for what it cannot do. [`super::Executor::run`] checks the rest, which depends on the frame.
 
+use super::job_rules::{JobRules, Ruling, require};
 use crate::error::{Error, Result};
 use crate::gpu::info::Capabilities;
-use crate::gpu::memory::{Description, Shape, image_usage};
+use crate::gpu::memory::{Description, Shape};
 use crate::gpu::work::{Job, Work};
 use crate::sync::checker;
 use crate::sync::graph::{IMAGE_ACQUIRED, IMAGE_DRAWN, SWAPCHAIN};
-use crate::sync::masks::{Aspects, Stages};
+use crate::sync::masks::Stages;
 use crate::sync::plan::{
-    Command, Pass, Plan, QueueKind, Range, Region, ResourceId, ResourceKind, SemaphoreId, SemaphoreKind, limits,
+    Command, Pass, Plan, QueueKind, Range, ResourceId, ResourceKind, SemaphoreId, SemaphoreKind, limits,
 };
 use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
-use crate::sync::usage::Usage;
 use crate::sync::wording::Wording;
 use index_vec::IndexVec;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-
-/// No pass binds more resources than this, with its instruments.
-pub(super) const MAX_BINDINGS: usize = 32;
 
 /// A plan that a device can run, with the job of each of its passes.
 pub struct RunnablePlan {
@@ -30,13 +27,6 @@ pub struct RunnablePlan {
     jobs: Vec<Arc<Job>>,
     descriptions: IndexVec<ResourceId, Description>,
     device: Capabilities,
-}
-
-/// Nothing, or the rule that is broken.
-type Ruling = Result<(), &'static str>;
-
-fn require(holds: bool, broken: &'static str) -> Ruling {
-    if holds { Ok(()) } else { Err(broken) }
 }
 
 impl RunnablePlan {
@@ -50,12 +40,17 @@ impl RunnablePlan {
         limits::admit(&plan)?;
         let refusal = |broken: &str| Error::Input(format!("the frame cannot be run: {broken}"));
         let by_key: HashMap<_, _> = jobs.iter().map(|job| (&job.task.label.key, job)).collect();
+        require(by_key.len() == jobs.len(), "two jobs have one key").map_err(refusal)?;
         let job_of = |pass: &Pass| by_key.get(pass.key.as_ref()?).map(|&job| job.clone());
         let jobs = plan.passes().map(job_of).collect::<Option<_>>().ok_or_else(|| refusal("a pass has no job"))?;
         let runnable = Self { plan, jobs, descriptions, device: device.clone() };
         let rules =
             [Self::check_frame, Self::check_memory, Self::check_semaphores, Self::check_events, Self::check_commands];
         rules.iter().try_for_each(|rule| rule(&runnable)).map_err(refusal)?;
+        let rules = JobRules { plan: &runnable.plan, descriptions: &runnable.descriptions, device };
+        for job in &runnable.jobs {
+            rules.check(job).map_err(|broken| refusal(&format!("in `{}`, {broken}", job.task.label.name)))?;
+        }
         match Wording::findings(&runnable.plan, &checker::invalid_commands(&runnable.plan)).first() {
             Some(invalid) => Err(refusal(&invalid.message)),
             None => Ok(runnable),
@@ -200,7 +195,6 @@ impl RunnablePlan {
                             pass.subpass.is_none() || matches!(job.work, Work::Draw { .. }),
                             "a render pass draws nothing",
                         )?;
-                        self.check_job(job, queue.kind)?;
                     }
                     Command::Barrier(_) | Command::SetEvent { .. } | Command::WaitEvent { .. } => {}
                     _ => return Err("it has a command that the executor does not record"),
@@ -208,56 +202,5 @@ impl RunnablePlan {
             }
         }
         Ok(())
-    }
-
-    fn check_job(&self, job: &Job, queue: QueueKind) -> Ruling {
-        let uses = &job.task.uses[..];
-        let binds_own_uses = job.bindings.iter().all(|binding| binding.used < uses.len());
-        require(binds_own_uses && job.bindings.len() + 2 <= MAX_BINDINGS, "a pass has bindings that it cannot have")?;
-        let allows = |&(region, usage): &(Region, Usage)| match self.descriptions[region.resource].shape {
-            Shape::Image(image) => image.usage.contains(image_usage(usage)),
-            Shape::Buffer { .. } => usage.load().is_none() && !matches!(usage, Usage::Sampled(_)),
-        };
-        require(uses.iter().all(allows), "a resource was not made for one of its uses")?;
-        let has_arguments = job.region_used_as(Usage::IndirectArguments).is_some();
-        let (least_queue, is_complete) = match (job.work, uses) {
-            (Work::Dispatch { groups, .. }, _) => (QueueKind::Compute, groups.is_some() || has_arguments),
-            (Work::PerPixel { .. }, _) => (QueueKind::Compute, true),
-            (Work::Draw { vertices, .. }, _) => {
-                (QueueKind::Graphics, (vertices.is_some() || has_arguments) && self.has_one_target_size(job))
-            }
-            (Work::Overlay, [(_, Usage::Color(_)), (_, Usage::Sampled(_))]) => (QueueKind::Graphics, true),
-            (Work::Clear(_), [(region, Usage::Clear)]) if region.range.aspects() == Aspects::DEPTH => {
-                (QueueKind::Graphics, true)
-            }
-            (Work::Clear(_), [(_, Usage::Clear)]) => (QueueKind::Compute, true),
-            (Work::Copy, &[(from, Usage::CopySource), (to, Usage::CopyDestination)]) => {
-                let has_depth = (from.range.aspects() | to.range.aspects()).contains(Aspects::DEPTH);
-                (if has_depth { QueueKind::Graphics } else { QueueKind::Transfer }, self.are_one_size(from, to))
-            }
-            _ => (queue, false),
-        };
-        require(is_complete, "a pass's work does not suit what it uses")?;
-        require(least_queue <= queue, "a pass is on a queue that cannot run it")
-    }
-
-    fn has_one_target_size(&self, job: &Job) -> bool {
-        let size = |(region, _): (Region, Usage)| match (self.descriptions[region.resource].shape, region.range) {
-            (Shape::Image(image), Range::Image { base_mip, .. }) => Some(image.mip_size(base_mip)),
-            _ => None,
-        };
-        job.attachments().map(size).collect::<HashSet<_>>().len() == 1
-    }
-
-    /// The executor copies whole buffers, and whole images of one mip.
-    fn are_one_size(&self, from: Region, to: Region) -> bool {
-        let is_whole = |region: Region| region.range == self.plan.whole(region.resource).range;
-        let shapes = [from, to].map(|region| self.descriptions[region.resource].shape);
-        let are_alike = match shapes {
-            [Shape::Image(one), Shape::Image(other)] => (one.size, one.format) == (other.size, other.format),
-            _ => true,
-        };
-        let has_mips = shapes.iter().any(|shape| matches!(shape, Shape::Image(image) if image.mips > 1));
-        is_whole(from) && is_whole(to) && are_alike && !has_mips && shapes[0].least_bytes() == shapes[1].least_bytes()
     }
 }

@@ -1,8 +1,8 @@
 //! The objects that one frame in flight has to itself. A slot is reused only after the host has waited for its frame.
 
 use super::instruments::Instruments;
+use super::job_rules::MAX_BINDINGS;
 use super::program::Program;
-use super::runnable::MAX_BINDINGS;
 use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::failure::During;

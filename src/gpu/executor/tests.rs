@@ -1,14 +1,18 @@
 //! Plans that must never reach the GPU.
 
-use crate::engine::planning::{runnable, steady_state};
+use crate::engine::planning::{PlannerState, runnable, steady_state};
 use crate::gpu::info::Capabilities;
-use crate::gpu::memory::{Format, MemoryLocation, Shape};
-use crate::gpu::work::Work;
-use crate::scene::{Output, frame::Frame};
+use crate::gpu::memory::{Format, ImageShape, MemoryLocation, Shape};
+use crate::gpu::work::{Fill, Raster, Work};
+use crate::scene::Output;
+use crate::scene::frame::{Frame, LDR};
+use crate::scene::handles::{Buffer, DeclaredUse, Image};
 use crate::settings::Settings;
 use crate::sync::masks::Stages;
 use crate::sync::plan::{Command, HostWait, Pass, Plan, Range};
 use crate::sync::strategy::{GRAPHICS, QueueLayout, Schedule};
+use crate::sync::usage::{Load, ShaderStage::Compute};
+use ash::vk::ImageUsageFlags;
 use std::sync::Arc;
 
 fn drop_commands(plan: &mut Plan, is_dropped: fn(&Command) -> bool) {
@@ -62,5 +66,59 @@ fn each_thing_that_the_executor_assumes_is_enforced() {
         damage(Arc::make_mut(&mut planned.submitted), &mut frame);
         let refusal = runnable(frame, &planned).err().expect(expected).to_string();
         assert!(refusal.contains(expected), "{refusal}, and not {expected}");
+    }
+}
+
+/// Why a frame of one pass is refused. Its buffer has 1024 bytes, and its image two mips and two layers.
+fn refusal_of(work: Work, uses: fn(Buffer, Image) -> Vec<DeclaredUse>) -> Option<String> {
+    let mut frame = Frame::new(&Settings::default(), &Capabilities::imagined(QueueLayout::Split));
+    let plain = ImageShape::plain([8, 8], LDR);
+    let usage = plain.usage | ImageUsageFlags::COLOR_ATTACHMENT | ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT;
+    let image = frame.shaped_image("image", ImageShape { mips: 2, layers: 2, usage, ..plain });
+    let uses = uses(frame.buffer("buffer", 1024), image);
+    frame.pass("pass", work).job().task.uses = uses;
+    let (graph, strategy) = (frame.graph(|index| index.raw().into()), frame.settings.strategy());
+    let planned = PlannerState::default().plan(&graph, &strategy, &frame.device.queues, false, &[]);
+    runnable(frame, &planned).err().map(|refusal| refusal.to_string())
+}
+
+#[test]
+fn a_pass_that_would_make_an_invalid_call_is_refused() {
+    fn target(image: Image) -> DeclaredUse {
+        image.mip(1).layer(1).color_attachment(Load::Clear)
+    }
+    let dispatch = |groups| Work::Dispatch { shader: "", groups };
+    let draw = |attribute_words, vertices| Work::Draw {
+        raster: Raster { attribute_words, ..Raster::triangles("", "") },
+        vertices,
+    };
+    let (direct, triangle, fill) = (dispatch(Some([1; 3])), draw(0, Some([3, 1])), Work::Clear(Fill::Blank));
+    type Case = (Work, fn(Buffer, Image) -> Vec<DeclaredUse>, Option<&'static str>);
+    let cases: &[Case] = &[
+        (direct, |buffer, _| vec![buffer.part(1, 256).storage_write(Compute)], None),
+        (direct, |buffer, _| vec![buffer.part(1, 16).storage_write(Compute)], Some("storage range")),
+        (dispatch(None), |buffer, _| vec![buffer.part(1, 12).indirect_arguments()], None),
+        (dispatch(None), |buffer, _| vec![buffer.part(1, 8).indirect_arguments()], Some("indirect")),
+        (dispatch(None), |buffer, _| vec![buffer.part(1, 14).indirect_arguments()], Some("indirect")),
+        (draw(0, None), |buffer, image| vec![target(image), buffer.part(1, 16).indirect_arguments()], None),
+        (draw(0, None), |buffer, image| vec![target(image), buffer.part(1, 12).indirect_arguments()], Some("indirect")),
+        (fill, |buffer, _| vec![buffer.part(1, 4).cleared()], None),
+        (fill, |buffer, _| vec![buffer.part(0, 6).cleared()], Some("whole words")),
+        (dispatch(Some([65536, 65535, 1])), |_, _| vec![], None),
+        (dispatch(Some([1, 65536, 1])), |_, _| vec![], Some("workgroups")),
+        (Work::PerPixel { shader: "", size: [1, 1 << 20] }, |_, _| vec![], Some("workgroups")),
+        (triangle, |_, image| vec![image.layer(0).color_attachment(Load::Clear)], Some("one mip")),
+        (triangle, |_, image| vec![image.mip(0).color_attachment(Load::Clear)], Some("one layer")),
+        (triangle, |_, image| vec![image.mip(0).layer(0).depth_attachment(Load::Clear)], Some("not made for")),
+        (draw(4, Some([64, 1])), |buffer, image| vec![target(image), buffer.vertex_buffer()], None),
+        (draw(4, Some([65, 1])), |buffer, image| vec![target(image), buffer.vertex_buffer()], Some("does not suit")),
+        (draw(4, Some([3, 1])), |_, image| vec![target(image)], Some("does not suit")),
+        (Work::Copy, |buffer, _| vec![buffer.copy_source(), buffer.copy_destination()], Some("does not suit")),
+    ];
+    for (index, &(work, uses, expected)) in cases.iter().enumerate() {
+        match (refusal_of(work, uses), expected) {
+            (Some(refusal), Some(expected)) => assert!(refusal.contains(expected), "case {index}: {refusal}"),
+            (refusal, _) => assert_eq!(refusal.as_deref(), expected, "case {index}"),
+        }
     }
 }
