@@ -1,12 +1,15 @@
 //! Derives from the declared passes all that no pass should have to say.
 
-use super::frame::Frame;
+use super::frame::{DeclaredResource, Frame};
 use crate::error::{Error, Result};
 use crate::gpu::memory::{Shape, image_usage};
 use crate::gpu::work::{Fill, Work};
 use crate::settings::{ClearMethod, Timing};
+use crate::sync::graph::Task;
 use crate::sync::masks::{Scope, Stages};
+use crate::sync::plan::{Range, Region};
 use crate::sync::usage::{Load, ShaderStage, Usage};
+use std::collections::HashSet;
 
 pub fn finish(mut frame: Frame) -> Result<Frame> {
     if frame.settings.clear == ClearMethod::Command {
@@ -75,11 +78,72 @@ fn connect_instruments(frame: &mut Frame) {
 }
 
 fn verify(frame: &Frame) -> Result<(), String> {
-    match frame.resources.iter().find(|declared| !declared.description.shape.fits(&frame.device)) {
-        Some(declared) => {
-            let ([width, height], name) = (frame.settings.size, &declared.description.name);
-            Err(format!("size={width}x{height} makes `{name}` larger than this device allows"))
+    let declared_twice = |kind: &str, name: &str| {
+        Err(format!("the {kind} `{name}` is declared twice; give each a name of its own, or use `numbered`"))
+    };
+    let (mut resources, mut passes) = (HashSet::new(), HashSet::new());
+    for DeclaredResource { key, description, .. } in &frame.resources {
+        let ([width, height], name) = (frame.settings.size, &description.name);
+        if !resources.insert(key) {
+            return declared_twice("resource", name);
         }
-        None => Ok(()),
+        if !description.shape.fits(&frame.device) {
+            return Err(format!("size={width}x{height} makes `{name}` larger than this device allows"));
+        }
+    }
+    for Task { label, uses, .. } in frame.jobs.iter().map(|job| &job.task) {
+        if !passes.insert(&label.key) {
+            return declared_twice("pass", &label.name);
+        }
+        if let Some((region, _)) = uses.iter().find(|(region, _)| !is_made_of_parts(frame, *region)) {
+            let resource = &frame.resources[region.resource].description.name;
+            return Err(format!("`{}` uses a part, a mip or a layer that `{resource}` does not have", label.name));
+        }
+    }
+    Ok(())
+}
+
+/// The planner would take a write to less than a buffer's part for one that overwrites all of the part.
+fn is_made_of_parts(frame: &Frame, region: Region) -> bool {
+    let whole = frame.region(region.resource).range;
+    let is_aligned = match (region.range, whole) {
+        (Range::Bytes { offset, size }, Range::Bytes { size: all, .. }) => {
+            let part = all.checked_div(frame.resources[region.resource].parts.into()).unwrap_or(0);
+            [offset, size, all].iter().all(|bytes| bytes.is_multiple_of(part))
+        }
+        _ => true,
+    };
+    is_aligned && whole.contains(region.range)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::info::Capabilities;
+    use crate::scene::frame::{HDR, numbered};
+    use crate::settings::Settings;
+    use crate::sync::plan::ResourceLabel;
+    use crate::sync::strategy::QueueLayout;
+
+    #[test]
+    fn a_key_that_is_declared_twice_or_a_part_that_is_not_there_is_refused() {
+        let refusal = |declare: fn(&mut Frame)| {
+            let mut frame = Frame::new(&Settings::default(), &Capabilities::imagined(QueueLayout::Split));
+            let data = frame.buffer("data", 64);
+            frame.declared(data).parts = 2;
+            frame.pass("fill", Work::Clear(Fill::Blank)).uses(data.part(1, 32).cleared());
+            declare(&mut frame);
+            finish(frame).err().map(|refusal| refusal.to_string()).unwrap_or_default()
+        };
+        assert_eq!(refusal(|frame| _ = frame.image(numbered("data", 1), HDR)), "");
+        assert_eq!(refusal(|frame| _ = frame.image(ResourceLabel::of_config("data"), HDR)), "");
+        assert!(refusal(|frame| _ = frame.image("data", HDR)).contains("resource `data` is declared twice"));
+        assert!(refusal(|frame| _ = frame.pass("fill", Work::Copy)).contains("pass `fill` is declared twice"));
+        assert!(refusal(|frame| frame.resources[0].parts = 1).contains("`data` does not have"));
+        let second_mip = |frame: &mut Frame| {
+            let image = frame.image("image", HDR);
+            frame.pass("clear", Work::Clear(Fill::Blank)).uses(image.mip(1).cleared());
+        };
+        assert!(refusal(second_mip).contains("`image` does not have"));
     }
 }

@@ -107,7 +107,7 @@ impl Frame {
         ResourceHandle::new(self.region(resource))
     }
 
-    fn region(&self, resource: ResourceId) -> Region {
+    pub(super) fn region(&self, resource: ResourceId) -> Region {
         Region { resource, frames_ago: 0, range: self.resources[resource].kind(&self.device).whole() }
     }
 
