@@ -5,7 +5,7 @@
 use super::masks::{Layout, Scope, Stages, mask_names};
 use super::plan::{Barrier, Command, DependencyKey, Hazard, Name, Plan, Range, Reason, ResourceKind, Submit, Wait};
 use super::planner::{lower_to_api, widen_fully};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 /// A change to one dependency.
@@ -53,6 +53,13 @@ pub enum Change {
 /// Applies edits frame after frame. A transfer can span frames, so it remembers the releases that it withheld.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Editor {
+    submitted: PlanEditor,
+    described: PlanEditor,
+}
+
+/// Edits either the submitted plans or the described ones, which withhold different releases.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct PlanEditor {
     withheld: Vec<Withheld>,
 }
 
@@ -169,14 +176,16 @@ impl FrameEdits<'_> {
 
 impl Editor {
     pub fn apply(&mut self, planned: Plan, edits: &[Edit]) -> Edited {
-        if edits.is_empty() && self.withheld.is_empty() {
+        if edits.is_empty() && *self == Self::default() {
             return Edited { submitted: planned, described: None };
         }
-        let described = self.clone().edit(&planned, edits, true);
-        let submitted = self.edit(&planned, edits, false);
+        let described = self.described.edit(&planned, edits, true);
+        let submitted = self.submitted.edit(&planned, edits, false);
         Edited { described: (described != submitted).then_some(described), submitted }
     }
+}
 
+impl PlanEditor {
     fn edit(&mut self, planned: &Plan, edits: &[Edit], even_if_invalid: bool) -> Plan {
         let dropped_waits = (planned.submits.iter().flat_map(|submit| &submit.waits))
             .filter(|wait| changes(edits, &wait.reasons).any(|change| change == Change::DropWait))
@@ -190,11 +199,12 @@ impl Editor {
                 call.retain_mut(|barrier| self.edit_entry(&frame, barrier, family));
             }
             drop_empty_calls(submit);
-            edit_waits(submit, edits, &frame.dropped_waits, family);
             for edit in edits.iter().filter(|edit| edit.change == Change::SetEventEarly) {
                 set_event_early(submit, &edit.target);
             }
         }
+        drop_waits(&mut plan, &frame.dropped_waits);
+        plan.submits.iter_mut().for_each(|submit| edit_waits(submit, edits));
         lower_to_api(&mut plan);
         self.age(planned);
         plan
@@ -282,16 +292,20 @@ fn drop_empty_calls(submit: &mut Submit) {
     submit.commands.retain(|command| matches!(command, Command::Pass(_)) || command.barriers().next().is_some());
 }
 
-fn edit_waits(submit: &mut Submit, edits: &[Edit], dropped: &[&Wait], family: u32) {
-    // An acquire whose release went out before the edit began still needs its wait.
-    let acquires: Vec<_> = (submit.commands.iter().flat_map(Command::barriers))
-        .filter(|barrier| barrier.is_acquire_on(family))
-        .flat_map(|barrier| &barrier.reasons)
-        .filter(|reason| reason.hazard == Hazard::Ownership)
-        .collect();
-    submit
-        .waits
-        .retain(|wait| !dropped.contains(&wait) || wait.reasons.iter().any(|reason| acquires.contains(&reason)));
+/// An acquire whose release went out before the edit began still needs its wait, which may be in an earlier submit.
+fn drop_waits(plan: &mut Plan, dropped: &[&Wait]) {
+    let mut later_acquires = HashSet::new();
+    for Submit { queue, waits, commands, .. } in plan.submits.iter_mut().rev() {
+        let family = plan.queues[*queue].family;
+        let acquires = commands.iter().flat_map(Command::barriers).filter(|barrier| barrier.is_acquire_on(family));
+        let reasons = acquires.flat_map(|barrier| &barrier.reasons).filter(|it| it.hazard == Hazard::Ownership);
+        later_acquires.extend(reasons.map(|reason| (*queue, reason.clone())));
+        let is_needed = |wait: &Wait| wait.reasons.iter().any(|it| later_acquires.contains(&(*queue, it.clone())));
+        waits.retain(|wait| !dropped.contains(&wait) || is_needed(wait));
+    }
+}
+
+fn edit_waits(submit: &mut Submit, edits: &[Edit]) {
     for wait in &mut submit.waits {
         for change in changes(edits, &wait.reasons) {
             match change {
@@ -313,5 +327,34 @@ fn set_event_early(submit: &mut Submit, target: &EditTarget) {
         (submit.commands.iter().position(is_producer), submit.commands.iter().position(is_set))
     {
         submit.commands[producer.min(set)..=set].rotate_right(1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sync::plan::Sharing;
+    use crate::sync::planner::tests::bench::{Bench, READ, WRITE, outline};
+    use crate::sync::strategy::{COMPUTE, GRAPHICS};
+
+    #[test]
+    fn a_dropped_wait_stays_for_as_long_as_a_later_submit_acquires_behind_it() {
+        let mut bench = Bench::with("schedule=declared semaphore_wait=all_commands frames_in_flight=2");
+        let [shared, owned, seed] = ["shared", "owned", "seed"].map(|name| bench.buffer(name));
+        [shared, owned, seed].into_iter().for_each(|buffer| bench.declared(buffer).copies = 3);
+        [shared, seed].into_iter().for_each(|buffer| bench.declared(buffer).sharing = Sharing::Concurrent);
+        bench.pass("first", GRAPHICS, &[(shared.ago(1), READ), (seed, WRITE)]);
+        bench.pass("produce", COMPUTE, &[(seed, READ), (shared, WRITE), (owned, WRITE)]);
+        bench.pass("second", GRAPHICS, &[(owned.ago(1), READ)]);
+        let plan = bench.steady();
+        let target = EditTarget::of(&plan.submits[0].waits[0].reasons[0]);
+        let (edits, mut editor) = ([Edit { target, change: Change::DropWait }], Editor::default());
+        let mut on_graphics = || {
+            let mut lines = outline(&editor.apply(plan.clone(), &edits).submitted);
+            lines.retain(|line| line.starts_with("graphics"));
+            lines
+        };
+        assert_eq!(on_graphics(), ["graphics: wait at ALL_COMMANDS, first", "graphics: acquire, second"]);
+        assert_eq!(on_graphics(), ["graphics: first", "graphics: second"]);
     }
 }

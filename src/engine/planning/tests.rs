@@ -133,6 +133,19 @@ fn a_wait_that_orders_layout_changes_is_dropped_for_the_checker_alone() {
 }
 
 #[test]
+fn a_transfer_that_spans_frames_goes_with_its_wait_in_the_described_plan() {
+    let settings = Settings { async_work: AsyncWork::Bloom, post_latency: 1, ..Settings::default() };
+    let breakage: Breakage = "drop-wait=hdr,trails,downsample 0".parse().unwrap();
+    let edit = breakage.resolve(&settled(&settings, QueueLayout::Split, &[]).1.submitted).unwrap().unwrap();
+    let broken = settled(&settings, QueueLayout::Split, std::slice::from_ref(&edit)).1;
+    assert!(!edit.applies_to(&broken.described));
+    let findings = check(&broken.described);
+    assert!(findings.iter().any(|finding| &*finding.resource == "hdr"));
+    assert!(findings.iter().all(|finding| !finding.message.contains("no release is pending")), "{findings:?}");
+    assert_eq!(check(&broken.submitted), []);
+}
+
+#[test]
 fn the_default_plans_are_exact_but_for_the_writes_that_they_name_for_validation() {
     for (scene, layout) in [Scene::Particles, Scene::Deferred].into_iter().flat_map(|it| LAYOUTS.map(|on| (it, on))) {
         let mut plan = Plan::clone(&settled(&Settings { scene, ..Settings::default() }, layout, &[]).1.submitted);
