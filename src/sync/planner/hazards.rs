@@ -25,7 +25,7 @@ impl Planner<'_> {
         let mut step = self.schedules.begin_pass(pass);
         for used in &pass.uses {
             match self.state(used).pending_release {
-                Some(release) => self.acquire(used, release, used.group_scope, &mut step),
+                Some(release) => self.acquire(used, release, used.group_scope, &used.pass, &mut step),
                 None => self.order_after_earlier_uses(used, &mut step),
             }
             let access = step.access(used.scope, &used.pass);

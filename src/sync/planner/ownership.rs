@@ -4,7 +4,7 @@ use super::context::Planner;
 use super::step::{BarrierSource, ScheduledPass, Step};
 use super::subresource::{SubresourceKey, SubresourceUse};
 use crate::sync::masks::{Accesses, Layout, Scope, Stages};
-use crate::sync::plan::{Barrier, Hazard, QueueId, Region, ResourceKind, SemaphoreId, Transfer};
+use crate::sync::plan::{Barrier, Hazard, PassLabel, QueueId, Region, ResourceKind, SemaphoreId, Transfer};
 use crate::sync::resource_states::{PendingRelease, QueuePosition, TrackedAccess};
 use crate::sync::strategy::{ReleaseTime, TransferMode};
 use std::collections::{BTreeMap, HashMap};
@@ -38,7 +38,9 @@ impl Planner<'_> {
             }
             // A switch orphaned the release, but the contents matter. Only its destination can take them, and pass them on.
             let mut step = self.schedules.begin_extra(release.destination, "acquire");
-            self.acquire(used, release, Scope::new(Stages::ALL_COMMANDS, Accesses::MEMORY_READ), &mut step);
+            let dst = Scope::new(Stages::ALL_COMMANDS, Accesses::MEMORY_READ);
+            let last_pass = self.state(used).last_pass.clone().expect("a pass gave the holder its contents");
+            self.acquire(used, release, dst, &last_pass, &mut step);
             self.schedules.push(step);
         }
         if let Some(owner) = self.releaser(used) {
@@ -46,8 +48,15 @@ impl Planner<'_> {
         }
     }
 
-    /// Answers the pending release in `step`.
-    pub(super) fn acquire(&mut self, used: &SubresourceUse, release: PendingRelease, dst: Scope, step: &mut Step) {
+    /// Answers the pending release in `step`. Whatever follows the acquire names `pass` as its producer.
+    pub(super) fn acquire(
+        &mut self,
+        used: &SubresourceUse,
+        release: PendingRelease,
+        dst: Scope,
+        pass: &PassLabel,
+        step: &mut Step,
+    ) {
         let before = self.state(used).clone();
         let mut barrier = self.transfer_half(used, before.holder.expect("a queue has released it"), release);
         let narrow = self.strategy.transfer == TransferMode::Maintenance8;
@@ -61,7 +70,7 @@ impl Planner<'_> {
 
         let state = self.state(used);
         (state.layout, state.pending_release) = (release.new_layout, None);
-        state.record_write(step.access(Scope::execution(dst.stages), &used.pass));
+        state.record_write(step.access(Scope::execution(dst.stages), pass));
         state.visible.push(dst);
     }
 

@@ -2,8 +2,9 @@
 
 use super::step::{BarrierSource, QueueWait, RequiredBarrier, ScheduledPass, Step};
 use super::submits::ClosedSchedules;
-use crate::sync::masks::{Layout, Stages};
-use crate::sync::plan::{Barrier, Pass, PassLabel, QueueId, QueueKind, Queues, Range, SemaphoreId, Use};
+use super::subresource::layout_for;
+use crate::sync::masks::Stages;
+use crate::sync::plan::{Barrier, Pass, PassLabel, QueueId, QueueKind, Queues, SemaphoreId, Use};
 use crate::sync::resource_states::QueuePosition;
 use crate::sync::strategy::{RenderingMode, Strategy, WaitStage};
 use crate::sync::usage::Load;
@@ -34,7 +35,7 @@ impl<'a> QueueSchedules<'a> {
             && !task.needs_dynamic_rendering
             && scheduled.uses.iter().any(|used| used.attachment);
         let uses = task.uses.iter().map(|&(region, usage)| {
-            let layout = if matches!(region.range, Range::Bytes { .. }) { Layout::UNDEFINED } else { usage.layout() };
+            let layout = layout_for(region.range, usage);
             Use { discard: usage.load() == Some(Load::Clear), ..Use::new(region, usage.scope(), layout) }
         });
         let pass = Pass {

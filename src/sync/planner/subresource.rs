@@ -3,6 +3,7 @@
 use crate::sync::graph::{Graph, Task};
 use crate::sync::masks::{Layout, Scope};
 use crate::sync::plan::{PassLabel, QueueId, Range, Region, ResourceId};
+use crate::sync::usage::Usage;
 use std::collections::BTreeMap;
 
 /// A part of a buffer, or a mip of a layer of an image, in the copy that was current so many frames ago.
@@ -29,6 +30,11 @@ pub(super) struct SubresourceUse {
     pub attachment: bool,
 }
 
+/// A buffer has no layout, whatever its usage.
+pub(super) fn layout_for(range: Range, usage: Usage) -> Layout {
+    if matches!(range, Range::Bytes { .. }) { Layout::UNDEFINED } else { usage.layout() }
+}
+
 pub(super) fn subresource_uses(graph: &Graph, task: &Task) -> Vec<SubresourceUse> {
     let mut uses = BTreeMap::new();
     for &(region, usage) in &task.uses {
@@ -43,7 +49,7 @@ pub(super) fn subresource_uses(graph: &Graph, task: &Task) -> Vec<SubresourceUse
                 queue: task.queue,
                 scope: Scope::NONE,
                 group_scope: Scope::NONE,
-                layout: if matches!(range, Range::Bytes { .. }) { Layout::UNDEFINED } else { usage.layout() },
+                layout: layout_for(range, usage),
                 needs_contents: false,
                 writes: false,
                 attachment: usage.load().is_some(),

@@ -143,8 +143,10 @@ fn an_orphaned_release_is_finished_and_handed_back() {
     let mut bench = round_trip("");
     bench.steady();
     bench.graph.tasks[0].queue = GRAPHICS;
+    let plan = bench.frame();
+    assert_eq!(between(&plan, "draw", "simulate").len(), 3, "each half is named after the pass that used it last");
     assert_eq!(
-        outline(&bench.frame()),
+        outline(&plan),
         [
             "compute: wait at ALL_COMMANDS, acquire, release",
             "graphics: wait at ALL_COMMANDS, acquire, simulate, barrier, draw"
