@@ -43,7 +43,8 @@ struct CheckerRun {
 struct CurrentCounts {
     /// Frames before this one may still race with those from before the change.
     first_frame: u64,
-    earlier_validation_errors: u64,
+    /// The errors in the instance's log that came before the change, or from another engine's frames.
+    unrelated_validation_errors: u64,
     tags: Tags,
 }
 
@@ -128,8 +129,18 @@ impl Detectors {
     /// Validation's verdict since the edits last changed.
     pub fn current_validation(&self) -> ValidationReport {
         let mut verdict = self.validation.verdict();
-        verdict.errors = verdict.errors.map(|errors| errors - self.current.earlier_validation_errors);
+        verdict.errors = verdict.errors.map(|errors| errors - self.current.unrelated_validation_errors);
         verdict
+    }
+
+    /// The errors of all engines on the instance.
+    pub(super) fn logged_validation_errors(&self) -> u64 {
+        self.validation.verdict().errors.unwrap_or(0)
+    }
+
+    /// Leaves out of the current count what has been logged since there were `logged` errors.
+    pub(super) fn disown_validation_errors_since(&mut self, logged: u64) {
+        self.current.unrelated_validation_errors += self.logged_validation_errors() - logged;
     }
 
     /// Starts the current counts anew, once the frames around `number` no longer race with each other.
@@ -145,7 +156,7 @@ impl Detectors {
     /// Checks a frame that has just been submitted. `transfer` says whether its strategy means to rely on maintenance9.
     pub(super) fn check(&mut self, frame: &CompiledFrame, transfer: TransferMode, number: u64) -> Result<()> {
         if number <= self.current.first_frame {
-            self.current.earlier_validation_errors = self.validation.verdict().errors.unwrap_or(0);
+            self.current.unrelated_validation_errors = self.logged_validation_errors();
         }
         let plan = &frame.planned.described;
         match &mut self.streak {

@@ -6,7 +6,7 @@ use crate::gpu::info::DeviceKind;
 use crate::scene::{self, Output};
 use crate::settings::{Settings, Timing};
 use crate::sync::plan::PassLabel;
-use crate::sync::strategy::{COMPUTE, Precision, Schedule};
+use crate::sync::strategy::{COMPUTE, GRAPHICS, Precision, Schedule};
 use std::collections::HashMap;
 
 const FRAMES: usize = 15;
@@ -18,9 +18,9 @@ pub struct IsolatedTiming {
     pub queue_ms: [f64; 2],
 }
 
-/// The speed-up if all the work of the less busy queue overlapped with that of the busier one.
-pub fn best_speed_up([graphics, compute]: [f64; 2]) -> f64 {
-    (graphics + compute) / graphics.max(compute)
+/// The speed-up if all the work of the other queues overlapped with that of the busiest one.
+pub fn best_speed_up<const QUEUES: usize>(queue_ms: [f64; QUEUES]) -> f64 {
+    queue_ms.iter().sum::<f64>() / queue_ms.into_iter().fold(0.0, f64::max)
 }
 
 impl IsolatedTiming {
@@ -42,10 +42,11 @@ impl IsolatedTiming {
         engine.run_offscreen(2 * FRAMES)?;
         let pass_ms = engine.timeline().pass_ms(FRAMES);
         let moved = Settings { use_async: true, ..apart };
-        let mut queue_ms = [0.0; 2];
-        for job in scene::declare(&moved, host.device().capabilities(), &Output::default())?.jobs {
-            queue_ms[usize::from(job.task.queue == COMPUTE)] += pass_ms.get(&job.task.label).unwrap_or(&0.0);
-        }
+        let jobs = scene::declare(&moved, host.device().capabilities(), &Output::default())?.jobs;
+        let queue_ms = [GRAPHICS, COMPUTE].map(|queue| {
+            let tasks = jobs.iter().map(|job| &job.task).filter(|task| task.queue == queue);
+            tasks.filter_map(|task| pass_ms.get(&task.label)).fold(0.0, |sum, ms| sum + ms)
+        });
         Ok(Self { pass_ms, queue_ms })
     }
 }

@@ -21,6 +21,8 @@ mod runner;
 #[cfg(test)]
 mod shader_tests;
 pub mod summary;
+#[cfg(test)]
+pub mod tests;
 
 pub use context::DeviceContext;
 pub use runner::{Observations, Target};
@@ -59,6 +61,16 @@ impl Engine {
         let mut sibling = Self::beside(Some(self.settings()), self.context(), settings)?;
         sibling.playback.view = self.playback.view;
         Ok(sibling)
+    }
+
+    /// Finishes this engine's frames, and lets `work` run those of siblings. All share validation's log, but what it
+    /// says meanwhile is not held against this engine's current frames.
+    pub fn stand_aside<T>(&mut self, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        self.finish()?;
+        let logged = self.detectors().logged_validation_errors();
+        let outcome = work(self);
+        self.runner.detectors_mut().disown_validation_errors_since(logged);
+        outcome
     }
 
     fn beside(running: Option<&Settings>, context: &DeviceContext, settings: &Settings) -> Result<Self> {

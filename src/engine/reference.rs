@@ -1,7 +1,7 @@
 //! Checks a step of the simulation, run on lavapipe, against the same physics on the CPU.
 
-use super::{DeviceContext, Engine, Target};
-use crate::gpu::{device::Device, instance::Instance, pipelines::Pipelines, shaders::ShaderSource};
+use super::tests::lavapipe;
+use super::{Engine, Target};
 use crate::settings::Settings;
 use glam::{Vec3, Vec3Swizzles, Vec4, vec3};
 use std::f32::consts::TAU;
@@ -27,12 +27,9 @@ fn force(position: Vec3, attractor: Vec4, step: f32) -> Vec3 {
 
 /// How many particles accelerate otherwise than `force` says, by more than `tolerance` in some axis.
 fn strays(octaves: u32, tolerance: f32) -> usize {
-    let instance = Instance::new(false, None).unwrap();
-    let device = Device::new(&instance, &instance.candidates(Some("llvmpipe")).unwrap()[0]).unwrap();
     let settings =
         Settings { particles: PARTICLES as u32, size: [32, 32], sim_work: Some(octaves), ..Settings::default() };
-    let mut engine =
-        Engine::new(&DeviceContext::new(Pipelines::new(&device, ShaderSource::default())), &settings).unwrap();
+    let mut engine = Engine::new(&lavapipe(), &settings).unwrap();
     let [first, second, third] = [(); 3].map(|()| {
         engine.frame(Target { read_back: Some("positions"), ..Target::default() }).unwrap();
         let bytes = engine.read_back().unwrap();

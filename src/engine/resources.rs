@@ -192,7 +192,7 @@ fn upload(
     Ok(Resident::new(frame.declared(staging).clone(), Some(memory)))
 }
 
-/// What is carried over is a buffer or an image of one mip, so one copy for each of its copies moves all of it.
+/// A pass copies one mip of one of the resource's copies.
 fn carry_over(frame: &mut Frame, old: &Resident, whole: ResourceHandle<OfEither>, first_queue: QueueId) {
     let (label, Description { name, copies, shape, .. }) = (old.declared.label(), &old.declared.description);
     let source = frame.resources.push(old.declared.clone());
@@ -200,11 +200,13 @@ fn carry_over(frame: &mut Frame, old: &Resident, whole: ResourceHandle<OfEither>
     let (replaced, declared) = (label.derive("replaced", 0, format!("old {name}")), frame.declared(source));
     (declared.key, declared.description.name) = (replaced.key, replaced.name);
     let queue = if matches!(shape, Shape::Buffer { .. }) { first_queue } else { GRAPHICS };
+    let mips: Vec<_> = source.each_mip().into_iter().zip(whole.each_mip()).collect();
     for copy in 0..*copies {
-        let pass = frame
-            .pass(label.derive("carry over", copy as usize, format!("carry over {name} #{copy}")), Work::Copy)
-            .on(queue)
-            .once();
-        pass.uses(source.ago(copy).copy_source()).uses(whole.ago(copy).copy_destination());
+        for (mip, (from, to)) in mips.iter().enumerate() {
+            let of_mip = if mips.len() > 1 { format!(" mip {mip}") } else { String::new() };
+            let (index, name) = (copy as usize * mips.len() + mip, format!("carry over {name} #{copy}{of_mip}"));
+            let pass = frame.pass(label.derive("carry over", index, name), Work::Copy).on(queue).once();
+            pass.uses(from.ago(copy).copy_source()).uses(to.ago(copy).copy_destination());
+        }
     }
 }

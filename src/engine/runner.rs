@@ -130,6 +130,10 @@ impl Runner {
         &self.detectors
     }
 
+    pub fn detectors_mut(&mut self) -> &mut Detectors {
+        &mut self.detectors
+    }
+
     pub fn timeline(&self) -> &Timeline {
         &self.timeline
     }

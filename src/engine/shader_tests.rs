@@ -74,7 +74,7 @@ fn signs(instruments: [&str; 2]) -> Vec<Sign> {
     let all = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).unwrap();
     let all = all.map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let unseen: Vec<_> = all.filter(|file| !file.ends_with(".glsl") && !files.contains(file.as_str())).collect();
-    assert_eq!(unseen, ["hash.comp"]);
+    assert_eq!(unseen, ["hash.comp"], "no frame above uses these shaders: add the setting that turns their pass on");
     signs.into_iter().collect()
 }
 

@@ -28,5 +28,7 @@ pub mod shader_interface;
 pub mod shaders;
 pub mod surface;
 pub mod swapchain;
+#[cfg(test)]
+mod tests;
 pub mod validation;
 pub mod work;

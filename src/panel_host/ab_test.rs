@@ -63,8 +63,7 @@ impl AbTest {
     /// A failure ends the trial.
     pub fn step(&mut self, engine: &mut Engine) -> Result<()> {
         let Some(mut trial) = self.trial.take() else { return Ok(()) };
-        engine.finish()?;
-        trial.step(engine)?;
+        engine.stand_aside(|host| trial.step(host))?;
         if trial.is_done() {
             self.outcome = trial.conclude();
         } else {

@@ -46,6 +46,12 @@ impl<Kind> ResourceHandle<Kind> {
         Self::new(Region { frames_ago, ..self.region })
     }
 
+    /// An image's mips one by one, or a buffer as it is.
+    pub fn each_mip(self) -> Vec<Self> {
+        let Range::Image { base_mip, mip_count, .. } = self.region.range else { return vec![self] };
+        (base_mip..base_mip + mip_count).map(|mip| Self::new(Image::new(self.region).mip(mip).region)).collect()
+    }
+
     pub fn storage_read(self, stage: ShaderStage) -> DeclaredUse {
         (self.region, Usage::StorageRead(stage))
     }

@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, LDR, Origin, Pixels};
 use super::handles::Image;
-use crate::gpu::memory::{Format, ImageShape, MemoryLocation, Shape};
+use crate::gpu::memory::{Format, ImageShape, MemoryLocation};
 use crate::gpu::work::Work;
 use crate::sync::plan::ResourceLabel;
 use crate::sync::usage::{Load, ShaderStage::Fragment, Usage};
@@ -42,10 +42,7 @@ pub fn panel(frame: &mut Frame, output: &Output, target: Image) {
 pub fn read_back(frame: &mut Frame, output: &Output) {
     let Some(wanted) = output.read_back.map(ResourceLabel::from) else { return };
     let Some(index) = frame.resources.position(|declared| declared.key == wanted.key) else { return };
-    let size = match frame.resources[index].description.shape {
-        Shape::Buffer { size, .. } => size,
-        Shape::Image(ImageShape { size: [width, height], .. }) => 4 * u64::from(width) * u64::from(height),
-    };
+    let size = frame.resources[index].description.shape.least_bytes();
     let (source, copy) = (frame.whole(index), frame.buffer_in(MemoryLocation::Host, READ_BACK, size));
     (frame.pass("copy to host", Work::Copy))
         .uses(source.copy_source())
