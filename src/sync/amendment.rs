@@ -22,6 +22,7 @@ pub enum Amendment {
     AddDependency(Site, SubpassDependency),
     /// Of a wait, a signal or an event's reset.
     SetStages(Site, Stages),
+    SetWaitValue(Site, u64),
     AddWait(usize, Wait),
     AddSignal(usize, Signal),
     /// A new timeline semaphore between two submits, each given with the stages of its side.
@@ -104,6 +105,9 @@ impl Amendment {
                     }
                 }
             },
+            Self::SetWaitValue(site, value) => {
+                plan.submits[site.submit].waits[site.item.expect("the site is a wait's").index()].value = value;
+            }
             Self::AddWait(submit, wait) => plan.submits[submit].waits.push(wait),
             Self::AddSignal(submit, signal) => plan.submits[submit].signals.push(signal),
             Self::AddSemaphore { signal, wait, frames_ago } => {

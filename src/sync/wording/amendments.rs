@@ -46,6 +46,7 @@ impl<'a> Instructions<'a> {
                 format!("add to the dependencies of {} {}", place(site), inline_table(&Writer::dependency(dependency)))
             }
             Amendment::SetStages(site, stages) => format!("give {} stage = \"{}\"", place(site), mask_names(stages)),
+            Amendment::SetWaitValue(site, value) => format!("give {} value = {value}", place(site)),
             Amendment::AddWait(index, ref wait) => {
                 format!("add to {} wait = [{}]", submit(index), inline_table(&writer.wait(wait)))
             }

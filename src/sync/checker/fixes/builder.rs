@@ -6,7 +6,9 @@ use crate::sync::checker::lowering::{implicit_incoming, implicit_outgoing};
 use crate::sync::checker::operation::Actor;
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::masks::{Scope, Stages};
-use crate::sync::plan::{Barrier, Command, Item, Plan, Rendering, SemaphoreKind, Site, SubpassDependency, Wait};
+use crate::sync::plan::{
+    Barrier, Command, Item, Plan, Rendering, SemaphoreKind, Signal, Site, SubpassDependency, Wait,
+};
 use std::collections::BTreeMap;
 
 /// What orders an operation that has no stage of its own.
@@ -26,12 +28,14 @@ pub struct FixBuilder<'a> {
     dependencies: BTreeMap<[Option<usize>; 2], [Scope; 2]>,
     /// What waits and signals need beyond their stages.
     stages: BTreeMap<Site, Stages>,
+    /// The timeline values that waits must rise to.
+    values: BTreeMap<Site, u64>,
 }
 
 impl<'a> FixBuilder<'a> {
     pub fn new(plan: &'a Plan, consumer: &'a Actor, stalled: bool) -> Self {
-        let (amendments, entries, new_entries, dependencies, stages) = Default::default();
-        Self { plan, consumer, stalled, amendments, entries, new_entries, dependencies, stages }
+        let (amendments, entries, new_entries, dependencies, stages, values) = Default::default();
+        Self { plan, consumer, stalled, amendments, entries, new_entries, dependencies, stages, values }
     }
 
     pub fn push(&mut self, amendment: Amendment) {
@@ -122,16 +126,22 @@ impl<'a> FixBuilder<'a> {
     pub fn add_semaphore(&mut self, signal: (usize, Stages), wait: (usize, Stages), frames_ago: u32) {
         let (plan, submits) = (self.plan, &self.plan.submits);
         let shared = submits[signal.0].signals.iter().enumerate().find_map(|(signal_place, own)| {
+            let is_on_it =
+                |it: &Wait| (it.semaphore, it.frames_ago) == (own.semaphore, frames_ago) && it.value <= own.value;
+            let wait_place = submits[wait.0].waits.iter().position(is_on_it)?;
             let is_timeline = plan.semaphores[own.semaphore].kind == SemaphoreKind::Timeline;
-            let is_same = |it: &Wait| (it.semaphore, it.value, it.frames_ago) == (own.semaphore, own.value, frames_ago);
-            let wait_place = submits[wait.0].waits.iter().position(is_same)?;
-            let signals = submits.iter().flat_map(|submit| &submit.signals).filter(|it| it.semaphore == own.semaphore);
-            let is_only_pair = signals.count() == 1 && (is_timeline || (frames_ago == 0 && signal.0 < wait.0));
-            is_only_pair.then_some((signal_place, wait_place))
+            let is_rival = |it: &&Signal| it.semaphore == own.semaphore && it.value == own.value;
+            let is_alone = submits.iter().flat_map(|submit| &submit.signals).filter(is_rival).count() == 1;
+            (is_alone && (is_timeline || (frames_ago == 0 && signal.0 < wait.0))).then_some((signal_place, wait_place))
         });
         let Some((signal_place, wait_place)) = shared else {
             return self.push(Amendment::AddSemaphore { signal, wait, frames_ago });
         };
+        let value = submits[signal.0].signals[signal_place].value;
+        if submits[wait.0].waits[wait_place].value < value {
+            let wanted = self.values.entry(Site::of_submit(wait.0).at(Item::Wait(wait_place))).or_default();
+            *wanted = value.max(*wanted);
+        }
         self.widen_stages(Site::of_submit(signal.0).at(Item::Signal(signal_place)), signal.1);
         self.widen_stages(Site::of_submit(wait.0).at(Item::Wait(wait_place)), wait.1);
     }
@@ -162,6 +172,7 @@ impl<'a> FixBuilder<'a> {
             ));
         }
         all.append(&mut self.amendments);
+        all.extend(self.values.iter().map(|(&site, &value)| Amendment::SetWaitValue(site, value)));
         all.extend(self.stages.iter().filter_map(|(&site, &stages)| self.wider_stages(site, stages)));
         all
     }

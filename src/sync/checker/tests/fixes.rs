@@ -131,6 +131,7 @@ fn the_cure_fits_the_cause() {
         ("initial-owner", "prepare it before that frame"),
         ("load-dont-care", "load = \"CLEAR\""),
         ("event-never-reset", "`culled` between them is never reset"),
+        ("timeline-value", "value = 2"),
         ("aliasing", "the layout transition on line 31 writes bloom"),
     ] {
         assert!(report_on(case).contains(expected), "{}", report_on(case));
