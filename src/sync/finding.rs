@@ -63,9 +63,10 @@ pub enum Problem {
         expected: Layout,
         actual: Layout,
     },
-    /// The producer threw away the contents that the consumer reads.
+    /// The producer threw away the contents that the consumer reads. `partly` says that some rectangles have theirs.
     LostContents {
         aliased: bool,
+        partly: bool,
     },
     NotOwner {
         family: u32,
@@ -127,6 +128,7 @@ pub enum Violation {
     HostStageInEvent,
     HostStageInWait,
     AliasesInOneCommand,
+    CopyOverlapsItself,
     ImageNotAcquired,
 
     NonGraphicsStagesInSubpass(Stages),
@@ -137,9 +139,13 @@ pub enum Violation {
     TransitionInSubpass,
     BufferBarrierInSubpass,
     EventChangedInSubpass,
+    NotAttached,
+    /// A shader reaches an attachment by a descriptor, while either is written.
+    FeedbackLoop,
 
     NeverSignalled,
     Deadlock,
+    FenceStillPending,
     /// A timeline's signal does not come after that of the next lower value.
     TimelineMayNotRise,
     BinaryWaitWithoutSignal,

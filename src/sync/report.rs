@@ -26,7 +26,7 @@ pub struct Located<T> {
 }
 
 pub fn check_file(path: &Path) -> Result<CheckReport> {
-    let in_file = |cause: Error| Error::Input(format!("{}: {cause}", path.display()));
+    let in_file = |cause: Error| Error::Input(format!("{}: {cause}", files::shown(path)));
     file::admit_size(path.metadata().map_or(0, |metadata| metadata.len())).map_err(in_file)?;
     check_text(&path.display().to_string(), &files::read_text(path)?).map_err(in_file)
 }

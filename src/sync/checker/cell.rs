@@ -1,6 +1,6 @@
 //! What the checker remembers of each piece of a resource.
 
-use super::history::History;
+use super::history::{Discard, History};
 use super::operation::Actor;
 use crate::sync::masks::Layout;
 use crate::sync::plan::{Range, Rect, Transfer};
@@ -14,8 +14,6 @@ pub struct Cell {
     /// A wrong layout that a pass stated. A barrier from it is the same mistake, and is not reported again.
     pub mistaken_for: Option<Layout>,
     pub owner: Owner,
-    /// What made the contents undefined, if no pass has written them since.
-    pub discarded: Option<Discard>,
     /// Rectangles that do not overlap and that cover everything. There is one, unless uses have stated rectangles.
     tiles: Vec<(Rect, History)>,
 }
@@ -36,26 +34,19 @@ pub struct TransferHalf {
     pub layouts: [Layout; 2],
 }
 
-/// An operation that left contents undefined.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Discard {
-    pub actor: Rc<Actor>,
-    pub frame: u64,
-    /// The layout in which they could have been kept. Absent if there was nothing to keep.
-    pub real_layout: Option<Layout>,
-}
-
 const EVERYWHERE: Rect = Rect { min: [0; 2], max: [u32::MAX; 2] };
 
 impl Cell {
     pub fn new(layout: Option<Layout>, family: Option<u32>) -> Self {
         let (owner, tiles) = (family.map_or(Owner::Anyone, Owner::Family), vec![(EVERYWHERE, History::default())]);
-        Self { layout, mistaken_for: None, owner, discarded: None, tiles }
+        Self { layout, mistaken_for: None, owner, tiles }
     }
 
     /// A write through one alias leaves the others undefined, and an image among them in no layout.
     pub fn lose_to_alias(&mut self, actor: &Rc<Actor>, frame: u64, is_image: bool) {
-        self.discarded = Some(Discard { actor: actor.clone(), frame, real_layout: None });
+        for (_, history) in &mut self.tiles {
+            history.discarded = Some(Discard { actor: actor.clone(), frame, real_layout: None });
+        }
         self.owner = Owner::Anyone;
         if is_image {
             (self.layout, self.mistaken_for) = (Some(Layout::UNDEFINED), None);
@@ -66,19 +57,23 @@ impl Cell {
         self.tiles.iter().map(|(_, history)| history)
     }
 
+    pub fn has_some_contents(&self) -> bool {
+        self.histories().any(|history| history.discarded.is_none())
+    }
+
     /// The histories of exactly the texels in `rect`, or of all.
     pub fn histories_in(&mut self, rect: Option<Rect>) -> impl Iterator<Item = &mut History> {
         if let Some(rect) = rect {
             self.cut_along(rect);
         }
-        let inside = self.tiles.iter_mut().filter(move |(tile, _)| rect.is_none_or(|rect| overlap(*tile, rect)));
+        let inside = self.tiles.iter_mut().filter(move |(tile, _)| rect.is_none_or(|rect| tile.overlaps(rect)));
         inside.map(|(_, history)| history)
     }
 
     /// Splits each tile that lies partly within `rect`.
     fn cut_along(&mut self, rect: Rect) {
         for index in 0..self.tiles.len() {
-            if !overlap(self.tiles[index].0, rect) {
+            if !self.tiles[index].0.overlaps(rect) {
                 continue;
             }
             for axis in 0..2 {
@@ -103,13 +98,14 @@ impl Cell {
         }
     }
 
+    /// About how many accesses its tiles hold beyond those of the first.
+    pub fn tiled_size(&self) -> usize {
+        (self.tiles.len() - 1) * (1 + self.tiles[0].1.accesses().count())
+    }
+
     /// What a visit to it costs. Of many tiles, a visit mostly only passes each by.
     pub fn weight(&self) -> usize {
         let first = &self.tiles[0].1;
         1 + first.writes.len() + first.reads.len() + self.tiles.len() / 8
     }
-}
-
-fn overlap(one: Rect, other: Rect) -> bool {
-    (0..2).all(|axis| one.min[axis] < other.max[axis] && other.min[axis] < one.max[axis])
 }

@@ -17,6 +17,8 @@ const WIDE: usize = if cfg!(test) { 1 } else { 32 };
 /// Over this many cells, a read that is at fault is reported once, and not for each time that it is repeated.
 const VERY_WIDE: usize = 256;
 const MOST_REPEATS: usize = 8;
+/// What each access that is copied to a new tile costs, so that the limit on steps bounds memory too.
+const TILE_STEPS: usize = 32;
 
 /// What a visit does, as far as that makes a difference to a cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -137,12 +139,13 @@ impl CellMap {
         if self.repeats.is_empty()
             && let Some(entry) = self.entries.get_mut(&span.start).filter(|entry| entry.end == span.end)
         {
-            return tally.add(visitor(&mut entry.cell, span), &entry.cell);
+            return tally.visit(&mut entry.cell, |cell| visitor(cell, span));
         }
         let inner_ends = self.repeats.iter().flat_map(|repeat| [repeat.span.start, repeat.span.end]);
         for place in inner_ends.filter(|place| span.contains(place)).chain([span.start, span.end]) {
             let around = self.entries.range_mut(..place).next_back().map(|(_, entry)| entry);
             if let Some(entry) = around.filter(|entry| entry.end > place) {
+                tally.cost += TILE_STEPS * entry.cell.tiled_size();
                 let rest = entry.clone();
                 entry.end = place;
                 self.entries.insert(place, rest);
@@ -156,7 +159,7 @@ impl CellMap {
                 entry.cell.histories_in(None).for_each(|history| remember(&mut history.reads, read.clone()));
             }
             entry.version = self.version;
-            tally.add(visitor(&mut entry.cell, start..entry.end), &entry.cell);
+            tally.visit(&mut entry.cell, |cell| visitor(cell, start..entry.end));
             match &mut previous {
                 Some(previous) if previous.cell == entry.cell => {
                     previous.end = entry.end;
@@ -180,10 +183,11 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, is_well: bool, cell: &Cell) {
+    fn visit(&mut self, cell: &mut Cell, visitor: impl FnOnce(&mut Cell) -> bool) {
+        let size = cell.tiled_size();
         self.cells += 1;
-        self.faults += usize::from(!is_well);
-        self.cost += cell.weight();
+        self.faults += usize::from(!visitor(cell));
+        self.cost += cell.weight() + TILE_STEPS * cell.tiled_size().saturating_sub(size);
     }
 
     fn may_repeat(&self, purpose: VisitPurpose) -> bool {

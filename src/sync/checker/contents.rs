@@ -1,7 +1,7 @@
 //! The rules about a cell's layout, owner and contents, as opposed to the order of its accesses.
 
-use super::cell::{Cell, Discard, Owner, TransferHalf};
-use super::history::PastAccess;
+use super::cell::{Cell, Owner, TransferHalf};
+use super::history::{Discard, History, PastAccess};
 use super::layouts::meaning;
 use super::log::{Consumer, Evidence, Log, Producer};
 use super::memory::has_start;
@@ -39,12 +39,15 @@ impl StateCheck<'_> {
             let Consumer { actor, frame, .. } = *self.consumer;
             (discard.actor.kind, discard.actor.site, discard.frame) == (AccessKind::LoadOp, actor.site, frame)
         };
-        match access.contents {
-            Contents::Needs => self.expect_contents(cell),
-            Contents::Leaves => {}
-            Contents::Defines => cell.discarded = None,
-            Contents::Discards => self.discard(cell, cell.layout.filter(|_| cell.discarded.is_none())),
-            Contents::Stores => drop(cell.discarded.take_if(|discard| is_own_load(discard))),
+        let (layout, partly) = (cell.layout, access.contents_rect.is_none() && cell.has_some_contents());
+        for history in cell.histories_in(access.contents_rect) {
+            match access.contents {
+                Contents::Needs => self.expect_contents(history, partly),
+                Contents::Leaves => {}
+                Contents::Defines => history.discarded = None,
+                Contents::Discards => self.discard(history, layout.filter(|_| history.discarded.is_none())),
+                Contents::Stores => drop(history.discarded.take_if(|discard| is_own_load(discard))),
+            }
         }
     }
 
@@ -57,7 +60,8 @@ impl StateCheck<'_> {
         if let (AccessKind::Acquire, Some(half)) = (kind, half) {
             is_matched = self.expect_release(cell, half);
         } else if transition.changes_layout() && old == Layout::UNDEFINED {
-            self.discard(cell, cell.layout);
+            let layout = cell.layout;
+            cell.histories_in(None).for_each(|history| self.discard(history, layout));
         } else {
             self.expect_owner(cell);
             if old != Layout::UNDEFINED {
@@ -77,12 +81,14 @@ impl StateCheck<'_> {
     /// Presentation needs the contents in PRESENT_SRC. The plan does not say which family presents.
     pub fn presentation(&mut self, cell: &mut Cell) {
         self.expect_layout(cell, Layout::PRESENT_SRC_KHR);
-        self.expect_contents(cell);
+        let partly = cell.has_some_contents();
+        cell.histories().for_each(|history| self.expect_contents(history, partly));
         self.expect_acquired(cell);
     }
 
-    fn discard(&self, cell: &mut Cell, real_layout: Option<Layout>) {
-        cell.discarded = Some(Discard { actor: self.consumer.actor.clone(), frame: self.consumer.frame, real_layout });
+    fn discard(&self, history: &mut History, real_layout: Option<Layout>) {
+        history.discarded =
+            Some(Discard { actor: self.consumer.actor.clone(), frame: self.consumer.frame, real_layout });
     }
 
     fn report(&mut self, evidence: impl FnOnce(&Self) -> Evidence) {
@@ -121,14 +127,17 @@ impl StateCheck<'_> {
         });
     }
 
-    fn expect_contents(&mut self, cell: &Cell) {
-        let Some(Discard { actor, frame, real_layout }) = &cell.discarded else { return };
+    fn expect_contents(&mut self, history: &History, partly: bool) {
+        let Some(Discard { actor, frame, real_layout }) = &history.discarded else { return };
         self.report(|check| {
             let (pairs, frames_ago) = (actor.pairs, (check.consumer.frame - frame) as u32);
             let producer =
                 Producer { actor: actor.clone(), frames_ago, tick: 0, pairs, is_merged: false, is_after_set: false };
             let aliased = actor.region.resource != check.consumer.actor.region.resource;
-            Evidence { real_layout: *real_layout, ..Evidence::new(Problem::LostContents { aliased }, Some(producer)) }
+            Evidence {
+                real_layout: *real_layout,
+                ..Evidence::new(Problem::LostContents { aliased, partly }, Some(producer))
+            }
         });
     }
 

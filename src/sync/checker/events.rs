@@ -1,7 +1,7 @@
 //! The state of events, and the rules for setting, waiting for and resetting them.
 
 use super::clock::{Clock, Level, Mark, Tick};
-use super::log::Log;
+use super::log::{Log, MOST_PARTS};
 use crate::sync::amendment::Amendment;
 use crate::sync::finding::{Finding, Violation};
 use crate::sync::masks::{Scope, Stages};
@@ -103,8 +103,12 @@ impl EventState {
             }
             Some(signal) => {
                 let event = plan.command_at(site).and_then(Command::event).expect("the command is an event's");
-                let matching = Command::WaitEvent { event, barriers: signal.barriers.clone() };
-                (Violation::EventHalvesDiffer, vec![Amendment::ReplaceCommand(site, matching)])
+                let matching =
+                    || Amendment::ReplaceCommand(site, Command::WaitEvent { event, barriers: signal.barriers.clone() });
+                (
+                    Violation::EventHalvesDiffer,
+                    (signal.barriers.len() <= MOST_PARTS).then(matching).into_iter().collect(),
+                )
             }
         };
         let same = |(set, waited): &(&Barrier, &Barrier)| **set == waited.without_reasons();

@@ -5,14 +5,14 @@ use super::cell_map::VisitPurpose;
 use super::clock::{Clock, Guarantees, Level, Mark, Sequence, Tick};
 use super::contents::StateCheck;
 use super::events::{EventStates, FirstHalf, FirstHalves};
-use super::hazards::{AccessCheck, HostKnowledge};
+use super::hazards::{AccessCheck, HostKnowledge, may_read_later};
 use super::history::Position;
 use super::log::{CallMade, Consumer, Log};
 use super::memory::TrackedMemory;
-use super::operation::{Access, Call, Dependency, Operation, Phase, Transition};
+use super::operation::{Access, Call, Dependency, Operation, Phase, RegionBarrier, Transition};
 use super::stage_access::StageAccessSet;
 use super::transitions::TransitionCheck;
-use crate::sync::plan::{Plan, QueueId};
+use crate::sync::plan::{Plan, QueueId, Submit};
 use index_vec::IndexVec;
 
 /// All that the commands so far have left on the device.
@@ -41,6 +41,7 @@ pub struct Execution<'a> {
     log: &'a mut Log,
     host: &'a HostKnowledge,
     pub queue: QueueId,
+    may_read_later: bool,
     /// Within a subpass, the queue's guarantees in `device` are that subpass's.
     pub subpass: Option<Sequence>,
     pub render_pass_begin: Option<Tick>,
@@ -52,9 +53,10 @@ impl<'a> Execution<'a> {
         device: &'a mut DeviceState,
         log: &'a mut Log,
         host: &'a HostKnowledge,
-        queue: QueueId,
+        submit: &Submit,
     ) -> Self {
-        Self { plan, device, log, host, queue, subpass: None, render_pass_begin: None }
+        let (queue, may_read_later) = (submit.queue, may_read_later(plan, submit));
+        Self { plan, device, log, host, queue, may_read_later, subpass: None, render_pass_begin: None }
     }
 
     pub fn run(&mut self, operation: &Operation) {
@@ -106,7 +108,7 @@ impl<'a> Execution<'a> {
         let DeviceState { queues, memory, .. } = &mut *self.device;
         let (plan, log) = (self.plan, &mut *self.log);
         let position = Position { queue: self.queue, subpass: self.subpass, guarantees: &queues[self.queue] };
-        let all_queues = (plan.frames_in_flight.is_some() || plan.serialize).then_some(&queues.raw[..]);
+        let all_queues = self.may_read_later.then_some(&queues.raw[..]);
         for access in accesses {
             let check = AccessCheck {
                 access,
@@ -137,10 +139,10 @@ impl<'a> Execution<'a> {
             if !is_judged {
                 continue;
             }
-            memory.change_aliases(access.actor.region, |cell, is_image| {
+            memory.change_aliases(access.actor.region, |cell, alias| {
                 cell.histories().for_each(|history| check.follow_alias(log, &consumer, history));
                 if access.writes {
-                    cell.lose_to_alias(consumer.actor, consumer.frame, is_image);
+                    cell.lose_to_alias(consumer.actor, consumer.frame, alias.is_image);
                 }
             });
         }
@@ -183,7 +185,7 @@ impl<'a> Execution<'a> {
         for (dependency, first_half) in call.dependencies.iter().zip(&first_halves.halves) {
             self.second_half(dependency, first_half, tick);
         }
-        for &(place, region) in &call.regions {
+        for &RegionBarrier { place, region, makes_transition } in &call.regions {
             let (dependency, clock) = (&call.dependencies[place], &first_halves.halves[place].available);
             let second_scope = self.second_scope(dependency, tick);
             // Returns whether every write was available.
@@ -200,11 +202,15 @@ impl<'a> Execution<'a> {
             let (sequence, pairs) = (second_scope.sequence, dependency.makes_visible);
             let purpose = VisitPurpose::MakeVisible { sequence, second_scope: second_scope.pairs, pairs };
             self.device.memory.visit(region, purpose, Vec::new, |cell, _| make_visible(cell));
-            self.device.memory.change_aliases(region, |cell, _| _ = make_visible(cell));
+            self.device.memory.change_aliases(region, |cell, alias| {
+                if alias.is_covered || makes_transition {
+                    make_visible(cell);
+                }
+            });
         }
         for transition in &call.transitions {
-            let after = transition.after.iter().map(|&place| &first_halves.halves[place].available);
-            let before = transition.before.iter().map(|&place| &call.dependencies[place]);
+            let after = transition.follows.iter().map(|&place| &first_halves.halves[place].available);
+            let before = transition.precedes.iter().map(|&place| &call.dependencies[place]);
             self.transition(transition, after, before, [first_halves.tick, tick]);
         }
         if let (Some(calls), None) = (&mut self.log.calls, self.subpass) {
@@ -237,9 +243,9 @@ impl<'a> Execution<'a> {
             cell.histories_in(None).for_each(|history| check.apply(log, consumer, history, is_matched));
             cell.join_tiles();
         });
-        memory.change_aliases(transition.actor.region, |cell, is_image| {
+        memory.change_aliases(transition.actor.region, |cell, alias| {
             cell.histories().for_each(|history| check.follow_all(log, &consumer, history));
-            cell.lose_to_alias(consumer.actor, consumer.frame, is_image);
+            cell.lose_to_alias(consumer.actor, consumer.frame, alias.is_image);
         });
     }
 }

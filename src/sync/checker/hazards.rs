@@ -7,8 +7,8 @@ use super::log::{Conflict, Consumer, Log};
 use super::operation::{Access, Contents, Phase};
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Missing};
-use crate::sync::masks::Accesses;
-use crate::sync::plan::{Hazard, QueueId};
+use crate::sync::masks::{Accesses, Stages};
+use crate::sync::plan::{Hazard, Plan, QueueId, Submit};
 
 /// What the host knew when it submitted a batch.
 #[derive(Clone, Debug, Default)]
@@ -19,12 +19,18 @@ pub struct HostKnowledge {
     pub shown: Clock,
 }
 
+/// Whether a read on the host that `submit` lists may be meant for later, once the host has waited for the frame.
+/// It is not, where the submit states a wait of its own for work of this frame.
+pub fn may_read_later(plan: &Plan, submit: &Submit) -> bool {
+    (plan.frames_in_flight.is_some() || plan.serialize) && submit.host_waits.iter().all(|wait| wait.frames_ago() > 0)
+}
+
 /// One access, and all that is known when it is made.
 pub struct AccessCheck<'a> {
     pub access: &'a Access,
     pub position: Position<'a>,
     pub host: &'a HostKnowledge,
-    /// Every queue's, if the host will wait for this frame. A read on the host can then be put off until it has.
+    /// Every queue's, if the host can put off a read until it has waited for this frame.
     pub all_queues: Option<&'a [Guarantees]>,
     /// When the render pass instance began, if it is in one.
     pub render_pass_begin: Option<Tick>,
@@ -73,17 +79,18 @@ impl AccessCheck<'_> {
         }
     }
 
-    /// The host reads at once what it has already been shown, and anything else after its wait for this frame.
+    /// The host reads at once what it has already been shown, and the rest of this frame's copy after its wait for the frame.
     fn read_on_host(&self, log: &mut Log, consumer: &Consumer, history: &mut History) {
         let (pairs, mut is_put_off) = (StageAccessSet::HOST_READ, false);
+        let all_queues = self.all_queues.filter(|_| consumer.actor.region.frames_ago == 0);
         for write in history.writes.iter().filter(|write| write.mark.tick != consumer.tick) {
             let will_be_shown = |(queue, guarantees)| {
                 write.not_shown(pairs, Position { queue: QueueId::new(queue), subpass: None, guarantees }).is_empty()
             };
             let is_shown = write.is_available(&self.host.shown) || write.is_shown_to(&self.host.complete);
-            let can_wait = !is_shown && self.all_queues.is_some_and(|all| all.iter().enumerate().any(will_be_shown));
-            is_put_off |= !is_shown && self.all_queues.is_some();
-            let is_ordered = self.all_queues.is_some() || write.is_complete(&self.host.complete);
+            let can_wait = !is_shown && all_queues.is_some_and(|all| all.iter().enumerate().any(will_be_shown));
+            is_put_off |= !is_shown && all_queues.is_some();
+            let is_ordered = all_queues.is_some() || write.is_complete(&self.host.complete);
             let conflict = Conflict {
                 hazard: Hazard::ReadAfterWrite,
                 required: Missing::Visibility,
@@ -162,19 +169,24 @@ impl AccessCheck<'_> {
         let pairs = self.access.begins;
         let Some(begin) = self.render_pass_begin else { return pairs };
         let (in_instance, kind) = (earlier.subpass.is_some(), earlier.actor.kind);
-        if self.access.actor.kind == AccessKind::StoreOp && in_instance && !kind.is_transition() {
-            return StageAccessSet::NONE;
+        let (attachment, input) =
+            (StageAccessSet::attachment_accesses(), StageAccessSet::of_accesses(Accesses::INPUT_ATTACHMENT_READ));
+        if self.access.actor.kind == AccessKind::StoreOp {
+            // A store follows what went through the attachment, and its own subpass's fragment shaders.
+            let fragments = StageAccessSet::of_stages(Stages::FRAGMENT_SHADER);
+            let followed = attachment | if earlier.subpass == self.position.subpass { fragments } else { input };
+            return if in_instance && followed.contains(earlier.mark.pairs) { StageAccessSet::NONE } else { pairs };
         }
-        let attachment = StageAccessSet::attachment_accesses();
         // The load operation comes before every draw, and has been judged against the writes before it.
         let was_loaded = earlier.last_load > begin || (in_instance && kind == AccessKind::LoadOp);
         if was_loaded && self.access.actor.kind == AccessKind::Pass {
-            return pairs - attachment - StageAccessSet::of_accesses(Accesses::INPUT_ATTACHMENT_READ);
+            return pairs - attachment - input;
         }
         let in_rasterization_order = earlier.subpass == self.position.subpass
             && kind == AccessKind::Pass
             && attachment.contains(earlier.mark.pairs);
-        if in_rasterization_order { pairs - attachment } else { pairs }
+        let coherent = attachment - StageAccessSet::of_accesses(Accesses::COLOR_ATTACHMENT_READ_NONCOHERENT_EXT);
+        if in_rasterization_order { pairs - coherent } else { pairs }
     }
 
     fn follow(
@@ -202,7 +214,7 @@ impl AccessCheck<'_> {
         log.conflict(
             earlier,
             consumer,
-            Conflict { hazard, required, pairs, lacking, missing, aliased: consumer.span.is_none() },
+            Conflict { hazard, required, pairs, lacking, missing, aliased: consumer.is_in_alias() },
         );
     }
 }

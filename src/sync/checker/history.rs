@@ -6,6 +6,7 @@
 use super::clock::{Clock, Guarantees, Level, Mark, Sequence, Tick};
 use super::operation::Actor;
 use super::stage_access::StageAccessSet;
+use crate::sync::masks::Layout;
 use crate::sync::plan::QueueId;
 use std::rc::Rc;
 
@@ -218,6 +219,17 @@ pub struct History {
     pub writes: Vec<PastAccess>,
     /// The reads since then.
     pub reads: Vec<PastAccess>,
+    /// What made the contents undefined, if no pass has written them since.
+    pub discarded: Option<Discard>,
+}
+
+/// An operation that left contents undefined.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Discard {
+    pub actor: Rc<Actor>,
+    pub frame: u64,
+    /// The layout in which they could have been kept. Absent if there was nothing to keep.
+    pub real_layout: Option<Layout>,
 }
 
 impl History {

@@ -6,10 +6,10 @@ use super::operation::SubmitStep;
 use super::submission::{FrameRun, World};
 use super::swapchain::UsedSwapchain;
 use super::{fixes, lowering, validity};
-use crate::sync::finding::{Finding, Problem};
+use crate::sync::finding::{Finding, Problem, Violation};
 use crate::sync::masks::Layout;
 use crate::sync::plan::limits::{self, Refusal};
-use crate::sync::plan::{Command, HostWait, Item, Plan, ResourceId, SemaphoreKind};
+use crate::sync::plan::{Command, Item, Plan, ResourceId, SemaphoreKind};
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
@@ -79,10 +79,7 @@ fn warm_up_frames(plan: &Plan) -> u32 {
     let of_events = plan.events.iter().filter_map(|event| event.copies);
     let copies = plan.resources.iter().map(|resource| resource.copies).chain(of_semaphores).chain(of_events);
     let waits = plan.submits.iter().flat_map(|submit| &submit.waits).map(|wait| wait.frames_ago);
-    let host_waits = plan.submits.iter().flat_map(|submit| &submit.host_waits).map(|wait| match *wait {
-        HostWait::Fence { frames_ago, .. } | HostWait::Semaphore { frames_ago, .. } => frames_ago,
-        HostWait::QueueIdle(_) | HostWait::DeviceIdle => 0,
-    });
+    let host_waits = plan.submits.iter().flat_map(|submit| &submit.host_waits).map(|wait| wait.frames_ago());
     // A region names a copy whose life began that many frames ago, and which must have had a whole turn before that.
     let turns = plan.regions().map(|region| {
         let copies = plan.resources[region.resource].copies;
@@ -150,7 +147,10 @@ impl Judgement {
         findings.extend(self.at_start.iter().filter(|finding| known.insert(key(finding))).cloned());
         // A submit's signals come after its commands.
         let is_signal = |finding: &Finding| matches!(finding.site.item, Some(Item::Signal(_)));
-        findings.sort_by_key(|finding| (finding.site.submit, is_signal(finding), finding.site));
+        // A stage that a subpass lacks does nothing there, so it is not the cause of a hazard at the same site.
+        let is_idle =
+            |finding: &Finding| matches!(finding.problem, Problem::Invalid(Violation::NonGraphicsStagesInSubpass(_)));
+        findings.sort_by_key(|finding| (finding.site.submit, is_signal(finding), finding.site, is_idle(finding)));
         findings
     }
 }

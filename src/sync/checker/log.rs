@@ -15,7 +15,7 @@ use std::rc::Rc;
 /// Bounds the memory that advice takes. Beyond it there is none.
 const MOST_NEEDS: usize = 2_000_000;
 /// A fix that would need more parts than this is not worked out.
-const MOST_PARTS: usize = 64;
+pub const MOST_PARTS: usize = 64;
 
 /// Which problems a frame reports.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -124,6 +124,13 @@ pub struct Consumer<'a> {
     pub first_scope_end: Tick,
     /// Absent in another resource's cell.
     pub span: Option<Stretch>,
+}
+
+impl Consumer<'_> {
+    /// Whether the cell is another resource's, in the same memory.
+    pub fn is_in_alias(&self) -> bool {
+        self.span.is_none()
+    }
 }
 
 impl Producer {

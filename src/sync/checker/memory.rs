@@ -1,6 +1,6 @@
 //! Finds the cells of a region, and those of the other resources that share its memory.
 
-use super::cell::Cell;
+use super::cell::{Cell, Owner};
 use super::cell_map::{CellMap, VisitPurpose};
 use super::history::PastAccess;
 use super::spans::{Stretch, for_each_span};
@@ -12,6 +12,9 @@ use std::collections::HashMap;
 /// A frame is refused once visiting its cells has cost this much. That takes a second or two.
 /// The tests are not optimized, and meet the limit sooner.
 pub const MOST_STEPS: usize = if cfg!(test) { 1_000_000 } else { 64_000_000 };
+
+/// Finding an alias's cells takes about as long as visiting this many.
+const ALIAS_STEPS: usize = 16;
 
 /// The cells of all resources.
 #[derive(Debug, Default)]
@@ -41,6 +44,14 @@ pub struct Piece {
     pub aspect: Aspects,
 }
 
+/// Another resource in the memory of a region.
+#[derive(Clone, Copy)]
+pub struct Alias {
+    pub is_image: bool,
+    /// The region has all the memory that the two resources share.
+    pub is_covered: bool,
+}
+
 impl TrackedMemory {
     /// Keeps the cells of the resources that the plan still has. New images start in `layout` unless they state one.
     pub fn adopt(&mut self, plan: &Plan, layout: Option<Layout>) {
@@ -63,12 +74,30 @@ impl TrackedMemory {
                 |was: &Resource| was.copies == resource.copies && was.kind.whole() == resource.kind.whole();
             let kept = old.get(&resource.identity).filter(|(was, _)| same_shape(was));
             self.spaces.push(kept.and_then(|&(_, space)| spaces[space].take()).unwrap_or_else(|| {
-                let cell = Cell::new(resource.initial_layout.or(layout), resource.initial_family);
+                let cell =
+                    Cell::new(resource.initial_layout.or(layout), resource.initial_family.filter(|_| shared.is_none()));
                 Space(vec![Some(CellMap::new(cell)); resource.copies as usize])
             }));
         }
         self.resources.clone_from(&plan.resources);
         self.find_aliases();
+        self.give_shared_buffers_their_owners();
+    }
+
+    /// Each has only its own bytes of the space.
+    fn give_shared_buffers_their_owners(&mut self) {
+        for (resource, &space) in self.resources.iter().zip(&self.space_of).filter(|(it, _)| it.is_buffer()) {
+            let Some((binding, family)) = resource.binding.as_ref().zip(resource.initial_family) else { continue };
+            for cells in self.spaces[space].0.iter_mut().flatten().take_while(|_| self.frame == 0) {
+                self.steps += cells.visit(binding.bytes.clone(), VisitPurpose::Change, Vec::new, |cell, _| {
+                    cell.owner = Owner::Family(family);
+                    true
+                });
+            }
+            if self.is_exhausted() {
+                return;
+            }
+        }
     }
 
     /// Sweeps each allocation from its start, so that only resources which overlap are compared.
@@ -109,6 +138,11 @@ impl TrackedMemory {
                 copies.filter(|(copy, _)| wanted[space] & 1 << copy == 0).for_each(|(_, cells)| *cells = None);
             }
         }
+    }
+
+    /// Counts other work that can outgrow the plan against the same limit.
+    pub fn charge(&mut self, steps: usize) {
+        self.steps += steps;
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -168,22 +202,29 @@ impl TrackedMemory {
         });
     }
 
-    /// Visits the cells of other resources that may lie in the same memory as a region, and says which are an image's.
-    pub fn change_aliases(&mut self, region: Region, mut visitor: impl FnMut(&mut Cell, bool)) {
+    /// Visits the cells of other resources that may lie in the same memory as a region.
+    pub fn change_aliases(&mut self, region: Region, mut visitor: impl FnMut(&mut Cell, Alias)) {
         let Some(shared) = self.resources[region.resource].shared_bytes(region.range) else { return };
+        let bound = self.resources[region.resource].binding.as_ref().map_or(0..0, |binding| binding.bytes.clone());
         for place in 0..self.aliases[region.resource].len() {
             let other = self.aliases[region.resource][place];
             let resource = &self.resources[other];
-            self.steps += 1;
+            self.steps += ALIAS_STEPS;
+            if self.is_exhausted() {
+                return;
+            }
             let Some(own) = resource.binding.as_ref().filter(|binding| binding.overlaps(&shared)) else { continue };
             let (start, end) = (own.bytes.start.max(shared.bytes.start), own.bytes.end.min(shared.bytes.end));
             let is_image = !resource.is_buffer();
+            let is_covered = start <= own.bytes.start.max(bound.start) && end >= own.bytes.end.min(bound.end);
             let range = if is_image {
                 resource.kind.whole()
             } else {
                 Range::Bytes { offset: start - own.bytes.start, size: end - start }
             };
-            self.change(Region { resource: other, range, ..region }, |cell, _| visitor(cell, is_image));
+            self.change(Region { resource: other, range, ..region }, |cell, _| {
+                visitor(cell, Alias { is_image, is_covered })
+            });
         }
     }
 }

@@ -62,7 +62,8 @@ pub fn check(plan: &Plan) -> Result<Vec<Finding>, Refusal> {
 
 /// As [`check`], with advice.
 pub fn review(plan: &Plan) -> Result<Review, Refusal> {
-    let judgement = Judgement::of(plan, true)?;
+    // Any barrier of a stream may guard what comes before it or after it, so a stream gets no advice.
+    let judgement = Judgement::of(plan, !plan.once)?;
     let findings = judgement.findings(plan);
     let advice = if findings.is_empty() { advice::advise(plan, &judgement) } else { Vec::new() };
     Ok(Review { findings, advice })

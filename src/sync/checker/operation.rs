@@ -64,7 +64,9 @@ pub struct Access {
     pub begins: StageAccessSet,
     /// The pairs that later accesses must follow.
     pub ends: StageAccessSet,
+    /// The texels that it may conflict in, and those whose contents it needs or changes.
     pub rect: Option<Rect>,
+    pub contents_rect: Option<Rect>,
     pub layout: Layout,
     pub contents: Contents,
     pub needs_ownership: bool,
@@ -107,9 +109,17 @@ pub struct Call {
     pub site: Site,
     /// Entries with the same masks share one. They do not chain with each other.
     pub dependencies: Vec<Dependency>,
-    /// What each buffer or image barrier covers, with its place in `dependencies`.
-    pub regions: Vec<(usize, Region)>,
+    pub regions: Vec<RegionBarrier>,
     pub transitions: Vec<Transition>,
+}
+
+/// What a buffer or image barrier covers.
+#[derive(Debug)]
+pub struct RegionBarrier {
+    /// Its place in the call's `dependencies`.
+    pub place: usize,
+    pub region: Region,
+    pub makes_transition: bool,
 }
 
 /// A layout transition or a half of an ownership transfer. Each may read and write all of its region.
@@ -119,9 +129,9 @@ pub struct Transition {
     pub layouts: [Layout; 2],
     pub transfer: Option<Transfer>,
     /// The dependencies whose first scopes come before it, by their places in the call or the render pass.
-    pub after: Vec<usize>,
+    pub follows: Vec<usize>,
     /// The dependencies whose second scopes come after it.
-    pub before: Vec<usize>,
+    pub precedes: Vec<usize>,
 }
 
 /// A render pass instance.

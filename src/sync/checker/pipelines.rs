@@ -126,6 +126,8 @@ pub fn includes(named: A, access: A) -> bool {
 }
 
 /// The masks that a Vulkan 1.0 call would state for these. Its own bits are the low 32.
+///
+/// The lab widens its calls by a table of its own, so that a mistake there shows here.
 pub fn in_legacy_terms(scope: Scope) -> Scope {
     let stage = |stage: S| match stage {
         S::COPY | S::BLIT | S::RESOLVE | S::CLEAR => S::ALL_TRANSFER,

@@ -8,7 +8,7 @@ use crate::sync::finding::{Finding, Violation};
 use crate::sync::masks::Stages;
 use crate::sync::plan::{FenceId, Plan, QueueId, SemaphoreId, SemaphoreKind, Signal, Site, Wait, limits};
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 /// A signal operation that has been submitted. Once it has run, it holds all that came before it.
@@ -34,6 +34,8 @@ pub struct SemaphoreStates {
 struct FrameSignals {
     timelines: HashMap<u64, BTreeMap<u64, Signalled>>,
     fences: HashMap<FenceId, Signalled>,
+    presented: HashMap<SemaphoreId, (Site, Signalled)>,
+    plain: OnceCell<HashSet<SemaphoreId>>,
 }
 
 #[derive(Debug, Default)]
@@ -148,17 +150,17 @@ impl SemaphoreStates {
             log.add_invalid(Finding::invalid(site, Violation::BinaryWaitWithoutSignal, Vec::new()));
         }
         // The image is taken to be acquired just before this submit, which is when its semaphore must be free.
-        if let (None, Some(LastWait::Queue(last))) = (pending.site, &state.last_wait)
-            && !is_over(last, host)
+        let waited = Waited::default();
+        if let (None, Some(LastWait::Queue(last))) =
+            (pending.site, state.last_wait.replace(LastWait::Queue(waited.clone())))
+            && !is_over(&last, host)
         {
             log.add_invalid(Finding::invalid(
                 site,
                 Violation::AcquireSemaphoreReusedEarly,
-                more_copies(plan, wait.semaphore),
+                self.more_copies(plan, wait.semaphore),
             ));
         }
-        let waited = Waited::default();
-        state.last_wait = Some(LastWait::Queue(waited.clone()));
         SubmittedWait { signal: Some(pending.signalled), waited }
     }
 
@@ -198,7 +200,11 @@ impl SemaphoreStates {
         let signal = &plan.submits[site.submit].signals[site.item.expect("the site is a signal's").index()];
         let semaphore = &plan.semaphores[signal.semaphore];
         if submitted.after.is_some_and(|wait| !is_over(&wait, &known)) {
-            log.add_invalid(Finding::invalid(site, Violation::BinaryReusedEarly, more_copies(plan, signal.semaphore)));
+            log.add_invalid(Finding::invalid(
+                site,
+                Violation::BinaryReusedEarly,
+                self.more_copies(plan, signal.semaphore),
+            ));
         }
         let value = (self.frame, signal.value);
         if semaphore.kind == SemaphoreKind::Timeline
@@ -208,7 +214,8 @@ impl SemaphoreStates {
         {
             log.add_invalid(Finding::invalid(site, Violation::TimelineMayNotRise, Vec::new()));
         }
-        // Beyond the bits, a signal has all of them, and is known only through the signals of later batches.
+        // A batch's signals are told apart by one bit of `pairs` each. Any beyond the 128th have every bit, so a
+        // wait for one of those must not claim to know of it: that would claim all the others too.
         if operation.pairs != StageAccessSet::ALL {
             known.insert(Level::Visible, Mark { tick: operation.tick + 1, ..operation });
         }
@@ -223,12 +230,23 @@ impl SemaphoreStates {
         }
     }
 
-    /// Presentation takes the signal, if a submit has made one.
+    /// Presentation takes the signal, if a submit has made one. Swapchains with one semaphore are presented together.
     pub fn present(&mut self, plan: &Plan, semaphore: SemaphoreId, tick: Tick) -> Option<(Site, Signalled)> {
+        if let Some(taken) = self.frames[0].presented.get(&semaphore) {
+            return Some(taken.clone());
+        }
         let state = self.binary(plan, semaphore, 0)?;
         let PendingSignal { signalled, site, .. } = state.pending.take_if(|pending| pending.site.is_some())?;
         state.last_wait = Some(LastWait::Presentation(plan.submits.get(site?.submit)?.queue, tick));
-        Some((site?, signalled))
+        Some(self.frames[0].presented.entry(semaphore).or_insert((site?, signalled)).clone())
+    }
+
+    /// With a copy for each frame in flight, the host has waited for a copy's last frame before its next.
+    fn more_copies(&self, plan: &Plan, semaphore: SemaphoreId) -> Vec<Amendment> {
+        let SemaphoreKind::Binary { copies: Some(copies) } = plan.semaphores[semaphore].kind else { return Vec::new() };
+        let is_plain = self.frames[0].plain.get_or_init(|| plain_semaphores(plan)).contains(&semaphore);
+        let enough = plan.frames_in_flight.filter(|&frames| is_plain && frames > copies);
+        enough.map(|frames| Amendment::SetSemaphoreCopies(semaphore, Some(frames))).into_iter().collect()
     }
 }
 
@@ -236,17 +254,15 @@ fn is_over(wait: &Waited, known: &Clock) -> bool {
     wait.get().is_some_and(|&second_scope| known.reaches(Level::Complete, second_scope))
 }
 
-/// With a copy for each frame in flight, the host has waited for a copy's last frame before its next.
-fn more_copies(plan: &Plan, semaphore: SemaphoreId) -> Vec<Amendment> {
-    let SemaphoreKind::Binary { copies: Some(copies) } = plan.semaphores[semaphore].kind else { return Vec::new() };
-    // Each of its waits, as false, and each of its signals, as true.
-    let operations = plan.submits.iter().flat_map(|submit| {
-        let waits = submit.waits.iter().filter(|wait| wait.semaphore == semaphore).map(|wait| (false, wait.frames_ago));
-        waits.chain(submit.signals.iter().filter(|signal| signal.semaphore == semaphore).map(|_| (true, 0)))
-    });
-    let is_plain = matches!(operations.take(3).collect::<Vec<_>>()[..], [(false, 0)] | [(true, _), (false, 0)]);
-    let enough = plan.frames_in_flight.filter(|&frames| is_plain && frames > copies);
-    enough.map(|frames| Amendment::SetSemaphoreCopies(semaphore, Some(frames))).into_iter().collect()
+/// The semaphores with one wait in a frame, for one signal before it or for a swapchain's.
+fn plain_semaphores(plan: &Plan) -> HashSet<SemaphoreId> {
+    // Each wait is its `frames_ago`, and each signal is absent.
+    let mut operations: HashMap<_, Vec<_>> = HashMap::new();
+    for submit in &plan.submits {
+        submit.waits.iter().for_each(|wait| operations.entry(wait.semaphore).or_default().push(Some(wait.frames_ago)));
+        submit.signals.iter().for_each(|signal| operations.entry(signal.semaphore).or_default().push(None));
+    }
+    operations.into_iter().filter(|(_, all)| matches!(all[..], [Some(0)] | [None, Some(0)])).map(|it| it.0).collect()
 }
 
 /// `site` is that of the signal, unless a swapchain makes it.

@@ -150,6 +150,7 @@ impl<'a> FrameRun<'a> {
     fn host_learns(&mut self, known: &Clock) {
         let HostKnowledge { complete, shown } = Rc::make_mut(&mut self.world.host);
         complete.join(known);
+        self.world.device.memory.charge(self.world.device.barriers_to_host.len());
         let over =
             self.world.device.barriers_to_host.extract_if(.., |(scope, _)| complete.reaches(Level::Complete, *scope));
         over.for_each(|(_, known)| shown.join(&known));
@@ -198,6 +199,8 @@ impl<'a> FrameRun<'a> {
             let pairs = StageAccessSet::second_scope(in_plan_terms(plan, Scope::execution(wait.stages)).stages);
             submitted.waited.get_or_init(|| Mark { sequence, pairs, tick });
             match submitted.signal.as_ref().map(|signal| signal.get()) {
+                // A wait that names no stage holds nothing up, so no chain goes through it.
+                Some(Some(_)) if wait.stages.is_empty() => {}
                 Some(Some(known)) => order.join(pairs, known),
                 Some(None) => {
                     self.log.add_invalid(Finding::invalid(site.at(Item::Wait(place)), Violation::Deadlock, Vec::new()))
@@ -206,7 +209,7 @@ impl<'a> FrameRun<'a> {
             }
         }
 
-        let mut execution = Execution::new(plan, &mut self.world.device, self.log, &batch.host, queue);
+        let mut execution = Execution::new(plan, &mut self.world.device, self.log, &batch.host, submit);
         for step in &self.operations[batch.index] {
             match step {
                 SubmitStep::Single(operation) => execution.run(operation),

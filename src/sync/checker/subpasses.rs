@@ -70,8 +70,8 @@ impl RenderPassRun<'_> {
     fn transitions(&self, execution: &mut Execution, transitions: &[Transition], tick: Tick) {
         for transition in transitions {
             let after =
-                transition.after.iter().flat_map(|&place| &self.first_halves[place]).map(|half| &half.available);
-            let before = transition.before.iter().map(|&place| &self.render_pass.dependencies[place].dependency);
+                transition.follows.iter().flat_map(|&place| &self.first_halves[place]).map(|half| &half.available);
+            let before = transition.precedes.iter().map(|&place| &self.render_pass.dependencies[place].dependency);
             execution.transition(transition, after.chain([&self.holds_up_transitions]), before, [tick; 2]);
         }
     }

@@ -54,7 +54,7 @@ impl TransitionCheck<'_> {
         for read in &history.reads {
             self.follow(log, consumer, read, Hazard::WriteAfterRead, Missing::Order);
         }
-        let is_aliased = consumer.span.is_none();
+        let is_aliased = consumer.is_in_alias();
         for write in &history.writes {
             if is_aliased || (write.first_read.is_none() && !in_turn(write, consumer)) {
                 self.follow(log, consumer, write, Hazard::WriteAfterWrite, Missing::Availability);
@@ -75,7 +75,7 @@ impl TransitionCheck<'_> {
             pairs,
             lacking: if is_met { StageAccessSet::NONE } else { pairs },
             missing: if is_ordered { required } else { Missing::Order },
-            aliased: consumer.span.is_none(),
+            aliased: consumer.is_in_alias(),
         };
         log.conflict(earlier, consumer, conflict);
     }

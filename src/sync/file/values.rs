@@ -60,6 +60,15 @@ impl<'de, T: Deserialize<'de>, Item: Deserialize<'de>> Deserialize<'de> for OneO
                 T::deserialize(StrDeserializer::new(text)).map(OneOrMany::One)
             }
 
+            /// C code gives an empty mask as 0.
+            fn visit_i64<E: de::Error>(self, number: i64) -> Result<Self::Value, E> {
+                if number == 0 {
+                    self.visit_str("0")
+                } else {
+                    Err(E::invalid_type(de::Unexpected::Signed(number), &self))
+                }
+            }
+
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
                 T::deserialize(MapAccessDeserializer::new(map)).map(OneOrMany::One)
             }

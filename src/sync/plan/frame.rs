@@ -5,7 +5,9 @@ use super::ids::{AllocationId, EventId, FenceId, Name, QueueId, ResourceId, Sema
 use super::resource::{Region, Resource};
 use super::site::{Item, Site};
 use super::submit::{Queue, Semaphore, Submit};
+use crate::sync::masks::Accesses;
 use index_vec::IndexVec;
+use std::collections::BTreeMap;
 
 /// All the synchronization of one frame.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +33,23 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The places of a pass's uses that may clash with each other, by memory: those in one shared allocation, and a
+    /// copy's sources and destinations in one resource.
+    pub fn rival_uses(&self, pass: &Pass) -> impl Iterator<Item = Vec<usize>> {
+        let copies = Accesses::TRANSFER_READ | Accesses::TRANSFER_WRITE;
+        let mut groups: BTreeMap<_, (Accesses, Vec<usize>)> = BTreeMap::new();
+        for (place, usage) in pass.uses.iter().enumerate() {
+            let resource = usage.region.resource;
+            let memory = self.resources[resource].binding.as_ref().map(|binding| binding.allocation).ok_or(resource);
+            if memory.is_ok() || usage.scope.accesses.intersects(copies) {
+                let (accesses, places) = groups.entry(memory).or_default();
+                *accesses |= usage.scope.accesses;
+                places.push(place);
+            }
+        }
+        groups.into_iter().filter(move |(memory, group)| memory.is_ok() || group.0.contains(copies)).map(|it| it.1.1)
+    }
+
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         self.submits.iter().flat_map(|submit| &submit.commands)
     }

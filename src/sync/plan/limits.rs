@@ -18,7 +18,9 @@ const MOST_RESOURCES: usize = 50_000;
 /// Commands, uses, barrier entries, submits, waits and signals together.
 const MOST_ENTRIES: usize = 500_000;
 /// For each of a render pass's subpasses, attachments and dependencies.
-const MOST_IN_RENDER_PASS: usize = 64;
+pub const MOST_IN_RENDER_PASS: usize = 64;
+/// Uses of one pass that must be compared with each other.
+const MOST_RIVAL_USES: usize = 8192;
 
 /// Why a plan cannot be judged.
 #[derive(Debug, thiserror::Error)]
@@ -138,6 +140,13 @@ fn commands(plan: &Plan, index: usize, submit: &Submit) -> Result<(), Refusal> {
     for (place, command) in submit.commands.iter().enumerate() {
         let site = Site::of_command(index, place);
         references(plan, command).map_err(refuse_at(site))?;
+        if let Command::Pass(pass) = command
+            && pass.uses.len() > MOST_RIVAL_USES
+        {
+            let most = plan.rival_uses(pass).map(|places| places.len()).max().unwrap_or(0);
+            at_most("uses of one shared memory, or of a copy's one resource", most, MOST_RIVAL_USES)
+                .map_err(refuse_at(site))?;
+        }
         let misplaced = match (command, &mut open) {
             (Command::BeginRendering(rendering), None) => {
                 open = Some((site, rendering, 1));

@@ -122,6 +122,12 @@ impl ResourceKind {
     }
 }
 
+impl Rect {
+    pub fn overlaps(self, other: Self) -> bool {
+        (0..2).all(|axis| self.min[axis] < other.max[axis] && other.min[axis] < self.max[axis])
+    }
+}
+
 impl MemoryBinding {
     pub fn overlaps(&self, other: &Self) -> bool {
         self.allocation == other.allocation && self.bytes.start < other.bytes.end && other.bytes.start < self.bytes.end

@@ -123,3 +123,13 @@ impl Signal {
         Self { semaphore, value: 1, stages }
     }
 }
+
+impl HostWait {
+    /// 0 if it waits for work of this frame.
+    pub fn frames_ago(self) -> u32 {
+        match self {
+            Self::Fence { frames_ago, .. } | Self::Semaphore { frames_ago, .. } => frames_ago,
+            Self::QueueIdle(_) | Self::DeviceIdle => 0,
+        }
+    }
+}

@@ -7,7 +7,7 @@ use crate::spelling;
 use crate::sync::amendment::Amendment;
 use crate::sync::file::Lines;
 use crate::sync::finding::{AccessKind, Advice, Finding, Mismatch, Missing, Party, Problem, Violation};
-use crate::sync::masks::Scope;
+use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{Command, EventId, Hazard, HostWait, Item, Name, Plan, Region, Site};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
@@ -107,7 +107,14 @@ impl<'a> Wording<'a> {
         let region = self.plan.barrier_at(advice.site).and_then(|entry| entry.region);
         let subject = region
             .map_or("the global barrier".into(), |region| format!("the barrier on {}", self.plan.describe(&region)));
-        let message = match advice.narrower {
+        // Vulkan 1.0 has no empty stage mask.
+        let or = |scope: Scope, nothing| Scope {
+            stages: if self.plan.legacy && scope.stages.is_empty() { nothing } else { scope.stages },
+            ..scope
+        };
+        let narrower =
+            advice.narrower.map(|[src, dst]| [or(src, Stages::TOP_OF_PIPE), or(dst, Stages::BOTTOM_OF_PIPE)]);
+        let message = match narrower {
             None => format!("{subject} is needless: the frame is correct without it"),
             Some([src, dst]) => format!("{subject} is wider than its accesses require: {src} -> {dst} would do"),
         };
@@ -115,7 +122,7 @@ impl<'a> Wording<'a> {
             site: advice.site,
             resource: region.map(|region| self.plan.resources[region.resource].name.clone()),
             message,
-            narrower: advice.narrower.map(|scopes| scopes.map(|scope| scope.to_string())),
+            narrower: narrower.map(|scopes| scopes.map(|scope| scope.to_string())),
         }
     }
 
@@ -130,7 +137,9 @@ impl<'a> Wording<'a> {
         }
         if let Some(event) = self.idle_wait_within(finding) {
             let name = &plan.events[event].name;
-            message += &format!(". The event `{name}` between them is never reset, so it is still set from before");
+            message += &format!(
+                ". The event `{name}` between them is never reset, so it is still set from before: reset it after its wait"
+            );
         }
         let mut steps: Vec<_> = finding.fix.iter().map(|amendment| self.instructions.of(amendment, site)).collect();
         if matches!(finding.problem, Problem::NotOwner { .. }) && matches!(finding.fix[..], [Amendment::Insert(..), ..])
@@ -258,7 +267,12 @@ impl<'a> Wording<'a> {
                     format!(
                         "{consumer} {does} {region}{later_at} after {producer} {did} {it}{earlier_at}: {missing} ({DEPENDENCIES})"
                     ),
-                    "no dependency can stand between the two where they are: move one to a later rendering, submit or frame",
+                    match finding.consumer.as_ref().map(|party| party.kind) {
+                        Some(AccessKind::StoreOp) => {
+                            "give an attachment that is only read store = \"NONE\", or move the other access out of the rendering"
+                        }
+                        _ => "move one of the two to a later rendering, submit or frame, and order them there",
+                    },
                 )
             }
             Problem::WrongLayout { expected, actual } => {
@@ -273,7 +287,12 @@ impl<'a> Wording<'a> {
                     "make this layout agree with the transition that comes before it",
                 )
             }
-            Problem::LostContents { aliased } => {
+            Problem::LostContents { aliased, partly } => {
+                let doubt = if partly {
+                    ". The image's size is not known: if its rectangles are all of it, give this use that `rect`, or leave out theirs"
+                } else {
+                    ""
+                };
                 let (cause, rule) = match finding.producer.as_ref().map(|party| party.kind) {
                     _ if aliased => ("wrote the same memory through another resource", "Memory Aliasing"),
                     Some(AccessKind::LoadOp) => ("does not load the contents", "Render Pass Load Operations"),
@@ -282,7 +301,7 @@ impl<'a> Wording<'a> {
                 };
                 (
                     format!(
-                        "{consumer} reads {region}, but {producer} {cause}, and no pass has written all of it since (specification, \"{rule}\")"
+                        "{consumer} reads {region}, but {producer} {cause}, and no pass has written all of it since (specification, \"{rule}\"){doubt}"
                     ),
                     "write it first, or keep its contents by naming its real layout in place of UNDEFINED",
                 )

@@ -92,6 +92,26 @@ pub fn explain(plan: &Plan, queue: Option<&Queue>, name: &str, violation: &Viola
             "specification, \"Memory Aliasing\"",
             "give each memory of its own, or use them in different commands",
         ),
+        Violation::CopyOverlapsItself => (
+            "a copy's or a blit's source and destination overlap".into(),
+            "VUID-VkCopyBufferInfo2-pRegions-00117, VUID-VkBlitImageInfo2-pRegions-00217",
+            "state the range of each, and keep them apart",
+        ),
+        Violation::NotAttached => (
+            "this image is not an attachment of the current subpass".into(),
+            "specification, \"Render Pass\"; VUID-vkCmdPipelineBarrier2-image-04073",
+            "list it in `attachments`, with a layout for this subpass. A resolve target is one with load = \"DONT_CARE\"",
+        ),
+        Violation::FeedbackLoop => (
+            "a shader samples or stores to an attachment of its own subpass, and one of the two writes".into(),
+            "VUID-vkCmdDraw-None-06537, -10795, -12338",
+            "read it as an input attachment, in ATTACHMENT_FEEDBACK_LOOP_OPTIMAL, or after the rendering",
+        ),
+        Violation::FenceStillPending => (
+            "this submit's fence is that of an earlier one, which the host has not waited for".into(),
+            "VUID-vkQueueSubmit2-fence-04895",
+            "give each submit a fence of its own",
+        ),
         Violation::ImageNotAcquired => (
             "an earlier frame's swapchain image has been presented, and is not this frame's to use".into(),
             "specification, \"WSI Swapchain\"",

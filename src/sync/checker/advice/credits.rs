@@ -3,8 +3,10 @@
 use crate::sync::checker::clock::{Sequence, Tick};
 use crate::sync::checker::entries::{self, EffectiveEntry};
 use crate::sync::checker::log::{CallMade, Need};
+use crate::sync::checker::operation::Actor;
 use crate::sync::checker::stage_access::StageAccessSet;
-use crate::sync::masks::Stages;
+use crate::sync::finding::AccessKind;
+use crate::sync::masks::{Accesses, Aspects, Stages};
 use crate::sync::plan::{Command, Item, Plan, QueueId, ResourceId, Site};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops;
@@ -140,6 +142,16 @@ impl<'a> EntryIndex<'a> {
     }
 }
 
+/// Those of a pass or, for a load operation, any that the draws after it may make.
+fn attachment_accesses_of(actor: &Actor) -> StageAccessSet {
+    let accesses = match (actor.kind, actor.region.range.aspects()) {
+        (AccessKind::LoadOp, Aspects::COLOR) => Accesses::COLOR_ATTACHMENT_READ | Accesses::COLOR_ATTACHMENT_WRITE,
+        (AccessKind::LoadOp, _) => Accesses::DEPTH_STENCIL_ATTACHMENT_READ | Accesses::DEPTH_STENCIL_ATTACHMENT_WRITE,
+        _ => return actor.pairs & StageAccessSet::attachment_accesses(),
+    };
+    StageAccessSet::of_accesses(accesses)
+}
+
 impl Occurrence<'_> {
     /// What the entry does by itself for `wanted` of the consumer's pairs, and for which of them.
     fn credit(&self, need: &Need, wanted: StageAccessSet) -> Option<([SideCredit; 2], StageAccessSet)> {
@@ -162,7 +174,7 @@ impl Occurrence<'_> {
         let covered = wanted
             & if need.memory { StageAccessSet::of(entry.dst) } else { StageAccessSet::second_scope(entry.dst.stages) };
         // A pass's other accesses to an attachment follow its load operation, but naming them is not too wide.
-        let also = need.consumer.pairs & StageAccessSet::attachment_accesses() & StageAccessSet::of(entry.dst);
+        let also = attachment_accesses_of(&need.consumer) & StageAccessSet::of(entry.dst);
         let dst = SideCredit::of(if need.memory { covered | also } else { covered }, need.memory);
         let has_region = entry.barrier.region.is_none_or(|region| region.range.overlaps(need.consumer.region.range));
         (has_region && self.queue == need.consumer.queue && !covered.is_empty()).then_some(([src, dst], covered))

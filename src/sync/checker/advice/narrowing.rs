@@ -20,7 +20,7 @@ pub fn propose(plan: &Plan, credits: &Credits) -> Vec<Advice> {
     for (site, command) in plan.sited_commands().filter(|(_, command)| !matches!(command, Command::ResetEvent { .. })) {
         command.event().inspect(|&event| halves.entry(event).or_default().push(site));
     }
-    let (mut advice, between_passes) = (Vec::new(), between_passes(plan));
+    let mut advice = Vec::new();
     for call in credits.keys().filter(|site| site.item == Some(Item::Barrier(0))).map(|site| site.holder()) {
         let command = plan.command_at(call).expect("the site is a call's");
         let sites = command.event().map_or(&[call][..], |event| &halves[&event]).to_vec();
@@ -28,7 +28,7 @@ pub fn propose(plan: &Plan, credits: &Credits) -> Vec<Advice> {
         let is_plain = command.event().is_none()
             || matches!(sites[..], [set, _] if matches!(plan.command_at(set), Some(Command::SetEvent { .. })));
         let entries = entries::of_call(plan, call, command.call_entries());
-        if !is_plain || !between_passes(call) || entries.iter().any(|entry| borrows_stages(plan, entry)) {
+        if !is_plain || entries.iter().any(|entry| borrows_stages(plan, entry)) {
             continue;
         }
         let least: Vec<_> = (entries.iter().enumerate())
@@ -52,18 +52,6 @@ pub fn propose(plan: &Plan, credits: &Credits) -> Vec<Advice> {
         }
     }
     advice
-}
-
-/// Where a stream does not repeat, a barrier at either end may guard what comes before it or after it.
-fn between_passes(plan: &Plan) -> impl Fn(Site) -> bool {
-    let mut ends = HashMap::new();
-    for (site, _) in plan.sited_commands().filter(|(_, command)| command.name().is_some()) {
-        ends.entry(plan.submits[site.submit].queue).or_insert([site; 2])[1] = site;
-    }
-    move |site| {
-        !plan.once
-            || ends.get(&plan.submits[site.submit].queue).is_some_and(|&[first, last]| first < site && site < last)
-    }
 }
 
 /// In a Vulkan 1.0 call, whether an entry is valid only because of another's stages.

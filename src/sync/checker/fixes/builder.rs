@@ -1,6 +1,7 @@
 //! Gathers the parts of one fix, and merges those that change the same thing.
 
 use crate::sync::amendment::Amendment;
+use crate::sync::checker::entries::in_plan_terms;
 use crate::sync::checker::log::Producer;
 use crate::sync::checker::lowering::{implicit_incoming, implicit_outgoing};
 use crate::sync::checker::operation::Actor;
@@ -62,7 +63,7 @@ impl<'a> FixBuilder<'a> {
         let staged = producer.pairs - StageAccessSet::BOTTOM;
         let accesses = if with_accesses { staged.writes().masks(queue).accesses } else { Default::default() };
         let stages = if staged == producer.pairs { staged.masks(queue).stages } else { Stages::ALL_COMMANDS };
-        Scope::new(stages, accesses)
+        in_plan_terms(self.plan, Scope::new(stages, accesses))
     }
 
     /// The destination masks that cover some of the consumer's pairs.
@@ -71,7 +72,7 @@ impl<'a> FixBuilder<'a> {
             return ANY_STAGE;
         }
         let masks = (pairs - StageAccessSet::HOST).masks(self.plan.queues[self.consumer.queue].kind);
-        if with_accesses { masks } else { Scope::execution(masks.stages) }
+        in_plan_terms(self.plan, if with_accesses { masks } else { Scope::execution(masks.stages) })
     }
 
     /// Where a command goes that must come before the consumer: ahead of its render pass, if it is in one.
@@ -132,7 +133,9 @@ impl<'a> FixBuilder<'a> {
             let is_timeline = plan.semaphores[own.semaphore].kind == SemaphoreKind::Timeline;
             let is_rival = |it: &&Signal| it.semaphore == own.semaphore && it.value == own.value;
             let is_alone = submits.iter().flat_map(|submit| &submit.signals).filter(is_rival).count() == 1;
-            (is_alone && (is_timeline || (frames_ago == 0 && signal.0 < wait.0))).then_some((signal_place, wait_place))
+            let waits = submits.iter().flat_map(|submit| &submit.waits).filter(|it| it.semaphore == own.semaphore);
+            (is_alone && (is_timeline || (frames_ago == 0 && signal.0 < wait.0 && waits.count() == 1)))
+                .then_some((signal_place, wait_place))
         });
         let Some((signal_place, wait_place)) = shared else {
             return self.push(Amendment::AddSemaphore { signal, wait, frames_ago });
@@ -163,8 +166,10 @@ impl<'a> FixBuilder<'a> {
             all.push(self.dependency(subpasses, masks));
         }
         for (&site, &[src, dst]) in &self.new_entries {
-            // A subpass takes no buffer barrier.
+            // A subpass takes no buffer barrier, and one on a part of a buffer does not cover an image in its memory.
+            let resource = &self.plan.resources[self.consumer.region.resource];
             let region = Some(self.consumer.region)
+                .filter(|_| resource.binding.is_none() || !resource.is_buffer())
                 .filter(|_| self.consumer.render_pass.is_none() || site == self.before_consumer());
             all.push(Amendment::Insert(
                 site,

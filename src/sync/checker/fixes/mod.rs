@@ -34,7 +34,11 @@ pub fn finding(plan: &Plan, case: &Case, at_start: bool, stalled: bool) -> Findi
     let parts = ranges_of(&plan.resources[consumer.region.resource].kind, &first.spans);
     let mut fix = FixBuilder::new(plan, consumer, stalled);
     // What the first frames need is set up before the plan, and changing the plan would break the later ones.
-    let is_fixed = !at_start && states::fix(&mut fix, case).is_some();
+    let is_fixed = !at_start
+        && match case.evidence.iter().all(|it| matches!(it.problem, Problem::Race { .. })) {
+            true => !case.is_cut_short && races::fix(&mut fix, case.evidence.iter()).is_some(),
+            false => states::fix(&mut fix, case).is_some(),
+        };
     Finding {
         site: consumer.site,
         problem: first.problem.clone(),

@@ -4,13 +4,14 @@
 
 use super::builder::{ANY_STAGE, FixBuilder};
 use crate::sync::amendment::Amendment;
+use crate::sync::checker::hazards::may_read_later;
 use crate::sync::checker::log::{Evidence, Producer};
 use crate::sync::checker::operation::InRenderPass;
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::checker::validity::{fits_subpass, only_graphics};
 use crate::sync::finding::{AccessKind, Problem};
 use crate::sync::masks::{Accesses, Layout, Scope, Stages};
-use crate::sync::plan::{Barrier, Command, Hazard, Item, ResourceKind, Signal, Site, Wait};
+use crate::sync::plan::{Barrier, Command, Hazard, HostWait, Item, ResourceKind, Signal, Site, Wait};
 
 const ALL_GRAPHICS: Scope = Scope::execution(Stages::ALL_GRAPHICS);
 
@@ -182,10 +183,14 @@ fn before_host(fix: &mut FixBuilder, &Race { producer, src, .. }: &Race, lacking
         let barrier = Barrier { src, dst: Scope::new(Stages::HOST, Accesses::HOST_READ), ..Barrier::default() };
         fix.push(Amendment::Insert(after, Command::Barrier(vec![barrier])));
     }
-    if reads && (fix.plan.frames_in_flight.is_some() || fix.plan.serialize) {
+    let (before, frames_ago) = (fix.before_consumer(), producer.frames_ago);
+    let own = &fix.plan.submits[before.submit];
+    let fence = fix.plan.submits[site.submit].fence.filter(|_| frames_ago > 0 || site.submit < before.submit);
+    let has_waited = fence.is_some_and(|fence| own.host_waits.contains(&HostWait::Fence { fence, frames_ago }))
+        || fix.plan.frames_in_flight.is_some_and(|frames| frames <= frames_ago);
+    if reads && (has_waited || (fix.consumer.region.frames_ago == 0 && may_read_later(fix.plan, own))) {
         return Some(());
     }
-    let (before, frames_ago) = (fix.before_consumer(), producer.frames_ago);
     (!fix.stalled).then(|| fix.push(Amendment::AddFence { signalled_by: site.submit, before, frames_ago }))
 }
 

@@ -3,7 +3,6 @@
 //! Each function returns `None` where it knows of no fix.
 
 use super::builder::FixBuilder;
-use super::races;
 use crate::sync::amendment::Amendment;
 use crate::sync::checker::cell::TransferHalf;
 use crate::sync::checker::log::{Case, Evidence, Producer};
@@ -12,11 +11,8 @@ use crate::sync::finding::{AccessKind, Mismatch, Problem};
 use crate::sync::masks::{Layout, Scope, Stages};
 use crate::sync::plan::{Attachment, Barrier, Command, Hazard, LoadOp, Range, Region, StoreOp, Transfer};
 
-/// Any case.
 pub fn fix(fix: &mut FixBuilder, case: &Case) -> Option<()> {
-    let is_race = |evidence: &Evidence| matches!(evidence.problem, Problem::Race { .. });
     match case.evidence[0].problem.hazard() {
-        _ if case.evidence.iter().all(is_race) => races::fix(fix, case.evidence.iter()).filter(|()| !case.is_cut_short),
         Hazard::Ownership => {
             let transfers = case.evidence.iter().try_for_each(|evidence| transfer(fix, case, evidence));
             if transfers.is_none() || case.is_cut_short {
@@ -84,7 +80,13 @@ fn layout(fix: &mut FixBuilder, evidence: &[Evidence]) -> Option<()> {
             fix.change_entry(consumer.site, |entry| entry.old_layout = actual);
             return Some(());
         }
-        if is_own_doing(fix, evidence) || matches!(expected, Layout::UNDEFINED | Layout::PREINITIALIZED) {
+        // A transition from UNDEFINED just before a read would only throw away what it reads.
+        let would_discard =
+            actual == Layout::UNDEFINED && !consumer.pairs.is_empty() && consumer.pairs.writes().is_empty();
+        if would_discard
+            || is_own_doing(fix, evidence)
+            || matches!(expected, Layout::UNDEFINED | Layout::PREINITIALIZED)
+        {
             return None;
         }
         let near = evidence.producer.as_ref().filter(|producer| producer.actor.queue == consumer.queue);
@@ -104,7 +106,7 @@ fn layout(fix: &mut FixBuilder, evidence: &[Evidence]) -> Option<()> {
 
 fn keep_contents(fix: &mut FixBuilder, evidence: &[Evidence]) -> Option<()> {
     let [Evidence { problem, producer: Some(culprit), real_layout, .. }] = evidence else { return None };
-    if *problem == (Problem::LostContents { aliased: true }) {
+    if matches!(problem, Problem::LostContents { aliased: true, .. }) {
         fix.push(Amendment::GiveOwnMemory(fix.consumer.region.resource));
         return Some(());
     }

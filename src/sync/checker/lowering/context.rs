@@ -3,7 +3,7 @@
 use crate::sync::checker::entries::{self, EffectiveEntry};
 use crate::sync::checker::layouts::{each_aspect, is_read_only};
 use crate::sync::checker::operation::{
-    Access, Actor, Call, Contents, Dependency, InRenderPass, Operation, Phase, Transition,
+    Access, Actor, Call, Contents, Dependency, InRenderPass, Operation, Phase, RegionBarrier, Transition,
 };
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
@@ -139,7 +139,7 @@ impl<'a> SubmitLowering<'a> {
                 call.dependencies.len() - 1
             });
             let Some(region) = entry.barrier.region else { continue };
-            call.regions.push((place, region));
+            call.regions.push(RegionBarrier { place, region, makes_transition: entry.transition.is_some() });
             // Within a subpass a transition is invalid, and is reported as that alone.
             if let (Some(kind), None) = (entry.transition, render_pass) {
                 let links = [vec![place], vec![place]];
@@ -166,13 +166,13 @@ impl<'a> SubmitLowering<'a> {
         site: Site,
         entry: &EffectiveEntry,
         kind: AccessKind,
-        [after, before]: [Vec<usize>; 2],
+        [follows, precedes]: [Vec<usize>; 2],
         render_pass: Option<InRenderPass>,
     ) -> Transition {
         let Barrier { region, old_layout, new_layout, transfer, .. } = *entry.barrier;
         let actor = self.actor(site, kind, region.expect("only a resource makes a transition"), render_pass);
         let transfer = transfer.filter(|_| kind != AccessKind::LayoutTransition);
-        Transition { actor: Rc::new(actor), layouts: [old_layout, new_layout], transfer, after, before }
+        Transition { actor: Rc::new(actor), layouts: [old_layout, new_layout], transfer, follows, precedes }
     }
 }
 
@@ -187,6 +187,7 @@ fn read_of(actor: &Rc<Actor>, usage: &Use) -> Access {
         begins: pairs,
         ends: pairs,
         rect: usage.rect,
+        contents_rect: usage.rect,
         layout: usage.layout,
         contents: if usage.discard { Contents::Leaves } else { Contents::Needs },
         needs_ownership: true,

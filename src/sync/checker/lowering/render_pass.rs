@@ -184,8 +184,8 @@ impl AttachmentLowering<'_> {
             ends: pairs,
             rect: None,
             layout,
-            // Contents are followed by subresource, and those outside the render area stay.
-            contents: if contents == Contents::Discards && rect.is_some() { Contents::Leaves } else { contents },
+            contents,
+            contents_rect: rect,
             needs_ownership: contents == Contents::Needs || rect.is_some(),
         }
     }
@@ -229,8 +229,8 @@ impl AttachmentLowering<'_> {
                 actor: Rc::new(self.lowering.actor(self.site, AccessKind::LayoutTransition, region, Some(position))),
                 layouts: [old, new],
                 transfer: None,
-                after: select(&|link| link.from == from && (from.is_some() || uses_it(link.to))),
-                before: select(&|link| link.to == to && (to.is_some() || uses_it(link.from))),
+                follows: select(&|link| link.from == from && (from.is_some() || uses_it(link.to))),
+                precedes: select(&|link| link.to == to && (to.is_some() || uses_it(link.from))),
             })
         };
         stops.windows(2).filter_map(transition).collect()

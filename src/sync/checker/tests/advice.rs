@@ -79,19 +79,34 @@ fn what_was_stated_as_a_group_is_not_spelled_out() {
 }
 
 #[test]
-fn a_barrier_between_atomics_stays_and_one_at_the_edge_of_a_stream_too() {
+fn a_barrier_between_atomics_stays_and_any_in_a_stream() {
     let add = "pass add data compute_shader/shader_read|shader_write atomic=true";
     let barrier = "barrier * compute_shader/shader_write compute_shader/shader_storage_read|shader_write";
     assert_eq!(
         advice_on(&format!("top frames_in_flight=1\nbuffer data\nsubmit graphics\n{add}\n{barrier}\n{add}")),
         [""; 0]
     );
-    let at_edge = format!("buffer data\nsubmit graphics\n{barrier}\n{add}\n{barrier}");
-    assert_eq!(advice_on(&format!("top repeats=false\n{at_edge}")), [""; 0]);
+    let stream = format!("buffer data\nsubmit graphics\n{add}\n{barrier}\n{barrier}\n{add}");
+    assert_eq!(advice_on(&format!("top repeats=false\n{stream}")), [""; 0]);
 }
 
 #[test]
 fn the_barrier_between_a_read_and_an_update_is_needed() {
     let text = include_str!("../../../../tests/cases/update-after-read.good.toml");
     assert_eq!(review(&crate::sync::file::read(text).unwrap().plan).unwrap().advice, []);
+}
+
+#[test]
+fn vulkan_1_0_is_advised_in_its_own_terms() {
+    let advice = advice_on(
+        "top frames_in_flight=1 legacy=true
+        image target
+        submit graphics
+        barrier target all_commands compute_shader/shader_write undefined general
+        pass fill target compute_shader/shader_write general",
+    );
+    assert!(
+        matches!(&advice[..], [only] if only.contains("TOP_OF_PIPE / NONE -> COMPUTE_SHADER / SHADER_WRITE")),
+        "{advice:?}"
+    );
 }

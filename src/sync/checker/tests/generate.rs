@@ -241,6 +241,7 @@ impl Builder {
             5 => {
                 let fence = self.plan.fences.push(format!("fence {index}").into());
                 let fence = *self.plan.submits[earlier].fence.get_or_insert(fence);
+                self.submit().fence = choose.one_in(4).then_some(fence);
                 let waiter = if frames_ago == 0 { index } else { choose.below(index + 1) };
                 self.plan.submits[waiter].host_waits.push(HostWait::Fence { fence, frames_ago });
             }
@@ -312,7 +313,8 @@ impl Builder {
             rendering.attachments.iter().filter_map(|it| Some((it.region, it.layouts[*subpass]?)))
         });
         let attached: Vec<_> = attached.collect();
-        if !attached.is_empty() && !choose.one_in(4) {
+        let is_attached = !attached.is_empty() && !choose.one_in(4);
+        if is_attached {
             (region, layout) = choose.pick(&attached);
         }
         let (is_color, is_buffer) = (region.range.aspects() == Aspects::COLOR, region.range.aspects().is_empty());
@@ -320,8 +322,9 @@ impl Builder {
         let color = [A::COLOR_ATTACHMENT_READ, A::COLOR_ATTACHMENT_WRITE];
         let either = |choose: &mut Chooser, [read, write]: [A; 2]| choose.pick(&[write, read, read | write]);
         let shader = choose.pick(&[S::COMPUTE_SHADER, S::FRAGMENT_SHADER, S::VERTEX_SHADER]);
-        let is_attachment =
-            !is_buffer && allowed.contains(S::FRAGMENT_SHADER) && (self.open.is_some() || choose.one_in(3));
+        let is_attachment = !is_buffer
+            && allowed.contains(S::FRAGMENT_SHADER)
+            && (is_attached || choose.one_in(if self.open.is_some() { 12 } else { 3 }));
         let mut scope = match (layout, choose.below(8)) {
             (Layout::TRANSFER_DST_OPTIMAL, _) => {
                 Scope::new(choose.pick(&[S::COPY, S::CLEAR, S::ALL_TRANSFER]), A::TRANSFER_WRITE)

@@ -100,3 +100,14 @@ fn presentation_is_reached_only_through_the_semaphores() {
         ],
     );
 }
+
+#[test]
+fn two_swapchains_are_presented_after_one_semaphore() {
+    let sketch = "swapchain left acquired=one presented=drawn
+        swapchain right acquired=two presented=drawn
+        submit graphics wait one all_commands; wait two all_commands; signal drawn all_commands
+        barrier left all_commands none transfer_dst_optimal present_src; right all_commands none transfer_dst_optimal present_src
+        ";
+    let findings = super::sketch::check(&super::sketch::plan(sketch));
+    assert!(findings.iter().all(|finding| finding.kind != crate::sync::plan::Hazard::Invalid), "{findings:?}");
+}

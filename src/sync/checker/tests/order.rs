@@ -195,7 +195,7 @@ fn extension_stages_have_their_place() {
 }
 
 #[test]
-fn a_finding_names_both_passes_and_the_barrier_that_mends_it() {
+fn a_finding_names_both_passes_and_the_barrier_that_fixes_it() {
     let findings = check(&plan(
         "top frames_in_flight=1
         buffer data

@@ -7,7 +7,7 @@
 use super::generate::{Chooser, Dice, Recipe, build, masks, recipes};
 use super::reference::{self, Objection, facts};
 use crate::sync::amendment::{Amendment, apply};
-use crate::sync::checker::{check, review};
+use crate::sync::checker::{check, invalid_commands, review};
 use crate::sync::file::{read, to_toml};
 use crate::sync::finding::{Advice, Finding, Problem};
 use crate::sync::masks::{Accesses, Scope, Stages};
@@ -53,6 +53,7 @@ fn the_checker_its_fixes_and_its_advice_agree_with_the_reference() {
 
 fn walk(recipe: &Recipe, weakenings: &[Dice], tally: &mut Tally) -> Outcome {
     let mut plan = build(recipe);
+    survives_its_file(&plan)?;
     for _ in 0..MOST_REPAIRS {
         tag_entries(&mut plan);
         let (findings, objections) = compare(&plan, tally)?;
@@ -220,13 +221,15 @@ fn without(plan: &Plan, site: Site) -> Plan {
     plan
 }
 
+/// A file leaves out what a valid plan implies, so an invalid one may read back as another.
 fn survives_its_file(plan: &Plan) -> Outcome {
     let text = to_toml(plan);
     let again = read(&text).map_err(|error| fail(format!("{error}\n{text}")))?.plan;
     let verdict = |plan: &Plan| {
         check(plan).map(|all| all.iter().map(|it| (it.site, it.problem.hazard())).collect::<BTreeSet<_>>()).ok()
     };
-    require(verdict(&again) == verdict(plan), plan, || format!("it reads back as\n{}", to_toml(&again)))
+    let holds = verdict(&again) == verdict(plan) && again.regions().eq(plan.regions());
+    require(holds || !invalid_commands(plan).is_empty(), plan, || format!("it reads back as\n{}", to_toml(&again)))
 }
 
 fn advice_is_safe(plan: &Plan, advice: &[Advice], tally: &mut Tally) -> Outcome {

@@ -1,8 +1,9 @@
 //! Large plans: their cost in steps, and that no limit lets a wrong one pass.
 
-use super::sketch::{check, plan};
+use super::sketch::{check, plan, toml};
 use crate::sync::checker::judgement::Judgement;
 use crate::sync::checker::{self, review};
+use crate::sync::file;
 use crate::sync::plan::Hazard;
 
 const FULL_BARRIER: &str = "barrier data all_commands/memory_write all_commands/memory_read|memory_write";
@@ -68,4 +69,23 @@ fn too_many_overlaps_are_refused_and_never_passed() {
     let refused = plan(&frame(&format!("{}{shifted}", repeat(2000, part))));
     assert!(checker::check(&refused).unwrap_err().cause.contains("too many overlaps"));
     assert!(review(&refused).is_err());
+}
+
+#[test]
+fn work_that_grows_as_a_square_counts_against_the_limit() {
+    let images = repeat(300, |index| format!("image image{index} memory=heap"));
+    let writes = repeat(300, |index| format!("barrier image{index} none none undefined general"));
+    let to_host = repeat(1100, |_| "barrier * copy/transfer_write host/host_read".into());
+    let idle = "[[submit]]\nqueue = 'compute'\nhost_wait = { queue_idle = 'compute' }\n".repeat(1100);
+    let strip = |rect: String| {
+        format!("{{ resource = 'map', stage = 'COPY', access = 'TRANSFER_READ', layout = 'GENERAL', rect = {rect} }},")
+    };
+    let grid = repeat(150, |at| strip(format!("[{at}, 0, 1, 150]")) + &strip(format!("[0, {at}, 150, 1]")));
+    for text in [
+        toml(&format!("{images}submit graphics\n{writes}")),
+        toml(&format!("submit graphics\n{to_host}")) + &idle,
+        toml("image map\nsubmit graphics") + &format!("[[submit.command]]\npass = 'grid'\nuses = [{grid}]"),
+    ] {
+        assert!(checker::check(&file::read(&text).unwrap().plan).unwrap_err().cause.contains("too many overlaps"));
+    }
 }

@@ -50,6 +50,7 @@ impl Rules<'_> {
         fits_subpass(rendering, entry.src.stages, entry.dst.stages)?;
         let Some(dependencies) = &rendering.dependencies else { return Ok(()) };
         forbid(is_buffer, Violation::BufferBarrierInSubpass)?;
+        forbid(entry.barrier.region.is_some_and(|region| !self.is_attached(region)), Violation::NotAttached)?;
         let allows = |own: &SubpassDependency| {
             let [src, dst] = [own.src, own.dst].map(|scope| entries::in_plan_terms(self.plan, scope));
             [own.src_subpass, own.dst_subpass] == [Some(subpass); 2]

@@ -11,19 +11,22 @@ use super::entries::{self, EffectiveEntry};
 use super::stage_access::StageAccessSet;
 use crate::sync::amendment::Amendment;
 use crate::sync::finding::{Finding, Violation};
-use crate::sync::masks::Stages;
+use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{
-    Barrier, Command, Item, Pass, Plan, Queue, QueueKind, Region, Rendering, Site, SubpassDependency,
+    Barrier, Command, HostWait, Item, Pass, Plan, Queue, QueueKind, Region, Rendering, Site, SubpassDependency,
 };
 use rules::{Rules, Validity, forbid, outside};
+use std::collections::{HashMap, HashSet};
 
 /// At most one finding for each item.
 pub fn findings(plan: &Plan) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut findings = pending_fences(plan);
     for (index, submit) in plan.submits.iter().enumerate() {
         let Queue { kind: queue, family, .. } = plan.queues[submit.queue];
-        let mut inspection =
-            Inspection { rules: Rules { plan, queue, family, rendering: None }, findings: &mut findings };
+        let mut inspection = Inspection {
+            rules: Rules { plan, queue, family, rendering: None, attached: Vec::new() },
+            findings: &mut findings,
+        };
         let site = Site::of_submit(index);
         for (place, wait) in submit.waits.iter().enumerate() {
             let on_host = forbid(plan.legacy && wait.stages.contains(Stages::HOST), Violation::HostStageInWait);
@@ -33,8 +36,31 @@ pub fn findings(plan: &Plan) -> Vec<Finding> {
             inspection.stage_mask(site.at(Item::Signal(place)), signal.stages, Ok(()));
         }
         for (place, command) in submit.commands.iter().enumerate() {
-            inspection.command(Site::of_command(index, place), command);
+            inspection.command(Site::of_command(index, place), command, &submit.commands[place + 1..]);
         }
+    }
+    findings
+}
+
+/// Each frame has fences of its own, but within it the host must wait for one before it submits it again.
+fn pending_fences(plan: &Plan) -> Vec<Finding> {
+    let (mut pending, mut findings) = (vec![HashSet::new(); plan.queues.len()], Vec::new());
+    for (index, submit) in plan.submits.iter().enumerate().filter(|_| !plan.serialize && !plan.fences.is_empty()) {
+        for wait in &submit.host_waits {
+            match *wait {
+                HostWait::Fence { fence, frames_ago: 0 } => {
+                    pending.iter_mut().for_each(|fences| _ = fences.remove(&fence))
+                }
+                HostWait::QueueIdle(queue) => pending[queue.index()].clear(),
+                HostWait::DeviceIdle => pending.fill(HashSet::new()),
+                _ => {}
+            }
+        }
+        let Some(fence) = submit.fence else { continue };
+        if pending.iter().any(|fences| fences.contains(&fence)) {
+            findings.push(Finding::invalid(Site::of_submit(index), Violation::FenceStillPending, Vec::new()));
+        }
+        pending[submit.queue.index()].insert(fence);
     }
     findings
 }
@@ -59,7 +85,8 @@ impl<'a> Inspection<'a> {
         }
     }
 
-    fn command(&mut self, site: Site, command: &'a Command) {
+    /// `rest` are the commands after it.
+    fn command(&mut self, site: Site, command: &'a Command, rest: &[Command]) {
         let plan = self.rules.plan;
         self.report(site, None, self.placement(command), |_, violation| match (violation, command) {
             (Violation::CommandNotOnQueue(_), Command::WaitEvent { barriers, .. }) => {
@@ -79,12 +106,13 @@ impl<'a> Inspection<'a> {
             }
             Command::BeginRendering(rendering) => {
                 self.begin_rendering(site, rendering);
-                self.rules.rendering = Some((rendering, 0));
+                self.rules.enter_subpass(rendering, 0, rest);
             }
             Command::NextSubpass => {
-                self.rules.rendering = self.rules.rendering.map(|(rendering, subpass)| (rendering, subpass + 1))
+                let (rendering, subpass) = self.rules.rendering.expect("an admitted plan has begun a rendering");
+                self.rules.enter_subpass(rendering, subpass + 1, rest);
             }
-            Command::EndRendering => self.rules.rendering = None,
+            Command::EndRendering => (self.rules.rendering, self.rules.attached) = (None, Vec::new()),
             Command::Barrier(barriers) | Command::SetEvent { barriers, .. } | Command::WaitEvent { barriers, .. } => {
                 for (place, entry) in entries::of_call(plan, site, barriers).iter().enumerate() {
                     let verdict =
@@ -122,13 +150,15 @@ impl<'a> Inspection<'a> {
 
     fn pass(&mut self, site: Site, pass: &Pass) {
         let in_subpass = pass.subpass.is_some() || self.rules.rendering.is_some();
-        let mut in_shared_memory = Vec::new();
-        for (place, usage) in pass.uses.iter().enumerate() {
-            let mut verdict = self.rules.usage(usage, in_subpass);
-            if self.rules.plan.resources[usage.region.resource].binding.is_some() {
-                verdict = verdict.and_then(|()| self.rules.no_alias_among(usage, &in_shared_memory));
-                in_shared_memory.push(usage);
+        let mut clashes = HashMap::new();
+        for places in self.rules.plan.rival_uses(pass) {
+            for (count, &place) in places.iter().enumerate() {
+                let against = |&earlier: &usize| self.rules.no_clash(&pass.uses[earlier], &pass.uses[place]);
+                clashes.extend(places[..count].iter().try_for_each(against).err().map(|violation| (place, violation)));
             }
+        }
+        for (place, usage) in pass.uses.iter().enumerate() {
+            let verdict = self.rules.usage(usage, in_subpass).and(clashes.remove(&place).map_or(Ok(()), Err));
             self.report(site.at(Item::Use(place)), Some(usage.region), verdict, |_, violation| {
                 (*violation == Violation::AliasesInOneCommand)
                     .then_some(Amendment::GiveOwnMemory(usage.region.resource))
@@ -151,6 +181,15 @@ impl<'a> Inspection<'a> {
     fn report_entry(&mut self, site: Site, entry: &EffectiveEntry, verdict: Validity) {
         let barrier = entry.barrier;
         self.report(site, barrier.region, verdict, |rules, violation| {
+            if let Violation::NonGraphicsStagesInSubpass(others) = *violation {
+                let graphics = |scope: Scope| rules.trimmed(Scope { stages: scope.stages & !others, ..scope });
+                return match site.item {
+                    Some(Item::Incoming(_)) => Some(Barrier { dst: graphics(barrier.dst), ..barrier.clone() }),
+                    Some(Item::Outgoing(_)) => Some(Barrier { src: graphics(barrier.src), ..barrier.clone() }),
+                    _ => None,
+                }
+                .map(|entry| Amendment::ReplaceBarrier(site, entry));
+            }
             let trimmed =
                 Barrier { src: rules.trimmed(barrier.src), dst: rules.trimmed(barrier.dst), ..barrier.clone() };
             let is_about_masks =

@@ -3,10 +3,51 @@
 use super::rules::{Rules, Validity, fits_subpass, forbid, layout_for, only_graphics, transition_to};
 use crate::sync::checker::layouts::{each_aspect, is_read_only, permits};
 use crate::sync::finding::Violation;
-use crate::sync::masks::Accesses;
-use crate::sync::plan::{Attachment, LoadOp, Rendering, SubpassDependency};
+use crate::sync::masks::{Accesses, Layout};
+use crate::sync::plan::{Attachment, Command, LoadOp, Region, Rendering, SubpassDependency, Use};
 
-impl Rules<'_> {
+const ATTACHMENT_WRITES: Accesses =
+    Accesses::from_raw(Accesses::COLOR_ATTACHMENT_WRITE.as_raw() | Accesses::DEPTH_STENCIL_ATTACHMENT_WRITE.as_raw());
+
+impl<'a> Rules<'a> {
+    /// `commands` begin with the subpass's first.
+    pub fn enter_subpass(&mut self, rendering: &'a Rendering, subpass: usize, commands: &[Command]) {
+        let inside = commands.iter().take_while(|it| !matches!(it, Command::NextSubpass | Command::EndRendering));
+        let uses = inside.flat_map(|command| if let Command::Pass(pass) = command { &pass.uses[..] } else { &[] });
+        let drawn_to = uses.filter(|usage| usage.scope.accesses.intersects(ATTACHMENT_WRITES));
+        let state = |attachment: &Attachment| {
+            let is_cleared = matches!(attachment.load, LoadOp::Clear | LoadOp::DontCare)
+                && attachment.subpasses().next().is_some_and(|(first, _)| first == subpass);
+            (
+                attachment.region,
+                is_cleared || drawn_to.clone().any(|it| self.plan.overlap(it.region, attachment.region)),
+            )
+        };
+        self.attached = rendering.attachments.iter().filter(|it| it.layouts[subpass].is_some()).map(state).collect();
+        self.rendering = Some((rendering, subpass));
+    }
+
+    pub fn is_attached(&self, region: Region) -> bool {
+        self.attached.iter().any(|&(attachment, _)| self.plan.overlap(attachment, region))
+    }
+
+    /// Attachment accesses need an attachment, and a shader's other accesses must keep clear of those.
+    pub fn use_in_rendering(&self, usage: &Use) -> Validity {
+        let (accesses, is_attached) = (usage.scope.accesses, self.is_attached(usage.region));
+        let reads =
+            Accesses::COLOR_ATTACHMENT_READ | Accesses::DEPTH_STENCIL_ATTACHMENT_READ | Accesses::INPUT_ATTACHMENT_READ;
+        let needs_attachment = self.rendering.is_some() && accesses.intersects(ATTACHMENT_WRITES | reads);
+        forbid(needs_attachment && !is_attached, Violation::NotAttached)?;
+        let stores = accesses.intersects(Accesses::SHADER_WRITE | Accesses::SHADER_STORAGE_WRITE);
+        let samples = accesses
+            .intersects(Accesses::SHADER_READ | Accesses::SHADER_SAMPLED_READ | Accesses::SHADER_STORAGE_READ)
+            && usage.layout != Layout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT
+            && !each_aspect(usage.region.range.aspects()).all(|aspect| is_read_only(usage.layout, aspect));
+        let is_written =
+            |&(attachment, is_written): &(Region, bool)| is_written && self.plan.overlap(attachment, usage.region);
+        forbid((stores && is_attached) || (samples && self.attached.iter().any(is_written)), Violation::FeedbackLoop)
+    }
+
     pub fn attachment(&self, attachment: &Attachment) -> Validity {
         let range = attachment.region.range;
         self.is_acquired(attachment.region)?;

@@ -61,6 +61,8 @@ pub struct Rules<'a> {
     pub family: u32,
     /// The rendering that has begun, and its current subpass.
     pub rendering: Option<(&'a Rendering, usize)>,
+    /// The attachments of that subpass, each with whether a load operation or a draw writes it there.
+    pub attached: Vec<(Region, bool)>,
 }
 
 impl Rules<'_> {

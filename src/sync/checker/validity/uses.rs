@@ -33,9 +33,11 @@ impl Rules<'_> {
             return Ok(());
         }
         layout_for(region.range, layout)?;
-        // A depth attachment's store operation writes even in a read-only layout.
+        self.use_in_rendering(usage)?;
+        // Outside a rendering a use includes a depth attachment's store operation, which writes even in a read-only layout.
         let store =
             StageAccessSet::of(Scope::new(Stages::LATE_FRAGMENT_TESTS, Accesses::DEPTH_STENCIL_ATTACHMENT_WRITE));
+        let store = if self.rendering.is_none() { store } else { StageAccessSet::NONE };
         let writes = !(StageAccessSet::of(scope).writes() - store).is_empty();
         forbid(
             writes && each_aspect(aspects).all(|aspect| is_read_only(layout, aspect)),
@@ -47,10 +49,19 @@ impl Rules<'_> {
             .map_or(Ok(()), |access| Err(Violation::AccessNotInLayout { access, layout }))
     }
 
-    /// Nothing can order the uses of one command, so it may not write an image's memory through another resource.
-    pub fn no_alias_among(&self, usage: &Use, earlier: &[&Use]) -> Validity {
+    /// Nothing can order the uses of one command, so it may not write an image's memory through another resource, and a
+    /// copy may not write what it reads.
+    pub fn no_clash(&self, one: &Use, other: &Use) -> Validity {
         let writes = |usage: &Use| !StageAccessSet::of(usage.scope).writes().is_empty();
-        let clashes = |other: &&Use| self.are_aliases(usage.region, other.region) && (writes(usage) || writes(other));
-        forbid(earlier.iter().any(clashes), Violation::AliasesInOneCommand)
+        let is_aliased = self.are_aliases(one.region, other.region) && (writes(one) || writes(other));
+        forbid(is_aliased, Violation::AliasesInOneCommand)?;
+        let copies = |from: &Use, to: &Use| {
+            (from.scope.accesses, to.scope.accesses) == (Accesses::TRANSFER_READ, Accesses::TRANSFER_WRITE)
+        };
+        let overlap = || {
+            self.plan.overlap(one.region, other.region)
+                && one.rect.zip(other.rect).is_none_or(|(one, other)| one.overlaps(other))
+        };
+        forbid((copies(one, other) || copies(other, one)) && overlap(), Violation::CopyOverlapsItself)
     }
 }

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::sync::file::schema::{AttachmentTable, BarrierTable, CommandTable, DependencyTable, HasRegion, UseTable};
 use crate::sync::file::values::{Amount, Named, items};
 use crate::sync::masks::{Accesses, Layout, Scope, Stages, mask_names};
+use crate::sync::plan::limits::MOST_IN_RENDER_PASS;
 use crate::sync::plan::{
     Attachment, Barrier, Command, ExternalDependencies, Item, Pass, Range, Rect, Region, Rendering, Site,
     SubpassDependency, Transfer, Use,
@@ -42,7 +43,7 @@ fn repeat_lone_layouts(commands: &mut [Command]) {
     let subpasses = 1 + commands.iter().filter(|&command| *command == Command::NextSubpass).count();
     if let Command::BeginRendering(rendering) = &mut commands[0] {
         for attachment in rendering.attachments.iter_mut().filter(|attachment| attachment.layouts.len() == 1) {
-            attachment.layouts = attachment.layouts.repeat(subpasses);
+            attachment.layouts = attachment.layouts.repeat(subpasses.min(MOST_IN_RENDER_PASS));
         }
     }
 }

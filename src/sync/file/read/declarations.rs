@@ -121,6 +121,10 @@ impl<'a> Names<'a> {
             }
             ResourceWord::Swapchain => {
                 none_of(&[IMAGE_KEYS, MEMORY_KEYS, &["size"]], "a swapchain")?;
+                let declared = table.acquired.as_deref().and_then(|name| self.semaphores.get(name));
+                if declared.is_some_and(|&id| self.plan.semaphores[id].kind == SemaphoreKind::Binary { copies: None }) {
+                    return Err("`acquired` cannot be chosen by image, or serve two swapchains: the image is not known until it is acquired".into());
+                }
                 let mut binary = |key, name: &'a Option<String>| {
                     let id = self.semaphore_or(need(key, name.as_deref())?, SemaphoreKind::Binary { copies: None });
                     let is_binary = self.plan.semaphores[id].kind != SemaphoreKind::Timeline;

@@ -84,6 +84,7 @@ impl<'a> Recorder<'a> {
             place: site.command.map_or(self.start, |command| self.place(command)),
             region,
             rect: None,
+            render_area: None,
             stage: Stages::NONE,
             access: Accesses::NONE,
             writes: kind.is_transition(),
@@ -225,6 +226,9 @@ impl<'a> Recorder<'a> {
         self.events.extend(key.map(|key| (key, event)));
         for (entry, source) in entries.iter().zip(sources.unwrap_or_default()) {
             let destination = self.second_half([place, to], entry.dst, entry.region, &[source]);
+            for node in [source, destination] {
+                self.run.nodes[node].has_transition = entry.transition.is_some();
+            }
             if let Some((index, kind)) = entry.transition.filter(|_| subpass.is_none()) {
                 self.transition(
                     site.at(Item::Barrier(index)),
@@ -405,7 +409,8 @@ impl<'a> Recorder<'a> {
                 is_first: makes_access,
                 is_last: makes_access,
                 layouts: [layout; 2],
-                effect: if effect == Effect::Undefines && attachment.rect.is_some() { Effect::None } else { effect },
+                effect,
+                render_area: attachment.rect,
                 keeps_the_rest: effect == Effect::Reads || attachment.rect.is_some(),
                 subpass: Some(subpass.id),
                 ..self.blank(site.at(Item::Attachment(index)), kind, attachment.region)

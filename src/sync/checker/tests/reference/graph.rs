@@ -64,6 +64,7 @@ pub struct Node {
     pub access_scope: Scope,
     /// The frame that names it, and the region that the access scope is limited to.
     pub region: Option<(u32, Region)>,
+    pub has_transition: bool,
     /// A semaphore's or a fence's signal: it makes all writes available, and its wait makes them visible.
     pub is_signal: bool,
     /// The host makes its reads when it has waited for this.
@@ -82,6 +83,8 @@ pub struct MemoryAccess {
     pub place: Place,
     pub region: Region,
     pub rect: Option<Rect>,
+    /// A load or a store operation only updates the values in here, though it may write back any others.
+    pub render_area: Option<Rect>,
     /// Both are empty where there is no stage.
     pub stage: Stages,
     pub access: Accesses,

@@ -4,7 +4,7 @@ use super::facts;
 use super::graph::{Effect, MemoryAccess, Node, Objection, Run};
 use crate::sync::finding::AccessKind::{self, Acquire, LayoutTransition, LoadOp, Presentation, Release, StoreOp};
 use crate::sync::masks::{Accesses, Aspects, Layout, Stages};
-use crate::sync::plan::{Hazard, Plan, Range, Region, ResourceId, ResourceKind, Sharing, Transfer};
+use crate::sync::plan::{Hazard, Plan, Range, Rect, Region, ResourceId, ResourceKind, Sharing, Transfer};
 use std::collections::BTreeSet;
 
 /// One byte or one texel, of one copy of a resource.
@@ -30,6 +30,10 @@ enum Bearing {
 }
 
 impl Location {
+    fn is_in(&self, rect: Option<Rect>) -> bool {
+        rect.is_none_or(|rect| (0..2).all(|axis| (rect.min[axis]..rect.max[axis]).contains(&self.texel[axis])))
+    }
+
     fn bearing(&self, plan: &Plan, frame: u32, region: Region) -> Bearing {
         let (own, other) = (&plan.resources[self.resource], &plan.resources[region.resource]);
         if (frame + 16 * other.copies - region.frames_ago) % other.copies != self.copy {
@@ -89,7 +93,12 @@ fn locations(plan: &Plan, run: &Run) -> Vec<Location> {
         for binding in plan.resources.iter().filter_map(|other| other.binding.as_ref()) {
             bytes.extend([binding.bytes.start, binding.bytes.end].map(|it| it.saturating_sub(base(id))));
         }
-        for rect in run.accesses.iter().filter(|access| access.region.resource == id).filter_map(|access| access.rect) {
+        for rect in run
+            .accesses
+            .iter()
+            .filter(|access| access.region.resource == id)
+            .filter_map(|access| access.rect.or(access.render_area))
+        {
             (0..2).for_each(|axis| edges[axis].extend([rect.min[axis], rect.max[axis]]));
         }
         for copy in 0..resource.copies {
@@ -211,9 +220,19 @@ impl<'a> Story<'a> {
     fn in_access_scope(&self, node: &Node, access: &MemoryAccess) -> bool {
         node.access_scope.stages.contains(access.stage)
             && node.access_scope.accesses.contains(access.access)
-            && node
-                .region
-                .is_none_or(|(frame, region)| self.location.bearing(self.plan, frame, region) != Bearing::None)
+            && node.region.is_none_or(|(frame, region)| match self.location.bearing(self.plan, frame, region) {
+                Bearing::Aliases => node.has_transition || self.has_whole_overlap(region),
+                bearing => bearing == Bearing::Has,
+            })
+    }
+
+    /// "The scope of the barrier must contain the entire range that overlaps."
+    fn has_whole_overlap(&self, region: Region) -> bool {
+        let Range::Bytes { offset, size } = region.range else { return true };
+        let [own, buffer] = [self.location.resource, region.resource]
+            .map(|id| self.plan.resources[id].binding.clone().expect("aliases are bound").bytes);
+        let start = buffer.start + offset;
+        start <= own.start.max(buffer.start) && start.saturating_add(size) >= own.end.min(buffer.end)
     }
 
     fn live(&self, access: &'a MemoryAccess) -> Live<'a> {
@@ -262,8 +281,15 @@ impl<'a> Story<'a> {
         let is_load = |access: &MemoryAccess| is_inside(access) && access.kind == LoadOp;
         let uses_attachment = is_attachment_access(later) || later.access == Accesses::INPUT_ATTACHMENT_READ;
         match later.kind {
-            // "The store operation happens-after any recorded command which accesses the sample."
-            StoreOp => is_inside(earlier.access),
+            // "The store operation happens-after any recorded command which accesses the sample via that attachment",
+            // and "after fragment shader execution for the set of samples the fragment covers".
+            StoreOp => {
+                let MemoryAccess { stage, access, subpass, .. } = *earlier.access;
+                let is_via_attachment =
+                    is_attachment_access(earlier.access) || access == Accesses::INPUT_ATTACHMENT_READ;
+                is_inside(earlier.access)
+                    && (is_via_attachment || (stage == Stages::FRAGMENT_SHADER && subpass == later.subpass))
+            }
             // "The load operation happens-before any recorded command which accesses the sample", so "external
             // synchronization only needs to synchronize the load operations with previous commands".
             AccessKind::Pass
@@ -277,6 +303,7 @@ impl<'a> Story<'a> {
                     && earlier.access.kind == AccessKind::Pass
                     && is_attachment_access(earlier.access)
                     && is_attachment_access(later)
+                    && later.access != Accesses::COLOR_ATTACHMENT_READ_NONCOHERENT_EXT
             }
             _ => false,
         }
@@ -315,11 +342,7 @@ impl<'a> Story<'a> {
             return self.swapchain(access);
         }
         let is_answered = self.state(access);
-        let texel = self.location.texel;
-        if access
-            .rect
-            .is_some_and(|rect| (0..2).any(|axis| texel[axis] < rect.min[axis] || texel[axis] >= rect.max[axis]))
-        {
+        if !self.location.is_in(access.rect) {
             return;
         }
         let (entries, mut stays) = (self.entries(access), access.is_last && !is_on_host(access));
@@ -334,7 +357,7 @@ impl<'a> Story<'a> {
             }
             let is_safe = if is_on_host(access) && !access.writes {
                 let (now, later) = self.host_sees(earlier, access);
-                stays |= !now && (self.plan.frames_in_flight.is_some() || self.plan.serialize);
+                stays |= !now && self.is_read_later(access);
                 now || later
             } else {
                 self.is_safe(earlier, access, &entries)
@@ -374,6 +397,13 @@ impl<'a> Story<'a> {
         }
     }
 
+    /// A plan that states no wait for this frame's copy means that the host reads it after its wait for the frame.
+    fn is_read_later(&self, read: &MemoryAccess) -> bool {
+        (self.plan.frames_in_flight.is_some() || self.plan.serialize)
+            && read.region.frames_ago == 0
+            && self.plan.submits[read.site.submit].host_waits.iter().all(|wait| wait.frames_ago() > 0)
+    }
+
     /// Whether the host sees a write now, and whether it will once it has waited for the frame.
     fn host_sees(&self, write: &Live, read: &MemoryAccess) -> (bool, bool) {
         let is_open = |node: &Node| node.second_scope.is_some_and(|scope| scope.between[1] == i64::MAX);
@@ -381,7 +411,7 @@ impl<'a> Story<'a> {
             write.available[node] && is_open(&self.run.nodes[node]) && self.in_access_scope(&self.run.nodes[node], read)
         };
         let barriers: Vec<_> = (0..read.nodes_so_far).filter(shows).collect();
-        let will_wait = self.plan.frames_in_flight.is_some() || self.plan.serialize;
+        let will_wait = self.is_read_later(read);
         (barriers.iter().any(|&node| self.run.happens_before(node, read.host)), will_wait && !barriers.is_empty())
     }
 
@@ -452,6 +482,7 @@ impl<'a> Story<'a> {
             self.owner = if access.keeps_the_rest && is_foreign { self.owner } else { own };
         }
         match (access.effect, self.discarded_by) {
+            _ if !self.location.is_in(access.rect.or(access.render_area)) => {}
             (Effect::Reads, Some(cause)) => self.object(access, Hazard::LostContents, Some(cause)),
             (Effect::Defines, _) => self.discarded_by = None,
             (Effect::Undefines, _) => self.discarded_by = Some(access),

@@ -166,6 +166,21 @@ impl Host<'_> {
         for (place, &wait) in submit.host_waits.iter().enumerate() {
             self.host_wait(at(Item::HostWait(place)), wait);
         }
+        // "If fence is not VK_NULL_HANDLE, fence must not be associated with any other queue command that has not yet
+        // completed execution."
+        let is_pending = |earlier: usize| {
+            let (fence, queue) = (self.plan.submits[earlier].fence, self.plan.submits[earlier].queue);
+            let ends_it = |&wait: &HostWait| match wait {
+                HostWait::Fence { fence: waited, frames_ago } => Some(waited) == fence && frames_ago == 0,
+                _ => wait == HostWait::DeviceIdle || wait == HostWait::QueueIdle(queue),
+            };
+            fence.is_some()
+                && fence == submit.fence
+                && !self.plan.submits[earlier + 1..=index].iter().flat_map(|it| &it.host_waits).any(ends_it)
+        };
+        if !self.plan.serialize && (0..index).any(is_pending) {
+            self.run.invalid(frame, Site::of_submit(index));
+        }
         let mut batch = Batch { index, host: self.now, waits: Vec::new(), unsignalled_by: Vec::new() };
         for (place, wait) in submit.waits.iter().enumerate() {
             let site = at(Item::Wait(place));
@@ -241,7 +256,7 @@ impl Host<'_> {
                 queue,
                 start,
                 for_api(Scope::execution(wait.stages), plan.legacy).stages,
-                signal.as_slice(),
+                signal.filter(|_| wait.stages != Stages::NONE).as_slice(),
             );
             self.nodes.insert((frame, at(Item::Wait(place))), node);
         }

@@ -106,7 +106,7 @@ impl<'a> Rules<'a> {
             Command::Pass(pass) => {
                 require(site, pass.subpass.is_none() || is_graphics);
                 for (place, usage) in pass.uses.iter().enumerate() {
-                    require(site.at(Item::Use(place)), self.is_use_valid(pass, place, usage));
+                    require(site.at(Item::Use(place)), self.is_use_valid(site, pass, place, usage));
                 }
                 for (list, item) in pass
                     .subpass
@@ -156,7 +156,7 @@ impl<'a> Rules<'a> {
         }
     }
 
-    fn is_use_valid(&self, pass: &Pass, place: usize, usage: &Use) -> bool {
+    fn is_use_valid(&self, site: Site, pass: &Pass, place: usize, usage: &Use) -> bool {
         let Use { region, scope, layout, .. } = *usage;
         let (aspects, kind) = (aspects_of(region.range.aspects()), self.queue.kind);
         let written = |scope: Scope| {
@@ -185,10 +185,64 @@ impl<'a> Rules<'a> {
             && ((self.inside.is_none() && pass.subpass.is_none()) || are_graphics(scope.stages))
             && self.is_acquired(region)
             && fits(region, layout)
-            && (is_writable || written(scope).all(|pair| pair.0 == S::LATE_FRAGMENT_TESTS))
+            && (is_writable || written(scope).all(|pair| pair.0 == S::LATE_FRAGMENT_TESTS && self.inside.is_none()))
+            && (aspects.is_empty() || self.keeps_to_attachments(site, usage))
+            && !pass.uses[..place].iter().any(|other| self.copy_onto_each_other(usage, other))
             && (aspects.is_empty()
                 || each_access(scope.accesses).all(|access| aspects.iter().any(|&it| allows(layout, it, access))))
             && !pass.uses[..place].iter().any(clashes)
+    }
+
+    fn is_same_memory(&self, one: Region, other: Region) -> bool {
+        let copies = self.plan.resources[one.resource].copies;
+        one.resource == other.resource
+            && one.frames_ago % copies == other.frames_ago % copies
+            && one.range.overlaps(other.range)
+    }
+
+    /// 00117 and 00217.
+    fn copy_onto_each_other(&self, one: &Use, other: &Use) -> bool {
+        let accesses = [one.scope.accesses, other.scope.accesses];
+        accesses.contains(&A::TRANSFER_READ)
+            && accesses.contains(&A::TRANSFER_WRITE)
+            && self.is_same_memory(one.region, other.region)
+            && one.rect.zip(other.rect).is_none_or(|(one, other)| one.overlaps(other))
+    }
+
+    /// Those of the current subpass that have some of a region.
+    fn attachments_in(&self, region: Region) -> Vec<&'a Attachment> {
+        let current = self.inside.into_iter().flat_map(|(rendering, subpass)| {
+            rendering.attachments.iter().filter(move |it| it.layouts[subpass].is_some())
+        });
+        current.filter(|it| self.is_same_memory(it.region, region)).collect()
+    }
+
+    /// 06537, 10795 and 12338.
+    fn keeps_to_attachments(&self, site: Site, usage: &Use) -> bool {
+        let Some((_, subpass)) = self.inside else { return true };
+        let (attachments, accesses) = (self.attachments_in(usage.region), usage.scope.accesses);
+        let writes = A::COLOR_ATTACHMENT_WRITE | A::DEPTH_STENCIL_ATTACHMENT_WRITE;
+        if attachments.is_empty() {
+            return !accesses.intersects(
+                writes | A::COLOR_ATTACHMENT_READ | A::DEPTH_STENCIL_ATTACHMENT_READ | A::INPUT_ATTACHMENT_READ,
+            );
+        }
+        let (before, after) = self.plan.submits[site.submit].commands.split_at(site.command.expect("it is a pass's"));
+        let is_inside =
+            |it: &&Command| !matches!(it, Command::BeginRendering(_) | Command::NextSubpass | Command::EndRendering);
+        let is_written = |attachment: &&Attachment| {
+            let is_drawn_to =
+                |it: &Use| it.scope.accesses.intersects(writes) && self.is_same_memory(it.region, attachment.region);
+            let mut commands = before.iter().rev().take_while(is_inside).chain(after.iter().take_while(is_inside));
+            let is_first = attachment.layouts[..subpass].iter().all(Option::is_none);
+            (is_first && [LoadOp::Clear, LoadOp::DontCare].contains(&attachment.load))
+                || commands.any(|it| matches!(it, Command::Pass(pass) if pass.uses.iter().any(is_drawn_to)))
+        };
+        let may_sample = usage.layout == Layout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT
+            || aspects_of(usage.region.range.aspects()).into_iter().all(|it| facts::is_read_only(usage.layout, it))
+            || !attachments.iter().any(is_written);
+        !accesses.intersects(A::SHADER_WRITE | A::SHADER_STORAGE_WRITE)
+            && (may_sample || !accesses.intersects(A::SHADER_READ | A::SHADER_SAMPLED_READ | A::SHADER_STORAGE_READ))
     }
 
     /// `of_call` are the stages that a Vulkan 1.0 call gives all of its entries.
@@ -245,7 +299,11 @@ impl<'a> Rules<'a> {
         let is_buffer = entry.region.is_some_and(|region| self.plan.resources[region.resource].is_buffer());
         are_graphics(src.stages | dst.stages)
             && stay_in_framebuffer_space(rendering, src.stages, dst.stages)
-            && rendering.dependencies.as_ref().is_none_or(|all| !is_buffer && all.iter().any(allows))
+            && rendering.dependencies.as_ref().is_none_or(|all| {
+                !is_buffer
+                    && entry.region.is_none_or(|it| !self.attachments_in(it).is_empty())
+                    && all.iter().any(allows)
+            })
     }
 
     /// Whether two attachments are in the same memory at the same time.
