@@ -91,6 +91,13 @@ impl Clock {
         Self(self.0.iter().filter(|(_, mark)| !matches!(mark.sequence, Sequence::Subpass(_))).copied().collect())
     }
 
+    /// Whether a chain leads here from a second scope, through its own sequence or a subpass that inherits from it.
+    pub fn chains_from(&self, level: Level, scope: Mark) -> bool {
+        let inherited = |queue| Mark { sequence: Sequence::Inherited(queue), ..scope };
+        self.reaches(level, scope)
+            || matches!(scope.sequence, Sequence::Queue(queue) if self.reaches(level, inherited(queue)))
+    }
+
     /// Whether a later first scope that shares a stage with `mark` is known to have reached `level`.
     ///
     /// If `mark` is an access, that access has reached it. If it is a dependency's second scope, the two dependencies

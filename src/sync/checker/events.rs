@@ -123,7 +123,7 @@ impl EventState {
 
     /// `known` is what its first scope waits for.
     pub fn reset(&mut self, log: &mut Log, site: Site, operation: Mark, known: &Clock) {
-        let races: Vec<_> = self.before_reset.drain(..).filter(|&it| !known.reaches(Level::Complete, it)).collect();
+        let races: Vec<_> = self.before_reset.drain(..).filter(|&it| !known.chains_from(Level::Complete, it)).collect();
         if !races.is_empty() {
             let is_near = races.iter().all(|earlier| earlier.sequence == operation.sequence);
             let fix = is_near.then_some(Amendment::SetStages(site, Stages::ALL_COMMANDS));

@@ -56,9 +56,7 @@ pub struct Position<'a> {
 
 impl Follower {
     fn leads_to(&self, clock: &Clock, level: Level) -> bool {
-        let inherited = |queue| Mark { sequence: Sequence::Inherited(queue), ..self.scope };
-        clock.reaches(level, self.scope)
-            || matches!(self.scope.sequence, Sequence::Queue(queue) if self.is_open && clock.reaches(level, inherited(queue)))
+        if self.is_open { clock.chains_from(level, self.scope) } else { clock.reaches(level, self.scope) }
     }
 
     fn is_at_least(&self, other: &Self) -> bool {

@@ -7,7 +7,7 @@ use super::submission::{FrameRun, World};
 use super::swapchain::UsedSwapchain;
 use super::{fixes, lowering, validity};
 use crate::sync::finding::{Finding, Problem, Violation};
-use crate::sync::masks::Layout;
+use crate::sync::masks::{Layout, Stages};
 use crate::sync::plan::limits::{self, Refusal};
 use crate::sync::plan::{Command, Item, Plan, ResourceId, SemaphoreKind};
 use std::cell::LazyCell;
@@ -85,6 +85,10 @@ fn warm_up_frames(plan: &Plan) -> u32 {
         let copies = plan.resources[region.resource].copies;
         copies + region.frames_ago % copies
     });
+    // Whether the host puts off a read depends on the copy's last turn, and shows in its next.
+    let uses = plan.commands().flat_map(|command| if let Command::Pass(pass) = command { &pass.uses[..] } else { &[] });
+    let on_host = uses.filter(|usage| usage.scope.stages.contains(Stages::HOST));
+    let turns = turns.chain(on_host.map(|usage| 2 * plan.resources[usage.region.resource].copies));
     copies.map(|copies| copies + 1).chain(turns).chain(waits).chain(host_waits).max().unwrap_or(0).max(1)
 }
 

@@ -251,7 +251,7 @@ impl SemaphoreStates {
 }
 
 fn is_over(wait: &Waited, known: &Clock) -> bool {
-    wait.get().is_some_and(|&second_scope| known.reaches(Level::Complete, second_scope))
+    wait.get().is_some_and(|&second_scope| known.chains_from(Level::Complete, second_scope))
 }
 
 /// The semaphores with one wait in a frame, for one signal before it or for a swapchain's.

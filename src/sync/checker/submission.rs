@@ -151,8 +151,11 @@ impl<'a> FrameRun<'a> {
         let HostKnowledge { complete, shown } = Rc::make_mut(&mut self.world.host);
         complete.join(known);
         self.world.device.memory.charge(self.world.device.barriers_to_host.len());
-        let over =
-            self.world.device.barriers_to_host.extract_if(.., |(scope, _)| complete.reaches(Level::Complete, *scope));
+        let over = self
+            .world
+            .device
+            .barriers_to_host
+            .extract_if(.., |(scope, _)| complete.chains_from(Level::Complete, *scope));
         over.for_each(|(_, known)| shown.join(&known));
     }
 

@@ -8,7 +8,7 @@ use crate::sync::checker::operation::Actor;
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{
-    Barrier, Command, Item, Plan, Rendering, SemaphoreKind, Signal, Site, SubpassDependency, Wait,
+    Barrier, Command, Item, Plan, QueueKind, Rendering, SemaphoreKind, Signal, Site, SubpassDependency, Wait,
 };
 use std::collections::BTreeMap;
 
@@ -63,7 +63,7 @@ impl<'a> FixBuilder<'a> {
         let staged = producer.pairs - StageAccessSet::BOTTOM;
         let accesses = if with_accesses { staged.writes().masks(queue).accesses } else { Default::default() };
         let stages = if staged == producer.pairs { staged.masks(queue).stages } else { Stages::ALL_COMMANDS };
-        in_plan_terms(self.plan, Scope::new(stages, accesses))
+        self.in_plan_terms(queue, Scope::new(stages, accesses))
     }
 
     /// The destination masks that cover some of the consumer's pairs.
@@ -71,8 +71,16 @@ impl<'a> FixBuilder<'a> {
         if self.consumer.pairs.is_empty() {
             return ANY_STAGE;
         }
-        let masks = (pairs - StageAccessSet::HOST).masks(self.plan.queues[self.consumer.queue].kind);
-        in_plan_terms(self.plan, if with_accesses { masks } else { Scope::execution(masks.stages) })
+        let queue = self.plan.queues[self.consumer.queue].kind;
+        let masks = (pairs - StageAccessSet::HOST).masks(queue);
+        self.in_plan_terms(queue, if with_accesses { masks } else { Scope::execution(masks.stages) })
+    }
+
+    /// A stage stays as it is where the queue lacks the older one that would stand for it.
+    fn in_plan_terms(&self, queue: QueueKind, scope: Scope) -> Scope {
+        let older = in_plan_terms(self.plan, scope);
+        let is_on_queue = StageAccessSet::on(queue).contains(StageAccessSet::of_stages(older.stages & !scope.stages));
+        if is_on_queue { older } else { Scope { stages: scope.stages, ..older } }
     }
 
     /// Where a command goes that must come before the consumer: ahead of its render pass, if it is in one.

@@ -207,3 +207,19 @@ fn a_finding_names_both_passes_and_the_barrier_that_fixes_it() {
     assert_eq!((finding.producer.as_deref(), finding.consumer.as_deref()), (Some("fill"), Some("draw")));
     assert!(finding.fix.contains(r#"src_stage = "COPY", src_access = "TRANSFER_WRITE", dst_stage = "INDEX_INPUT""#));
 }
+
+#[test]
+fn a_read_that_the_host_puts_off_races_with_the_next_turn_of_its_copy() {
+    let frame = |in_flight: u32| {
+        super::sketch::plan(&format!(
+            "top frames_in_flight={in_flight}
+            buffer result copies=2
+            submit graphics
+            pass both result host/host_read; result copy/transfer_write
+            barrier * copy/transfer_write host|copy/host_read|transfer_write"
+        ))
+    };
+    let kinds =
+        |in_flight| super::sketch::check(&frame(in_flight)).iter().map(|it| it.kind.to_string()).collect::<Vec<_>>();
+    assert_eq!((kinds(2), kinds(3)), (vec![], vec!["write-after-read".to_string()]));
+}

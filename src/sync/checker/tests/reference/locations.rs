@@ -363,7 +363,8 @@ impl<'a> Story<'a> {
                 self.is_safe(earlier, access, &entries)
             };
             if !is_safe {
-                self.object(access, race(earlier.access, access), None);
+                let hazard = if access.kind == Acquire { Hazard::Ownership } else { race(earlier.access, access) };
+                self.object(access, hazard, None);
             }
             if !access.writes && !is_on_host(access) {
                 self.live[place].readers.push(access);
@@ -505,7 +506,6 @@ fn are_in_turn(earlier: &MemoryAccess, later: &MemoryAccess) -> bool {
 
 fn race(earlier: &MemoryAccess, later: &MemoryAccess) -> Hazard {
     match (earlier.writes, later.writes) {
-        (true, _) if later.kind == Acquire && earlier.region.resource == later.region.resource => Hazard::Ownership,
         (true, true) => Hazard::WriteAfterWrite,
         (true, false) => Hazard::ReadAfterWrite,
         (false, _) => Hazard::WriteAfterRead,
