@@ -211,7 +211,7 @@ fn a_finding_names_both_passes_and_the_barrier_that_fixes_it() {
 #[test]
 fn a_read_that_the_host_puts_off_races_with_the_next_turn_of_its_copy() {
     let frame = |in_flight: u32| {
-        super::sketch::plan(&format!(
+        plan(&format!(
             "top frames_in_flight={in_flight}
             buffer result copies=2
             submit graphics
@@ -219,7 +219,6 @@ fn a_read_that_the_host_puts_off_races_with_the_next_turn_of_its_copy() {
             barrier * copy/transfer_write host|copy/host_read|transfer_write"
         ))
     };
-    let kinds =
-        |in_flight| super::sketch::check(&frame(in_flight)).iter().map(|it| it.kind.to_string()).collect::<Vec<_>>();
+    let kinds = |in_flight| check(&frame(in_flight)).iter().map(|it| it.kind.to_string()).collect::<Vec<_>>();
     assert_eq!((kinds(2), kinds(3)), (vec![], vec!["write-after-read".to_string()]));
 }

@@ -13,7 +13,7 @@ pub struct Objection {
     pub hazard: Hazard,
     /// Tells apart the accesses that an attachment makes: their kind, and their subpass.
     pub access: Option<(AccessKind, Option<usize>)>,
-    /// What discarded lost contents.
+    /// What discarded lost contents, or what an acquire does not follow.
     pub cause: Option<(Site, AccessKind)>,
 }
 

@@ -363,8 +363,10 @@ impl<'a> Story<'a> {
                 self.is_safe(earlier, access, &entries)
             };
             if !is_safe {
-                let hazard = if access.kind == Acquire { Hazard::Ownership } else { race(earlier.access, access) };
-                self.object(access, hazard, None);
+                match access.kind {
+                    Acquire => self.object(access, Hazard::Ownership, Some(earlier.access)),
+                    _ => self.object(access, race(earlier.access, access), None),
+                }
             }
             if !access.writes && !is_on_host(access) {
                 self.live[place].readers.push(access);
