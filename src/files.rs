@@ -58,7 +58,9 @@ pub fn prepare_outputs<const N: usize>(
     inputs: &[NamedPath],
     outputs: [(&str, &str, Option<&Path>); N],
 ) -> Result<[Option<OutputFile>; N]> {
-    let mut taken: Vec<_> = inputs.iter().map(|&(role, path)| (FileId::of(path), role, path)).collect();
+    // A log that the shell has opened for this process would be lost like any input.
+    let streams = [("standard output", Path::new("/dev/stdout")), ("standard error", Path::new("/dev/stderr"))];
+    let mut taken: Vec<_> = inputs.iter().chain(&streams).map(|&(role, path)| (FileId::of(path), role, path)).collect();
     let mut files = [const { None }; N];
     for (file, (option, format, path)) in files.iter_mut().zip(outputs) {
         let Some(path) = path else { continue };

@@ -82,6 +82,17 @@ fn an_output_replaces_neither_a_read_only_file_nor_one_of_another_format() {
 }
 
 #[test]
+fn an_output_does_not_replace_the_log_that_the_shell_appends_to() {
+    let folder = TempDir::new().unwrap();
+    let log = folder.path().join("log");
+    fs::write(&log, "old").unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_synclab"));
+    command.args(["--headless", "--trace", "/dev/stdout"]).stdout(fs::File::options().append(true).open(&log).unwrap());
+    assert_eq!(command.output().unwrap().status.code(), Some(2));
+    assert_eq!(fs::read(&log).unwrap(), b"old");
+}
+
+#[test]
 fn an_output_is_replaced_whole_or_not_at_all_and_keeps_its_mode_and_its_link() {
     let folder = TempDir::new().unwrap();
     let [path, link] = ["ma scène.png", "link"].map(|name| folder.path().join(name));
