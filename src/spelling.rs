@@ -81,6 +81,13 @@ pub fn one_line(text: &str) -> String {
 }
 
 fn escaped(text: &str, spared: &[char]) -> String {
+    // Nearly all text is plain, and a long report is mostly this test.
+    if text
+        .bytes()
+        .fold(true, |plain, byte| plain & (matches!(byte, b' '..=b'~') | (byte == b'\n' && spared.contains(&'\n'))))
+    {
+        return text.into();
+    }
     let mut shown = String::with_capacity(text.len());
     for letter in text.chars() {
         let reorders_text = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

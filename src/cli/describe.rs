@@ -64,11 +64,13 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
     let output = Output { window: (!options.headless).then_some(Format::B8G8R8A8_UNORM), ..Output::default() };
     let plan = steady_state(&settings, &device, &output, &edits)?.1.described;
     let hazards = Wording::findings(&plan, &checker::check(&plan)?);
-    let text = match options.format {
-        PlanFormat::Text => format!("{}\n{plan}", settings.strategy_label()),
-        PlanFormat::Toml => file::to_toml(&plan),
-    };
-    options.json.print(&json!({"settings": settings, "plan": file::to_json(&plan), "hazards": hazards}), text)?;
+    match options.format {
+        _ if options.json.json => {
+            options.json.print(&json!({"settings": settings, "plan": file::to_json(&plan), "hazards": hazards}), "")?
+        }
+        PlanFormat::Text => terminal::print(format_args!("{}\n{plan}", settings.strategy_label()))?,
+        PlanFormat::Toml => terminal::print(file::to_toml(&plan))?,
+    }
     // A broken plan that was asked for has been printed as asked, so its hazards are remarks and no failure.
     notes.iter().for_each(terminal::warn);
     hazards.iter().for_each(terminal::warn);
