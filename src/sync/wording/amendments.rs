@@ -1,5 +1,6 @@
 //! Amendments as instructions, with the keys of a plan file ready to paste.
 
+use super::plan::frames_ago_suffix;
 use crate::sync::amendment::{Amendment, fence_name, new_semaphore_name};
 use crate::sync::file::{Lines, Writer, command_keys, inline_table};
 use crate::sync::masks::mask_names;
@@ -52,6 +53,23 @@ impl<'a> Instructions<'a> {
             }
             Amendment::AddSignal(index, ref signal) => {
                 format!("add to {} signal = [{}]", submit(index), inline_table(&writer.signal(signal)))
+            }
+            // With no file there is nothing to paste into, and submits have no lines to be found by.
+            Amendment::AddSemaphore { signal, wait, frames_ago } if self.lines.is_none() => {
+                let side = |(index, stages): (usize, _)| {
+                    format!(
+                        "submit {} ({}) at {}",
+                        index + 1,
+                        plan.queues[plan.submits[index].queue].name,
+                        mask_names(stages)
+                    )
+                };
+                format!(
+                    "signal a semaphore in {}{}, and wait for it in {}",
+                    side(signal),
+                    frames_ago_suffix(frames_ago),
+                    side(wait)
+                )
             }
             Amendment::AddSemaphore { signal, wait, frames_ago } => {
                 let keys = |stages| {

@@ -144,3 +144,19 @@ fn a_name_cannot_forge_a_line_of_the_report() {
     let report = crate::sync::report::check_text("frame", &text).unwrap().to_string();
     assert!(report.contains("`a\\u000ab") && !report.contains("a\nb"), "{report}");
 }
+
+#[test]
+fn without_a_file_a_semaphore_is_asked_for_in_words() {
+    let fix = first_fix(
+        "top frames_in_flight=1
+        buffer data sharing=concurrent
+        submit compute
+        pass write data compute_shader/shader_write
+        submit graphics
+        pass read data index_input/index_read",
+    );
+    assert_eq!(
+        fix,
+        "signal a semaphore in submit 1 (compute) at COMPUTE_SHADER, and wait for it in submit 2 (graphics) at INDEX_INPUT"
+    );
+}
