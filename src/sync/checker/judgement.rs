@@ -9,7 +9,7 @@ use super::{fixes, lowering, validity};
 use crate::sync::finding::{Finding, Problem, Violation};
 use crate::sync::masks::{Layout, Stages};
 use crate::sync::plan::limits::{self, Refusal};
-use crate::sync::plan::{Command, Item, Plan, ResourceId, SemaphoreKind};
+use crate::sync::plan::{Command, Item, Plan, ResourceId};
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
@@ -72,12 +72,7 @@ fn warm_up_frames(plan: &Plan) -> u32 {
     if plan.once {
         return 0;
     }
-    let of_semaphores = plan.semaphores.iter().filter_map(|semaphore| match semaphore.kind {
-        SemaphoreKind::Binary { copies } => copies,
-        SemaphoreKind::Timeline => None,
-    });
-    let of_events = plan.events.iter().filter_map(|event| event.copies);
-    let copies = plan.resources.iter().map(|resource| resource.copies).chain(of_semaphores).chain(of_events);
+    let copies = plan.resources.iter().map(|resource| resource.copies).chain(plan.semaphore_and_event_copies());
     let waits = plan.submits.iter().flat_map(|submit| &submit.waits).map(|wait| wait.frames_ago);
     let host_waits = plan.submits.iter().flat_map(|submit| &submit.host_waits).map(|wait| wait.frames_ago());
     // A region names a copy whose life began that many frames ago, and which must have had a whole turn before that.
@@ -86,15 +81,14 @@ fn warm_up_frames(plan: &Plan) -> u32 {
         copies + region.frames_ago % copies
     });
     // Whether the host puts off a read depends on the copy's last turn, and shows in its next.
-    let uses = plan.commands().flat_map(|command| if let Command::Pass(pass) = command { &pass.uses[..] } else { &[] });
-    let on_host = uses.filter(|usage| usage.scope.stages.contains(Stages::HOST));
+    let on_host = plan.commands().flat_map(Command::uses).filter(|usage| usage.scope.stages.contains(Stages::HOST));
     let turns = turns.chain(on_host.map(|usage| 2 * plan.resources[usage.region.resource].copies));
     copies.map(|copies| copies + 1).chain(turns).chain(waits).chain(host_waits).max().unwrap_or(0).max(1)
 }
 
 /// The images whose layout some barrier or render pass may change.
 fn transitioned_resources(plan: &Plan) -> HashSet<ResourceId> {
-    let by_barriers = plan.commands().flat_map(Command::barriers).filter(|entry| entry.changes_layout());
+    let by_barriers = plan.barriers().filter(|entry| entry.changes_layout());
     let renderings = plan.commands().filter(|command| matches!(command, Command::BeginRendering(_)));
     let regions = by_barriers.filter_map(|entry| entry.region).chain(renderings.flat_map(Command::regions));
     regions.map(|region| region.resource).collect()

@@ -142,6 +142,11 @@ impl Command {
         lists.into_iter().flatten()
     }
 
+    /// Empty unless it is a pass.
+    pub fn uses(&self) -> &[Use] {
+        if let Self::Pass(pass) = self { &pass.uses } else { &[] }
+    }
+
     /// Every region that its uses, entries or attachments name.
     pub fn regions(&self) -> impl Iterator<Item = Region> {
         let (uses, attachments): (&[Use], &[_]) = match self {

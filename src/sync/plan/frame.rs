@@ -4,7 +4,7 @@ use super::command::{Barrier, Command, Event, Pass};
 use super::ids::{AllocationId, EventId, FenceId, Name, QueueId, ResourceId, SemaphoreId};
 use super::resource::{Region, Resource};
 use super::site::{Item, Site};
-use super::submit::{Queue, Semaphore, Submit};
+use super::submit::{Queue, Semaphore, SemaphoreKind, Submit};
 use crate::sync::masks::Accesses;
 use index_vec::IndexVec;
 use std::collections::BTreeMap;
@@ -33,14 +33,27 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// What tells a resource's memory from all other: the allocation that it shares, or else the resource itself.
+    pub fn memory_of(&self, resource: ResourceId) -> Result<AllocationId, ResourceId> {
+        self.resources[resource].binding.as_ref().map(|binding| binding.allocation).ok_or(resource)
+    }
+
+    /// Of each binary semaphore and each event that frames take turns with.
+    pub fn semaphore_and_event_copies(&self) -> impl Iterator<Item = u32> {
+        let of_semaphores = self.semaphores.iter().filter_map(|semaphore| match semaphore.kind {
+            SemaphoreKind::Binary { copies } => copies,
+            SemaphoreKind::Timeline => None,
+        });
+        of_semaphores.chain(self.events.iter().filter_map(|event| event.copies))
+    }
+
     /// The places of a pass's uses that may clash with each other, by memory: those in one shared allocation, and a
     /// copy's sources and destinations in one resource.
     pub fn rival_uses(&self, pass: &Pass) -> impl Iterator<Item = Vec<usize>> {
         let copies = Accesses::TRANSFER_READ | Accesses::TRANSFER_WRITE;
         let mut groups: BTreeMap<_, (Accesses, Vec<usize>)> = BTreeMap::new();
         for (place, usage) in pass.uses.iter().enumerate() {
-            let resource = usage.region.resource;
-            let memory = self.resources[resource].binding.as_ref().map(|binding| binding.allocation).ok_or(resource);
+            let memory = self.memory_of(usage.region.resource);
             if memory.is_ok() || usage.scope.accesses.intersects(copies) {
                 let (accesses, places) = groups.entry(memory).or_default();
                 *accesses |= usage.scope.accesses;

@@ -104,12 +104,7 @@ fn declarations(plan: &Plan) -> Admission {
             }
         }
     }
-    let semaphore_copies = plan.semaphores.iter().filter_map(|semaphore| match semaphore.kind {
-        SemaphoreKind::Binary { copies } => copies,
-        SemaphoreKind::Timeline => None,
-    });
-    let mut copies = semaphore_copies.chain(plan.events.iter().filter_map(|event| event.copies));
-    copies.try_for_each(|copies| one_to("copies", copies, MOST_FRAMES))
+    plan.semaphore_and_event_copies().try_for_each(|copies| one_to("copies", copies, MOST_FRAMES))
 }
 
 fn frames_ago(frames: u32) -> Admission {

@@ -101,10 +101,7 @@ impl<'a> SubmitLowering<'a> {
     }
 
     fn split_phases(&self, accesses: &mut Vec<Access>) {
-        let memory = |access: &Access| {
-            let resource = access.actor.region.resource;
-            self.plan.resources[resource].binding.as_ref().map(|binding| binding.allocation).ok_or(resource)
-        };
+        let memory = |access: &Access| self.plan.memory_of(access.actor.region.resource);
         if accesses.len() < 2 || !accesses.iter().any(|access| access.writes) {
             return;
         }

@@ -13,7 +13,7 @@ impl<'a> Rules<'a> {
     /// `commands` begin with the subpass's first.
     pub fn enter_subpass(&mut self, rendering: &'a Rendering, subpass: usize, commands: &[Command]) {
         let inside = commands.iter().take_while(|it| !matches!(it, Command::NextSubpass | Command::EndRendering));
-        let uses = inside.flat_map(|command| if let Command::Pass(pass) = command { &pass.uses[..] } else { &[] });
+        let uses = inside.flat_map(Command::uses);
         let drawn_to = uses.filter(|usage| usage.scope.accesses.intersects(ATTACHMENT_WRITES));
         let state = |attachment: &Attachment| {
             let is_cleared = matches!(attachment.load, LoadOp::Clear | LoadOp::DontCare)
