@@ -24,7 +24,6 @@ mod owned;
 pub mod pipelines;
 mod raster;
 mod render_pass;
-pub mod shader_interface;
 pub mod shaders;
 pub mod surface;
 pub mod swapchain;

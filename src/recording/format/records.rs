@@ -1,0 +1,285 @@
+//! The calls that are made outside command buffers.
+//!
+//! Their order in a process's chunks is one in which they could have happened. So a creation or a wait is written
+//! once it has succeeded, and a destruction, a submit or a signal before the driver gets it.
+
+use super::{
+    BufferInfo, DescriptorCopy, DescriptorWrite, DeviceInfo, Handle, ImageInfo, ImageRange, LayoutBinding,
+    PipelineInfo, RenderPassInfo, ShaderCode, StackId, TransferCall,
+};
+use serde::{Deserialize, Serialize};
+
+/// One call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry<'a> {
+    /// Counts the process's devices from 1. 0 for what belongs to none.
+    pub device: u32,
+    #[serde(borrow)]
+    pub record: Record<'a>,
+}
+
+/// What a call did. `kind` is always a `VkObjectType`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Record<'a> {
+    /// `synclab`'s first entry. Frames before `skip` are followed but not reported, and `frames` more are judged.
+    Session {
+        command: Vec<String>,
+        skip: u64,
+        frames: Option<u64>,
+    },
+    /// `synclab`'s note of how the program ended.
+    Ended(Ending),
+    /// `synclab`'s note of where an address is in the source: the innermost function first, then those it is inlined in.
+    Symbol {
+        module: &'a str,
+        address: u64,
+        places: Vec<SourcePlace>,
+    },
+
+    /// A process has made its first instance.
+    Process {
+        id: u32,
+        executable: String,
+    },
+    /// An executable or a library that stacks refer to. They count from 0.
+    Module {
+        path: String,
+    },
+    /// Return addresses, innermost first and without the layer's own. Each is a module and an address in its file.
+    Stack {
+        id: StackId,
+        returns: Vec<(u32, u64)>,
+    },
+    /// The process has asked about a surface, so it means to present.
+    Surface,
+    /// The program has fetched a function that may touch memory, and whose calls the layer cannot notice.
+    Unwatched {
+        function: String,
+    },
+
+    Device(DeviceInfo),
+    Queue {
+        handle: Handle,
+        family: u32,
+        index: u32,
+    },
+    /// Also for what is freed, and for the device itself.
+    Destroy {
+        kind: i32,
+        handle: Handle,
+    },
+    Name {
+        kind: i32,
+        handle: Handle,
+        name: String,
+    },
+    /// Memory, a semaphore or a fence has been imported or exported, so others may use it.
+    Shared {
+        kind: i32,
+        handle: Handle,
+    },
+
+    Buffer(BufferInfo),
+    Image(ImageInfo),
+    /// `size` is what the driver requires. An image with disjoint planes has one for each.
+    BindMemory {
+        kind: i32,
+        handle: Handle,
+        memory: Handle,
+        offset: u64,
+        size: u64,
+    },
+    BufferAddress {
+        buffer: Handle,
+        address: u64,
+    },
+    BufferView {
+        handle: Handle,
+        buffer: Handle,
+        offset: u64,
+        size: u64,
+    },
+    ImageView {
+        handle: Handle,
+        image: Handle,
+        view_type: i32,
+        range: ImageRange,
+    },
+    AccelerationStructure {
+        handle: Handle,
+        buffer: Handle,
+        offset: u64,
+        size: u64,
+    },
+
+    ShaderModule {
+        handle: Handle,
+        code: &'a [u8],
+    },
+    SetLayout {
+        handle: Handle,
+        flags: u32,
+        bindings: Vec<LayoutBinding>,
+    },
+    PipelineLayout {
+        handle: Handle,
+        set_layouts: Vec<Handle>,
+    },
+    Pipeline(PipelineInfo<'a>),
+    ShaderObject {
+        handle: Handle,
+        shader: ShaderCode<'a>,
+        set_layouts: Vec<Handle>,
+    },
+    DescriptorSet {
+        handle: Handle,
+        pool: Handle,
+        layout: Handle,
+        variable_count: Option<u32>,
+    },
+    ResetDescriptorPool {
+        pool: Handle,
+    },
+    /// An update by template is written as the writes that it stands for.
+    UpdateDescriptors {
+        writes: Vec<(Handle, DescriptorWrite)>,
+        copies: Vec<DescriptorCopy>,
+    },
+    RenderPass(RenderPassInfo),
+    /// An imageless one has no views.
+    Framebuffer {
+        handle: Handle,
+        views: Vec<Handle>,
+        layers: u32,
+    },
+    /// A timeline has an initial value.
+    Semaphore {
+        handle: Handle,
+        initial_value: Option<u64>,
+    },
+
+    CommandBuffers {
+        pool: Handle,
+        handles: Vec<Handle>,
+    },
+    /// A command buffer has ended. These are its [`super::Call`] values, one after another.
+    Calls {
+        handle: Handle,
+        calls: &'a [u8],
+    },
+    /// Also `vkQueueBindSparse`, whose batches have no command buffers. `thread` counts the process's threads.
+    Submit {
+        queue: Handle,
+        batches: Vec<SubmitBatch>,
+        fence: Handle,
+        ends_frame: bool,
+        thread: u32,
+        stack: StackId,
+    },
+    /// A queue's label begins, or the last one ends.
+    QueueLabel {
+        queue: Handle,
+        label: Option<String>,
+    },
+
+    /// `image` describes its images, and has the swapchain's handle.
+    Swapchain {
+        image: ImageInfo,
+    },
+    SwapchainImages {
+        swapchain: Handle,
+        images: Vec<Handle>,
+    },
+    Acquire {
+        swapchain: Handle,
+        index: u32,
+        semaphore: Handle,
+        fence: Handle,
+        stack: StackId,
+    },
+    /// Each image is a swapchain and an index. `fences` are those of VK_EXT_swapchain_maintenance1.
+    Present {
+        queue: Handle,
+        waits: Vec<Handle>,
+        images: Vec<(Handle, u32)>,
+        fences: Vec<Handle>,
+        stack: StackId,
+    },
+
+    /// The host has learnt that something is over. A poll is a call that might as well have said "not yet": a query of
+    /// status, a wait for any of several, or a wait with a timeout of less than a second.
+    Waited {
+        awaited: Awaited,
+        is_poll: bool,
+        thread: u32,
+    },
+    ResetFence {
+        fence: Handle,
+    },
+    SignalSemaphore {
+        semaphore: Handle,
+        value: u64,
+        stack: StackId,
+    },
+    /// `vkSetEvent` or `vkResetEvent`.
+    HostEvent {
+        event: Handle,
+        is_set: bool,
+    },
+    HostTransition {
+        image: Handle,
+        range: ImageRange,
+        old_layout: i32,
+        new_layout: i32,
+        stack: StackId,
+    },
+    /// A copy of VK_EXT_host_image_copy. The side that is host memory has a null handle.
+    HostCopy {
+        transfer: TransferCall,
+        stack: StackId,
+    },
+}
+
+/// How a recorded program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+    /// `synclab` ended it, since it had made the frames that were asked for.
+    EnoughFrames,
+    Interrupted,
+}
+
+/// A place in a program's source, as far as its debug information tells.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SourcePlace {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+/// A `VkSubmitInfo2`. The signals of `vkQueueSubmit` have ALL_COMMANDS, as do a sparse binding's waits and signals.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SubmitBatch {
+    pub waits: Vec<SemaphoreOperation>,
+    pub command_buffers: Vec<Handle>,
+    pub signals: Vec<SemaphoreOperation>,
+}
+
+/// A `VkSemaphoreSubmitInfo`. A binary semaphore's value means nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SemaphoreOperation {
+    pub semaphore: Handle,
+    pub value: u64,
+    pub stages: u64,
+}
+
+/// What the host has seen to be over.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Awaited {
+    Fence(Handle),
+    Timeline { semaphore: Handle, value: u64 },
+    Event(Handle),
+    QueueIdle(Handle),
+    DeviceIdle,
+}

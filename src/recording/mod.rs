@@ -1,0 +1,5 @@
+//! Recording another program, and judging what it did.
+
+pub mod file;
+pub mod format;
+pub mod frames;
