@@ -3,3 +3,4 @@
 pub mod file;
 pub mod format;
 pub mod frames;
+pub mod texels;
