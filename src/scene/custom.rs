@@ -7,8 +7,9 @@ use super::frame::{Frame, HDR};
 use super::handles::Image;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::work::{Raster, Work};
-use crate::settings::custom::{Bound, CustomPass, PassKind};
-use crate::sync::plan::{PassLabel, ResourceLabel};
+use crate::settings::custom::{Bound, CustomPass, PassKind, QueuePin};
+use crate::sync::plan::{PassLabel, QueueId, ResourceLabel};
+use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use crate::sync::usage::{Load, ShaderStage};
 use std::collections::{HashMap, HashSet};
 
@@ -107,6 +108,7 @@ fn declare_instance(
         frame.buffer(private_resource("filler"), frame.device.max_storage_bytes.min(bytes))
     });
     let work = work(frame, pass, amount);
+    let pinned = pinned_queue(frame, pass.queue);
     let mut builder = (frame.pass(label, work))
         .define(&format!("BOUND_BY_{}", pass.bound.to_string().to_uppercase()), 1)
         .binds_if("FILLER", filler.map(|it| it.storage_read(stage)))
@@ -140,9 +142,24 @@ fn declare_instance(
     // These come last, since a shader reports on a use by its index, which must stay small.
     builder = only_read.fold(builder, |builder, &image| builder.uses(image.sampled(stage)));
     builder = builder.define("INPUTS(X)", inputs).define("OUTPUTS(X)", outputs).define("UPDATED(X)", updated);
-    if pass.may_go_async {
-        builder.movable(true);
+    match pinned {
+        Some(GRAPHICS) if pass.queue == QueuePin::Graphics => {}
+        // Its resources follow the sharing settings, as those of any pass that can leave the graphics queue.
+        Some(queue) => _ = builder.movable(true).on(queue),
+        None if pass.may_go_async => _ = builder.movable(true),
+        None => {}
     }
+}
+
+/// Where a pinned pass runs: on its queue if async is on and the device has one, and else on the graphics queue.
+fn pinned_queue(frame: &Frame, pin: QueuePin) -> Option<QueueId> {
+    let queue = match pin {
+        QueuePin::Auto => return None,
+        QueuePin::Graphics => None,
+        QueuePin::Compute => frame.device.has_async_queue().then_some(COMPUTE),
+        QueuePin::Transfer => frame.device.transfer_queue(),
+    };
+    Some(queue.filter(|_| frame.settings.use_async).unwrap_or(GRAPHICS))
 }
 
 fn work(frame: &Frame, pass: &CustomPass, amount: u32) -> Work {
@@ -154,7 +171,7 @@ fn work(frame: &Frame, pass: &CustomPass, amount: u32) -> Work {
         (PassKind::Compute, Bound::Occupancy) => {
             Work::Dispatch { shader: "load.comp", groups: Some([THIN_GROUPS, 1, 1]) }
         }
-        (PassKind::Compute, _) => Work::PerPixel { shader: "load.comp", size: frame.settings.size },
+        (PassKind::Compute | PassKind::Copy, _) => Work::PerPixel { shader: "load.comp", size: frame.settings.size },
         (PassKind::Raster, Bound::Occupancy) => draw(6, 1),
         (PassKind::Raster, Bound::Fill) => draw(6, amount),
         (PassKind::Raster, Bound::Vertices) => draw(6 + 3 * TRIANGLES_PER_WORK * amount, 1),

@@ -1,13 +1,18 @@
 //! The passes that a config file lists of its own.
 
+use super::resources::CustomUse;
 use super::value::{Domain, SWITCH, Stored, count, one_of};
 use crate::spelling;
 use crate::sync::strategy::choice;
 use std::collections::HashSet;
 
 choice!(
-    /// Whether a pass dispatches or draws.
-    PassKind { Compute, Raster }
+    /// Whether a pass dispatches, draws or copies.
+    PassKind { Compute, Raster, Copy }
+);
+choice!(
+    /// The queue that a pass is pinned to. With `Auto` it has no pin, and the settings and `advise` place it.
+    QueuePin { Auto, Graphics, Compute, Transfer }
 );
 choice!(
     /// What limits a pass. `Occupancy` is too few threads to fill the GPU.
@@ -37,15 +42,20 @@ pub struct CustomPass {
     /// What the user must be told about its cost and its work.
     pub notes: Vec<String>,
     pub may_go_async: bool,
+    /// A pin stands over `may_go_async`, and over all else that would move the pass.
+    pub queue: QueuePin,
+    /// How many bytes a copy pass moves, where it says so.
+    pub bytes: Option<u64>,
     /// It stands for this many independent passes, each with images of its own.
     pub count: u32,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
+    pub uses: Vec<CustomUse>,
 }
 
 impl CustomPass {
     /// The fields that hold one value. Setting the cost forgets the work, so the cost comes first.
-    pub const FIELDS: [&str; 6] = ["kind", "bound", "cost_ms", "work", "async", "count"];
+    pub const FIELDS: [&str; 7] = ["kind", "bound", "cost_ms", "work", "async", "count", "queue"];
 
     pub fn has_cost(&self) -> bool {
         self.cost_ms > 0.0
@@ -71,6 +81,7 @@ impl CustomPass {
                 self.set_work(Stored::from_text(&normal(domain)?));
             }
             "async" => self.may_go_async = Stored::from_text(&normal(SWITCH)?),
+            "queue" => self.queue = normal(one_of::<QueuePin>())?.parse().unwrap_or_default(),
             "count" => self.count = Stored::from_text(&normal(count(1, MAX_PASSES))?),
             _ => return Err(spelling::unknown("key", field, Self::FIELDS.iter().chain(&["name", "reads", "writes"]))),
         }
@@ -94,7 +105,8 @@ impl CustomPass {
     /// Each of [`Self::FIELDS`] that the pass has, with its value.
     pub(super) fn fields(&self) -> impl Iterator<Item = (&'static str, String)> {
         let (kind, bound, cost) = (self.kind.to_string(), self.bound.to_string(), self.cost_ms.to_string());
-        let values = [kind, bound, cost, self.work.to_text(), self.may_go_async.to_text(), self.count.to_text()];
+        let (may_go_async, queue) = (self.may_go_async.to_text(), self.queue.to_string());
+        let values = [kind, bound, cost, self.work.to_text(), may_go_async, self.count.to_text(), queue];
         Self::FIELDS.into_iter().zip(values).filter(|(field, _)| *field != "cost_ms" || self.has_cost())
     }
 
@@ -111,6 +123,12 @@ impl CustomPass {
             format!("only a raster pass can be bound by {}", self.bound)
         } else if self.kind == PassKind::Raster && self.may_go_async {
             "a raster pass cannot go async: a compute queue cannot draw".into()
+        } else if self.kind == PassKind::Raster && matches!(self.queue, QueuePin::Compute | QueuePin::Transfer) {
+            format!("a raster pass cannot be pinned to the {} queue, which cannot draw", self.queue)
+        } else if self.kind == PassKind::Compute && self.queue == QueuePin::Transfer {
+            "a compute pass cannot be pinned to the transfer queue, which only copies".into()
+        } else if self.kind == PassKind::Copy {
+            "copy passes do not run yet".into()
         } else if self.reads.len() > MAX_READS || self.writes.len() > MAX_WRITES {
             format!("a pass reads at most {MAX_READS} images and writes at most {MAX_WRITES}")
         } else if repeats(&self.reads) || repeats(&self.writes) {

@@ -3,6 +3,7 @@
 pub mod config;
 pub mod custom;
 pub mod displaced;
+pub mod resources;
 mod table;
 #[cfg(test)]
 mod tests;

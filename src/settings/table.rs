@@ -1,6 +1,7 @@
 //! The settings, declared once. The panel, `--set`, config files and JSON output all read this table.
 
 use super::custom::CustomPass;
+use super::resources::CustomResource;
 use super::value::{Domain, SWITCH, Stored, count, one_of, stored_as_displayed};
 use crate::spelling;
 use crate::sync::plan::Sharing;
@@ -64,11 +65,13 @@ macro_rules! settings {
             $($($(#[doc = $about])+ pub $field: $type,)+)+
             /// A config file's own passes. Their keys are `pass.NAME.FIELD`.
             pub passes: Vec<CustomPass>,
+            /// The buffers and images that a config file declares for them.
+            pub resources: Vec<CustomResource>,
         }
 
         impl Default for Settings {
             fn default() -> Self {
-                Self { $($($field: $default,)+)+ passes: Vec::new() }
+                Self { $($($field: $default,)+)+ passes: Vec::new(), resources: Vec::new() }
             }
         }
 

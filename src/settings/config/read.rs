@@ -108,7 +108,8 @@ fn read_pass(table: &Spanned<DeValue>, file_has_version: bool) -> Result<CustomP
         return Err((start, format!("this pass has no `{missing}`")));
     }
     // Release 0.1 wrote no `work_for`. Its files are known by the version and by every key, even an empty list.
-    let saved_by_first_release = file_has_version && CustomPass::FIELDS.iter().chain(&["reads", "writes"]).all(states);
+    let first_keys = ["kind", "bound", "cost_ms", "work", "async", "count", "reads", "writes"];
+    let saved_by_first_release = file_has_version && first_keys.iter().all(states);
     if let Some(work) = pass.work.filter(|_| pass.has_cost()) {
         match work_for {
             Some(target) => pass.work = (target == pass.calibration_target()).then_some(work),
