@@ -3,4 +3,5 @@
 pub mod file;
 pub mod format;
 pub mod frames;
+pub mod library;
 pub mod texels;

@@ -17,9 +17,7 @@ const ARCHIVES: [&str; 9] = [
     "SPIRV-Tools",
 ];
 
-fn main() {
-    println!("cargo:rerun-if-changed=shaders");
-    println!("cargo:rerun-if-changed=config");
+pub fn link() {
     let target = |part: &str| env::var(format!("CARGO_CFG_TARGET_{part}")).unwrap_or_default();
     let libraries = PathBuf::from(format!("/usr/lib/{}-linux-gnu", target("ARCH")));
     let chosen_by_user = ["SHADERC_LIB_DIR", "VULKAN_SDK"].iter().any(|name| env::var_os(name).is_some());
