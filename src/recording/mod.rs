@@ -1,7 +1,10 @@
 //! Recording another program, and judging what it did.
 
+pub mod accepted;
+pub mod call_sites;
 pub mod file;
 pub mod format;
 pub mod frames;
+mod function_names;
 pub mod library;
 pub mod texels;
