@@ -1,12 +1,15 @@
 //! The commands that render nothing: `devices`, `plan`, `check` and `settings`.
 
 use super::options::{BreakOptions, Json, SettingsOptions, break_with};
+use super::record::{JudgeOptions, refuse_broken_recording};
 use super::terminal::{self, Outcome};
 use crate::engine::planning::steady_state;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::files;
 use crate::gpu::info::Capabilities;
 use crate::gpu::instance::Instance;
 use crate::gpu::memory::Format;
+use crate::recording::file::is_recording;
 use crate::scene::Output;
 use crate::settings::config::preset_names;
 use crate::settings::{DECLARATIONS, Declaration, Settings};
@@ -50,8 +53,10 @@ enum PlanFormat {
 /// The command line of `synclab check`.
 #[derive(Args)]
 pub struct CheckOptions {
-    /// A frame's description in TOML; `synclab plan --format toml` writes an example
+    /// A recording, or a frame's description in TOML; `synclab plan --format toml` writes an example
     file: PathBuf,
+    #[command(flatten)]
+    judging: JudgeOptions,
     #[command(flatten)]
     json: Json,
 }
@@ -78,8 +83,17 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
 }
 
 pub fn check(options: &CheckOptions) -> Result<Outcome> {
-    let report = report::check_file(&options.file)?;
-    options.json.print(&report, &report)?;
+    let CheckOptions { file, judging, json } = options;
+    if is_recording(file) {
+        return judging.judge(file, Some(file), &judging.accepted()?, *json);
+    }
+    refuse_broken_recording(file)?;
+    let report = report::check_file(file)?;
+    if judging.accept.is_some() {
+        let file = files::shown(file);
+        return Err(Error::Input(format!("--accept is for recordings, and {file} is a plan file")));
+    }
+    json.print(&report, &report)?;
     Ok(Outcome::clean_if(report.hazards.is_empty()))
 }
 

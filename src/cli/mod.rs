@@ -4,6 +4,7 @@ mod describe;
 mod faults;
 mod headless;
 mod options;
+mod record;
 mod run_files;
 mod run_options;
 mod script;
@@ -34,9 +35,12 @@ Examples:
   synclab sweep sim_work=1,8,64               find where async breaks even
   synclab report *.json --out report.html     merge results from several machines
   synclab plan --set events=on                print a frame's barriers, with no GPU
-  synclab check my-frame.toml                 judge your own engine's frame
+  synclab check my-frame.toml                 judge a frame that you have described
+  synclab record -- ./my-engine               find a program's hazards and needless barriers
+  synclab record --frames 10 --out cube.rec -- vkcube
 
-Exit status: 0 all is well, 1 a finding, 2 bad input, 3 the machine failed, 130 interrupted with no result.";
+Exit status: 0 all is well, 1 a finding, 2 bad input, 3 the machine or the recorded program failed,
+130 interrupted with no result.";
 
 /// A Vulkan synchronization lab: which strategy is faster on your GPU, why, and whether it is correct.
 #[derive(Parser)]
@@ -68,7 +72,9 @@ enum CliCommand {
     Soak(soak::SoakOptions),
     /// Print a frame's submits, semaphores, barriers and events; needs no GPU
     Plan(describe::PlanOptions),
-    /// Judge a plan file by the specification; needs no GPU
+    /// Run any Vulkan program, and report its hazards and its needless barriers
+    Record(record::RecordOptions),
+    /// Judge a plan file or a recording by the specification; needs no GPU
     Check(describe::CheckOptions),
     /// List the named faults that --break takes, or try them all
     Faults(faults::FaultsOptions),
@@ -110,6 +116,7 @@ fn dispatch(command: CliCommand) -> Result<Outcome> {
         CliCommand::Devices(json) => describe::devices(json),
         CliCommand::Soak(options) => soak::run(&options),
         CliCommand::Plan(options) => describe::plan(&options),
+        CliCommand::Record(options) => record::run(&options),
         CliCommand::Check(options) => describe::check(&options),
         CliCommand::Faults(options) => faults::run(&options),
         CliCommand::Settings(json) => describe::settings(json),

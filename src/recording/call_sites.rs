@@ -26,13 +26,22 @@ const FOREIGN_FUNCTIONS: &[&str] = &[
 /// The functions with which a process or a thread starts.
 const ENTRY_FUNCTIONS: &[&str] = &["_start", "start_thread", "clone", "clone3", "__clone", "__clone3"];
 /// Parts of the paths of the same libraries' sources, for inlined functions that have no path in their name.
-const FOREIGN_SOURCES: &[&str] =
-    &["/rustc/", "/rustlib/src/", "/include/c++/", "/vulkan_funcs.hpp", "/vulkan_raii.hpp", "/vulkan.hpp", "/volk.c"];
+const FOREIGN_SOURCES: &[&str] = &[
+    "/rustc/",
+    "/rustlib/src/",
+    "/include/c++/",
+    "/vulkan_funcs.hpp",
+    "/vulkan_raii.hpp",
+    "/vulkan.hpp",
+    "/volk.c",
+    "/ash-0.",
+];
 
 /// The stacks of a recording, and what is known of their addresses.
 #[derive(Default)]
 pub struct CallSites {
-    modules: FxHashMap<u64, Vec<String>>,
+    /// Each process's modules. A foreign one is absent.
+    modules: FxHashMap<u64, Vec<Option<String>>>,
     stacks: FxHashMap<(u64, StackId), Vec<(u32, u64)>>,
     places: FxHashMap<String, FxHashMap<u64, Vec<SourcePlace>>>,
 }
@@ -40,7 +49,11 @@ pub struct CallSites {
 impl CallSites {
     pub fn note(&mut self, process: u64, record: &Record) {
         match record {
-            Record::Module { path } => self.modules.entry(process).or_default().push(path.clone()),
+            Record::Module { path } => {
+                let name = file_name(path).to_lowercase();
+                let is_own = !FOREIGN_MODULES.iter().any(|start| name.starts_with(start));
+                self.modules.entry(process).or_default().push(is_own.then(|| path.clone()));
+            }
             Record::Stack { id, returns } => drop(self.stacks.insert((process, *id), returns.clone())),
             Record::Symbol { module, address, places } => {
                 self.places.entry(module.to_string()).or_default().insert(*address, places.clone());
@@ -64,16 +77,21 @@ impl CallSites {
         CallSite(frames)
     }
 
-    /// The module and the address of every frame of every stack, with repeats.
-    pub fn all_returns(&self) -> impl Iterator<Item = (&str, u64)> {
+    /// The module and the address of every frame that may be the program's own, with repeats.
+    pub fn own_returns(&self) -> impl Iterator<Item = (&str, u64)> {
         self.stacks.keys().flat_map(|&(process, stack)| self.returns(process, stack))
     }
 
     fn returns(&self, process: u64, stack: StackId) -> impl Iterator<Item = (&str, u64)> {
         let modules = self.modules.get(&process);
         let returns = self.stacks.get(&(process, stack)).into_iter().flatten();
-        returns.filter_map(move |&(module, address)| Some((modules?.get(module as usize)?.as_str(), address)))
+        returns.filter_map(move |&(module, address)| Some((modules?.get(module as usize)?.as_deref()?, address)))
     }
+}
+
+/// The recording may come from a system with other separators.
+fn file_name(module: &str) -> &str {
+    module.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
 /// The frames of a call that are the program's own, innermost first. Empty if they are not known.
@@ -95,7 +113,7 @@ impl CallSite {
     /// The innermost functions, or their modules, with nothing that a rebuild changes.
     pub fn stable_name(&self) -> String {
         let name = |frame: &StackFrame| {
-            let without_version = || frame.module_name().split(".so").next().unwrap_or_default().into();
+            let without_version = || file_name(&frame.module).split(".so").next().unwrap_or_default().into();
             frame.function().unwrap_or_else(without_version)
         };
         self.0.iter().take(NAMING_FRAMES).map(name).collect::<Vec<_>>().join(" < ")
@@ -121,18 +139,12 @@ impl StackFrame {
         self.place.function.as_deref().map(short_name)
     }
 
-    /// The recording may come from a system with other separators.
-    fn module_name(&self) -> &str {
-        self.module.rsplit(['/', '\\']).next().unwrap_or_default()
-    }
-
     fn is_foreign(&self) -> bool {
-        let (module, function) = (self.module_name().to_lowercase(), self.function().unwrap_or_default());
+        let function = self.function().unwrap_or_default();
         let file = self.place.file.as_deref().unwrap_or_default().replace('\\', "/");
         // A loader that is linked in has the commands' own names.
         let is_command = ["vkCmd", "vkQueue"].iter().any(|start| function.starts_with(start)) && file.is_empty();
         is_command
-            || FOREIGN_MODULES.iter().any(|start| module.starts_with(start))
             || FOREIGN_FUNCTIONS.iter().any(|start| function.starts_with(start))
             || ENTRY_FUNCTIONS.contains(&&*function)
             || FOREIGN_SOURCES.iter().any(|part| file.contains(part))
@@ -143,7 +155,7 @@ impl StackFrame {
             let file = file.strip_prefix(folder).unwrap_or(file).display();
             self.place.line.map_or(file.to_string(), |line| format!("{file}:{line}"))
         });
-        let position = source.unwrap_or_else(|| format!("{}+{:#x}", self.module_name(), self.address));
+        let position = source.unwrap_or_else(|| format!("{}+{:#x}", file_name(&self.module), self.address));
         self.function().map_or(position.clone(), |function| format!("{function} ({position})"))
     }
 

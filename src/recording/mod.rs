@@ -6,5 +6,8 @@ pub mod file;
 pub mod format;
 pub mod frames;
 mod function_names;
+pub mod launch;
 pub mod library;
+pub mod report;
+mod symbols;
 pub mod texels;

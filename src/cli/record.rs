@@ -1,0 +1,107 @@
+//! `synclab record`, and the judging of a recording, which `synclab check` shares.
+
+use super::options::{Json, parse_frames};
+use super::terminal::{self, Outcome};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::recording::accepted::Accepted;
+use crate::recording::format::MAGIC;
+use crate::recording::launch::Launch;
+use crate::recording::report;
+use clap::Args;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// The command line of `synclab record`.
+#[derive(Args)]
+pub struct RecordOptions {
+    /// Keep the recording in this file, which `synclab check` reads
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Report nothing of the first N frames
+    #[arg(long, value_name = "N", default_value = "0", value_parser = parse_skip)]
+    skip: u64,
+    /// End the program after N more frames
+    #[arg(long, value_name = "N", value_parser = parse_frames)]
+    frames: Option<u64>,
+    #[command(flatten)]
+    judging: JudgeOptions,
+    #[command(flatten)]
+    json: Json,
+    /// The program to run, and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+fn parse_skip(text: &str) -> Result<u64, String> {
+    if text == "0" { Ok(0) } else { parse_frames(text) }
+}
+
+/// The options that shape the report on a recording.
+#[derive(Args)]
+pub struct JudgeOptions {
+    /// Do not fail for the findings of a recording whose ids begin the lines of this file
+    #[arg(long, value_name = "FILE")]
+    pub accept: Option<PathBuf>,
+    /// Show all findings of a recording, with their whole call stacks
+    #[arg(long)]
+    verbose: bool,
+}
+
+impl JudgeOptions {
+    pub fn accepted(&self) -> Result<Accepted> {
+        self.accept.as_deref().map_or(Ok(Accepted::default()), Accepted::read)
+    }
+
+    /// Prints the report on the recording at `path`, which the user knows as `name` unless it is temporary.
+    pub fn judge(&self, path: &Path, name: Option<&Path>, accepted: &Accepted, json: Json) -> Result<Outcome> {
+        let mut report = report::judge(path, accepted)?;
+        report.is_verbose = self.verbose;
+        report.file = name.map(|name| name.display().to_string());
+        json.print(&report, &report)?;
+        if report.program_failed() && !report.has_certain_hazard() {
+            return Err(Error::Machine("the recorded program failed; the report covers what it did until then".into()));
+        }
+        Ok(Outcome::clean_if(!report.has_certain_hazard()))
+    }
+}
+
+pub fn run(options: &RecordOptions) -> Result<Outcome> {
+    let RecordOptions { out, skip, frames, judging, json, command } = options;
+    // A mistake in this file is told before the run, not after it.
+    let accepted = judging.accepted()?;
+    let inputs = Vec::from_iter(judging.accept.as_deref().map(|path| ("--accept", path)));
+    let launch = Launch {
+        command,
+        out: out.as_deref(),
+        inputs: &inputs,
+        skip: *skip,
+        frames: *frames,
+        diverts_output: json.json,
+        warn: &terminal::warn,
+    };
+    judging.judge(launch.record()?.path(), out.as_deref(), &accepted, *json)
+}
+
+/// Refuses a file that is no recording and plainly no text either, of which a TOML parser would say nothing useful.
+pub fn refuse_broken_recording(path: &Path) -> Result<()> {
+    let mut start = Vec::new();
+    // What is read from a pipe would be lost to the parser.
+    if !path.is_file() || File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_err() {
+        return Ok(());
+    }
+    let is_binary = || start[0] == MAGIC[0] || start.contains(&0) && encoding_rs::Encoding::for_bom(&start).is_none();
+    let fault = match start.len() {
+        0 => "the file is empty, so it is neither a plan file nor a recording",
+        _ if MAGIC.starts_with(&start) => {
+            "the recording is damaged: it ends within its header. Record the program again"
+        }
+        _ if is_binary() => {
+            "this is neither a plan file, which is UTF-8 text, nor a recording. If it was a recording, its start is damaged"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::Input(format!("{}: {fault}", files::shown(path))))
+}

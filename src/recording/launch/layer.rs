@@ -1,0 +1,78 @@
+//! Unpacks the layer, and tells the Vulkan loader of it.
+
+use crate::error::{Error, Result};
+use crate::files;
+use crate::recording::format::{FILE_VARIABLE, LAYER_NAME};
+use crate::recording::library::{LIBRARY, manifest};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+use tempfile::TempDir;
+
+/// What parts the loader's lists of folders and of layers. It has no way to escape one.
+const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
+
+/// A fresh folder with the layer in it, which only this user can enter. It is removed when this is dropped.
+pub struct UnpackedLayer(TempDir);
+
+impl UnpackedLayer {
+    /// Takes the temporary folder, or another if the loader could not use that.
+    pub fn new() -> Result<Self> {
+        let others = ["XDG_RUNTIME_DIR", "HOME"].into_iter().filter_map(env::var_os).map(PathBuf::from);
+        let mut refusals = Vec::new();
+        for parent in [env::temp_dir()].into_iter().chain(cfg!(unix).then(|| "/var/tmp".into())).chain(others) {
+            match Self::unpack_in(&parent) {
+                Ok(layer) => return Ok(layer),
+                Err(cause) => refusals.push(format!("{}: {cause}", files::shown(&parent))),
+            }
+        }
+        Err(Error::Machine(format!("cannot unpack the layer ({}); set TMPDIR to another folder", refusals.join("; "))))
+    }
+
+    fn unpack_in(parent: &Path) -> io::Result<Self> {
+        let parent = std::path::absolute(parent)?;
+        if parent.to_string_lossy().contains(SEPARATOR) {
+            return Err(io::Error::other(format!("the Vulkan loader cannot take a path with `{SEPARATOR}` in it")));
+        }
+        #[cfg(target_os = "linux")]
+        if rustix::fs::statvfs(&parent)?.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC) {
+            return Err(io::Error::other("it is mounted noexec"));
+        }
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix("synclab-").rand_bytes(12).tempdir_in(parent)?;
+        // The loader finds it from the manifest, so no odd letter of the folder's path has to pass through JSON.
+        let library = Path::new(".").join(format!("{DLL_PREFIX}VkLayer_synclab_record{DLL_SUFFIX}"));
+        fs::write(folder.path().join(&library), LIBRARY)?;
+        fs::write(folder.path().join("layer.json"), manifest(&library))?;
+        Ok(Self(folder))
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// What makes a program, and its children, load the layer and append to `recording`.
+    ///
+    /// The user's own layers stay, and come after this one, so that it sees the calls as the program makes them. New
+    /// loaders take that order from the names, and old ones from the folders.
+    pub fn variables(&self, recording: &Path) -> Vec<(&'static str, OsString)> {
+        let ahead_in = |name: &'static str, ours: &OsStr, separator: &str| {
+            let theirs = env::var_os(name).filter(|theirs| !theirs.is_empty());
+            (name, Vec::from_iter([ours.to_owned()].into_iter().chain(theirs)).join(separator.as_ref()))
+        };
+        let (folder, name) = (self.folder().as_os_str(), OsStr::new(LAYER_NAME));
+        let mut variables = vec![
+            (FILE_VARIABLE, recording.into()),
+            ahead_in("VK_ADD_LAYER_PATH", folder, SEPARATOR),
+            ahead_in("VK_INSTANCE_LAYERS", name, SEPARATOR),
+            // This outranks VK_LOADER_LAYERS_DISABLE, and outlasts a script that sets VK_INSTANCE_LAYERS.
+            ahead_in("VK_LOADER_LAYERS_ENABLE", name, ","),
+        ];
+        // Even if it is empty, it hides VK_ADD_LAYER_PATH. To set it unasked would hide the system's layers.
+        variables.extend(env::var_os("VK_LAYER_PATH").map(|_| ahead_in("VK_LAYER_PATH", folder, SEPARATOR)));
+        variables
+    }
+}
