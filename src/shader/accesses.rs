@@ -1,5 +1,16 @@
 //! What one entry point does to memory.
 
+use super::effects::{Effect, EffectKind, Place, effects};
+use super::execution::{Doubt, Execution};
+use super::module::{ModuleIndex, literal_string};
+use super::pointers::{Pointers, Target};
+use super::resources::Resources;
+use super::sizes::{TypeSizes, UNBOUNDED};
+use super::values::Invocation;
+use ash::vk::ShaderStageFlags;
+use spirv::{Capability, ExecutionModel, Op, StorageClass, Word};
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops;
 
 /// All that the functions which an entry point reaches may access.
@@ -44,7 +55,171 @@ pub struct Footprint {
 impl ShaderAccesses {
     /// Absent if the module is malformed, lacks the entry point, or does what this scan cannot follow. `stage` is a
     /// `VkShaderStageFlagBits`, and each of `constants` is a specialization constant's id and value.
-    pub fn read(_code: &[u32], _entry_point: &str, _stage: u32, _constants: &[(u32, u64)]) -> Option<Self> {
-        None
+    pub fn read(code: &[u32], entry_point: &str, stage: u32, constants: &[(u32, u64)]) -> Option<Self> {
+        let (module, stage) = (ModuleIndex::new(code), ShaderStageFlags::from_raw(stage));
+        if !module.is_whole || has_unbound_descriptors(&module) {
+            return None;
+        }
+        let entry = find_entry_point(&module, entry_point, stage)?;
+        let execute = |invocation| Execution::new(&module, entry, constants, invocation);
+        let any = execute(Invocation::Any)?;
+        let is_compute = stage == ShaderStageFlags::COMPUTE;
+        let first = is_compute.then(|| execute(Invocation::First)).flatten();
+        let in_bounds = is_compute.then(|| execute(Invocation::FirstInBounds)).flatten();
+        let (resources, sizes) = (Resources::new(&module, &any.values), TypeSizes::new(&module, &any.values));
+        let first_values = first.as_ref().map(|first| &first.values);
+        let mut pointers = Pointers::follow(&module, &any, first_values, &resources, &sizes, code.len())?;
+
+        let workgroup_size = any.values.workgroup_size(entry).filter(|_| is_compute);
+        let mut accesses = Self { workgroup_size, ..Self::default() };
+        let mut tallies = BTreeMap::<_, Tally>::new();
+        for (label, _, instruction) in any.instructions() {
+            accesses.reads_addresses |= instruction.0 == Op::ConvertUToAccelerationStructureKHR;
+            for effect in effects(&module, instruction) {
+                match module.storage_class(effect.operand) {
+                    Some(StorageClass::Function | StorageClass::Private) if effect.kind != EffectKind::Unknown => {
+                        continue;
+                    }
+                    // This loads a descriptor, and not what it describes.
+                    Some(StorageClass::UniformConstant | StorageClass::TileAttachmentQCOM)
+                        if instruction.0 == Op::Load =>
+                    {
+                        continue;
+                    }
+                    Some(StorageClass::ShaderRecordBufferKHR) => accesses.reads_addresses = true,
+                    Some(StorageClass::PhysicalStorageBuffer) => {
+                        accesses.reads_addresses |= effect.kind.reads();
+                        accesses.writes_addresses |= effect.kind.writes();
+                    }
+                    _ => {}
+                }
+                let doubt =
+                    |execution: &Option<Execution>| execution.as_ref().map_or(Doubt::Data, |it| it.doubt(label));
+                for target in pointers.targets(effect.operand)? {
+                    let resource = resources.get(target.variable)?;
+                    let is_sure = effect.kind != EffectKind::Unknown;
+                    let reads = effect.kind.reads() && (is_sure || resource.is_readable);
+                    let writes = effect.kind.writes() && (is_sure || resource.is_writable);
+                    if !reads && !writes {
+                        continue;
+                    }
+                    let (set, binding, element) = (resource.set, resource.binding?, target.element);
+                    let bytes = bytes_reached(&module, &sizes, &effect, target);
+                    let access = BindingAccess {
+                        set,
+                        binding,
+                        element,
+                        array_length: resource.array_length,
+                        reads,
+                        writes,
+                        is_atomic: effect.is_atomic,
+                        bytes,
+                        footprint: None,
+                    };
+                    let place = match effect.place {
+                        Place::Value(_) => target.first_place,
+                        Place::Texel(coordinate) => {
+                            target.first_place.and(first_values.and_then(|it| it.texel(coordinate)))
+                        }
+                        Place::Onwards | Place::Anywhere => None,
+                    };
+                    let tally =
+                        tallies.entry((set, binding, element, target.variable)).or_insert_with(|| Tally::new(&access));
+                    tally.add(&access, place, doubt(&first), doubt(&in_bounds));
+                }
+            }
+        }
+        let shader = hash((code, entry, constants));
+        accesses.bindings = tallies.into_values().map(|tally| tally.finish(shader)).collect();
+        Some(accesses)
+    }
+}
+
+/// The module can reach descriptors that have no set and binding.
+fn has_unbound_descriptors(module: &ModuleIndex) -> bool {
+    let unbound = [Capability::DescriptorHeapEXT as Word, Capability::BindlessTextureNV as Word];
+    module.globals.iter().any(|instruction| matches!(instruction, (Op::Capability, [it]) if unbound.contains(it)))
+}
+
+fn find_entry_point(module: &ModuleIndex, name: &str, stage: ShaderStageFlags) -> Option<Word> {
+    let stage_of = |model| {
+        Some(match ExecutionModel::from_u32(model)? {
+            ExecutionModel::Vertex => ShaderStageFlags::VERTEX,
+            ExecutionModel::TessellationControl => ShaderStageFlags::TESSELLATION_CONTROL,
+            ExecutionModel::TessellationEvaluation => ShaderStageFlags::TESSELLATION_EVALUATION,
+            ExecutionModel::Geometry => ShaderStageFlags::GEOMETRY,
+            ExecutionModel::Fragment => ShaderStageFlags::FRAGMENT,
+            ExecutionModel::GLCompute => ShaderStageFlags::COMPUTE,
+            ExecutionModel::TaskNV | ExecutionModel::TaskEXT => ShaderStageFlags::TASK_EXT,
+            ExecutionModel::MeshNV | ExecutionModel::MeshEXT => ShaderStageFlags::MESH_EXT,
+            ExecutionModel::RayGenerationKHR => ShaderStageFlags::RAYGEN_KHR,
+            ExecutionModel::IntersectionKHR => ShaderStageFlags::INTERSECTION_KHR,
+            ExecutionModel::AnyHitKHR => ShaderStageFlags::ANY_HIT_KHR,
+            ExecutionModel::ClosestHitKHR => ShaderStageFlags::CLOSEST_HIT_KHR,
+            ExecutionModel::MissKHR => ShaderStageFlags::MISS_KHR,
+            ExecutionModel::CallableKHR => ShaderStageFlags::CALLABLE_KHR,
+            ExecutionModel::Kernel => return None,
+        })
+    };
+    module.globals.iter().find_map(|&instruction| {
+        let (Op::EntryPoint, &[model, function, ref text @ ..]) = instruction else { return None };
+        (stage_of(model) == Some(stage) && literal_string(text) == name.as_bytes()).then_some(function)
+    })
+}
+
+fn bytes_reached(module: &ModuleIndex, sizes: &TypeSizes, effect: &Effect, target: &Target) -> ops::Range<u64> {
+    let size = match effect.place {
+        Place::Value(_) if module.pointee(effect.operand).is_some() || target.is_coarse => target.size,
+        Place::Value(value_type) => sizes.of(value_type, None),
+        Place::Onwards => UNBOUNDED,
+        Place::Texel(_) | Place::Anywhere => return 0..UNBOUNDED,
+    };
+    target.lowest..target.highest.saturating_add(size)
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+/// The accesses to one element of one variable, summed up.
+struct Tally {
+    sum: BindingAccess,
+    /// Where invocation 0 makes them. Absent once one lies elsewhere, or may be skipped for an unknown reason.
+    places: Option<BTreeSet<u64>>,
+    is_guarded: bool,
+    /// A guard is more than a check against an upper bound, so another shader's guard might be its opposite.
+    has_own_guard: bool,
+    has_plain_write: bool,
+}
+
+impl Tally {
+    fn new(access: &BindingAccess) -> Self {
+        let places = access.element.map(|_| BTreeSet::new());
+        Self { sum: access.clone(), places, is_guarded: false, has_own_guard: false, has_plain_write: false }
+    }
+
+    fn add(&mut self, access: &BindingAccess, place: Option<u64>, doubt: Doubt, doubt_in_bounds: Doubt) {
+        let sum = &mut self.sum;
+        sum.reads |= access.reads;
+        sum.writes |= access.writes;
+        sum.is_atomic &= access.is_atomic;
+        sum.bytes = sum.bytes.start.min(access.bytes.start)..sum.bytes.end.max(access.bytes.end);
+        match (&mut self.places, place) {
+            (Some(places), Some(place)) if doubt != Doubt::Data => _ = places.insert(place),
+            _ => self.places = None,
+        }
+        self.is_guarded |= doubt != Doubt::None;
+        self.has_own_guard |= doubt_in_bounds != Doubt::None;
+        self.has_plain_write |= access.writes && !access.is_atomic;
+    }
+
+    fn finish(self, shader: u64) -> BindingAccess {
+        // Atomics in one place and plain reads in another meet without a race.
+        let meeting_races = self.has_plain_write || self.sum.is_atomic || !self.sum.writes;
+        let footprint = self.places.filter(|_| meeting_races).map(|places| Footprint {
+            pattern: hash((places, self.has_own_guard.then_some(shader))),
+            is_guarded: self.is_guarded,
+        });
+        BindingAccess { footprint, ..self.sum }
     }
 }
