@@ -9,19 +9,8 @@
 //! usage of that command: handles are live, and pointers lead to as many valid elements as their counts say.
 #![allow(unsafe_op_in_unsafe_fn, reason = "the contract above covers every operation in an entry point")]
 
-/// Defines a module's `hook`, which finds its entry points by name. The `PFN` type checks each signature.
-macro_rules! hooks {
-    ($($pfn:ident => $function:expr,)*) => {
-        pub fn hook(name: &str) -> ash::vk::PFN_vkVoidFunction {
-            $(if stringify!($pfn).strip_prefix("PFN_") == Some(name) {
-                let function: ash::vk::$pfn = $function;
-                // SAFETY: Vulkan hands out entry points untyped, and callers cast back to the type of this name.
-                return unsafe { std::mem::transmute::<ash::vk::$pfn, ash::vk::PFN_vkVoidFunction>(function) };
-            })*
-            None
-        }
-    };
-}
+#[macro_use]
+mod raw;
 
 mod commands;
 mod config;
@@ -31,7 +20,6 @@ mod driver;
 mod machine;
 mod names;
 mod queues;
-mod raw;
 mod record;
 mod resources;
 

@@ -1,13 +1,14 @@
-//! Vulkan's C conventions: counted arrays, two-call enumeration and `pNext` chains.
+//! Vulkan's C conventions: those that the recording layer needs too, two-call enumeration, and edits of `pNext` chains.
+
+#[macro_use]
+#[path = "../../../layer/raw.rs"]
+mod shared;
 
 use std::{ffi::c_void, iter, ptr};
 
 use ash::vk;
 
-/// Vulkan allows any pointer with a count of zero, and null for an optional array.
-pub unsafe fn slice<'a, T>(first: *const T, count: u32) -> &'a [T] {
-    if count == 0 || first.is_null() { &[] } else { std::slice::from_raw_parts(first, count as usize) }
-}
+pub use shared::{find, find_type, slice};
 
 /// Answers either call of an enumeration; `write` fills one of the caller's elements.
 pub unsafe fn enumerate<T, Out>(
@@ -22,18 +23,6 @@ pub unsafe fn enumerate<T, Out>(
         iter::zip(std::slice::from_raw_parts_mut(out, *count as usize), items).for_each(|(out, item)| write(out, item));
     }
     if *count < available { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
-}
-
-pub unsafe fn find_type<T>(chain: *const c_void, s_type: vk::StructureType) -> *mut T {
-    let mut link = chain.cast::<vk::BaseOutStructure>().cast_mut();
-    while !link.is_null() && (*link).s_type != s_type {
-        link = (*link).p_next;
-    }
-    link.cast()
-}
-
-pub unsafe fn find<'a, T: vk::TaggedStructure>(chain: *const c_void) -> Option<&'a T> {
-    find_type::<T>(chain, T::STRUCTURE_TYPE).as_ref()
 }
 
 pub unsafe fn find_mut<'a, T: vk::TaggedStructure>(chain: *mut c_void) -> Option<&'a mut T> {

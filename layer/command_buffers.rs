@@ -1,0 +1,94 @@
+//! Keeps each command buffer's encoded calls until it ends.
+
+use crate::format::{Call, Handle};
+use crate::output::encode;
+use crate::process::lock;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::{Cell, UnsafeCell};
+use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// Counts the times that command buffers were freed, after which their handles may mean others. A program orders a free
+/// before any use of a handle that comes of it, so a relaxed load sees the new count.
+static FREES: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// The command buffers that this thread has used last: a handle, [`FREES`] at the time, and the calls.
+    static RECENT: [Cell<(Handle, u64, *const EncodedCalls)>; 16] = const { [const { Cell::new((0, 0, ptr::null())) }; 16] };
+}
+
+/// One command buffer's calls. It has cache lines to itself, since its neighbours are other threads'.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct EncodedCalls(UnsafeCell<Vec<u8>>);
+
+// SAFETY: Vulkan lets only one thread at a time use a command buffer.
+unsafe impl Sync for EncodedCalls {}
+
+impl EncodedCalls {
+    #[inline(always)]
+    pub unsafe fn push(&self, call: &Call) {
+        encode(call, &mut *self.0.get());
+    }
+
+    pub unsafe fn bytes(&self) -> &[u8] {
+        &*self.0.get()
+    }
+
+    pub unsafe fn clear(&self) {
+        (*self.0.get()).clear();
+    }
+}
+
+/// A device's command buffers.
+#[derive(Default)]
+pub struct CommandBuffers {
+    calls: Mutex<FxHashMap<Handle, Arc<EncodedCalls>>>,
+    pools: Mutex<FxHashMap<Handle, FxHashSet<Handle>>>,
+}
+
+impl CommandBuffers {
+    /// The command buffer must not be freed while the result is in use.
+    #[inline(always)]
+    pub unsafe fn calls(&self, handle: Handle) -> &EncodedCalls {
+        let frees = FREES.load(Relaxed);
+        &*RECENT.with(|recent| {
+            let place = &recent[(handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 60) as usize];
+            if (place.get().0, place.get().1) != (handle, frees) {
+                place.set((handle, frees, self.look_up(handle)));
+            }
+            place.get().2
+        })
+    }
+
+    #[cold]
+    fn look_up(&self, handle: Handle) -> *const EncodedCalls {
+        Arc::as_ptr(lock(&self.calls).entry(handle).or_default())
+    }
+
+    pub fn allocate(&self, pool: Handle, handles: &[Handle]) {
+        lock(&self.pools).entry(pool).or_default().extend(handles);
+    }
+
+    pub fn free(&self, pool: Handle, handle: Handle) {
+        lock(&self.pools).entry(pool).or_default().remove(&handle);
+        self.forget(handle);
+    }
+
+    pub fn destroy_pool(&self, pool: Handle) {
+        let handles = lock(&self.pools).remove(&pool);
+        handles.into_iter().flatten().for_each(|handle| self.forget(handle));
+    }
+
+    fn forget(&self, handle: Handle) {
+        FREES.fetch_add(1, Relaxed);
+        lock(&self.calls).remove(&handle);
+    }
+}
+
+impl Drop for CommandBuffers {
+    fn drop(&mut self) {
+        FREES.fetch_add(1, Relaxed);
+    }
+}

@@ -1,0 +1,279 @@
+//! The layer's place in the loader's chain: its instances and devices, and which functions it hands out.
+
+use crate::convert::{Allocator, text};
+use crate::device::{DEVICES, Device};
+use crate::format::{DeviceInfo, Record};
+use crate::hook::Function;
+use crate::process::Process;
+use crate::raw::{find, find_type, slice};
+use crate::registry::Registry;
+use crate::{calls, commands, newer, opaque};
+use ash::vk::{self, Handle};
+use rustc_hash::FxHashMap;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LazyLock, OnceLock};
+use std::{mem, ptr};
+
+static INSTANCES: Registry<Instance> = Registry::new();
+
+/// Each spelling of each hook, with its slot in a device's table.
+static DEVICE_HOOKS: LazyLock<FxHashMap<CString, (usize, Function)>> = LazyLock::new(|| {
+    let mut table = FxHashMap::default();
+    for hook in calls::HOOKS.iter().chain(commands::HOOKS).copied().flatten() {
+        hook.first_slot.store(table.len(), Relaxed);
+        for (spelling, entry) in hook.spellings.iter().zip(hook.entries) {
+            table.insert(CString::new(spelling.trim_start_matches("PFN_")).unwrap_or_default(), (table.len(), entry));
+        }
+    }
+    table
+});
+
+/// A `VkInstance`, with the next layer's functions.
+struct Instance {
+    raw: vk::Instance,
+    process: &'static Process,
+    get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    functions: ash::InstanceFnV1_0,
+    surface: ash::khr::surface::InstanceFn,
+    surface2: ash::khr::get_surface_capabilities2::InstanceFn,
+}
+
+/// A `VkNegotiateLayerInterface`.
+#[repr(C)]
+struct Negotiation {
+    s_type: i32,
+    p_next: *mut c_void,
+    version: u32,
+    get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    get_device_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+    get_physical_device_proc_addr: Option<Function>,
+}
+
+/// A `VkLayerInstanceCreateInfo` or a `VkLayerDeviceCreateInfo`, which holds a link if `function` is 0.
+#[repr(C)]
+struct LoaderInfo {
+    s_type: vk::StructureType,
+    p_next: *const c_void,
+    function: i32,
+    link: *const ChainLink,
+}
+
+/// A `VkLayerDeviceLink`. A `VkLayerInstanceLink` differs only in its last member.
+#[repr(C)]
+struct ChainLink {
+    next: *const ChainLink,
+    get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    get_device_proc_addr: Option<vk::PFN_vkGetDeviceProcAddr>,
+}
+
+hooks! {
+    PFN_vkGetInstanceProcAddr => get_instance_proc_addr,
+    PFN_vkCreateInstance => create_instance,
+    PFN_vkDestroyInstance => destroy_instance,
+    PFN_vkGetDeviceProcAddr => get_device_proc_addr,
+    PFN_vkCreateDevice => create_device,
+    PFN_vkDestroyDevice => destroy_device,
+    PFN_vkGetPhysicalDeviceSurfaceSupportKHR => get_surface_support,
+    PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR => get_surface_capabilities,
+    PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR => get_surface_capabilities2,
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(negotiation: *mut Negotiation) -> vk::Result {
+    if (*negotiation).version < 2 {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    }
+    (*negotiation).version = 2;
+    (*negotiation).get_instance_proc_addr = get_instance_proc_addr;
+    (*negotiation).get_device_proc_addr = get_device_proc_addr;
+    (*negotiation).get_physical_device_proc_addr = None;
+    vk::Result::SUCCESS
+}
+
+unsafe extern "system" fn get_instance_proc_addr(raw: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
+    let own = hook(&text(name));
+    // These are asked for before there is an instance.
+    if matches!(&*text(name), "vkGetInstanceProcAddr" | "vkCreateInstance" | "vkCreateDevice") {
+        return own;
+    }
+    let instance = INSTANCES.get(Some(raw).filter(|raw| !raw.is_null())?)?;
+    let next = (instance.get_proc_addr)(raw, name)?;
+    // The loader fetches the device functions of instance extensions, such as debug labels, here.
+    own.or_else(|| Some(DEVICE_HOOKS.get(CStr::from_ptr(name))?.1)).or(Some(next))
+}
+
+unsafe extern "system" fn get_device_proc_addr(raw: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
+    if text(name) == "vkGetDeviceProcAddr" {
+        return hook("vkGetDeviceProcAddr");
+    }
+    let device = DEVICES.get(Some(raw).filter(|raw| !raw.is_null())?)?;
+    let next = (device.get_proc_addr)(raw, name)?;
+    if text(name) == "vkDestroyDevice" {
+        return hook("vkDestroyDevice");
+    }
+    let mut function = next;
+    device.process.note(|| match DEVICE_HOOKS.get(CStr::from_ptr(name)) {
+        Some(&(_, entry)) => function = entry,
+        None => function = opaque::watch(device, &text(name), next),
+    });
+    Some(function)
+}
+
+/// Takes this layer's link, and leaves the next one's in its place.
+unsafe fn take_link<'a>(mut chain: *const c_void, s_type: vk::StructureType) -> Option<&'a ChainLink> {
+    loop {
+        let info = find_type::<LoaderInfo>(chain, s_type).as_mut()?;
+        if info.function == 0 {
+            let link = info.link.as_ref()?;
+            info.link = link.next;
+            return Some(link);
+        }
+        chain = info.p_next;
+    }
+}
+
+unsafe extern "system" fn create_instance(
+    info: *const vk::InstanceCreateInfo,
+    allocator: Allocator,
+    out: *mut vk::Instance,
+) -> vk::Result {
+    let Some(link) = take_link((*info).p_next, vk::StructureType::LOADER_INSTANCE_CREATE_INFO) else {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    };
+    let get_proc_addr = link.get_instance_proc_addr;
+    let Some(create) = get_proc_addr(vk::Instance::null(), c"vkCreateInstance".as_ptr()) else {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    };
+    let result = mem::transmute::<Function, vk::PFN_vkCreateInstance>(create)(info, allocator, out);
+    if result == vk::Result::SUCCESS {
+        let raw = *out;
+        let load = |name: &CStr| get_proc_addr(raw, name.as_ptr()).map_or(ptr::null(), |it| it as *const c_void);
+        let functions = ash::InstanceFnV1_0::load(load);
+        let surface = ash::khr::surface::InstanceFn::load(load);
+        let surface2 = ash::khr::get_surface_capabilities2::InstanceFn::load(load);
+        INSTANCES
+            .insert(raw, Instance { raw, process: Process::current(), get_proc_addr, functions, surface, surface2 });
+    }
+    result
+}
+
+unsafe extern "system" fn destroy_instance(raw: vk::Instance, allocator: Allocator) {
+    if let Some(instance) = Some(raw).filter(|raw| !raw.is_null()).and_then(|raw| INSTANCES.remove(raw)) {
+        instance.process.note(|| instance.process.flush());
+        (instance.functions.destroy_instance)(raw, allocator);
+    }
+}
+
+unsafe fn instance_of<'a>(physical_device: vk::PhysicalDevice) -> &'a Instance {
+    INSTANCES.get(physical_device).expect("a hook is only called for an instance that was made through the layer")
+}
+
+unsafe extern "system" fn create_device(
+    physical_device: vk::PhysicalDevice,
+    info: *const vk::DeviceCreateInfo,
+    allocator: Allocator,
+    out: *mut vk::Device,
+) -> vk::Result {
+    let instance = instance_of(physical_device);
+    let link = take_link((*info).p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO);
+    let Some((Some(get_proc_addr), Some(create))) = link.map(|link| {
+        (link.get_device_proc_addr, (link.get_instance_proc_addr)(instance.raw, c"vkCreateDevice".as_ptr()))
+    }) else {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    };
+    let result = mem::transmute::<Function, vk::PFN_vkCreateDevice>(create)(physical_device, info, allocator, out);
+    if result != vk::Result::SUCCESS {
+        return result;
+    }
+    let (raw, process) = (*out, Process::current());
+    let mut hooked = vec![None; DEVICE_HOOKS.len()];
+    for (name, &(slot, _)) in &*DEVICE_HOOKS {
+        // Only these belong to an instance extension. Asking the instance for others can crash loader 1.3.239.
+        let of_instance = || {
+            text(name.as_ptr()).contains("DebugUtils").then(|| (instance.get_proc_addr)(instance.raw, name.as_ptr()))?
+        };
+        hooked[slot] = get_proc_addr(raw, name.as_ptr()).or_else(of_instance);
+    }
+    let device = Device {
+        raw,
+        process,
+        number: process.count_device(),
+        get_proc_addr,
+        hooked,
+        opaque: [const { OnceLock::new() }; _],
+        command_buffers: Default::default(),
+        tracked: Default::default(),
+        deferred: Default::default(),
+    };
+    process.note(|| device.write_now(Record::Device(describe(instance, physical_device, &*info))));
+    DEVICES.insert(raw, device);
+    result
+}
+
+unsafe fn describe(
+    instance: &Instance,
+    physical_device: vk::PhysicalDevice,
+    info: &vk::DeviceCreateInfo,
+) -> DeviceInfo {
+    let mut properties = vk::PhysicalDeviceProperties::default();
+    (instance.functions.get_physical_device_properties)(physical_device, &mut properties);
+    let (get_families, mut count) = (instance.functions.get_physical_device_queue_family_properties, 0);
+    get_families(physical_device, &mut count, ptr::null_mut());
+    let mut families = vec![vk::QueueFamilyProperties::default(); count as usize];
+    get_families(physical_device, &mut count, families.as_mut_ptr());
+    let extensions = slice(info.pp_enabled_extension_names, info.enabled_extension_count);
+    let group = find::<vk::DeviceGroupDeviceCreateInfo>(info.p_next);
+    DeviceInfo {
+        name: text(properties.device_name.as_ptr()).into_owned(),
+        families: families.iter().map(|family| family.queue_flags.as_raw()).collect(),
+        extensions: extensions.iter().map(|&name| text(name).into_owned()).collect(),
+        maintenance9: newer::is_in_use(info.p_next, newer::MAINTENANCE_9_FEATURES),
+        physical_devices: group.map_or(1, |group| group.physical_device_count.max(1)),
+    }
+}
+
+unsafe extern "system" fn destroy_device(raw: vk::Device, allocator: Allocator) {
+    let Some(device) = Some(raw).filter(|raw| !raw.is_null()).and_then(|raw| DEVICES.remove(raw)) else { return };
+    device.process.note(|| {
+        device.destroy(raw);
+        device.process.flush();
+    });
+    if let Some(destroy) = device.function::<vk::PFN_vkDestroyDevice>(&[c"vkDestroyDevice"]) {
+        destroy(raw, allocator);
+    }
+}
+
+unsafe fn asked_about_surface<'a>(physical_device: vk::PhysicalDevice) -> &'a Instance {
+    let process = Process::current();
+    process.note(|| process.asked_about_surface());
+    instance_of(physical_device)
+}
+
+unsafe extern "system" fn get_surface_support(
+    physical_device: vk::PhysicalDevice,
+    family: u32,
+    surface: vk::SurfaceKHR,
+    out: *mut vk::Bool32,
+) -> vk::Result {
+    let next = asked_about_surface(physical_device).surface.get_physical_device_surface_support_khr;
+    next(physical_device, family, surface, out)
+}
+
+unsafe extern "system" fn get_surface_capabilities(
+    physical_device: vk::PhysicalDevice,
+    surface: vk::SurfaceKHR,
+    out: *mut vk::SurfaceCapabilitiesKHR,
+) -> vk::Result {
+    let next = asked_about_surface(physical_device).surface.get_physical_device_surface_capabilities_khr;
+    next(physical_device, surface, out)
+}
+
+unsafe extern "system" fn get_surface_capabilities2(
+    physical_device: vk::PhysicalDevice,
+    info: *const vk::PhysicalDeviceSurfaceInfo2KHR,
+    out: *mut vk::SurfaceCapabilities2KHR,
+) -> vk::Result {
+    let next = asked_about_surface(physical_device).surface2.get_physical_device_surface_capabilities2_khr;
+    next(physical_device, info, out)
+}
