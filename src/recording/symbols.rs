@@ -82,3 +82,54 @@ fn without_detours(file: &str) -> String {
     let direct = has_detour.then(|| fs::canonicalize(file).ok()).flatten();
     direct.map_or(file.into(), |direct| direct.to_string_lossy().into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::process::Command;
+
+    const SOURCE: &str = r#"#include <cstdio>
+__attribute__((noinline)) void call() { std::printf("%lu", (unsigned long)__builtin_return_address(0)); }
+namespace gfx {
+inline __attribute__((always_inline)) void barrier() { call(); }
+__attribute__((noinline)) int draw(int count) {
+    barrier();
+    return count - 1;
+}
+}
+int main(int count, char**) { return gfx::draw(count); }
+"#;
+
+    /// The functions and lines of the program's one call, after `script` has had its way with the program.
+    fn frames_after(script: &str) -> Vec<String> {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("a.cpp"), SOURCE).unwrap();
+        let script = format!("mkdir build && cd build && g++ -g -O1 -no-pie ../a.cpp -o a && ./a && {script}");
+        let output = Command::new("sh").args(["-c", &script]).current_dir(&folder).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let (module, address) =
+            (folder.path().join("build/a"), str::from_utf8(&output.stdout).unwrap().parse().unwrap());
+        let symbols = resolve([(module.to_str().unwrap(), address); 2].into_iter());
+        let [Record::Symbol { address: noted, places, .. }] = &symbols[..] else {
+            assert_eq!(symbols, []);
+            return Vec::new();
+        };
+        assert_eq!(*noted, address);
+        let source = folder.path().join("a.cpp").canonicalize().unwrap();
+        assert!(places.iter().flat_map(|place| &place.file).all(|file| Path::new(file) == source), "{places:?}");
+        places.iter().map(|place| format!("{} {}", place.function.as_ref().unwrap(), place.line.unwrap_or(0))).collect()
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_call_is_named_as_well_as_its_module_allows() {
+        let whole = ["gfx::barrier() 4", "gfx::draw(int) 6"];
+        let split = "objcopy --only-keep-debug a a.debug && objcopy --strip-all --add-gnu-debuglink=a.debug a";
+        assert_eq!(frames_after("true"), whole);
+        assert_eq!(frames_after(split), whole);
+        assert_eq!(frames_after("strip --strip-debug a"), ["gfx::draw(int) 0"]);
+        for unknown in [&format!("{split} && echo stale >> a.debug"), "rm a", "echo text > a"] {
+            assert_eq!(frames_after(unknown), [""; 0], "{unknown}");
+        }
+    }
+}

@@ -4,6 +4,7 @@ mod bad_input;
 mod correctness;
 mod lost_work;
 mod machines;
+mod record_command;
 mod released;
 pub mod support;
 mod verdicts;
