@@ -11,7 +11,8 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// The lab as a small Vulkan program, in a script. The count of frames follows.
-const LAB: &str = "\"$LAB\" run --headless --size 64x64 --set particles=1K --frames";
+const LAB: &str =
+    "\"$LAB\" run --headless --set size=32x32 --set particles=200 --set sim_work=1 --set lights=1 --frames";
 const ENDLESS: &str = "4000000000";
 
 /// A folder for a run's files, which its script knows as `$HERE`. Its `tmp` is the run's temporary folder.
@@ -180,6 +181,13 @@ fn a_crash_that_tears_a_chunk_leaves_a_recording_in_the_earlier_files_place() {
     assert!(covered(&outcome, "submits") >= 2);
     assert_eq!(scratch.synclab("check @out --json").run().exits(3).json, outcome.json);
     assert_eq!(scratch.names(""), ["out", "tmp"]);
+}
+
+#[test]
+fn calls_that_were_not_written_whole_make_the_coverage_incomplete() {
+    let outcome = Scratch::new().record("", &format!("{LAB} 2; printf torn >> $SYNCLAB_RECORDING")).run().exits(0);
+    assert_mentions(&outcome.stderr, &["not written whole"]);
+    assert_eq!(outcome.json["coverage"]["unseen"]["unwatched_functions"], 1);
 }
 
 #[test]

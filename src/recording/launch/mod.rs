@@ -71,10 +71,10 @@ impl Launch<'_> {
             Supervisor { tree, progress: &mut progress, signals: &mut signals, warn: self.warn }.run(last_frame);
         signals.exit_at_the_next(layer.folder());
 
-        while progress.read_on() {}
         // A process that is ended in the middle of a write leaves a torn chunk, which another may have written after.
-        let was_ended = matches!(ending, Ending::EnoughFrames | Ending::Interrupted);
-        let damage = progress.damage.take().filter(|_| !was_ended);
+        let may_be_torn = matches!(ending, Ending::EnoughFrames | Ending::Interrupted) && progress.damage.is_none();
+        while progress.read_on() {}
+        let damage = progress.damage.take().filter(|_| !may_be_torn);
         if progress.has_device || damage.is_some() {
             destination.keep()?;
         }
@@ -86,6 +86,7 @@ impl Launch<'_> {
         }
         if destination.cut_back(progress.position())? && matches!(ending, Ending::Exited(_)) {
             (self.warn)("the program's last calls were not written whole, and are left out; is the disk full?".into());
+            destination.append([Record::Unwatched { function: "the calls that could not be written".into() }])?;
         }
         destination.append([Record::Ended(ending)])?;
         destination.append(symbols::resolve(progress.call_sites.own_returns()))?;
