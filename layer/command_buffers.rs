@@ -13,9 +13,12 @@ use std::sync::{Arc, Mutex};
 /// before any use of a handle that comes of it, so a relaxed load sees the new count.
 static FREES: AtomicU64 = AtomicU64::new(0);
 
+/// A handle, [`FREES`] at the time, and the calls.
+type LookUp = (Handle, u64, *const EncodedCalls);
+
 thread_local! {
-    /// The command buffers that this thread has used last: a handle, [`FREES`] at the time, and the calls.
-    static RECENT: [Cell<(Handle, u64, *const EncodedCalls)>; 16] = const { [const { Cell::new((0, 0, ptr::null())) }; 16] };
+    /// The command buffers that this thread has used last.
+    static RECENT: [Cell<LookUp>; 16] = const { [const { Cell::new((0, 0, ptr::null())) }; 16] };
 }
 
 /// One command buffer's calls. It has cache lines to itself, since its neighbours are other threads'.

@@ -17,20 +17,25 @@ pub struct Hook {
 /// The closure gets the device, a closure that calls the next layer, and the arguments.
 macro_rules! around {
     ($pfn:ident $(| $alias:ident)*,
-     |$device:ident, $next:ident, $first:ident: $dispatchable:ty $(, $name:ident: $type:ty)* $(,)?| -> $result:ty $body:block
+     |$device:ident, $next:ident, $first:ident: $dispatchable:ty $(, $name:ident: $type:ty)* $(,)?|
+     -> $result:ty $body:block
     ) => {{
         use $crate::hook::{Function, Hook};
         type Typed = $crate::newer::$pfn;
         #[allow(clippy::too_many_arguments, reason = "they are Vulkan's")]
         unsafe extern "system" fn entry<const SPELLING: usize>($first: $dispatchable $(, $name: $type)*) -> $result {
             let $device = $crate::device::Device::of($first);
-            let $next = || std::mem::transmute::<Option<Function>, Typed>($device.next(&HOOK, SPELLING))($first $(, $name)*);
+            let below = std::mem::transmute::<Option<Function>, Typed>($device.next(&HOOK, SPELLING));
+            let $next = || below($first $(, $name)*);
             $body
         }
+        const SPELLINGS: &[&str] = &[stringify!($pfn) $(, stringify!($alias))*];
+        // The entries that are not needed repeat another, so that they are not compiled.
+        const ENTRIES: [Typed; 3] = [entry::<0>, entry::<{ 1 % SPELLINGS.len() }>, entry::<{ 2 % SPELLINGS.len() }>];
         static HOOK: Hook = Hook {
-            spellings: &[stringify!($pfn) $(, stringify!($alias))*],
+            spellings: SPELLINGS,
             // SAFETY: Vulkan hands out entry points untyped, and callers cast back to the type of this name.
-            entries: unsafe { std::mem::transmute::<[Typed; 3], [Function; 3]>([entry::<0>, entry::<1>, entry::<2>]) },
+            entries: unsafe { std::mem::transmute::<[Typed; 3], [Function; 3]>(ENTRIES) },
             first_slot: std::sync::atomic::AtomicUsize::new(0),
         };
         &HOOK
@@ -63,7 +68,10 @@ macro_rules! succeeded {
 /// Notes a `vkDestroy*` or `vkFreeMemory`.
 macro_rules! destroy {
     ($($spelling:ident)|+, $type:ty) => {
-        before!((), $($spelling)|+, |device, _raw: ash::vk::Device, handle: $type, _allocator: $crate::convert::Allocator| {
+        before!((), $($spelling)|+, |device,
+                                      _raw: ash::vk::Device,
+                                      handle: $type,
+                                      _allocator: $crate::convert::Allocator| {
             device.destroy(handle)
         })
     };

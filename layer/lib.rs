@@ -31,4 +31,6 @@ mod process;
 mod registry;
 mod stacks;
 mod system;
+#[cfg(test)]
+mod tests;
 mod tracked;

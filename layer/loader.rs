@@ -52,19 +52,19 @@ struct Negotiation {
 
 /// A `VkLayerInstanceCreateInfo` or a `VkLayerDeviceCreateInfo`, which holds a link if `function` is 0.
 #[repr(C)]
-struct LoaderInfo {
-    s_type: vk::StructureType,
-    p_next: *const c_void,
-    function: i32,
-    link: *const ChainLink,
+pub struct LoaderInfo {
+    pub s_type: vk::StructureType,
+    pub p_next: *const c_void,
+    pub function: i32,
+    pub link: *const ChainLink,
 }
 
 /// A `VkLayerDeviceLink`. A `VkLayerInstanceLink` differs only in its last member.
 #[repr(C)]
-struct ChainLink {
-    next: *const ChainLink,
-    get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
-    get_device_proc_addr: Option<vk::PFN_vkGetDeviceProcAddr>,
+pub struct ChainLink {
+    pub next: *const ChainLink,
+    pub get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    pub get_device_proc_addr: Option<vk::PFN_vkGetDeviceProcAddr>,
 }
 
 hooks! {

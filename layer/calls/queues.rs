@@ -11,7 +11,11 @@ use std::ffi::c_void;
 /// A call that submits an array of batches.
 macro_rules! submits {
     ($($spelling:ident)|+, $info:ty, $batch:expr) => {
-        before!(vk::Result, $($spelling)|+, |device, queue: vk::Queue, count: u32, infos: *const $info, fence: vk::Fence| {
+        before!(vk::Result, $($spelling)|+, |device,
+                                              queue: vk::Queue,
+                                              count: u32,
+                                              infos: *const $info,
+                                              fence: vk::Fence| {
             let ends_frame = slice(infos, count).iter().any(|info| ends_frame(info.p_next));
             submit(device, queue, map(infos, count, |info| $batch(info)), fence, ends_frame);
         })

@@ -9,7 +9,8 @@ use ash::vk::{self, Handle};
 macro_rules! indirect {
     ($($spelling:ident)|+, $kind:expr) => {
         command!($($spelling)|+, |calls, buffer: vk::Buffer, offset: u64, draws: u32, stride: u32| {
-            draw(calls, DrawCall::Indirect { kind: $kind, buffer: buffer.as_raw(), offset, draws, stride, count: None });
+            let buffer = buffer.as_raw();
+            draw(calls, DrawCall::Indirect { kind: $kind, buffer, offset, draws, stride, count: None });
         })
     };
 }
@@ -17,7 +18,13 @@ macro_rules! indirect {
 /// An indirect draw whose count is in a buffer too.
 macro_rules! counted {
     ($($spelling:ident)|+, $kind:expr) => {
-        command!($($spelling)|+, |calls, buffer: vk::Buffer, offset: u64, counter: vk::Buffer, at: u64, draws: u32, stride: u32| {
+        command!($($spelling)|+, |calls,
+                                  buffer: vk::Buffer,
+                                  offset: u64,
+                                  counter: vk::Buffer,
+                                  at: u64,
+                                  draws: u32,
+                                  stride: u32| {
             let count = Some((counter.as_raw(), at));
             draw(calls, DrawCall::Indirect { kind: $kind, buffer: buffer.as_raw(), offset, draws, stride, count });
         })
@@ -56,10 +63,9 @@ pub static HOOKS: &[&Hook] = &[
                                             first_instance: u32,
                                             stride: u32,
                                             _vertex_offset: *const i32| {
-        // Its first two members: the third may be ignored, and then need not be there.
-        draw_each(calls, draws.cast(), count, stride, |[first, count]: [u32; 2]| DrawCall::Indexed {
-            first,
-            count,
+        draw_each(calls, draws, count, stride, |it| DrawCall::Indexed {
+            first: it.first_index,
+            count: it.index_count,
             first_instance,
             instances,
         });

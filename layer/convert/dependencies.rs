@@ -2,6 +2,7 @@
 
 use super::images;
 use crate::format::{BarrierEntry, BarrierTarget, DependencyCall, Masks};
+use crate::newer::memory_range_barriers;
 use crate::raw::slice;
 use ash::vk::{self, Handle};
 
@@ -22,7 +23,7 @@ pub(crate) use masks;
 /// The entries of three arrays of barriers, whose members have the same names in both spellings.
 macro_rules! entries {
     ($globals:expr, $buffers:expr, $images:expr, |$barrier:ident| $masks:expr) => {{
-        let globals = $globals.iter().map(|$barrier| BarrierEntry { masks: $masks, target: BarrierTarget::Global });
+        let globals = $globals.map(|$barrier| BarrierEntry { masks: $masks, target: BarrierTarget::Global });
         let buffers = $buffers.iter().map(|$barrier| BarrierEntry {
             masks: $masks,
             target: BarrierTarget::Buffer {
@@ -46,8 +47,10 @@ macro_rules! entries {
 }
 
 pub unsafe fn dependency(info: &vk::DependencyInfo) -> DependencyCall {
+    // The format has no entry for a range of addresses. A global one orders no less, so no hazard is made up.
+    let ranges = memory_range_barriers(info.p_next).iter().map(|barrier| &barrier.start);
     let entries = entries!(
-        slice(info.p_memory_barriers, info.memory_barrier_count),
+        slice(info.p_memory_barriers, info.memory_barrier_count).iter().chain(ranges),
         slice(info.p_buffer_memory_barriers, info.buffer_memory_barrier_count),
         slice(info.p_image_memory_barriers, info.image_memory_barrier_count),
         |barrier| masks!(barrier)
@@ -63,7 +66,7 @@ pub fn legacy_dependency(
     images: &[vk::ImageMemoryBarrier],
 ) -> DependencyCall {
     let stages = Masks { src_stages: src.as_raw().into(), dst_stages: dst.as_raw().into(), ..Masks::default() };
-    let mut entries = entries!(globals, buffers, images, |barrier| Masks {
+    let mut entries = entries!(globals.iter(), buffers, images, |barrier| Masks {
         src_accesses: barrier.src_access_mask.as_raw().into(),
         dst_accesses: barrier.dst_access_mask.as_raw().into(),
         ..stages

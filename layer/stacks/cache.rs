@@ -1,4 +1,4 @@
-//! Recognizes a stack that a thread has had before, in a hundredth of the time that unwinding takes.
+//! Recognizes a stack that a thread has had before, without unwinding it.
 //!
 //! A return address names a function, and so the size of its frame, and so the slot that holds the next return address.
 //! The stacks that have been seen form a tree, which is followed by reading those slots, innermost first.
@@ -72,5 +72,30 @@ impl StackCache {
             (at, value) = (next, return_address);
         }
         self.nodes[at as usize].id = id;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::cell::Cell;
+
+    #[test]
+    fn two_callers_of_one_wrapper_keep_their_own_stacks() {
+        const WRAPPER: usize = 100;
+        let (stack, mut cache) = ([Cell::new(WRAPPER), Cell::new(0)], StackCache::default());
+        let [inner, outer] = stack.each_ref().map(|slot| slot.as_ptr().expose_provenance());
+        let find = |cache: &mut StackCache, process, caller| {
+            stack[1].set(caller);
+            // SAFETY: the only slots are those of `stack`.
+            unsafe { cache.find(process, 8) }
+        };
+        for (caller, id) in [(201, 1), (202, 2)] {
+            assert_eq!(find(&mut cache, 1, caller), None);
+            cache.insert(8, &[(inner, WRAPPER), (outer, caller)], id);
+        }
+        let found = [201, 202, 202, 203, 201].map(|caller| find(&mut cache, 1, caller));
+        assert_eq!(found, [Some(1), Some(2), Some(2), None, Some(1)]);
+        assert_eq!(find(&mut cache, 2, 201), None, "the child of a fork numbers its stacks anew");
     }
 }
