@@ -1,14 +1,15 @@
 //! What one entry point does to memory.
 
 use super::effects::{Effect, EffectKind, Place, effects};
+use super::entry_points::find_entry_point;
 use super::execution::{Doubt, Execution};
-use super::module::{ModuleIndex, literal_string};
+use super::module::ModuleIndex;
 use super::pointers::{Pointers, Target};
 use super::resources::Resources;
 use super::sizes::{TypeSizes, UNBOUNDED};
 use super::values::Invocation;
 use ash::vk::ShaderStageFlags;
-use spirv::{Capability, ExecutionModel, Op, StorageClass, Word};
+use spirv::{Capability, Op, StorageClass, Word};
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops;
@@ -48,7 +49,7 @@ pub struct BindingAccess {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Footprint {
     pub pattern: u64,
-    /// Push constants or specialization constants may decide which invocations make the accesses.
+    /// Push constants may decide which invocations make the accesses. Specialization constants are already applied.
     pub is_guarded: bool,
 }
 
@@ -141,37 +142,11 @@ fn has_unbound_descriptors(module: &ModuleIndex) -> bool {
     module.globals.iter().any(|instruction| matches!(instruction, (Op::Capability, [it]) if unbound.contains(it)))
 }
 
-fn find_entry_point(module: &ModuleIndex, name: &str, stage: ShaderStageFlags) -> Option<Word> {
-    let stage_of = |model| {
-        Some(match ExecutionModel::from_u32(model)? {
-            ExecutionModel::Vertex => ShaderStageFlags::VERTEX,
-            ExecutionModel::TessellationControl => ShaderStageFlags::TESSELLATION_CONTROL,
-            ExecutionModel::TessellationEvaluation => ShaderStageFlags::TESSELLATION_EVALUATION,
-            ExecutionModel::Geometry => ShaderStageFlags::GEOMETRY,
-            ExecutionModel::Fragment => ShaderStageFlags::FRAGMENT,
-            ExecutionModel::GLCompute => ShaderStageFlags::COMPUTE,
-            ExecutionModel::TaskNV | ExecutionModel::TaskEXT => ShaderStageFlags::TASK_EXT,
-            ExecutionModel::MeshNV | ExecutionModel::MeshEXT => ShaderStageFlags::MESH_EXT,
-            ExecutionModel::RayGenerationKHR => ShaderStageFlags::RAYGEN_KHR,
-            ExecutionModel::IntersectionKHR => ShaderStageFlags::INTERSECTION_KHR,
-            ExecutionModel::AnyHitKHR => ShaderStageFlags::ANY_HIT_KHR,
-            ExecutionModel::ClosestHitKHR => ShaderStageFlags::CLOSEST_HIT_KHR,
-            ExecutionModel::MissKHR => ShaderStageFlags::MISS_KHR,
-            ExecutionModel::CallableKHR => ShaderStageFlags::CALLABLE_KHR,
-            ExecutionModel::Kernel => return None,
-        })
-    };
-    module.globals.iter().find_map(|&instruction| {
-        let (Op::EntryPoint, &[model, function, ref text @ ..]) = instruction else { return None };
-        (stage_of(model) == Some(stage) && literal_string(text) == name.as_bytes()).then_some(function)
-    })
-}
-
 fn bytes_reached(module: &ModuleIndex, sizes: &TypeSizes, effect: &Effect, target: &Target) -> ops::Range<u64> {
     let size = match effect.place {
-        Place::Value(_) if module.pointee(effect.operand).is_some() || target.is_coarse => target.size,
-        Place::Value(value_type) => sizes.of(value_type, None),
-        Place::Onwards => UNBOUNDED,
+        Place::Value(_) if module.pointee(effect.operand).is_some() => target.size,
+        Place::Value(value_type) if !target.is_coarse => sizes.of(value_type, None),
+        Place::Value(_) | Place::Onwards => UNBOUNDED,
         Place::Texel(_) | Place::Anywhere => return 0..UNBOUNDED,
     };
     target.lowest..target.highest.saturating_add(size)

@@ -41,34 +41,30 @@ impl ShaderInterface {
         let module = ModuleIndex::new(code);
         let values = Values::of_globals(&module, &[], Invocation::Any);
         let (sizes, used) = (TypeSizes::new(&module, &values), pointers_used(code));
-        let mut interface = Self::default();
+        let entry_point =
+            module.globals.iter().find_map(|it| if let (Op::EntryPoint, &[_, id, ..]) = *it { Some(id) } else { None });
+        let mut interface =
+            Self { workgroup_size: entry_point.and_then(|id| values.workgroup_size(id)), ..Self::default() };
         for &instruction in &module.globals {
-            match instruction {
-                (Op::EntryPoint, &[_, function, ..]) if interface.workgroup_size.is_none() => {
-                    interface.workgroup_size = values.workgroup_size(function);
-                }
-                (Op::Variable, &[_, variable, class, ..]) => {
-                    let Some(pointee) = module.pointee(variable) else { continue };
-                    if class == StorageClass::PushConstant as Word {
-                        interface.push_constant_bytes = sizes.of(pointee, None).try_into().unwrap_or(u32::MAX);
-                    }
-                    let Some(binding) = module.decoration(variable, None, Decoration::Binding) else { continue };
-                    let (element, count) = match module.definition(pointee) {
-                        (Op::TypeArray, &[element, length]) => (element, values.known(length).unwrap_or(0) as u32),
-                        (Op::TypeRuntimeArray, &[element]) => (element, 0),
-                        _ => (pointee, 1),
-                    };
-                    interface.bindings.push(ShaderBinding {
-                        binding,
-                        set: module.decoration(variable, None, Decoration::DescriptorSet).unwrap_or(0),
-                        name: module.name(variable).or_else(|| module.name(element)).unwrap_or_default(),
-                        descriptor_type: module.descriptor_type(class, element),
-                        count,
-                        is_used: used.contains(&variable),
-                    });
-                }
-                _ => {}
+            let (Op::Variable, &[_, variable, class, ..]) = instruction else { continue };
+            let Some(pointee) = module.pointee(variable) else { continue };
+            if class == StorageClass::PushConstant as Word {
+                interface.push_constant_bytes = sizes.of(pointee, None).try_into().unwrap_or(u32::MAX);
             }
+            let Some(binding) = module.decoration(variable, None, Decoration::Binding) else { continue };
+            let (element, count) = match module.definition(pointee) {
+                (Op::TypeArray, &[element, length]) => (element, values.known(length).unwrap_or(0) as u32),
+                (Op::TypeRuntimeArray, &[element]) => (element, 0),
+                _ => (pointee, 1),
+            };
+            interface.bindings.push(ShaderBinding {
+                binding,
+                set: module.decoration(variable, None, Decoration::DescriptorSet).unwrap_or(0),
+                name: module.name(variable).or_else(|| module.name(element)).unwrap_or_default(),
+                descriptor_type: module.descriptor_type(class, element),
+                count,
+                is_used: used.contains(&variable),
+            });
         }
         interface.bindings.sort_by_key(|binding| (binding.set, binding.binding));
         interface

@@ -3,8 +3,10 @@
 pub mod accesses;
 mod arithmetic;
 mod effects;
+mod entry_points;
 mod execution;
 pub mod interface;
+mod locals;
 mod module;
 mod pointers;
 mod resources;

@@ -2,6 +2,7 @@
 
 use super::arithmetic::{Scalar, apply};
 use super::effects::{inputs, is_arithmetic};
+use super::locals::count_stores;
 use super::module::{Instruction, ModuleIndex};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass, Word};
@@ -75,7 +76,6 @@ pub struct Values<'a> {
     module: &'a ModuleIndex<'a>,
     invocation: Invocation,
     values: FxHashMap<Word, Value>,
-    /// How often each local variable is stored to, counting any other way to change it as twice.
     stores: FxHashMap<Word, u32>,
 }
 
@@ -284,31 +284,4 @@ impl<'a> Values<'a> {
             _ => None,
         }
     }
-}
-
-fn count_stores(module: &ModuleIndex) -> FxHashMap<Word, u32> {
-    let (mut stores, mut roots) = (FxHashMap::<Word, u32>::default(), FxHashMap::default());
-    let variables = module.globals.iter().filter(|(op, _)| *op == Op::Variable);
-    let bodies = module.functions.values().flat_map(|function| &function.blocks).flat_map(|block| &block.instructions);
-    for &instruction in variables.chain(bodies) {
-        let mut others = inputs(module, instruction);
-        match instruction {
-            (Op::Load, _) => continue,
-            (Op::Variable, &[_, id, _, ref initializer @ ..]) if module.is_local(id) => {
-                stores.insert(id, initializer.len() as u32);
-                roots.insert(id, id);
-            }
-            (Op::AccessChain | Op::InBoundsAccessChain, &[_, id, base, ..]) => {
-                roots.extend(roots.get(&base).map(|&root| (id, root)));
-                continue;
-            }
-            (Op::Store, [pointer, _, ..]) if let Some(count) = stores.get_mut(pointer) => {
-                *count = count.saturating_add(1);
-                others = &others[1..];
-            }
-            _ => {}
-        }
-        stores.extend(others.iter().filter_map(|other| Some((*roots.get(other)?, 2))));
-    }
-    stores
 }
