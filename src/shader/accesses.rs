@@ -1,10 +1,10 @@
 //! What one entry point does to memory.
 
-use super::effects::{Effect, EffectKind, Place, effects};
+use super::effects::{AccessPlace, EffectKind, MemoryEffect, effects};
 use super::entry_points::find_entry_point;
-use super::execution::{Doubt, Execution};
+use super::live_code::{Doubt, LiveCode};
 use super::module::ModuleIndex;
-use super::pointers::{Pointers, Target};
+use super::pointers::{Pointers, Referent};
 use super::resources::Resources;
 use super::sizes::{TypeSizes, UNBOUNDED};
 use super::values::Invocation;
@@ -62,7 +62,7 @@ impl ShaderAccesses {
             return None;
         }
         let entry = find_entry_point(&module, entry_point, stage)?;
-        let execute = |invocation| Execution::new(&module, entry, constants, invocation);
+        let execute = |invocation| LiveCode::new(&module, entry, constants, invocation);
         let any = execute(Invocation::Any)?;
         let is_compute = stage == ShaderStageFlags::COMPUTE;
         let first = is_compute.then(|| execute(Invocation::First)).flatten();
@@ -73,7 +73,7 @@ impl ShaderAccesses {
 
         let workgroup_size = any.values.workgroup_size(entry).filter(|_| is_compute);
         let mut accesses = Self { workgroup_size, ..Self::default() };
-        let mut tallies = BTreeMap::<_, Tally>::new();
+        let mut sums = BTreeMap::<_, AccessSum>::new();
         for (label, _, instruction) in any.instructions() {
             accesses.reads_addresses |= instruction.0 == Op::ConvertUToAccelerationStructureKHR;
             for effect in effects(&module, instruction) {
@@ -94,18 +94,17 @@ impl ShaderAccesses {
                     }
                     _ => {}
                 }
-                let doubt =
-                    |execution: &Option<Execution>| execution.as_ref().map_or(Doubt::Data, |it| it.doubt(label));
-                for target in pointers.targets(effect.operand)? {
-                    let resource = resources.get(target.variable)?;
+                let doubt = |live: &Option<LiveCode>| live.as_ref().map_or(Doubt::Data, |it| it.doubt(label));
+                for referent in pointers.referents(effect.operand)? {
+                    let resource = resources.get(referent.variable)?;
                     let is_sure = effect.kind != EffectKind::Unknown;
                     let reads = effect.kind.reads() && (is_sure || resource.is_readable);
                     let writes = effect.kind.writes() && (is_sure || resource.is_writable);
                     if !reads && !writes {
                         continue;
                     }
-                    let (set, binding, element) = (resource.set, resource.binding?, target.element);
-                    let bytes = bytes_reached(&module, &sizes, &effect, target);
+                    let (set, binding, element) = (resource.set, resource.binding?, referent.element);
+                    let bytes = bytes_reached(&module, &sizes, &effect, referent);
                     let access = BindingAccess {
                         set,
                         binding,
@@ -118,20 +117,21 @@ impl ShaderAccesses {
                         footprint: None,
                     };
                     let place = match effect.place {
-                        Place::Value(_) => target.first_place,
-                        Place::Texel(coordinate) => {
-                            target.first_place.and(first_values.and_then(|it| it.texel(coordinate)))
+                        AccessPlace::Value(_) => referent.first_place,
+                        AccessPlace::Texel(coordinate) => {
+                            referent.first_place.and(first_values.and_then(|it| it.texel(coordinate)))
                         }
-                        Place::Onwards | Place::Anywhere => None,
+                        AccessPlace::Onwards | AccessPlace::Anywhere => None,
                     };
-                    let tally =
-                        tallies.entry((set, binding, element, target.variable)).or_insert_with(|| Tally::new(&access));
-                    tally.add(&access, place, doubt(&first), doubt(&in_bounds));
+                    let sum = sums
+                        .entry((set, binding, element, referent.variable))
+                        .or_insert_with(|| AccessSum::new(&access));
+                    sum.add(&access, place, doubt(&first), doubt(&in_bounds));
                 }
             }
         }
         let shader = hash((code, entry, constants));
-        accesses.bindings = tallies.into_values().map(|tally| tally.finish(shader)).collect();
+        accesses.bindings = sums.into_values().map(|sum| sum.finish(shader)).collect();
         Some(accesses)
     }
 }
@@ -142,14 +142,19 @@ fn has_unbound_descriptors(module: &ModuleIndex) -> bool {
     module.globals.iter().any(|instruction| matches!(instruction, (Op::Capability, [it]) if unbound.contains(it)))
 }
 
-fn bytes_reached(module: &ModuleIndex, sizes: &TypeSizes, effect: &Effect, target: &Target) -> ops::Range<u64> {
+fn bytes_reached(
+    module: &ModuleIndex,
+    sizes: &TypeSizes,
+    effect: &MemoryEffect,
+    referent: &Referent,
+) -> ops::Range<u64> {
     let size = match effect.place {
-        Place::Value(_) if module.pointee(effect.operand).is_some() => target.size,
-        Place::Value(value_type) if !target.is_coarse => sizes.of(value_type, None),
-        Place::Value(_) | Place::Onwards => UNBOUNDED,
-        Place::Texel(_) | Place::Anywhere => return 0..UNBOUNDED,
+        AccessPlace::Value(_) if module.pointee(effect.operand).is_some() => referent.size,
+        AccessPlace::Value(value_type) if !referent.is_coarse => sizes.of(value_type, None),
+        AccessPlace::Value(_) | AccessPlace::Onwards => UNBOUNDED,
+        AccessPlace::Texel(_) | AccessPlace::Anywhere => return 0..UNBOUNDED,
     };
-    target.lowest..target.highest.saturating_add(size)
+    referent.lowest..referent.highest.saturating_add(size)
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -157,7 +162,7 @@ fn hash(value: impl Hash) -> u64 {
 }
 
 /// The accesses to one element of one variable, summed up.
-struct Tally {
+struct AccessSum {
     sum: BindingAccess,
     /// Where invocation 0 makes them. Absent once one lies elsewhere, or may be skipped for an unknown reason.
     places: Option<BTreeSet<u64>>,
@@ -167,7 +172,7 @@ struct Tally {
     has_plain_write: bool,
 }
 
-impl Tally {
+impl AccessSum {
     fn new(access: &BindingAccess) -> Self {
         let places = access.element.map(|_| BTreeSet::new());
         Self { sum: access.clone(), places, is_guarded: false, has_own_guard: false, has_plain_write: false }

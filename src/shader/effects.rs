@@ -7,11 +7,11 @@ use spirv::{GlslStd450Op, Op, Word};
 const MOVING_IMAGE_OPERANDS: Word = 0x100ff;
 
 /// An access through one pointer or handle.
-pub struct Effect {
+pub struct MemoryEffect {
     pub operand: Word,
     pub kind: EffectKind,
     pub is_atomic: bool,
-    pub place: Place,
+    pub place: AccessPlace,
 }
 
 /// Whether an access reads or writes.
@@ -36,7 +36,7 @@ impl EffectKind {
 
 /// Where an access lies, from its pointer or in its image.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum AccessPlace {
     /// What the pointer points to. An untyped one points to a value of this type.
     Value(Word),
     /// Any bytes from the pointer on.
@@ -74,15 +74,15 @@ pub fn inputs<'a>(module: &ModuleIndex, instruction @ (op, operands): Instructio
 }
 
 /// The accesses of one instruction. One that is not known here may access any of its operands.
-pub fn effects(module: &ModuleIndex, instruction @ (op, operands): Instruction) -> Vec<Effect> {
+pub fn effects(module: &ModuleIndex, instruction @ (op, operands): Instruction) -> Vec<MemoryEffect> {
+    use AccessPlace::{Anywhere, Onwards, Value};
     use EffectKind::{Read, ReadWrite, Unknown, Write};
-    use Place::{Anywhere, Onwards, Value};
     let between = |first, last| is_between(op, first, last);
-    let plain = |operand, kind, place| Effect { operand, kind, is_atomic: false, place };
-    let atomic = |operand, kind, place| vec![Effect { operand, kind, is_atomic: true, place }];
+    let plain = |operand, kind, place| MemoryEffect { operand, kind, is_atomic: false, place };
+    let atomic = |operand, kind, place| vec![MemoryEffect { operand, kind, is_atomic: true, place }];
     let texel = |coordinate, rest: &[Word]| match rest.first() {
         Some(mask) if mask & MOVING_IMAGE_OPERANDS != 0 => Anywhere,
-        _ => Place::Texel(coordinate),
+        _ => AccessPlace::Texel(coordinate),
     };
     let samples = between(Op::ImageSampleImplicitLod, Op::ImageDrefGather)
         || between(Op::ImageSparseSampleImplicitLod, Op::ImageSparseDrefGather)

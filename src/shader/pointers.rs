@@ -1,7 +1,7 @@
 //! Follows pointers and handles from the resource variables to the instructions that use them.
 
 use super::effects::inputs;
-use super::execution::Execution;
+use super::live_code::LiveCode;
 use super::module::{Instruction, ModuleIndex};
 use super::resources::Resources;
 use super::sizes::{StructMember, TypeSizes, UNBOUNDED};
@@ -14,7 +14,7 @@ const STEPS_PER_WORD: usize = 16;
 
 /// A part of a resource that a pointer or a handle may refer to.
 #[derive(Clone, Copy, Eq, Hash, PartialEq)]
-pub struct Target {
+pub struct Referent {
     pub variable: Word,
     /// Absent while it may be any element of an array of descriptors.
     pub element: Option<u32>,
@@ -33,7 +33,7 @@ pub struct Target {
 
 /// How one id is made from another.
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum Derivation<'a> {
     Same,
     /// It is one of several that the id may be.
     Choice,
@@ -47,7 +47,7 @@ enum Step<'a> {
 
 /// What each id may refer to. A pointer to a local variable stands for all that is stored there.
 pub struct Pointers {
-    targets: FxHashMap<Word, Vec<Target>>,
+    referents: FxHashMap<Word, Vec<Referent>>,
     steps_left: usize,
 }
 
@@ -55,17 +55,17 @@ impl Pointers {
     /// Absent if the module is too tangled to follow. `first` holds the values of invocation 0.
     pub fn follow(
         module: &ModuleIndex,
-        execution: &Execution,
+        live: &LiveCode,
         first: Option<&Values>,
         resources: &Resources,
         sizes: &TypeSizes,
         module_words: usize,
     ) -> Option<Self> {
-        let mut flow = Flow { module, execution, first, sizes, steps: FxHashMap::default() };
+        let mut flow = Flow { module, live, first, sizes, steps: FxHashMap::default() };
         module.globals.iter().filter(|(op, _)| *op == Op::Variable).for_each(|&variable| flow.add(0, 0, variable));
-        execution.instructions().for_each(|(label, function, instruction)| flow.add(label, function, instruction));
+        live.instructions().for_each(|(label, function, instruction)| flow.add(label, function, instruction));
 
-        let whole = resources.iter().map(|(variable, resource)| Target {
+        let whole = resources.iter().map(|(variable, resource)| Referent {
             variable,
             element: (resource.dimensions == 0).then_some(0),
             lowest: 0,
@@ -76,46 +76,46 @@ impl Pointers {
             dimensions: resource.dimensions,
             member: None,
         });
-        let mut pending: Vec<_> = whole.map(|target| (target.variable, target)).collect();
-        let mut pointers = Self { targets: FxHashMap::default(), steps_left: STEPS_PER_WORD * module_words };
+        let mut pending: Vec<_> = whole.map(|referent| (referent.variable, referent)).collect();
+        let mut pointers = Self { referents: FxHashMap::default(), steps_left: STEPS_PER_WORD * module_words };
         let mut seen = FxHashSet::default();
-        while let Some((id, target)) = pending.pop() {
-            if !seen.insert((id, target)) {
+        while let Some((id, referent)) = pending.pop() {
+            if !seen.insert((id, referent)) {
                 continue;
             }
-            pointers.targets.entry(id).or_default().push(target);
+            pointers.referents.entry(id).or_default().push(referent);
             for &(next, step) in flow.steps.get(&id).into_iter().flatten() {
-                let indices = if let Step::Chain(_, indices) = step { indices.len() } else { 0 };
+                let indices = if let Derivation::Chain(_, indices) = step { indices.len() } else { 0 };
                 pointers.steps_left = pointers.steps_left.checked_sub(1 + indices)?;
-                pending.push((next, flow.take(step, target, resources.get(target.variable)?.dimensions)));
+                pending.push((next, flow.take(step, referent, resources.get(referent.variable)?.dimensions)));
             }
         }
         Some(pointers)
     }
 
     /// Absent once the answers have outgrown the module.
-    pub fn targets(&mut self, id: Word) -> Option<&[Target]> {
-        let targets = self.targets.get(&id).map_or(&[][..], Vec::as_slice);
-        self.steps_left = self.steps_left.checked_sub(targets.len())?;
-        Some(targets)
+    pub fn referents(&mut self, id: Word) -> Option<&[Referent]> {
+        let referents = self.referents.get(&id).map_or(&[][..], Vec::as_slice);
+        self.steps_left = self.steps_left.checked_sub(referents.len())?;
+        Some(referents)
     }
 }
 
 /// The steps that lead from each id to others.
 struct Flow<'a> {
     module: &'a ModuleIndex<'a>,
-    execution: &'a Execution<'a>,
+    live: &'a LiveCode<'a>,
     first: Option<&'a Values<'a>>,
     sizes: &'a TypeSizes<'a>,
-    steps: FxHashMap<Word, Vec<(Word, Step<'a>)>>,
+    steps: FxHashMap<Word, Vec<(Word, Derivation<'a>)>>,
 }
 
 impl<'a> Flow<'a> {
-    fn link(&mut self, from: Word, to: Word, step: Step<'a>) {
+    fn link(&mut self, from: Word, to: Word, step: Derivation<'a>) {
         if self.module.is_local(from) && self.module.is_local(to) {
             // What is stored through either pointer can be loaded through the other.
-            self.steps.entry(to).or_default().push((from, Step::Choice));
-            self.steps.entry(from).or_default().push((to, Step::Choice));
+            self.steps.entry(to).or_default().push((from, Derivation::Choice));
+            self.steps.entry(from).or_default().push((to, Derivation::Choice));
         } else {
             self.steps.entry(from).or_default().push((to, step));
         }
@@ -132,123 +132,127 @@ impl<'a> Flow<'a> {
                 )
         };
         match instruction {
-            (Op::Load, &[_, id, pointer, ..]) if holds_handles(pointer) => self.link(pointer, id, Step::Same),
+            (Op::Load, &[_, id, pointer, ..]) if holds_handles(pointer) => self.link(pointer, id, Derivation::Same),
             (Op::Store, &[pointer, value, ..])
             | (Op::Variable, &[_, pointer, _, value])
             | (Op::UntypedVariableKHR, &[_, pointer, _, _, value])
                 if module.is_local(pointer) =>
             {
-                self.link(value, pointer, Step::Choice);
+                self.link(value, pointer, Derivation::Choice);
             }
             (Op::CopyMemory | Op::CopyMemorySized, &[to, from, ..]) if holds_handles(from) => {
-                self.link(from, to, Step::Choice)
+                self.link(from, to, Derivation::Choice)
             }
             (Op::CopyObject | Op::CopyLogical | Op::SampledImage | Op::Image, &[_, id, from, ..]) => {
-                self.link(from, id, Step::Same)
+                self.link(from, id, Derivation::Same)
             }
             (Op::AccessChain | Op::InBoundsAccessChain, &[_, id, base, ref indices @ ..]) => {
-                self.link(base, id, Step::Chain(pointee(base), indices));
+                self.link(base, id, Derivation::Chain(pointee(base), indices));
             }
             (
                 Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR,
                 &[_, id, base_type, base, ref indices @ ..],
             ) => {
-                self.link(base, id, Step::Chain(base_type, indices));
+                self.link(base, id, Derivation::Chain(base_type, indices));
             }
             (
                 Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::RawAccessChainNV | Op::Bitcast,
                 &[_, id, base, ..],
             ) => {
-                self.link(base, id, Step::Moved(pointee(base)));
+                self.link(base, id, Derivation::Moved(pointee(base)));
             }
             (Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR, &[_, id, base_type, base, ..]) => {
-                self.link(base, id, Step::Moved(base_type));
+                self.link(base, id, Derivation::Moved(base_type));
             }
             (Op::ImageTexelPointer, &[_, id, image, coordinate, sample])
             | (Op::UntypedImageTexelPointerEXT, &[_, id, _, image, coordinate, sample]) => {
-                self.link(image, id, Step::Texel(coordinate, sample));
+                self.link(image, id, Derivation::Texel(coordinate, sample));
             }
-            (Op::Select, &[_, id, condition, yes, no]) => match self.execution.values.known(condition) {
-                Some(holds) => self.link(if holds == 0 { no } else { yes }, id, Step::Same),
-                None => [yes, no].into_iter().for_each(|from| self.link(from, id, Step::Choice)),
+            (Op::Select, &[_, id, condition, yes, no]) => match self.live.values.known(condition) {
+                Some(holds) => self.link(if holds == 0 { no } else { yes }, id, Derivation::Same),
+                None => [yes, no].into_iter().for_each(|from| self.link(from, id, Derivation::Choice)),
             },
             (Op::Phi, &[_, id, ref choices @ ..]) => {
                 for &[from, parent] in choices.as_chunks().0 {
-                    if self.execution.can_branch(parent, label) {
-                        self.link(from, id, Step::Choice);
+                    if self.live.can_branch(parent, label) {
+                        self.link(from, id, Derivation::Choice);
                     }
                 }
             }
             (Op::CompositeConstruct | Op::CompositeExtract | Op::CompositeInsert, &[_, id, ..]) => {
-                inputs(module, instruction).iter().for_each(|&from| self.link(from, id, Step::Choice));
+                inputs(module, instruction).iter().for_each(|&from| self.link(from, id, Derivation::Choice));
             }
             // A function's id stands for what it returns.
-            (Op::ReturnValue, &[value]) => self.link(value, function, Step::Choice),
+            (Op::ReturnValue, &[value]) => self.link(value, function, Derivation::Choice),
             (Op::FunctionCall, &[_, id, callee, ref arguments @ ..]) => {
-                self.link(callee, id, Step::Choice);
+                self.link(callee, id, Derivation::Choice);
                 let parameters = module.functions.get(&callee).into_iter().flat_map(|callee| &callee.parameters);
-                arguments.iter().zip(parameters).for_each(|(&from, &to)| self.link(from, to, Step::Choice));
+                arguments.iter().zip(parameters).for_each(|(&from, &to)| self.link(from, to, Derivation::Choice));
             }
             _ => {}
         }
     }
 
     /// `dimensions` are those of the variable's array of descriptors.
-    fn take(&self, step: Step, target: Target, dimensions: u32) -> Target {
-        let anywhere = Target {
+    fn take(&self, step: Derivation, referent: Referent, dimensions: u32) -> Referent {
+        let anywhere = Referent {
             lowest: 0,
             highest: 0,
             size: UNBOUNDED,
             is_coarse: true,
             first_place: None,
             member: None,
-            ..target
+            ..referent
         };
         match step {
-            Step::Same => target,
-            Step::Choice => Target { first_place: None, ..target },
-            Step::Moved(base_type) => {
+            Derivation::Same => referent,
+            Derivation::Choice => Referent { first_place: None, ..referent },
+            Derivation::Moved(base_type) => {
                 // Arithmetic on a pointer to a whole block leads to other descriptors.
                 let is_block = [Decoration::Block, Decoration::BufferBlock]
                     .iter()
                     .any(|&it| self.module.decoration(base_type, None, it).is_some());
-                Target { element: target.element.filter(|_| dimensions == 0 || !is_block), dimensions: 0, ..anywhere }
+                Referent {
+                    element: referent.element.filter(|_| dimensions == 0 || !is_block),
+                    dimensions: 0,
+                    ..anywhere
+                }
             }
-            Step::Texel(coordinate, sample) => {
-                let first = self.first.filter(|first| target.first_place.is_some() && first.known(sample) == Some(0));
-                Target { first_place: first.and_then(|first| first.texel(coordinate)), ..anywhere }
+            Derivation::Texel(coordinate, sample) => {
+                let first = self.first.filter(|first| referent.first_place.is_some() && first.known(sample) == Some(0));
+                Referent { first_place: first.and_then(|first| first.texel(coordinate)), ..anywhere }
             }
-            Step::Chain(mut type_id, indices) => {
-                let mut target = target;
+            Derivation::Chain(mut type_id, indices) => {
+                let mut referent = referent;
                 for &index in indices {
-                    if target.dimensions > 0 {
-                        let element = self.execution.values.known(index).filter(|_| dimensions == 1);
-                        target.element = element.and_then(|element| element.try_into().ok());
-                        target.dimensions -= 1;
+                    if referent.dimensions > 0 {
+                        let element = self.live.values.known(index).filter(|_| dimensions == 1);
+                        referent.element = element.and_then(|element| element.try_into().ok());
+                        referent.dimensions -= 1;
                         type_id = self.module.definition(type_id).1.first().copied().unwrap_or(0);
-                    } else if !target.is_coarse {
-                        match self.narrow(target, type_id, index) {
-                            Some(narrowed) => (target, type_id) = narrowed,
+                    } else if !referent.is_coarse {
+                        match self.narrow(referent, type_id, index) {
+                            Some(narrowed) => (referent, type_id) = narrowed,
                             None => {
-                                let size = self.sizes.of(type_id, target.member);
-                                target = Target { size, is_coarse: true, first_place: None, ..target };
+                                let size = self.sizes.of(type_id, referent.member);
+                                referent = Referent { size, is_coarse: true, first_place: None, ..referent };
                             }
                         }
                     }
                 }
-                target
+                referent
             }
         }
     }
 
-    /// The part of `target` that `index` selects, and its type. Absent if that part is not one run of bytes.
-    fn narrow(&self, mut target: Target, type_id: Word, index: Word) -> Option<(Target, Word)> {
-        let values = &self.execution.values;
+    /// The part of `referent` that `index` selects, and its type. Absent if that part is not one run of bytes.
+    fn narrow(&self, mut referent: Referent, type_id: Word, index: Word) -> Option<(Referent, Word)> {
+        let values = &self.live.values;
         let array_stride = || self.module.decoration(type_id, None, Decoration::ArrayStride).map(u64::from);
         let (part, offset, stride, length) = match self.module.definition(type_id) {
             (Op::TypeStruct, members) => {
                 let member = values.known(index)?.try_into().ok()?;
-                target.member = Some((type_id, member));
+                referent.member = Some((type_id, member));
                 (
                     *members.get(member as usize)?,
                     self.module.decoration(type_id, Some(member), Decoration::Offset)?,
@@ -262,7 +266,7 @@ impl<'a> Flow<'a> {
             }
             (Op::TypeRuntimeArray, &[element]) => (element, 0, array_stride()?, None),
             (Op::TypeMatrix, &[column, count]) => {
-                (column, 0, self.sizes.column_stride(target.member)?.into(), Some(count.into()))
+                (column, 0, self.sizes.column_stride(referent.member)?.into(), Some(count.into()))
             }
             (Op::TypeVector, &[component, count]) => (component, 0, self.sizes.of(component, None), Some(count.into())),
             _ => return None,
@@ -274,9 +278,9 @@ impl<'a> Flow<'a> {
         let moved =
             |start: u64, index: u64| start.saturating_add(offset.into()).saturating_add(index.saturating_mul(stride));
         let first_index = self.first.and_then(|first| first.plain_index(index));
-        target.first_place = target.first_place.zip(first_index).map(|(start, index)| moved(start, index));
-        (target.lowest, target.highest) = (moved(target.lowest, least), moved(target.highest, most));
-        target.size = self.sizes.of(part, target.member);
-        Some((target, part))
+        referent.first_place = referent.first_place.zip(first_index).map(|(start, index)| moved(start, index));
+        (referent.lowest, referent.highest) = (moved(referent.lowest, least), moved(referent.highest, most));
+        referent.size = self.sizes.of(part, referent.member);
+        Some((referent, part))
     }
 }

@@ -28,7 +28,7 @@ const FROM_DATA: u8 = 4;
 
 /// A scalar or a vector. A pointer has the value of what it points to.
 #[derive(Clone, Copy)]
-pub struct Value {
+pub struct StaticValue {
     components: [Scalar; 4],
     /// 0 for anything but a scalar or a vector of up to four.
     count: usize,
@@ -36,7 +36,7 @@ pub struct Value {
     sources: u8,
 }
 
-impl Value {
+impl StaticValue {
     pub const UNKNOWN: Self = Self::all(Scalar::Unknown, FROM_DATA);
 
     const fn all(scalar: Scalar, sources: u8) -> Self {
@@ -75,7 +75,7 @@ impl Value {
 pub struct Values<'a> {
     module: &'a ModuleIndex<'a>,
     invocation: Invocation,
-    values: FxHashMap<Word, Value>,
+    values: FxHashMap<Word, StaticValue>,
     stores: FxHashMap<Word, u32>,
 }
 
@@ -88,9 +88,9 @@ impl<'a> Values<'a> {
             let Some((_, id)) = module.result(instruction) else { continue };
             let given = module.decoration(id, None, Decoration::SpecId).and_then(|it| specialization.get(&it));
             match (instruction, given) {
-                ((Op::SpecConstant, _), Some(&given)) => values.set(id, Value::all(Scalar::Known(given), 0)),
+                ((Op::SpecConstant, _), Some(&given)) => values.set(id, StaticValue::all(Scalar::Known(given), 0)),
                 ((Op::SpecConstantTrue | Op::SpecConstantFalse, _), Some(&given)) => {
-                    values.set(id, Value::all(Scalar::Known((given != 0).into()), 0));
+                    values.set(id, StaticValue::all(Scalar::Known((given != 0).into()), 0));
                 }
                 ((Op::SpecConstantOp, &[result_type, _, op, ref rest @ ..]), _) => {
                     values.evaluate((Op::from_u32(op).unwrap_or(Op::Undef), &[&[result_type, id], rest].concat()));
@@ -101,8 +101,8 @@ impl<'a> Values<'a> {
         values
     }
 
-    pub fn get(&self, id: Word) -> Value {
-        self.values.get(&id).copied().unwrap_or(Value::UNKNOWN)
+    pub fn get(&self, id: Word) -> StaticValue {
+        self.values.get(&id).copied().unwrap_or(StaticValue::UNKNOWN)
     }
 
     /// A scalar's value, or that of a vector's first component.
@@ -153,7 +153,7 @@ impl<'a> Values<'a> {
     }
 
     /// Gives `id` a value, cut to the shape of its type.
-    pub fn set(&mut self, id: Word, value: Value) {
+    pub fn set(&mut self, id: Word, value: StaticValue) {
         let type_id = self.module.pointee(id).unwrap_or(self.module.type_of(id));
         let (scalar, count) = match self.module.definition(type_id) {
             (Op::TypeVector, &[component, count @ ..=4]) => (component, count as usize),
@@ -169,7 +169,7 @@ impl<'a> Values<'a> {
             Scalar::Known(_) => Scalar::Unknown,
             other => other,
         });
-        self.values.insert(id, Value { components, count, bits, sources: value.sources });
+        self.values.insert(id, StaticValue { components, count, bits, sources: value.sources });
     }
 
     /// Takes in the next instruction, which is not a phi.
@@ -185,9 +185,9 @@ impl<'a> Values<'a> {
         }
     }
 
-    fn result_of(&self, id: Word, instruction @ (op, operands): Instruction) -> Option<Value> {
+    fn result_of(&self, id: Word, instruction @ (op, operands): Instruction) -> Option<StaticValue> {
         use StorageClass::{Function, Input, Private, PushConstant};
-        let constant = |value| Some(Value::all(Scalar::Known(value), 0));
+        let constant = |value| Some(StaticValue::all(Scalar::Known(value), 0));
         let mut sources = inputs(self.module, instruction).iter().fold(0, |all, &input| all | self.get(input).sources);
         let components = match (op, &operands[2..]) {
             (Op::Constant | Op::SpecConstant, &[low]) => return constant(low.into()),
@@ -240,7 +240,8 @@ impl<'a> Values<'a> {
             // A cast to another number of components moves bits between them.
             (Op::Bitcast, &[value]) if self.component_count(id) != self.component_count(value) => [Scalar::Unknown; 4],
             (_, &[left, ref rest @ ..]) if is_arithmetic(op) => {
-                let (left, right) = (self.get(left), rest.first().map_or(Value::UNKNOWN, |&right| self.get(right)));
+                let (left, right) =
+                    (self.get(left), rest.first().map_or(StaticValue::UNKNOWN, |&right| self.get(right)));
                 if sources & FROM_POSITION != 0 && !matches!(op, Op::UConvert | Op::SConvert | Op::Bitcast) {
                     sources |= COMPUTED;
                 }
@@ -249,7 +250,7 @@ impl<'a> Values<'a> {
             (Op::ExtInst, &[set, ..]) if Some(set) == self.module.glsl_set => [Scalar::Unknown; 4],
             _ => return None,
         };
-        Some(Value { components, sources, ..Value::UNKNOWN })
+        Some(StaticValue { components, sources, ..StaticValue::UNKNOWN })
     }
 
     fn component_count(&self, id: Word) -> Word {
@@ -260,25 +261,25 @@ impl<'a> Values<'a> {
         BuiltIn::from_u32(self.module.decoration(id, None, Decoration::BuiltIn)?)
     }
 
-    fn size(&self) -> Value {
-        Value::all(if self.invocation == Invocation::Any { Scalar::Unknown } else { Scalar::Positive }, 0)
+    fn size(&self) -> StaticValue {
+        StaticValue::all(if self.invocation == Invocation::Any { Scalar::Unknown } else { Scalar::Positive }, 0)
     }
 
-    fn variable(&self, id: Word) -> Option<Value> {
+    fn variable(&self, id: Word) -> Option<StaticValue> {
         if self.invocation == Invocation::Any {
             return None;
         }
         if self.module.storage_class(id)? == StorageClass::PushConstant {
             return Some(if self.invocation == Invocation::First {
-                Value::all(Scalar::Unknown, 0)
+                StaticValue::all(Scalar::Unknown, 0)
             } else {
                 self.size()
             });
         }
         match self.built_in(id)? {
-            BuiltIn::GlobalInvocationId => Some(Value::all(Scalar::Known(0), FROM_POSITION)),
+            BuiltIn::GlobalInvocationId => Some(StaticValue::all(Scalar::Known(0), FROM_POSITION)),
             BuiltIn::LocalInvocationId | BuiltIn::LocalInvocationIndex | BuiltIn::WorkgroupId => {
-                Some(Value::all(Scalar::Known(0), FROM_POSITION | COMPUTED))
+                Some(StaticValue::all(Scalar::Known(0), FROM_POSITION | COMPUTED))
             }
             BuiltIn::NumWorkgroups => Some(self.size()),
             _ => None,

@@ -2,7 +2,7 @@
 
 use super::effects::inputs;
 use super::module::{BasicBlock, Function, Instruction, ModuleIndex, UNKNOWN_OP};
-use super::values::{Invocation, Value, Values};
+use super::values::{Invocation, StaticValue, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Op, Word};
 
@@ -17,7 +17,7 @@ pub enum Doubt {
 }
 
 /// One pass over the functions that an entry point reaches, which leaves out the dead side of each known branch.
-pub struct Execution<'a> {
+pub struct LiveCode<'a> {
     pub values: Values<'a>,
     module: &'a ModuleIndex<'a>,
     /// Each block that can run, with its function.
@@ -29,7 +29,7 @@ pub struct Execution<'a> {
     function_doubts: FxHashMap<Word, Doubt>,
 }
 
-impl<'a> Execution<'a> {
+impl<'a> LiveCode<'a> {
     /// Absent if a branch or a call leads nowhere.
     pub fn new(
         module: &'a ModuleIndex<'a>,
@@ -37,7 +37,7 @@ impl<'a> Execution<'a> {
         specialization: &[(u32, u64)],
         invocation: Invocation,
     ) -> Option<Self> {
-        let mut execution = Self {
+        let mut live = Self {
             values: Values::of_globals(module, specialization, invocation),
             module,
             blocks: Vec::new(),
@@ -49,15 +49,15 @@ impl<'a> Execution<'a> {
         let mut pending = vec![(entry_point, Doubt::None)];
         // A function comes up again only with less doubt, so three times at most.
         while let Some((id, doubt)) = pending.pop() {
-            match execution.function_doubts.get(&id) {
+            match live.function_doubts.get(&id) {
                 Some(&earlier) if earlier <= doubt => continue,
                 Some(_) => {}
-                None => _ = calls.insert(id, execution.walk(id, module.functions.get(&id)?)?),
+                None => _ = calls.insert(id, live.walk(id, module.functions.get(&id)?)?),
             }
-            execution.function_doubts.insert(id, doubt);
+            live.function_doubts.insert(id, doubt);
             pending.extend(calls[&id].iter().map(|&(callee, at_call)| (callee, doubt.max(at_call))));
         }
-        Some(execution)
+        Some(live)
     }
 
     /// Each instruction that can run, after its block's label and its function.
@@ -109,9 +109,9 @@ impl<'a> Execution<'a> {
                                 Some(&at) if at < position => {
                                     self.can_branch(parent, block.label).then(|| self.values.get(value))
                                 }
-                                _ => Some(Value::UNKNOWN),
+                                _ => Some(StaticValue::UNKNOWN),
                             });
-                        let value = choices.reduce(Value::join).unwrap_or(Value::UNKNOWN);
+                        let value = choices.reduce(StaticValue::join).unwrap_or(StaticValue::UNKNOWN);
                         self.values.set(result, if by_data >= position { value.chosen_by_data() } else { value });
                     }
                     (Op::FunctionCall, &[_, _, callee, ..]) => calls.push((callee, doubt)),
