@@ -5,6 +5,7 @@ mod correctness;
 mod lost_work;
 mod machines;
 mod record_command;
+mod recorded_programs;
 mod released;
 pub mod support;
 mod verdicts;

@@ -3,10 +3,12 @@
 mod desktop;
 mod display;
 mod harness;
+mod programs;
 
 pub use desktop::Desktop;
 pub use display::Display;
 pub use harness::*;
+pub use programs::{PROGRAMS, RecentLavapipe};
 
 use signal_hook::consts::{SIGHUP, SIGINT};
 use std::sync::{Arc, Once};

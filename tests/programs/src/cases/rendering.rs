@@ -1,0 +1,177 @@
+//! Dynamic rendering: load and store operations, depth, resolves, render areas and suspending.
+
+use ash::vk::{AttachmentLoadOp as Load, AttachmentStoreOp as Store};
+
+use crate::{expectation::*, program::Program, toolkit::*};
+
+pub fn programs() -> Vec<Program> {
+    vec![
+        program!(dynamic_rendering).wrong(certain(READ_AFTER_WRITE, "scene").between("draw", "bloom")),
+        program!(load_op)
+            .wrong(certain(READ_AFTER_WRITE, "scene"))
+            .wrong(certain(WRITE_AFTER_WRITE, "scene").optional()),
+        program!(store_op_dont_care).wrong(certain(LOST_CONTENTS, "scene")),
+        program!(load_after_discard).wrong(possible(LOST_CONTENTS, "scene")),
+        program!(depth_prepass).wrong(certain(READ_AFTER_WRITE, "depth")),
+        program!(read_only_depth).wrong(certain(READ_AFTER_WRITE, "depth")),
+        program!(rendering_resolve).wrong(certain(READ_AFTER_WRITE, "scene")),
+        program!(suspend_and_resume).wrong(certain(READ_AFTER_WRITE, "scene")),
+        program!(render_areas).wrong(certain(WRITE_AFTER_WRITE, "atlas")),
+        program!(draws_in_one_rendering).wrong(certain(READ_AFTER_WRITE, "feedback")),
+        program!(multiview).wrong(certain(READ_AFTER_WRITE, "eyes")),
+        program!(clear_attachments).wrong(certain(READ_AFTER_WRITE, "scene")),
+    ]
+}
+
+const DEPTH_STAGES: Stage = Stage::from_raw(Stage::EARLY_FRAGMENT_TESTS.as_raw() | Stage::LATE_FRAGMENT_TESTS.as_raw());
+
+unsafe fn dynamic_rendering(gpu: &Gpu, right: bool) {
+    let scene = gpu.image("scene");
+    gpu.run(|cmd| {
+        cmd.paint("draw", scene);
+        if right {
+            cmd.barrier(scene.barrier(COLOR_WRITE, COMPUTE_SAMPLE));
+        }
+        cmd.sample("bloom", scene);
+    });
+}
+
+/// Loading reads the attachment, which the wrong form's barrier leaves out.
+unsafe fn load_op(gpu: &Gpu, right: bool) {
+    let scene = gpu.image("scene");
+    gpu.run(|cmd| {
+        cmd.clear("background", scene);
+        cmd.barrier(scene.barrier(CLEAR_WRITE, if right { COLOR_READ | COLOR_WRITE } else { COLOR_WRITE }));
+        cmd.render("draw", rendering(&scene.attachment(Load::LOAD, Store::STORE)), || cmd.draw(TRIANGLE, &[]));
+    });
+}
+
+unsafe fn store_op_dont_care(gpu: &Gpu, right: bool) {
+    let scene = gpu.image("scene");
+    let color = scene.attachment(Load::CLEAR, if right { Store::STORE } else { Store::DONT_CARE });
+    gpu.run(|cmd| {
+        cmd.render("draw", rendering(&color), || cmd.draw(TRIANGLE, &[]));
+        cmd.barrier(scene.barrier(COLOR_WRITE, COPY_READ));
+        cmd.download("save", scene);
+    });
+}
+
+/// The draws may cover all that was lost, so this is only possible.
+unsafe fn load_after_discard(gpu: &Gpu, right: bool) {
+    let scene = gpu.image("scene");
+    let target = scene.in_layout(Layout::COLOR_ATTACHMENT_OPTIMAL);
+    gpu.run(|cmd| {
+        cmd.clear("background", scene);
+        let old = if right { scene } else { scene.in_layout(Layout::UNDEFINED) };
+        cmd.barrier(old.barrier(CLEAR_WRITE, COLOR_READ | COLOR_WRITE).to_layout(target.layout));
+        cmd.render("draw", rendering(&target.attachment(Load::LOAD, Store::STORE)), || cmd.draw(TRIANGLE, &[]));
+    });
+}
+
+unsafe fn draw_with_depth(cmd: Commands, label: &str, color: Image, depth: vk::RenderingAttachmentInfo, write: bool) {
+    let graphics = Graphics { depth_write: Some(write), ..TRIANGLE };
+    cmd.render(label, rendering(&color.cleared()).depth_attachment(&depth), || cmd.draw(graphics, &[]));
+}
+
+unsafe fn depth_prepass(gpu: &Gpu, right: bool) {
+    let (normals, scene, depth) =
+        (gpu.image("normals"), gpu.image("scene"), gpu.image_from("depth", image_info(DEPTH_FORMAT)));
+    gpu.run(|cmd| {
+        draw_with_depth(cmd, "prepass", normals, depth.cleared(), true);
+        if right {
+            let written = Scope(DEPTH_STAGES, Access::DEPTH_STENCIL_ATTACHMENT_WRITE);
+            cmd.barrier(depth.barrier(written, Scope(DEPTH_STAGES, Access::DEPTH_STENCIL_ATTACHMENT_READ)));
+        }
+        draw_with_depth(cmd, "opaque", scene, depth.attachment(Load::LOAD, Store::NONE), false);
+    });
+}
+
+/// Whether depth is written here depends on the pipeline alone.
+unsafe fn read_only_depth(gpu: &Gpu, right: bool) {
+    let (scene, depth) = (gpu.image("scene"), gpu.image_from("depth", image_info(DEPTH_FORMAT)));
+    gpu.run(|cmd| {
+        draw_with_depth(cmd, "glass", scene, depth.attachment(Load::LOAD, Store::NONE), !right);
+        cmd.sample("occlusion", depth);
+    });
+}
+
+unsafe fn rendering_resolve(gpu: &Gpu, right: bool) {
+    let (samples, scene) = (gpu.multisampled_image("samples"), gpu.image("scene"));
+    let color = samples.attachment(Load::CLEAR, Store::DONT_CARE).resolve_mode(vk::ResolveModeFlags::AVERAGE);
+    let color = color.resolve_image_view(scene.view).resolve_image_layout(scene.layout);
+    gpu.run(|cmd| {
+        cmd.render("draw", rendering(&color), || cmd.draw(Graphics { samples: samples.samples, ..TRIANGLE }, &[]));
+        if right {
+            cmd.barrier(scene.barrier(COLOR_WRITE, COMPUTE_SAMPLE));
+        }
+        cmd.sample("bloom", scene);
+    });
+}
+
+/// The two halves are one render pass instance, so nothing is needed between them.
+unsafe fn suspend_and_resume(gpu: &Gpu, right: bool) {
+    let scene = gpu.image("scene");
+    let half =
+        |cmd: Commands, flags| cmd.render("draw", rendering(&scene.cleared()).flags(flags), || cmd.draw(TRIANGLE, &[]));
+    let first = gpu.record(GRAPHICS, |cmd| half(cmd, vk::RenderingFlags::SUSPENDING));
+    let second = gpu.record(GRAPHICS, |cmd| {
+        half(cmd, vk::RenderingFlags::RESUMING);
+        if right {
+            cmd.barrier(scene.barrier(COLOR_WRITE, COMPUTE_SAMPLE));
+        }
+        cmd.sample("bloom", scene);
+    });
+    first.then(second).submit();
+}
+
+unsafe fn render_areas(gpu: &Gpu, right: bool) {
+    let atlas = gpu.image("atlas");
+    gpu.run(|cmd| {
+        for area in [columns(0, 4), columns(if right { 4 } else { 3 }, 4)] {
+            let draw = || cmd.draw(Graphics { area, ..TRIANGLE }, &[]);
+            cmd.render("shadow", rendering(&atlas.cleared()).render_area(area), draw);
+        }
+    });
+}
+
+/// Draws are ordered on their attachments, and not on what they store.
+unsafe fn draws_in_one_rendering(gpu: &Gpu, right: bool) {
+    let fragment = "layout(binding = 0) writeonly buffer B { uint to[]; }; layout(location = 0) out vec4 color;
+        void main() { to[int(gl_FragCoord.x)] = 2; color = vec4(1); }";
+    let (scene, feedback, particles) = (gpu.image("scene"), gpu.buffer("feedback"), gpu.buffer("particles"));
+    gpu.run(|cmd| {
+        cmd.render("draw", rendering(&scene.cleared()), || {
+            cmd.draw(TRIANGLE, &[]);
+            cmd.draw(Graphics { fragment, ..TRIANGLE }, &[feedback.storage()]);
+            cmd.draw(PULLED_TRIANGLE, &[if right { particles } else { feedback }.storage()]);
+        });
+    });
+}
+
+/// The view mask, and not the layer count, says which layers are written.
+unsafe fn multiview(gpu: &Gpu, right: bool) {
+    let first = gpu.image_from("eyes", image_info(COLOR_FORMAT).array_layers(2));
+    let info = vk::ImageViewCreateInfo::default().image(first.raw).view_type(vk::ImageViewType::TYPE_2D_ARRAY);
+    let info = info.format(first.format).subresource_range(first.range().layer_count(2));
+    let view = gpu.keep("both eyes", gpu.device.create_image_view(&info, None), ash::Device::destroy_image_view);
+    gpu.run(|cmd| {
+        cmd.render("draw", rendering(&Image { view, ..first }.cleared()).view_mask(0b10), || ());
+        cmd.barrier(Image { layer: right.into(), ..first }.barrier(COLOR_WRITE, COPY_READ));
+        cmd.download("save", Image { layer: 1, ..first });
+    });
+}
+
+/// Neither the load nor the store operation writes here.
+unsafe fn clear_attachments(gpu: &Gpu, right: bool) {
+    let scene = gpu.image("scene");
+    let color = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+    let whole = vk::ClearRect::default().rect(WHOLE_AREA).layer_count(1);
+    gpu.run(|cmd| {
+        cmd.render("erase", rendering(&scene.attachment(Load::LOAD, Store::NONE)), || {
+            if !right {
+                gpu.device.cmd_clear_attachments(cmd.raw, &[color], &[whole]);
+            }
+        });
+        cmd.sample("bloom", scene);
+    });
+}
