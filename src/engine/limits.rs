@@ -21,6 +21,9 @@ const GROWTH: f64 = 4.0;
 pub fn admit(context: &DeviceContext, wanted: &Settings, running: Option<&Settings>) -> Result<()> {
     let device = context.device();
     let frame = scene::declare(wanted, device.capabilities(), &Output::default())?;
+    if running.is_none_or(|running| running.name_lists() != wanted.name_lists()) {
+        scene::placement::verify(&frame)?;
+    }
     let needed: u64 = frame.resources.iter().map(|declared| declared.description.least_bytes()).sum();
     if needed > device.info().memory_bytes {
         let (needed, has) = (needed >> 20, device.info().memory_bytes >> 20);

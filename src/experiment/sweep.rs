@@ -7,7 +7,7 @@ use super::series::Series;
 use super::variant::Variant;
 use crate::engine::isolated::IsolatedTiming;
 use crate::error::{Error, Result};
-use crate::settings::{Declaration, Settings};
+use crate::settings::{Declaration, Group, Settings};
 
 pub fn run(series: &mut Series, key: &str, values: &[String], seconds: f64, answer: &mut Answer) -> Result<()> {
     // All of them first, so that one which cannot run is refused before any is measured.
@@ -45,5 +45,5 @@ fn measure(series: &mut Series, value: &str, at: &Variant, seconds: f64, points:
 }
 
 fn is_strategy_switch(key: &str) -> bool {
-    Declaration::find(key).is_ok_and(|found| Settings::strategy_switches().any(|switch| switch.key == found.key))
+    Declaration::find(key).is_ok_and(|found| !matches!(found.group, Group::Workload | Group::Instruments))
 }

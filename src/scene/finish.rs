@@ -1,6 +1,7 @@
 //! Derives from the declared passes all that no pass should have to say.
 
 use super::frame::{DeclaredResource, Frame};
+use super::placement;
 use crate::error::{Error, Result};
 use crate::gpu::memory::{Shape, image_usage};
 use crate::gpu::work::{Fill, Work};
@@ -15,7 +16,9 @@ pub fn finish(mut frame: Frame) -> Result<Frame> {
     if frame.settings.clear == ClearMethod::Command {
         clear_by_commands(&mut frame);
     }
+    placement::place_passes(&mut frame);
     describe_resources(&mut frame);
+    placement::share_resources(&mut frame);
     connect_instruments(&mut frame);
     verify(&frame).map_err(Error::Input)?;
     Ok(frame)

@@ -7,15 +7,16 @@ use crate::gpu::work::{ARGUMENTS, Binding, Instrumentation, Job, Raster, Work};
 use crate::settings::{Settings, Uploads};
 use crate::sync::graph::{Graph, SWAPCHAIN, Task, Tracked};
 use crate::sync::masks::{Aspects, Scope};
+use crate::sync::model::{FrameModel, FrameSchedule, MOST_MODELLED, ordering};
 use crate::sync::plan::{
     Key, Label, PassKey, PassLabel, QueueId, Region, Resource, ResourceId, ResourceKey, ResourceKind, ResourceLabel,
     Sharing,
 };
-use crate::sync::strategy::{COMPUTE, GRAPHICS};
+use crate::sync::strategy::{COMPUTE, GRAPHICS, Schedule};
 use crate::sync::usage::{Load, Usage};
 use ash::vk::ImageUsageFlags;
 use index_vec::IndexVec;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub const HDR: Format = Format::R16G16B16A16_SFLOAT;
@@ -30,6 +31,8 @@ pub struct Frame {
     pub jobs: Vec<Job>,
     /// The passes that can go to the second queue, whether or not they do now.
     pub movable: HashSet<PassKey>,
+    /// The passes that the setting `order` names, in its order.
+    pub named_order: Option<Vec<PassKey>>,
     /// The resources that a pass so far has cleared.
     cleared: HashSet<ResourceId>,
 }
@@ -70,6 +73,7 @@ impl Frame {
             resources: IndexVec::new(),
             jobs: Vec::new(),
             movable: HashSet::new(),
+            named_order: None,
             cleared: HashSet::new(),
         }
     }
@@ -146,7 +150,22 @@ impl Frame {
             Tracked { key: declared.key.clone(), resource, buffer_parts: declared.parts }
         };
         let tasks = self.jobs.iter().map(|job| job.task.clone()).collect();
-        Graph { resources: self.resources.iter_enumerated().map(tracked).collect(), tasks }
+        let graph = Graph { resources: self.resources.iter_enumerated().map(tracked).collect(), tasks, order: None };
+        Graph { order: self.order_of(&graph), ..graph }
+    }
+
+    /// The order that the settings spell out, or else the one that the passes' costs call for.
+    fn order_of(&self, graph: &Graph) -> Option<Vec<usize>> {
+        let model = || FrameModel::new(graph, &self.device.queues);
+        if let Some(named) = &self.named_order {
+            let indices: HashMap<_, _> = graph.tasks.iter().map(|task| &task.label.key).zip(0..).collect();
+            let named: Vec<_> = named.iter().map(|key| indices[key]).collect();
+            return Some(ordering::starting_with(&model(), &named));
+        }
+        let is_modelled = graph.tasks.len() <= MOST_MODELLED && graph.tasks.iter().any(|task| task.cost_ms.is_some());
+        (is_modelled && self.settings.schedule == Schedule::Overlap).then(|| {
+            ordering::for_overlap(&model(), &FrameSchedule::as_declared(graph, self.settings.frames_in_flight))
+        })
     }
 
     pub fn descriptions(&self) -> IndexVec<ResourceId, Description> {

@@ -11,6 +11,7 @@ pub mod frame;
 pub mod handles;
 mod lights;
 mod output;
+pub mod placement;
 mod simulate;
 mod splat;
 mod sprites;

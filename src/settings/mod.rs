@@ -3,6 +3,7 @@
 pub mod config;
 pub mod custom;
 pub mod displaced;
+mod names;
 pub mod resources;
 mod table;
 #[cfg(test)]
@@ -10,6 +11,7 @@ mod tests;
 mod unsupported;
 mod value;
 
+pub use names::NameList;
 pub use table::*;
 pub use unsupported::why_unsupported;
 pub use value::{Domain, parse_number};
@@ -85,12 +87,26 @@ impl Settings {
 
     /// The switches that change how the work is synchronized, and never what the work is.
     pub fn strategy_switches() -> impl Iterator<Item = &'static Declaration> {
-        DECLARATIONS.iter().filter(|declared| !matches!(declared.group, Group::Workload | Group::Instruments))
+        DECLARATIONS
+            .iter()
+            .filter(|declared| matches!(declared.group, Group::Main | Group::AcrossQueues | Group::WithinQueue))
     }
 
-    /// The four main switches, and any other that is not at its default.
+    /// The lists of [`Group::Placement`], each with its key.
+    pub fn name_lists(&self) -> [(&'static str, &NameList); 4] {
+        [
+            ("on_compute", &self.on_compute),
+            ("on_transfer", &self.on_transfer),
+            ("order", &self.order),
+            ("concurrent", &self.concurrent),
+        ]
+    }
+
+    /// The four main switches, and any other that is not at its default. Lists are only counted.
     pub fn strategy_label(&self) -> String {
-        self.label(Self::strategy_switches(), |declared| declared.group == Group::Main)
+        let switches = self.label(Self::strategy_switches(), |declared| declared.group == Group::Main);
+        let lists = self.name_lists().into_iter().filter_map(|(key, list)| Some((key, list.names()?.len())));
+        lists.fold(switches, |label, (key, count)| format!("{label} {key}=({count} named)"))
     }
 
     /// The size of the work, and any other workload or instrument setting that is not at its default.
@@ -110,7 +126,10 @@ impl Settings {
 /// A flat map in which counts are numbers, and all else is spelled as on the command line.
 impl serde::Serialize for Settings {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let typed = |text: String| text.parse().map_or(serde_json::Value::String(text), serde_json::Value::Number);
-        serializer.collect_map(self.entries().into_iter().map(|(key, value)| (key, typed(value))))
+        let typed = |(key, text): (String, String)| {
+            let number = text.parse().ok().filter(|_| self.name_lists().iter().all(|(of_list, _)| *of_list != key));
+            (key, number.map_or(serde_json::Value::String(text), serde_json::Value::Number))
+        };
+        serializer.collect_map(self.entries().into_iter().map(typed))
     }
 }

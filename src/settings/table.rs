@@ -1,6 +1,7 @@
 //! The settings, declared once. The panel, `--set`, config files and JSON output all read this table.
 
 use super::custom::CustomPass;
+use super::names::NameList;
 use super::resources::CustomResource;
 use super::value::{Domain, SWITCH, Stored, count, one_of, stored_as_displayed};
 use crate::spelling;
@@ -30,6 +31,8 @@ pub enum Group {
     Main,
     AcrossQueues,
     WithinQueue,
+    /// The lists that spell out a schedule, pass by pass. The panel has no controls for them.
+    Placement,
     Workload,
     Instruments,
 }
@@ -128,7 +131,8 @@ settings! {
     WithinQueue {
         /// One vkCmdPipelineBarrier2 for all that is due, or one call for each resource.
         batching "batching": bool = true, SWITCH;
-        /// Groups independent passes behind one barrier, or keeps the listed order, with barriers before each pass.
+        /// Orders the passes so that independent work covers each async chain, and groups them behind one barrier; or
+        /// keeps the listed order, with barriers before each pass.
         schedule "schedule": Schedule = Schedule::Overlap, one_of::<Schedule>();
         /// synchronization2's barrier, event, submit and timestamp commands, or Vulkan 1.0's, which take one pair of
         /// stage masks a call.
@@ -142,6 +146,18 @@ settings! {
         fetch "fetch": Fetch = Fetch::VertexBuffer, one_of::<Fetch>();
         /// Calls vkQueueWaitIdle after every submit. If that fixes a glitch, a dependency between submits is missing.
         serialize "serialize": bool = false, SWITCH;
+    }
+    Placement {
+        /// With async on, exactly these passes are submitted to the second queue, besides any that are pinned there.
+        /// Auto follows async_work and each pass's own `async`.
+        on_compute "on_compute": NameList = NameList::AUTO, Domain::Names;
+        /// With async on, these copy passes are submitted to a queue of a transfer-only family.
+        on_transfer "on_transfer": NameList = NameList::AUTO, Domain::Names;
+        /// These passes are recorded in this order, each after the unnamed ones that it needs, and then the rest as
+        /// they are listed. Auto leaves the order to `schedule`.
+        order "order": NameList = NameList::AUTO, Domain::Names;
+        /// Exactly these buffers and images are VK_SHARING_MODE_CONCURRENT. Auto follows sharing and image_sharing.
+        concurrent "concurrent": NameList = NameList::AUTO, Domain::Names;
     }
     Workload {
         /// The size of the particle buffers, the simulation's dispatch and the indirect draw.

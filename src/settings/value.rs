@@ -1,5 +1,6 @@
 //! The values that settings take, and the ways in which people spell them.
 
+use super::names::NameList;
 use crate::spelling;
 use std::fmt;
 use strum::VariantNames;
@@ -10,8 +11,14 @@ const MAX_SIDE: u32 = 16384;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Domain {
     Choice(&'static [&'static str]),
-    Count { least: u32, most: u32, auto: bool },
+    Count {
+        least: u32,
+        most: u32,
+        auto: bool,
+    },
     Size,
+    /// A [`NameList`].
+    Names,
 }
 
 pub(super) const SWITCH: Domain = Domain::Choice(&["on", "off"]);
@@ -46,6 +53,7 @@ impl Domain {
             Self::Count { least, most, .. } => {
                 parse_count(text).filter(|count| (least..=most).contains(count)).map(|count| count.to_text())
             }
+            Self::Names => return NameList::normalize(key, text),
             Self::Size => {
                 let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
                 lowered.split_once(['x', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?].to_text()))
@@ -62,6 +70,7 @@ impl fmt::Display for Domain {
             Self::Count { least, most, auto } => {
                 write!(out, "a whole number from {least} to {most}{}", if *auto { ", or auto" } else { "" })
             }
+            Self::Names => write!(out, "auto, none, or names joined by +"),
             Self::Size => write!(out, "WIDTHxHEIGHT, each from 1 to {MAX_SIDE}"),
         }
     }
@@ -104,6 +113,16 @@ macro_rules! stored_as_displayed {
 pub(super) use stored_as_displayed;
 
 stored_as_displayed!(u32);
+
+impl Stored for NameList {
+    fn to_text(&self) -> String {
+        self.to_string()
+    }
+
+    fn from_text(text: &str) -> Self {
+        Self::parse(text)
+    }
+}
 
 impl Stored for bool {
     fn to_text(&self) -> String {

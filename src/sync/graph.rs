@@ -14,6 +14,9 @@ pub struct Graph {
     pub resources: IndexVec<ResourceId, Tracked>,
     /// In the order of declaration, which defines what each pass must see.
     pub tasks: Vec<Task>,
+    /// The tasks' indices in the order in which to record them, which breaks no dependency. Without it, the
+    /// strategy's `schedule` decides.
+    pub order: Option<Vec<usize>>,
 }
 
 /// A resource, with the grain at which it is tracked.
@@ -37,6 +40,23 @@ pub struct Task {
     pub once: bool,
     /// The pass's pipeline cannot be used in a render pass object.
     pub needs_dynamic_rendering: bool,
+    pub bottleneck: Bottleneck,
+    /// The time that it takes alone, where that is known.
+    pub cost_ms: Option<f64>,
+}
+
+/// What a pass keeps busy, which decides what can run beside it. A thin pass has too few threads to fill the GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bottleneck {
+    DispatchArithmetic,
+    DispatchBandwidth,
+    ThinDispatch,
+    DrawArithmetic,
+    DrawBandwidth,
+    Fill,
+    Vertices,
+    ThinDraw,
+    Copy,
 }
 
 /// The semaphore that a swapchain signals once it has handed out an image.
@@ -66,6 +86,8 @@ impl Task {
             writes_for_host: Scope::NONE,
             once: false,
             needs_dynamic_rendering: false,
+            bottleneck: Bottleneck::Copy,
+            cost_ms: None,
         }
     }
 }

@@ -9,6 +9,7 @@ pub mod finding;
 pub mod graph;
 mod legacy;
 pub mod masks;
+pub mod model;
 pub mod plan;
 pub mod planner;
 pub mod report;

@@ -68,6 +68,7 @@ fn control(ui: &mut Ui, declared: &Declaration, lab: &Snapshot, actions: &mut Ve
             let count = slider(ui, key, current.parse().unwrap_or(0.0), least.into()..=most.into(), true, about);
             if balance { Some("auto".into()) } else { count.map(|count| count.to_string()) }
         }
+        Domain::Names => None,
         Domain::Size => {
             ui.weak(format!("{current}, as the window"));
             None

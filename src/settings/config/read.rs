@@ -4,7 +4,9 @@
 //! must be refused as ambiguous, not read as 1.
 
 use crate::settings::custom::{self, CustomPass};
+use crate::settings::names::NameList;
 use crate::settings::table::{DECLARATIONS, Declaration, Settings};
+use crate::settings::value::Domain;
 use crate::spelling;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -67,7 +69,13 @@ impl ConfigFile {
                 (name, _) => {
                     let others = DECLARATIONS.iter().map(|declared| declared.key).chain(["pass", "version"]);
                     let declared = Declaration::find(name).map_err(|_| here(spelling::unknown("key", name, others)))?;
-                    let value = declared.domain.normalize(declared.key, &scalar(value)?).map_err(here)?;
+                    let text = match (declared.domain, value.get_ref()) {
+                        (Domain::Names, DeValue::Array(names)) => {
+                            names.iter().map(self::name).collect::<Result<NameList, _>>()?.to_string()
+                        }
+                        _ => scalar(value)?,
+                    };
+                    let value = declared.domain.normalize(declared.key, &text).map_err(here)?;
                     // TOML's own check misses another letter case.
                     if file.value(declared.key).is_some() {
                         return Err(here(format!("`{}` is given twice", declared.key)));

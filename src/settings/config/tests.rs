@@ -20,6 +20,7 @@ fn random_settings(random: &mut Rng) -> Settings {
             Domain::Choice(choices) => random.choice(choices).unwrap().to_string(),
             Domain::Count { auto: true, .. } if random.bool() => "auto".into(),
             Domain::Count { least, most, .. } => random.u32(least..=most).to_string(),
+            Domain::Names => random.choice(["auto", "none", "007", "+auto", "a%2Cb+c d"]).unwrap().into(),
             Domain::Size => format!("{}x{}", random.u32(1..=16384), random.u32(1..=16384)),
         };
         settings.set(declared.key, &value).unwrap();

@@ -2,8 +2,9 @@
 
 use super::read::{VERSION, WORK_FOR};
 use crate::settings::custom::CustomPass;
-use crate::settings::table::{DECLARATIONS, Settings};
-use crate::settings::value::Stored;
+use crate::settings::names::NameList;
+use crate::settings::table::{DECLARATIONS, Declaration, Settings};
+use crate::settings::value::{Domain, Stored};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
 
 /// A config file that gives these very settings on any device.
@@ -69,11 +70,24 @@ fn set_work(table: &mut dyn TableLike, pass: &CustomPass) {
     }
 }
 
+/// A long list has a line for each name.
+fn list_of(names: &[String]) -> Value {
+    let mut list = Array::from_iter(names);
+    if list.to_string().len() > 100 {
+        list.iter_mut().for_each(|name| name.decor_mut().set_prefix("\n    "));
+        list.set_trailing_comma(true);
+        list.set_trailing("\n");
+    }
+    list.into()
+}
+
 /// A key that is there keeps its place, its spelling and its comments, and a switch that was a boolean stays one.
 pub fn set(table: &mut dyn TableLike, key: &str, text: &str) {
     let is_key = |spelled: &str| spelled.trim().replace('-', "_").to_lowercase() == key;
     let old = table.iter_mut().filter(|(spelled, _)| is_key(spelled.get())).last();
+    let (is_list, list) = (Declaration::find(key).is_ok_and(|it| it.domain == Domain::Names), NameList::parse(text));
     let mut new = match (text.parse::<i64>(), text.parse::<f64>()) {
+        _ if let Some(names) = list.names().filter(|_| is_list) => list_of(names),
         (Ok(count), _) => Value::from(count),
         (_, Ok(number)) => Value::from(number),
         _ => Value::from(text),

@@ -1,7 +1,7 @@
 //! The planner: a pure function from a frame's passes, a strategy and the resources' states to a Plan.
 //!
-//! It works in phases, a file each. `schedule` orders the passes. `hazards` and `ownership` find what must stand between
-//! them. `queue_schedules` places that on the queues as `step`s, `submits` cuts those into submits, and `lowering` writes
+//! It works in phases, a file each. `schedule` orders the passes. `hazards`, `ownership` and `shared_reads` find
+//! what must stand between them. `queue_schedules` places that on the queues as `step`s, `submits` cuts those into submits, and `lowering` writes
 //! them in the chosen style. `context` holds what the phases share.
 
 mod context;
@@ -10,6 +10,7 @@ mod lowering;
 mod ownership;
 mod queue_schedules;
 mod schedule;
+mod shared_reads;
 mod step;
 mod submits;
 mod subresource;
@@ -17,6 +18,7 @@ mod subresource;
 pub mod tests;
 
 pub(super) use lowering::{lower_to_api, widen_fully};
+pub(super) use subresource::subresource_uses;
 
 use super::graph::Graph;
 use super::plan::{Plan, Queues};
@@ -31,8 +33,10 @@ pub fn plan_frame(graph: &Graph, strategy: &Strategy, queues: &Queues, states: &
     let schedules = QueueSchedules::new(strategy, queues);
     let mut planner = Planner { graph, strategy, queues, states, schedules };
     let passes = schedule::order_passes(&planner);
-    for pass in &passes {
+    let shared_reads = shared_reads::after_each(&planner, &passes);
+    for (pass, shared_reads) in passes.iter().zip(shared_reads) {
         planner.plan_pass(pass);
+        planner.transition_for_readers(pass, &shared_reads);
     }
     planner.prepare_next_frame(&passes);
 

@@ -86,6 +86,8 @@ impl<'a> QueueSchedules<'a> {
         let schedule = &mut self.steps_by_queue[queue];
         let head = schedule[index].head;
         let source = if let BarrierSource::Step(step) = source { Some(step) } else { None };
+        // An event or a subpass dependency would begin ahead of a transition that stands after the producer.
+        let source = source.filter(|&source| schedule[source].after.iter().all(|it| it.region != barrier.region));
         let producer = source.filter(|&source| schedule[source].has_attachment(barrier.region));
         let has_work_between = |source: usize| schedule[source + 1..head].iter().any(|between| between.pass.is_some());
         let has_events = self.strategy.events && self.queues[queue].kind != QueueKind::Transfer;
@@ -142,6 +144,13 @@ impl<'a> QueueSchedules<'a> {
         });
         self.steps_by_queue[queue][step].after.push(barrier);
         step
+    }
+
+    /// Puts a barrier after the queue's last step, and returns that step.
+    pub fn append(&mut self, queue: QueueId, barrier: Barrier) -> &Step {
+        let last = self.steps_by_queue[queue].last_mut().expect("the barrier follows a pass");
+        last.after.push(barrier);
+        last
     }
 
     pub fn present(&mut self, queue: QueueId, barrier: Barrier, semaphore: SemaphoreId) {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 /// A part of a buffer, or a mip of a layer of an image, in the copy that was current so many frames ago.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct SubresourceKey {
+pub struct SubresourceKey {
     pub resource: ResourceId,
     pub copy: usize,
     pub index: usize,
@@ -16,7 +16,7 @@ pub(super) struct SubresourceKey {
 
 /// All that one pass does to one subresource.
 #[derive(Clone, Debug)]
-pub(super) struct SubresourceUse {
+pub struct SubresourceUse {
     pub key: SubresourceKey,
     pub region: Region,
     pub pass: PassLabel,
@@ -30,12 +30,19 @@ pub(super) struct SubresourceUse {
     pub attachment: bool,
 }
 
+impl SubresourceUse {
+    /// Whether both only read, and in one layout, so that neither has to follow the other.
+    pub fn reads_as(&self, other: &Self) -> bool {
+        !self.writes && !other.writes && self.layout == other.layout
+    }
+}
+
 /// A buffer has no layout, whatever its usage.
 pub(super) fn layout_for(range: Range, usage: Usage) -> Layout {
     if matches!(range, Range::Bytes { .. }) { Layout::UNDEFINED } else { usage.layout() }
 }
 
-pub(super) fn subresource_uses(graph: &Graph, task: &Task) -> Vec<SubresourceUse> {
+pub fn subresource_uses(graph: &Graph, task: &Task) -> Vec<SubresourceUse> {
     let mut uses = BTreeMap::new();
     for &(region, usage) in &task.uses {
         let tracked = &graph.resources[region.resource];

@@ -1,0 +1,118 @@
+use super::ceiling::ceiling;
+use super::simulation::{frame_ms, frame_ms_range, predict};
+use super::*;
+use crate::gpu::info::Capabilities;
+use crate::scene::{self, Output, placement};
+use crate::settings::Settings;
+use crate::settings::config::Config;
+use crate::sync::graph::Bottleneck;
+use crate::sync::strategy::{COMPUTE, GRAPHICS, QueueLayout};
+use fastrand::Rng;
+
+pub const HOISTED_SHADOWS: &str = include_str!("../../../tests/frames/hoisted-shadows.toml");
+pub const DEFERRED_ENGINE: &str = include_str!("../../../tests/frames/deferred-engine.toml");
+
+pub fn settings_of(config: &str, assignments: &[&str]) -> Settings {
+    let mut settings = Config::parse("frame.toml", config).unwrap().over(Settings::default());
+    assignments.iter().for_each(|assignment| settings.assign(assignment).unwrap());
+    settings
+}
+
+/// The model of a config, the schedule that it runs with, and its passes' names.
+fn modelled(config: &str, assignments: &[&str]) -> (FrameModel, FrameSchedule, Vec<String>) {
+    let device = Capabilities::imagined(QueueLayout::Split);
+    let frame = scene::declare(&settings_of(config, assignments), &device, &Output::default()).unwrap();
+    let (model, schedule) = placement::model(&frame);
+    (model, schedule, placement::pass_names(&frame))
+}
+
+#[track_caller]
+fn assert_near(ms: f64, expected: f64) {
+    assert!((ms - expected).abs() < 0.11, "{ms} is not {expected}");
+}
+
+#[test]
+fn the_default_order_leaves_the_shadows_where_they_cover_ssao_and_takes_them_there() {
+    let shadows = HOISTED_SHADOWS.lines().find(|line| line.contains("\"shadows\"")).unwrap();
+    let listed_first = HOISTED_SHADOWS.replace(shadows, "").replace("pass = [", &format!("pass = [{shadows}"));
+    for config in [HOISTED_SHADOWS, &listed_first] {
+        let (model, schedule, names) = modelled(config, &[]);
+        let order: Vec<_> =
+            schedule.order.iter().map(|&pass| &*names[pass]).filter(|it| *it != "ssao" && *it != "blank").collect();
+        assert_eq!(order, ["prepass", "gbuffer", "shadows", "lighting"]);
+        assert_near(frame_ms(&model, &schedule, &Contention::FREE), 7.0);
+    }
+    let (model, written, _) = modelled(&listed_first, &["schedule=declared"]);
+    assert_near(frame_ms(&model, &written, &Contention::FREE), 8.0);
+}
+
+#[test]
+fn overlap_gains_all_where_it_is_free_and_nothing_where_the_gpu_is_shared() {
+    let (model, schedule, _) = modelled(HOISTED_SHADOWS, &[]);
+    let [best, worst] = frame_ms_range(&model, &schedule);
+    assert_near(best, 7.0);
+    assert_near(worst, 8.0);
+    frame_ms_range(&model, &schedule.on_one_queue()).into_iter().for_each(|ms| assert_near(ms, 8.0));
+}
+
+const TWO_READERS: &str = r#"scene = "none"
+frames_in_flight = 1
+schedule = "declared"
+pass = [
+    { name = "prepass", kind = "raster", cost_ms = 1, writes = ["depth"] },
+    { name = "culling", kind = "compute", cost_ms = 2, reads = ["depth"], async = true },
+    { name = "gbuffer", kind = "raster", cost_ms = 3, reads = ["depth"] },
+]"#;
+
+#[test]
+fn two_readers_run_at_once_only_if_the_resource_is_concurrent() {
+    let gbuffer_starts = |assignments: &[&str]| {
+        let (model, schedule, _) = modelled(TWO_READERS, assignments);
+        let waits: Vec<_> =
+            model.ownership_waits(&schedule).iter().map(|wait| [wait.reader, wait.needs.pass]).collect();
+        (predict(&model, &schedule, &Contention::FREE).spans[2][0].round(), waits)
+    };
+    assert_eq!(gbuffer_starts(&[]), (3.0, vec![[2, 1]]));
+    assert_eq!(gbuffer_starts(&["concurrent=depth"]), (1.0, vec![]));
+}
+
+#[test]
+fn the_ceiling_follows_dependencies_across_frames() {
+    let (model, _, names) = modelled(DEFERRED_ENGINE, &[]);
+    let limits = ceiling(&model, 2);
+    let path: Vec<_> = limits.critical_path.iter().map(|&pass| &*names[pass]).take(7).collect();
+    assert_eq!(path, ["upload", "skinning", "depth prepass", "gbuffer", "ssao", "ssao blur", "lighting"]);
+    assert_near(limits.serial_ms, 12.85);
+    assert_near(limits.critical_path_ms, 8.84);
+    // The next prepass overwrites the depth, which TAA is the last to read.
+    assert_near(limits.least_ms, 0.9 + 2.2 + 0.9 + 0.25 + 2.0 + 0.7 + 0.5);
+    assert_near(ceiling(&model, 1).least_ms, limits.critical_path_ms);
+}
+
+#[test]
+fn random_schedules_keep_every_dependency_and_every_pin_and_none_beats_the_ceiling() {
+    let (model, written, _) = modelled(DEFERRED_ENGINE, &["pass.taa.queue=graphics", "pass.ssao.queue=compute"]);
+    let (least_ms, random) = (ceiling(&model, 3).least_ms, &mut Rng::with_seed(1));
+    let mut schedule = moves::random_schedule(&model, &written, random);
+    for _ in 0..500 {
+        schedule = moves::neighbour(&model, &schedule, random);
+        assert_eq!(ordering::first_violation(&model, &schedule.order), None);
+        assert_eq!((schedule.queues[18], schedule.queues[8], schedule.queues[3]), (GRAPHICS, COMPUTE, GRAPHICS));
+        assert!(frame_ms(&model, &schedule, &Contention::FREE) >= least_ms);
+    }
+}
+
+#[test]
+fn fitting_learns_a_gpu_on_which_draws_are_not_slowed() {
+    let (model, written, _) = modelled(DEFERRED_ENGINE, &["image_sharing=concurrent"]);
+    let (mut truth, random) = (Contention::typical(), &mut Rng::with_seed(2));
+    for draw in [Bottleneck::Fill, Bottleneck::Vertices] {
+        truth.speed[draw as usize].fill(1.0);
+    }
+    let schedules: Vec<_> = (0..40).map(|_| moves::random_schedule(&model, &written, random)).collect();
+    let readings: Vec<_> = schedules.iter().map(|it| (it, frame_ms(&model, it, &truth))).collect();
+    let (seen, unseen) = readings.split_at(20);
+    let fitted = fit::refine(&model, seen, Contention::typical(), 250, random);
+    let [before, after] = [Contention::typical(), fitted].map(|it| fit::mean_miss(&model, unseen, &it));
+    assert!(after < before / 2.0, "{before} became {after}");
+}
