@@ -7,6 +7,7 @@ mod cli;
 mod engine;
 mod error;
 mod experiment;
+mod file_kind;
 mod files;
 mod gpu;
 mod interrupt;

@@ -45,7 +45,7 @@ pub fn parse_frames(text: &str) -> Result<u64, String> {
 /// The options that choose settings.
 #[derive(Args)]
 pub struct SettingsOptions {
-    /// Start from a config file or a preset
+    /// Start from a config file, a preset, or a result that --out saved
     #[arg(long, value_name = "FILE_OR_PRESET")]
     pub config: Option<PathBuf>,
     /// Change a setting; `synclab settings` lists them

@@ -39,7 +39,7 @@ fn pieces_in_first_switch(pieces: &[&str], passes: &[CustomPass]) -> usize {
     let first = pieces[0].trim_start();
     if first.strip_prefix("break=").is_some_and(|fault| fault.contains('=')) {
         // As in break=drop=RESOURCE,PASS,LATER_PASS. Beyond those three, an assignment ends it.
-        let names = passes.iter().flat_map(|pass| pass.writes.iter().chain([&pass.name]));
+        let names = passes.iter().flat_map(|pass| pass.uses.iter().map(|used| &used.resource).chain([&pass.name]));
         let within_names: Vec<_> = names.flat_map(|name| name.split(',')).filter(|it| it.contains('=')).collect();
         let belongs = |piece: &str| {
             !piece.contains('=')

@@ -8,7 +8,9 @@ use crate::gpu::info::DeviceKind;
 use crate::interrupt;
 use crate::measure::distribution::median;
 use crate::scene;
-use crate::settings::custom::{CustomPass, MAX_WORK};
+use crate::settings::config;
+use crate::settings::custom::{CustomPass, MAX_WORK, PassKind};
+use crate::settings::resources::{CustomResource, CustomShape, CustomUse, UseKey};
 use crate::settings::{MAX_SIM_WORK, Scene, Settings, Timing};
 use crate::sync::plan::{Key, PassKey};
 use std::collections::HashMap;
@@ -37,10 +39,11 @@ pub fn resolve(
     // Passes that are alike are measured once, and get the same work.
     let mut measured = HashMap::new();
     for pass in passes.iter_mut().filter(|pass| pass.has_cost() && !(pass.is_timed && pass.work.is_some())) {
-        let likeness = (pass.calibration_target(), pass.work, pass.writes.len().max(1));
+        let alone = alone(&settings, pass);
+        let likeness = config::to_toml(&alone);
         let (work, ms) = match measured.get(&likeness) {
             Some(&known) => known,
-            None => calibrator.work_and_time(&settings, pass)?,
+            None => calibrator.work_and_time(alone)?,
         };
         measured.insert(likeness, (work, ms));
         pass.notes.extend(note_on_miss(pass, ms));
@@ -53,6 +56,28 @@ pub fn resolve(
         settings.sim_work = Some(if balances { calibrator.balanced_octaves(&settings)? } else { 1 });
     }
     Ok((settings, notes))
+}
+
+/// A frame of only this pass, with the uses that bear on its time and with no name of the config's.
+fn alone(settings: &Settings, pass: &CustomPass) -> Settings {
+    let bears_on_time = |used: &&CustomUse| {
+        pass.kind == PassKind::Copy || used.key.writes() || matches!(used.key, UseKey::DepthTest | UseKey::Index)
+    };
+    let (mut uses, mut resources) = (Vec::new(), Vec::new());
+    for (number, used) in pass.uses.iter().filter(bears_on_time).enumerate() {
+        let declared = settings.resources.iter().find(|declared| declared.name == used.resource);
+        let shape = declared.map_or(CustomShape::PLAIN_IMAGE, |declared| declared.shape);
+        resources.push(CustomResource { name: number.to_string(), shape });
+        uses.push(CustomUse { resource: number.to_string(), ..used.clone() });
+    }
+    // A pass that names no target draws to just such an image.
+    if pass.kind != PassKind::Copy && uses.is_empty() {
+        resources.push(CustomResource { name: "0".into(), shape: CustomShape::PLAIN_IMAGE });
+        uses.push(CustomUse::new(UseKey::Writes, "0"));
+    }
+    let CustomPass { kind, bound, cost_ms, work, .. } = *pass;
+    let pass = CustomPass { name: "calibration".into(), kind, bound, cost_ms, work, uses, ..CustomPass::default() };
+    Settings { scene: Scene::None, sim_work: Some(1), passes: vec![pass], resources, ..settings.clone() }
 }
 
 fn note_on_miss(pass: &CustomPass, ms: f64) -> Option<String> {
@@ -70,17 +95,11 @@ struct Calibrator<'a> {
 }
 
 impl Calibrator<'_> {
-    /// The work that the pass states, or else the work that comes nearest to its cost, with the time that it takes.
-    fn work_and_time(&mut self, settings: &Settings, pass: &CustomPass) -> Result<(u32, f64)> {
+    /// The work that the one pass states, or else the work that comes nearest to its cost, with the time that it takes.
+    fn work_and_time(&mut self, alone: Settings) -> Result<(u32, f64)> {
+        let pass = &alone.passes[0];
         let mut time = |work| {
-            let alone = CustomPass {
-                name: "calibration".into(),
-                work: Some(work),
-                count: 1,
-                reads: Vec::new(),
-                ..pass.clone()
-            };
-            let only_pass = Settings { scene: Scene::None, sim_work: Some(1), passes: vec![alone], ..settings.clone() };
+            let only_pass = Settings { passes: vec![CustomPass { work: Some(work), ..pass.clone() }], ..alone.clone() };
             let (frame_ms, pass_ms) = self.measure(only_pass, |pass| matches!(pass.0, Key::Config(_)))?;
             Ok(pass_ms.unwrap_or(frame_ms))
         };

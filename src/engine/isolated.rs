@@ -6,7 +6,7 @@ use crate::gpu::info::DeviceKind;
 use crate::scene::{self, Output};
 use crate::settings::{Settings, Timing};
 use crate::sync::plan::PassLabel;
-use crate::sync::strategy::{COMPUTE, GRAPHICS, Precision, Schedule};
+use crate::sync::strategy::{Precision, Schedule};
 use std::collections::HashMap;
 
 const FRAMES: usize = 15;
@@ -14,8 +14,9 @@ const FRAMES: usize = 15;
 /// The passes' times when they run one at a time.
 pub struct IsolatedTiming {
     pub pass_ms: HashMap<PassLabel, f64>,
-    /// The time of the passes that stay on the graphics queue, and of those that async moves.
-    pub queue_ms: [f64; 2],
+    /// The time of the passes that stay on the graphics queue, and of those that async moves to the compute queue and
+    /// to the transfer queue.
+    pub queue_ms: [f64; 3],
 }
 
 /// The speed-up if all the work of the other queues overlapped with that of the busiest one.
@@ -43,8 +44,8 @@ impl IsolatedTiming {
         let pass_ms = engine.timeline().pass_ms(FRAMES);
         let moved = Settings { use_async: true, ..apart };
         let jobs = scene::declare(&moved, host.device().capabilities(), &Output::default())?.jobs;
-        let queue_ms = [GRAPHICS, COMPUTE].map(|queue| {
-            let tasks = jobs.iter().map(|job| &job.task).filter(|task| task.queue == queue);
+        let queue_ms = host.device().capabilities().queues_by_role().map(|queue| {
+            let tasks = jobs.iter().map(|job| &job.task).filter(|task| Some(task.queue) == queue);
             tasks.filter_map(|task| pass_ms.get(&task.label)).fold(0.0, |sum, ms| sum + ms)
         });
         Ok(Self { pass_ms, queue_ms })

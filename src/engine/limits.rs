@@ -5,8 +5,10 @@ use super::probe::Probe;
 use crate::error::{Error, Result};
 use crate::gpu::info::DeviceKind;
 use crate::scene::{self, Output};
-use crate::settings::custom::{Bound, CustomPass};
+use crate::settings::custom::{Bound, CustomPass, PassKind};
+use crate::settings::resources::{CustomResource, CustomShape, ImageSize};
 use crate::settings::{Renderer, Scene, Settings};
+use std::collections::HashMap;
 use std::time::Instant;
 
 /// Windows resets a driver after two seconds.
@@ -59,7 +61,19 @@ fn slow_gpu_ms(settings: &Settings) -> [f64; 5] {
     let pixels = f64::from(settings.size[0]) * f64::from(settings.size[1]);
     let particles = if settings.scene == Scene::Particles { f64::from(settings.particles) } else { 0.0 };
     let sprites = if settings.renderer == Renderer::Sprites { particles } else { 0.0 };
+    let shapes: HashMap<_, _> = settings.resources.iter().map(|it| (&it.name, it.shape)).collect();
+    let pixels_of = |shape: &CustomShape| match shape {
+        CustomShape::Image { size, .. } => size.in_frame(settings.size).map(f64::from).iter().product(),
+        CustomShape::Buffer { .. } => 0.0,
+    };
     let pass = |pass: &CustomPass| {
+        // A copy's time is bounded by the memory that it takes.
+        if pass.kind == PassKind::Copy {
+            return 0.0;
+        }
+        // A draw covers its target, which may be larger than the frame.
+        let pixels =
+            pass.uses.iter().filter_map(|used| shapes.get(&used.resource)).map(pixels_of).fold(pixels, f64::max);
         let unit = match pass.bound {
             Bound::Arithmetic => pixels / 64.0 / 5e6,
             Bound::Bandwidth | Bound::Fill => pixels / 64.0 / 5e5,
@@ -80,6 +94,12 @@ fn slow_gpu_ms(settings: &Settings) -> [f64; 5] {
 /// A `share` of the work, with as many particles to a pixel.
 fn scaled(settings: &Settings, share: f64) -> Settings {
     let part = |amount: u32, share: f64| (f64::from(amount) * share).ceil() as u32;
+    let resource = |mut resource: CustomResource| {
+        if let CustomShape::Image { size: ImageSize::Pixels(sides), .. } = &mut resource.shape {
+            *sides = sides.map(|side| part(side, share.sqrt()));
+        }
+        resource
+    };
     let pass = |pass: &CustomPass| {
         // The other bounds' work shrinks with the image.
         let share = if matches!(pass.bound, Bound::Vertices | Bound::Occupancy) { share } else { 1.0 };
@@ -89,6 +109,7 @@ fn scaled(settings: &Settings, share: f64) -> Settings {
         particles: part(settings.particles, share),
         size: settings.size.map(|side| part(side, share.sqrt())),
         passes: settings.passes.iter().map(pass).collect(),
+        resources: settings.resources.iter().cloned().map(resource).collect(),
         ..settings.clone()
     }
 }

@@ -3,11 +3,14 @@
 //! New memory gets its first contents from passes like any other: poison, an upload, or a copy of what it replaces.
 
 use crate::error::Result;
+use crate::gpu::copies::{CopyCommand, Portion};
 use crate::gpu::device::Device;
+use crate::gpu::formats::TexelFormat;
 use crate::gpu::memory::{Description, Memory, MemoryLocation, Shape};
+use crate::gpu::stamps::POISON_TAG;
 use crate::gpu::work::{Fill, Job, Work};
 use crate::scene::frame::{DeclaredResource, Frame, Origin};
-use crate::scene::handles::{OfEither, ResourceHandle};
+use crate::scene::handles::{Buffer, OfEither, ResourceHandle};
 use crate::sync::graph::Graph;
 use crate::sync::plan::{PassKey, QueueId, ResourceId, ResourceKey};
 use crate::sync::strategy::GRAPHICS;
@@ -82,14 +85,15 @@ impl FrameResources {
             match (&declared.origin, old.filter(|old| demand.carried_over && old.is_reshared_as(&declared))) {
                 (Origin::Swapchain, _) => {}
                 (Origin::Pixels(pixels), _) => temporary.push(upload(device, &mut frame, whole, &pixels.0)?),
-                (Origin::Passes, Some(old)) => {
+                (Origin::Stamped(_), _) if is_on_host(&declared) => {}
+                (_, Some(old)) => {
                     carry_over(&mut frame, old, whole, queue);
                     resident.written_since = old.written_since;
                     temporary.push(old.clone());
                 }
-                (Origin::Passes, None) => poison(&mut frame, whole, queue),
+                (_, None) => temporary.extend(poison(device, &mut frame, whole, queue)?),
             }
-            prepares_memory |= declared.origin == Origin::Passes && frame.jobs.len() > set_up_so_far;
+            prepares_memory |= !matches!(declared.origin, Origin::Pixels(_)) && frame.jobs.len() > set_up_so_far;
             own.push(resident);
         }
         let sets_up = !frame.jobs.is_empty();
@@ -129,25 +133,36 @@ impl Resident {
     }
 
     fn allocate(device: &Arc<Device>, declared: &DeclaredResource) -> Result<Self> {
-        let memory = (!declared.is_swapchain()).then(|| Memory::new(device, declared.description.clone()));
-        Ok(Self::new(declared.clone(), memory.transpose()?))
+        let description = declared.description.clone();
+        let memory = match &declared.origin {
+            Origin::Swapchain => None,
+            Origin::Stamped(stamp) if is_on_host(declared) => {
+                Some(Memory::beginning_with(device, description, &stamp.of_every_tag())?)
+            }
+            _ => Some(Memory::new(device, description)?),
+        };
+        Ok(Self::new(declared.clone(), memory))
     }
 
     /// Sharing is fixed at creation, so a switch of it recreates a resource that is otherwise the same.
     fn is_reshared_as(&self, new: &DeclaredResource) -> bool {
         Description { sharing: new.description.sharing, ..self.declared.description.clone() } == new.description
+            && self.declared.origin == new.origin
     }
 }
 
 /// For each resource its demand; and the passes that read what an earlier frame wrote, with the resource.
 fn demands(frame: &Frame) -> (IndexVec<ResourceId, Demand>, Vec<(PassKey, ResourceId)>) {
     let (mut demands, mut carried) = (index_vec::index_vec![Demand::default(); frame.resources.len()], Vec::new());
+    let uses = frame.jobs.iter().flat_map(|job| &job.task.uses);
+    let ever_written: HashSet<_> =
+        uses.filter(|(_, usage)| usage.writes()).map(|(region, _)| region.resource).collect();
     for task in frame.jobs.iter().map(|job| &job.task) {
         for (region, usage) in &task.uses {
             let demand = &mut demands[region.resource];
             demand.first_queue.get_or_insert(task.queue);
-            let updates_in_place = usage.needs_contents() && usage.writes();
-            if region.frames_ago > 0 || (updates_in_place && !demand.written) {
+            let is_written_later = !demand.written && ever_written.contains(&region.resource);
+            if region.frames_ago > 0 || (usage.needs_contents() && is_written_later) {
                 demand.carried_over = true;
                 carried.push((task.label.key.clone(), region.resource));
             }
@@ -157,20 +172,43 @@ fn demands(frame: &Frame) -> (IndexVec<ResourceId, Demand>, Vec<(PassKey, Resour
     (demands, carried)
 }
 
-fn poison(frame: &mut Frame, whole: ResourceHandle<OfEither>, first_queue: QueueId) {
-    let label = frame.declared(whole).label();
-    let Description { name, shape, copies, .. } = frame.declared(whole).description.clone();
+fn is_on_host(declared: &DeclaredResource) -> bool {
+    matches!(declared.description.shape, Shape::Buffer { location: MemoryLocation::Host, .. })
+}
+
+/// Returns the staging buffer, if it takes one: a stamp is copied over the poison, and a compressed image has no clear.
+fn poison(
+    device: &Arc<Device>,
+    frame: &mut Frame,
+    whole: ResourceHandle<OfEither>,
+    first_queue: QueueId,
+) -> Result<Option<Resident>> {
+    let declared = frame.declared(whole).clone();
+    let (label, Description { name, shape, copies, .. }) = (declared.label(), &declared.description);
     let queue = match shape {
-        Shape::Buffer { location: MemoryLocation::Host, .. } => return,
-        Shape::Buffer { .. } => first_queue,
+        _ if is_on_host(&declared) => return Ok(None),
+        Shape::Buffer { .. } if Some(first_queue) != frame.device.transfer_queue() => first_queue,
         // A compute queue cannot clear depth.
-        Shape::Image(_) => GRAPHICS,
+        _ => GRAPHICS,
     };
-    for copy in 0..copies {
-        let pass = frame
-            .pass(label.derive("poison", copy as usize, format!("poison {name} #{copy}")), Work::Clear(Fill::Poison));
-        pass.uses(whole.ago(copy).cleared()).on(queue).once();
+    let is_compressed = TexelFormat::of(shape.format()).is_some_and(TexelFormat::is_compressed);
+    let contents = match &declared.origin {
+        Origin::Stamped(stamp) => Some(stamp.bytes(POISON_TAG)),
+        _ => is_compressed.then(|| vec![0; shape.least_bytes() as usize]),
+    };
+    let staged = contents.map(|bytes| stage(device, frame, whole, "contents", &bytes)).transpose()?;
+    for copy in 0..*copies {
+        let named = |purpose| label.derive(purpose, copy as usize, format!("{purpose} {name} #{copy}"));
+        if !is_compressed {
+            frame.pass(named("poison"), Work::Clear(Fill::Poison)).uses(whole.ago(copy).cleared()).on(queue).once();
+        }
+        if let Some((staging, _)) = &staged {
+            let pass = frame.pass(named("initialize"), Work::Transfer).on(queue).once();
+            let mut pass = pass.uses(staging.copy_source()).uses(whole.ago(copy).copy_destination());
+            pass.job().copies.push(CopyCommand { ends: [0, 1], portion: Portion::WHOLE });
+        }
     }
+    Ok(staged.map(|(_, resident)| resident))
 }
 
 fn upload(
@@ -181,15 +219,28 @@ fn upload(
 ) -> Result<Resident> {
     let label = frame.declared(whole).label();
     let bytes: Vec<u8> = pixels.pixels.iter().flat_map(|pixel| pixel.to_array()).collect();
-    let staging = label.derive("staging", 0, format!("{} pixels", label.name));
-    let memory = Memory::upload(device, staging.name.clone(), &bytes)?;
-    let staging = frame.buffer_in(MemoryLocation::Host, staging, bytes.len() as u64);
+    let (staging, resident) = stage(device, frame, whole, "pixels", &bytes)?;
     frame
         .pass(label.derive("upload", 0, format!("upload {}", label.name)), Work::Copy)
         .uses(staging.copy_source())
         .uses(whole.copy_destination())
         .once();
-    Ok(Resident::new(frame.declared(staging).clone(), Some(memory)))
+    Ok(resident)
+}
+
+/// A buffer of the host that holds `bytes` for `whole`, in this frame only.
+fn stage(
+    device: &Arc<Device>,
+    frame: &mut Frame,
+    whole: ResourceHandle<OfEither>,
+    what: &str,
+    bytes: &[u8],
+) -> Result<(Buffer, Resident)> {
+    let label = frame.declared(whole).label();
+    let staging = label.derive("staging", 0, format!("{} {what}", label.name));
+    let memory = Memory::upload(device, staging.name.clone(), bytes)?;
+    let staging = frame.buffer_in(MemoryLocation::Host, staging, bytes.len() as u64);
+    Ok((staging, Resident::new(frame.declared(staging).clone(), Some(memory))))
 }
 
 /// A pass copies one mip of one of the resource's copies.

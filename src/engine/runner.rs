@@ -180,7 +180,8 @@ fn timestamps(timing: Timing, pass_clock: PassClock) -> Timestamps {
     match (timing, pass_clock) {
         (Timing::Off, _) => Timestamps::None,
         (Timing::Passes, PassClock::Timestamps) => Timestamps::SubmitsAndPasses,
-        (Timing::Frame | Timing::Passes, _) => Timestamps::Submits,
+        (Timing::Passes, PassClock::ShaderClock) => Timestamps::SubmitsAndCopies,
+        (Timing::Frame, _) => Timestamps::Submits,
     }
 }
 

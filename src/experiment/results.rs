@@ -4,9 +4,11 @@ use super::answer::Answer;
 use super::comparison::{Comparison, Contrast, Purpose, SettingsMap, settings_map};
 use super::series::Series;
 use crate::error::{Error, Result};
+use crate::file_kind::FileKind;
 use crate::files;
 use crate::gpu::info::DeviceInfo;
 use crate::measure::statistics::{FEWEST_PAIRS, Verdict};
+use crate::settings::config;
 use crate::spelling::one_line;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -35,6 +37,8 @@ pub struct Results {
     pub device: DeviceInfo,
     /// What the variants start from.
     pub settings: SettingsMap,
+    /// The same as a config file, with all passes and resources, for `--config`. Release 0.1 saved none.
+    pub frame: Option<String>,
     pub notes: Vec<String>,
     /// A signal or a failure cut the command short.
     pub interrupted: bool,
@@ -69,6 +73,7 @@ impl Results {
             config,
             device: series.host.device().info().clone(),
             settings: settings_map(series.host.settings()),
+            frame: Some(config::to_toml(series.host.settings())),
             notes: series.host.notes().to_vec(),
             interrupted: cut_short.is_some(),
             failure,
@@ -79,16 +84,19 @@ impl Results {
     }
 
     pub fn load(path: &Path) -> Result<Self> {
+        FileKind::Result.read(path, |text| Self::parse(&files::shown(path), text))
+    }
+
+    fn parse(path: &str, text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u64,
         }
-        let (text, path) = (files::read_text(path)?, files::shown(path));
         let refuse =
             |cause| Error::Input(one_line(&format!("{path} is not a result of compare, advise or sweep: {cause}")));
-        match serde_json::from_str(&text).map_err(refuse)? {
+        match serde_json::from_str(text).map_err(refuse)? {
             Versioned { version: ..=VERSION } => {
-                let mut results: Self = serde_json::from_str(&text).map_err(refuse)?;
+                let mut results: Self = serde_json::from_str(text).map_err(refuse)?;
                 results.restore_purposes();
                 results.drop_unfounded_intervals();
                 results.restore_inconclusive();

@@ -1,7 +1,8 @@
 //! Lists the physical devices, with what each can do and the queues that the lab would use on it.
 
 use super::failure::During;
-use super::info::{Capabilities, DeviceInfo, DeviceKind, Family, QueueChoice};
+use super::formats::LAST_FORMAT;
+use super::info::{Capabilities, DeviceInfo, DeviceKind, Family, QueueChoice, descriptor_limits};
 use super::instance::{DRIVER_ADVICE, Instance, VALIDATION_LAYER, lists, version_text};
 use super::maintenance::{self, Maintenance8Features, Maintenance9Features, OwnershipTransferProperties};
 use crate::error::{Error, Result};
@@ -190,11 +191,10 @@ impl Instance {
         };
         let has = |name| adapter.extensions.contains(&name);
         let maintenance9 = optional.maintenance9.value == vk::TRUE;
-        // SAFETY: a query about a device of this instance.
-        let full_floats =
-            unsafe { self.raw.get_physical_device_format_properties(adapter.raw, vk::Format::R32G32B32A32_SFLOAT) };
+        let features_of = |format| self.format_features(adapter, format);
         let blend_and_filter =
-            vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND | vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR;
+            vk::FormatFeatureFlags2::COLOR_ATTACHMENT_BLEND | vk::FormatFeatureFlags2::SAMPLED_IMAGE_FILTER_LINEAR;
+        let granularity = transfer.map(|family| families[family as usize].min_image_transfer_granularity);
         let limits = &adapter.limits;
         Capabilities {
             kind: adapter.info.kind,
@@ -207,7 +207,7 @@ impl Instance {
             first_instance: core.draw_indirect_first_instance == vk::TRUE,
             max_point_size: if core.large_points == vk::TRUE { limits.point_size_range[1] as u32 } else { 1 },
             raster_stores: core.vertex_pipeline_stores_and_atomics & core.fragment_stores_and_atomics == vk::TRUE,
-            full_float_targets: full_floats.optimal_tiling_features.contains(blend_and_filter),
+            full_float_targets: features_of(vk::Format::R32G32B32A32_SFLOAT).contains(blend_and_filter),
             shader_clock: optional.clock.shader_device_clock == vk::TRUE,
             timestamp_bits,
             transfer_timestamps: transfer.is_some_and(|family| bits_of(family) >= timestamp_bits),
@@ -218,7 +218,34 @@ impl Instance {
             storage_alignment: limits.min_storage_buffer_offset_alignment,
             max_groups: limits.max_compute_work_group_count,
             max_image_side: limits.max_image_dimension2_d,
+            max_buffer_bytes: self.max_buffer_bytes(adapter),
+            max_color_attachments: limits.max_color_attachments,
+            max_descriptors: descriptor_limits([
+                limits.max_per_stage_descriptor_samplers.min(limits.max_per_stage_descriptor_sampled_images),
+                limits.max_per_stage_descriptor_storage_images,
+                limits.max_per_stage_descriptor_storage_buffers,
+                limits.max_per_stage_descriptor_uniform_buffers,
+            ]),
+            format_features: (0..=LAST_FORMAT).map(vk::Format::from_raw).map(features_of).collect(),
+            transfer_granularity: granularity.map_or([0; 2], |it| [it.width, it.height]),
         }
+    }
+
+    fn format_features(&self, adapter: &Adapter, format: vk::Format) -> vk::FormatFeatureFlags2 {
+        let mut wide = vk::FormatProperties3::default();
+        let mut properties = vk::FormatProperties2::default().push_next(&mut wide);
+        // SAFETY: a query about a usable device of this instance, which therefore has Vulkan 1.3.
+        unsafe { self.raw.get_physical_device_format_properties2(adapter.raw, format, &mut properties) };
+        wide.optimal_tiling_features
+    }
+
+    fn max_buffer_bytes(&self, adapter: &Adapter) -> u64 {
+        let (mut old, mut new) =
+            (vk::PhysicalDeviceVulkan11Properties::default(), vk::PhysicalDeviceVulkan13Properties::default());
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut old).push_next(&mut new);
+        // SAFETY: a query about a usable device of this instance, which therefore has Vulkan 1.3.
+        unsafe { self.raw.get_physical_device_properties2(adapter.raw, &mut properties) };
+        old.max_memory_allocation_size.min(new.max_buffer_size)
     }
 
     fn images_cross_freely(&self, adapter: &Adapter, chosen: &[u32]) -> bool {

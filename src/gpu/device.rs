@@ -161,6 +161,11 @@ fn create(instance: &Instance, adapter: &Adapter) -> Result<ash::Device> {
         large_points: offered.large_points,
         vertex_pipeline_stores_and_atomics: offered.vertex_pipeline_stores_and_atomics,
         fragment_stores_and_atomics: offered.fragment_stores_and_atomics,
+        shader_storage_image_read_without_format: offered.shader_storage_image_read_without_format,
+        shader_storage_image_write_without_format: offered.shader_storage_image_write_without_format,
+        texture_compression_bc: offered.texture_compression_bc,
+        texture_compression_etc2: offered.texture_compression_etc2,
+        texture_compression_astc_ldr: offered.texture_compression_astc_ldr,
         ..Default::default()
     };
     let mut vulkan12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true).host_query_reset(true);

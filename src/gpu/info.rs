@@ -1,9 +1,12 @@
 //! What is known about a device, as plain data.
 
+use super::formats::LAST_FORMAT;
 use crate::sync::plan::{QueueId, QueueKind, Queues};
 use crate::sync::strategy::{COMPUTE, GRAPHICS, QueueLayout};
+use ash::vk::{DescriptorType, Format, FormatFeatureFlags2};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::sync::Arc;
 
 /// What output says about a device.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,6 +85,14 @@ pub struct Capabilities {
     pub storage_alignment: u64,
     pub max_groups: [u32; 3],
     pub max_image_side: u32,
+    pub max_buffer_bytes: u64,
+    pub max_color_attachments: u32,
+    /// How many descriptors of each kind a shader can have.
+    pub max_descriptors: [(DescriptorType, u32); 4],
+    /// What images of optimal tiling can do, by the number of their format.
+    pub format_features: Arc<[FormatFeatureFlags2]>,
+    /// The transfer queue copies parts of images in multiples of this; with zeros, only whole mips.
+    pub transfer_granularity: [u32; 2],
 }
 
 impl Capabilities {
@@ -109,7 +120,17 @@ impl Capabilities {
             storage_alignment: 256,
             max_groups: [i32::MAX as u32, 65535, 65535],
             max_image_side: 16384,
+            max_buffer_bytes: 1 << 40,
+            max_color_attachments: 8,
+            max_descriptors: descriptor_limits([1 << 20, 1 << 20, 1 << 20, 15]),
+            format_features: (0..=LAST_FORMAT).map(|_| FormatFeatureFlags2::from_raw(!0)).collect(),
+            transfer_granularity: [1, 1],
         }
+    }
+
+    /// Whether images of `format` have all these `features`.
+    pub fn supports(&self, format: Format, features: FormatFeatureFlags2) -> bool {
+        self.format_features.get(format.as_raw() as usize).is_some_and(|it| it.contains(features))
     }
 
     /// Whether shaders of every stage can read the clock and report what they read.
@@ -126,10 +147,25 @@ impl Capabilities {
         self.queues.position(|queue| queue.kind == QueueKind::Transfer)
     }
 
+    /// The graphics, the async compute and the transfer queue, as far as the device has them.
+    pub fn queues_by_role(&self) -> [Option<QueueId>; 3] {
+        [Some(GRAPHICS), self.has_async_queue().then_some(COMPUTE), self.transfer_queue()]
+    }
+
     /// Whether async work runs in another family than graphics.
     pub fn has_two_families(&self) -> bool {
         self.has_async_queue() && self.queues[COMPUTE].family != self.queues[GRAPHICS].family
     }
+}
+
+/// Labels the limits on sampled images, storage images, storage buffers and uniform buffers.
+pub(super) fn descriptor_limits([sampled, images, buffers, uniforms]: [u32; 4]) -> [(DescriptorType, u32); 4] {
+    [
+        (DescriptorType::COMBINED_IMAGE_SAMPLER, sampled),
+        (DescriptorType::STORAGE_IMAGE, images),
+        (DescriptorType::STORAGE_BUFFER, buffers),
+        (DescriptorType::UNIFORM_BUFFER, uniforms),
+    ]
 }
 
 impl fmt::Display for DeviceInfo {

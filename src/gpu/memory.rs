@@ -3,6 +3,7 @@
 use super::claim::Claim;
 use super::device::Device;
 use super::failure::During;
+use super::formats::{self, TexelFormat};
 use super::info::Capabilities;
 use super::owned::Owned;
 use crate::error::{Error, Result};
@@ -17,7 +18,7 @@ use std::sync::{Arc, Mutex};
 pub use vk::Format;
 
 /// Every device allows an image this many.
-const MOST_LAYERS: u32 = 256;
+pub const MAX_LAYERS: u32 = 256;
 
 /// All that decides how a buffer or an image is made.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +54,8 @@ pub struct ImageShape {
     pub mips: u32,
     pub layers: u32,
     pub usage: vk::ImageUsageFlags,
+    /// A config's copy may use it on the transfer queue, so if it is CONCURRENT that family shares it too.
+    pub meets_transfer_queue: bool,
 }
 
 impl Description {
@@ -77,28 +80,24 @@ impl Shape {
     pub fn least_bytes(self) -> u64 {
         match self {
             Shape::Buffer { size, .. } => size,
-            Shape::Image(ImageShape { size: [width, height], format, layers, .. }) => {
-                let texel = match format {
-                    Format::R32G32B32A32_SFLOAT => 16,
-                    Format::R16G16B16A16_SFLOAT => 8,
-                    _ => 4,
-                };
-                [width, height, layers, texel].map(u64::from).iter().product()
+            Shape::Image(ImageShape { size, format, layers, .. }) => {
+                let known = TexelFormat::of(format).map(|it| (it.facts.block_extent, it.block_bytes()));
+                let (block, bytes) = known.unwrap_or(([1, 1], 4));
+                let blocks = [size[0].div_ceil(block[0]), size[1].div_ceil(block[1]), layers];
+                blocks.map(u64::from).iter().product::<u64>() * bytes
             }
         }
     }
 
-    /// Whether a device can make it, and a shader bind all of it.
+    /// Whether a device can make it.
     pub fn fits(self, device: &Capabilities) -> bool {
         match self {
-            Self::Buffer { size, location } => {
-                size > 0 && (location != MemoryLocation::Device || size <= device.max_storage_bytes)
-            }
+            Self::Buffer { size, .. } => (1..=device.max_buffer_bytes).contains(&size),
             Self::Image(ImageShape { size, mips, layers, .. }) => {
                 let has_sides = size.iter().all(|side| (1..=device.max_image_side).contains(side));
                 has_sides
                     && (1..=size[0].max(size[1]).ilog2() + 1).contains(&mips)
-                    && (1..=MOST_LAYERS).contains(&layers)
+                    && (1..=MAX_LAYERS).contains(&layers)
             }
         }
     }
@@ -108,11 +107,11 @@ impl ImageShape {
     /// One mip and one layer, which can be cleared and copied.
     pub fn plain(size: [u32; 2], format: Format) -> Self {
         let usage = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
-        Self { size, format, mips: 1, layers: 1, usage }
+        Self { size, format, mips: 1, layers: 1, usage, meets_transfer_queue: false }
     }
 
     pub fn aspects(&self) -> Aspects {
-        if self.format == Format::D32_SFLOAT { Aspects::DEPTH } else { Aspects::COLOR }
+        formats::aspects(self.format)
     }
 
     pub fn mip_size(&self, mip: u32) -> [u32; 2] {
@@ -155,8 +154,8 @@ impl Memory {
         let capabilities = device.capabilities();
         let (mode, families) = if description.sharing == Sharing::Concurrent && capabilities.has_two_families() {
             // Sharing with a transfer family can cost an image its compression, even if nothing runs there.
-            let is_buffer = matches!(description.shape, Shape::Buffer { .. });
-            let sharers = capabilities.queues.iter().filter(|queue| is_buffer || queue.kind != QueueKind::Transfer);
+            let with_all = !matches!(description.shape, Shape::Image(image) if !image.meets_transfer_queue);
+            let sharers = capabilities.queues.iter().filter(|queue| with_all || queue.kind != QueueKind::Transfer);
             (vk::SharingMode::CONCURRENT, sharers.map(|queue| queue.family).collect())
         } else {
             (vk::SharingMode::EXCLUSIVE, Vec::new())
@@ -180,10 +179,16 @@ impl Memory {
     /// A buffer that starts out with `contents`.
     pub fn upload(device: &Arc<Device>, name: Name, contents: &[u8]) -> Result<Self> {
         let shape = Shape::Buffer { size: contents.len() as u64, location: MemoryLocation::Host };
-        let mut memory = Self::new(device, Description::single(name, shape))?;
+        Self::beginning_with(device, Description::single(name, shape), contents)
+    }
+
+    /// A mapped buffer of one copy, with these `contents` first.
+    pub fn beginning_with(device: &Arc<Device>, description: Description, contents: &[u8]) -> Result<Self> {
+        let mut memory = Self::new(device, description)?;
         // SAFETY: the buffer is new.
         let mapped = unsafe { memory.mapped_mut() };
         mapped[..contents.len()].copy_from_slice(contents);
+        mapped[contents.len()..].fill(0);
         Ok(memory)
     }
 
@@ -251,7 +256,7 @@ impl Memory {
         use vk::BufferUsageFlags as Flags;
         // Every usage, so that a switch of how a buffer is read keeps the buffer.
         let usage = Flags::STORAGE_BUFFER | Flags::VERTEX_BUFFER | Flags::INDEX_BUFFER | Flags::INDIRECT_BUFFER;
-        let info = info.usage(usage | Flags::TRANSFER_SRC | Flags::TRANSFER_DST);
+        let info = info.usage(usage | Flags::UNIFORM_BUFFER | Flags::TRANSFER_SRC | Flags::TRANSFER_DST);
         let heap = match location {
             MemoryLocation::Device => HeapChoice::GpuOnly,
             MemoryLocation::Shared => HeapChoice::CpuToGpu,
@@ -359,9 +364,9 @@ pub fn is_srgb(format: Format) -> bool {
 /// What an image must be made with, to be used so.
 pub fn image_usage(usage: Usage) -> vk::ImageUsageFlags {
     match usage {
-        Usage::Sampled(_) => vk::ImageUsageFlags::SAMPLED,
+        Usage::Sampled(_) | Usage::SampledWhileTested(_) => vk::ImageUsageFlags::SAMPLED,
         Usage::Color(_) => vk::ImageUsageFlags::COLOR_ATTACHMENT,
-        Usage::Depth(_) => vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT,
+        Usage::Depth(_) | Usage::DepthTest => vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT,
         Usage::CopySource => vk::ImageUsageFlags::TRANSFER_SRC,
         Usage::CopyDestination | Usage::Clear => vk::ImageUsageFlags::TRANSFER_DST,
         _ => vk::ImageUsageFlags::STORAGE,

@@ -33,6 +33,7 @@ pub(super) enum Shaders {
     Graphics {
         raster: Raster,
         formats: Vec<Format>,
+        writes_depth: bool,
         render_pass: Option<RenderPassKey>,
     },
 }
@@ -167,7 +168,7 @@ impl Pipelines {
                 // SAFETY: the module and the layout are alive.
                 (unsafe { device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }, None)
             }
-            Shaders::Graphics { raster, formats, render_pass } => {
+            Shaders::Graphics { raster, formats, writes_depth, render_pass } => {
                 let render_pass = render_pass.as_ref().map(|key| render_pass::create(device, name, key)).transpose()?;
                 let stages = [
                     stage(vk::ShaderStageFlags::VERTEX, *modules[0].raw),
@@ -178,7 +179,7 @@ impl Pipelines {
                     .layout(*layout)
                     .render_pass(render_pass.as_deref().copied().unwrap_or_default());
                 // SAFETY: the modules, the layout and the render pass are alive.
-                (unsafe { raster::create_pipeline(device, info, raster, formats) }, render_pass)
+                (unsafe { raster::create_pipeline(device, info, raster, formats, *writes_depth) }, render_pass)
             }
         };
         let created = created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code);

@@ -35,15 +35,23 @@ pub(super) fn load_op(load: Load) -> vk::AttachmentLoadOp {
     }
 }
 
+/// A store would count as a write, even in a read-only layout.
+pub(super) fn store_op(layout: Layout) -> vk::AttachmentStoreOp {
+    match layout {
+        Layout::DEPTH_STENCIL_READ_ONLY_OPTIMAL => vk::AttachmentStoreOp::NONE,
+        _ => vk::AttachmentStoreOp::STORE,
+    }
+}
+
 pub(super) fn create(device: &Arc<Device>, name: &str, key: &RenderPassKey) -> Result<Owned<vk::RenderPass>> {
     let describe = |attachment: &AttachmentKey| {
         vk::AttachmentDescription2::default()
             .format(attachment.format)
             .samples(vk::SampleCountFlags::TYPE_1)
             .load_op(load_op(attachment.load))
-            .store_op(vk::AttachmentStoreOp::STORE)
-            .stencil_load_op(vk::AttachmentLoadOp::DONT_CARE)
-            .stencil_store_op(vk::AttachmentStoreOp::DONT_CARE)
+            .store_op(store_op(attachment.layouts[1]))
+            .stencil_load_op(load_op(attachment.load))
+            .stencil_store_op(store_op(attachment.layouts[1]))
             .initial_layout(attachment.layouts[0])
             .final_layout(attachment.layouts[2])
     };

@@ -255,7 +255,7 @@ impl Chain {
 impl SwapchainImage {
     pub fn shape(&self) -> ImageShape {
         let Chain { size, format, .. } = *self.chain;
-        ImageShape { size, format, mips: 1, layers: 1, usage: vk::ImageUsageFlags::COLOR_ATTACHMENT }
+        ImageShape { usage: vk::ImageUsageFlags::COLOR_ATTACHMENT, ..ImageShape::plain(size, format) }
     }
 
     pub(super) fn image(&self) -> vk::Image {

@@ -1,8 +1,12 @@
 //! What a pass does, as data. The executor turns it into pipelines and commands.
 
+use super::copies::CopyCommand;
+use super::memory::Shape;
 use crate::sync::graph::Task;
-use crate::sync::plan::Region;
+use crate::sync::masks::Aspects;
+use crate::sync::plan::{QueueKind, Range, Region, ResourceId};
 use crate::sync::usage::Usage;
+use ash::vk::{CompareOp, DescriptorType};
 use bytemuck::{Pod, Zeroable};
 
 /// A pass: what it uses, and the commands and shaders that it runs.
@@ -16,6 +20,10 @@ pub struct Job {
     pub defines: Vec<(String, String)>,
     pub arguments: [u32; ARGUMENTS],
     pub instrumentation: Instrumentation,
+    /// The commands of [`Work::Transfer`].
+    pub copies: Vec<CopyCommand>,
+    /// Where its command begins in its indirect arguments, in bytes.
+    pub indirect_offset: u64,
 }
 
 /// What a pass's shaders measure. Whatever is off is absent from their code and from their bindings.
@@ -45,11 +53,14 @@ pub enum Work {
     /// A dispatch of as many workgroups as cover `size`, whatever their size in the shader.
     PerPixel { shader: &'static str, size: [u32; 2] },
     /// Without `vertices` (of one instance, and instances), the counts come from the pass's indirect arguments.
+    /// A pass that has an index buffer draws with it.
     Draw { raster: Raster, vertices: Option<[u32; 2]> },
     /// Clears the pass's one resource.
     Clear(Fill),
     /// Copies the first use to the second.
     Copy,
+    /// Makes the job's copies.
+    Transfer,
     /// Draws the panel, with the second use as its font atlas.
     Overlay,
 }
@@ -60,10 +71,14 @@ pub struct Raster {
     pub vertex: &'static str,
     pub fragment: &'static str,
     pub points: bool,
-    /// Adds to the target's colour and replaces its alpha, which holds the frame tag.
+    /// Adds to the target's colour and replaces its alpha, which holds the frame tag. If a target keeps its tag in
+    /// its colour, the pass blends by alpha instead, and its shader covers that target wholly.
     pub additive: bool,
     /// The size in 32-bit words of the one vertex attribute; 0 for none.
     pub attribute_words: u32,
+    /// In its place, this many vertex buffers each give their first word to every vertex.
+    pub constant_attributes: u32,
+    pub depth_compare: CompareOp,
 }
 
 /// What a clear command writes.
@@ -76,6 +91,8 @@ pub enum Fill {
 }
 
 pub const ARGUMENTS: usize = 8;
+/// A pass binds at most this many of its uses: one for each of the `REPORTERS` of shaders/instruments.glsl.
+pub const MAX_BOUND_USES: usize = 64;
 
 /// The push constants of every shader: see shaders/frame.glsl.
 #[repr(C)]
@@ -85,7 +102,7 @@ pub struct Constants {
     pub view: [[f32; 4]; 3],
     pub attractor: [f32; 4],
     pub scene_size: [u32; 2],
-    /// The size of the first image that the pass writes.
+    /// The size that the attachments have in common, or else that of the first image that the pass writes.
     pub target_size: [u32; 2],
     pub tag: u32,
     pub step: u32,
@@ -112,13 +129,50 @@ impl Job {
         self.bindings.iter().map(|binding| self.task.uses[binding.used])
     }
 
+    /// The simplest kind of queue that can make its copies. Only a graphics queue copies depth, and a transfer queue
+    /// cuts images only by its `granularity`.
+    pub fn least_copy_queue(&self, shape_of: impl Fn(ResourceId) -> Shape, granularity: [u32; 2]) -> QueueKind {
+        let suits_transfer_queue = |copy: &CopyCommand| {
+            let ends = copy.ends.map(|end| self.task.uses[end].0).map(|end| (shape_of(end.resource), end.range));
+            copy.portion.pieces(ends).iter().all(|piece| ends.iter().all(|end| piece.suits(end, granularity)))
+        };
+        if self.task.uses.iter().any(|(region, _)| region.range.aspects().contains(Aspects::DEPTH)) {
+            QueueKind::Graphics
+        } else if self.copies.iter().all(suits_transfer_queue) {
+            QueueKind::Transfer
+        } else {
+            QueueKind::Compute
+        }
+    }
+
     pub fn region_used_as(&self, wanted: Usage) -> Option<Region> {
         self.task.uses.iter().find(|(_, usage)| *usage == wanted).map(|(region, _)| *region)
     }
 }
 
+/// The kind of descriptor through which shaders reach a use, if they do.
+pub fn descriptor_type(region: Region, usage: Usage) -> Option<DescriptorType> {
+    Some(match usage {
+        Usage::Sampled(_) | Usage::SampledWhileTested(_) => DescriptorType::COMBINED_IMAGE_SAMPLER,
+        Usage::Uniform(_) => DescriptorType::UNIFORM_BUFFER,
+        Usage::StorageRead(_) | Usage::StorageWrite(_) | Usage::StorageReadWrite(_) => match region.range {
+            Range::Bytes { .. } => DescriptorType::STORAGE_BUFFER,
+            Range::Image { .. } => DescriptorType::STORAGE_IMAGE,
+        },
+        _ => return None,
+    })
+}
+
 impl Raster {
     pub const fn triangles(vertex: &'static str, fragment: &'static str) -> Self {
-        Self { vertex, fragment, points: false, additive: false, attribute_words: 0 }
+        Self {
+            vertex,
+            fragment,
+            points: false,
+            additive: false,
+            attribute_words: 0,
+            constant_attributes: 0,
+            depth_compare: CompareOp::LESS,
+        }
     }
 }

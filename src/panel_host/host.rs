@@ -170,7 +170,8 @@ fn next_settings<'a>(engine: &Engine, requests: &'a mut Requests) -> &'a mut Set
 /// Whether the two agree in all that the passes' own costs depend on.
 fn is_same_workload(one: &Settings, other: &Settings) -> bool {
     let matters = |declared: &&Declaration| {
-        declared.group == Group::Workload || matches!(declared.key, "async_work" | "on_compute" | "tags")
+        declared.group == Group::Workload
+            || matches!(declared.key, "async_work" | "on_compute" | "on_transfer" | "uploads" | "tags")
     };
     one.passes == other.passes
         && DECLARATIONS.iter().filter(matters).all(|declared| declared.get(one) == declared.get(other))

@@ -3,12 +3,12 @@
 use super::frame::{DeclaredResource, Frame};
 use super::placement;
 use crate::error::{Error, Result};
-use crate::gpu::memory::{Shape, image_usage};
+use crate::gpu::memory::{MemoryLocation, Shape, image_usage};
 use crate::gpu::work::{Fill, Work};
 use crate::settings::{ClearMethod, Timing};
 use crate::sync::graph::Task;
 use crate::sync::masks::{Scope, Stages};
-use crate::sync::plan::{Range, Region};
+use crate::sync::plan::{Key, Range, Region};
 use crate::sync::usage::{Load, ShaderStage, Usage};
 use std::collections::HashSet;
 
@@ -90,8 +90,15 @@ fn verify(frame: &Frame) -> Result<(), String> {
         if !resources.insert(key) {
             return declared_twice("resource", name);
         }
-        if !description.shape.fits(&frame.device) {
-            return Err(format!("size={width}x{height} makes `{name}` larger than this device allows"));
+        // The lab's own shaders reach all of a buffer, and a config's only as much as they can bind.
+        let is_the_labs = matches!(key.0.root(), Key::Lab(_));
+        let is_out_of_reach = matches!(description.shape,
+            Shape::Buffer { size, location: MemoryLocation::Device } if size > frame.device.max_storage_bytes);
+        if !description.shape.fits(&frame.device) || (is_the_labs && is_out_of_reach) {
+            return Err(match is_the_labs {
+                true => format!("size={width}x{height} makes `{name}` larger than this device allows"),
+                false => format!("`{name}` is larger than this device allows, in a frame of size={width}x{height}"),
+            });
         }
     }
     for Task { label, uses, .. } in frame.jobs.iter().map(|job| &job.task) {

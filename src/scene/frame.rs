@@ -3,6 +3,7 @@
 use super::handles::{Buffer, DeclaredUse, Image, OfEither, ResourceHandle};
 use crate::gpu::info::Capabilities;
 use crate::gpu::memory::{Description, Format, ImageShape, MemoryLocation, Shape};
+use crate::gpu::stamps::Stamp;
 use crate::gpu::work::{ARGUMENTS, Binding, Instrumentation, Job, Raster, Work};
 use crate::settings::{Settings, Uploads};
 use crate::sync::graph::{Graph, SWAPCHAIN, Task, Tracked};
@@ -52,6 +53,8 @@ pub enum Origin {
     /// Passes give it its contents.
     Passes,
     Pixels(Pixels),
+    /// It begins with this stamp until passes write it. In the host's memory, it begins with that of every tag.
+    Stamped(Stamp),
     Swapchain,
 }
 
@@ -128,6 +131,8 @@ impl Frame {
             defines: Vec::new(),
             arguments: [0; ARGUMENTS],
             instrumentation: Instrumentation::default(),
+            copies: Vec::new(),
+            indirect_offset: 0,
         });
         PassBuilder(self)
     }
@@ -215,7 +220,9 @@ impl DeclaredResource {
                 mips: image.mips,
                 layers: image.layers,
                 aspects: image.aspects(),
-                implicit_transfer: device.implicit_image_transfers && !image.usage.intersects(attachment),
+                implicit_transfer: device.implicit_image_transfers
+                    && !image.usage.intersects(attachment)
+                    && (device.implicit_with_transfer_queue || !image.meets_transfer_queue),
             },
         }
     }

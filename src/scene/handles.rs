@@ -37,6 +37,10 @@ impl<Kind> ResourceHandle<Kind> {
         Self { region, kind: PhantomData }
     }
 
+    pub(super) fn region(self) -> Region {
+        self.region
+    }
+
     pub fn id(self) -> ResourceId {
         self.region.resource
     }

@@ -31,7 +31,7 @@ use tonemap::Layers;
 /// `settings` must be those in effect on `device`.
 pub fn declare(settings: &Settings, device: &Capabilities, output: &Output) -> Result<Frame> {
     let mut frame = Frame::new(settings, device);
-    custom::declare(&mut frame);
+    custom::declare(&mut frame)?;
     let layers = match frame.settings.scene {
         Scene::Particles => Some(galaxy(&mut frame, output.hash_state)),
         Scene::Deferred => Some(town(&mut frame)),

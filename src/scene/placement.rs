@@ -3,6 +3,7 @@
 //! A switch such as `bloom=off` takes passes out of the frame, so a name that is not there is passed over. [`verify`]
 //! is for the moment at which a user gives the lists.
 
+use super::custom::least_queue;
 use super::frame::Frame;
 use crate::error::{Error, Result};
 use crate::gpu::work::{Job, Work};
@@ -10,9 +11,8 @@ use crate::settings::custom::{Bound, CustomPass, QueuePin};
 use crate::settings::{NameList, Settings};
 use crate::spelling;
 use crate::sync::graph::Bottleneck;
-use crate::sync::masks::Aspects;
 use crate::sync::model::{FrameModel, FrameSchedule, ordering};
-use crate::sync::plan::{Key, QueueId, Sharing};
+use crate::sync::plan::{Key, QueueId, QueueKind, Sharing};
 use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use std::collections::{HashMap, HashSet};
 
@@ -44,10 +44,10 @@ fn tables(frame: &Frame) -> Vec<Option<&CustomPass>> {
 /// For each pass, the queues of this device that it may be given. A pinned pass has only the one that it is on.
 fn allowed_queues(frame: &Frame) -> Vec<Vec<QueueId>> {
     let allowed = |(job, table): (&Job, Option<&CustomPass>)| {
-        if hindrance(job, table, false).is_some() {
+        if hindrance(frame, job, table, false).is_some() {
             return vec![job.task.queue];
         }
-        let copies = hindrance(job, table, true).is_none();
+        let copies = hindrance(frame, job, table, true).is_none();
         let others =
             [frame.device.has_async_queue().then_some(COMPUTE), frame.device.transfer_queue().filter(|_| copies)];
         [GRAPHICS].into_iter().chain(others.into_iter().flatten()).collect()
@@ -82,17 +82,18 @@ pub fn spelled_out(frame: &Frame, schedule: &FrameSchedule) -> Settings {
 }
 
 /// Why a list cannot move the pass to the compute queue, or to the transfer queue.
-fn hindrance(job: &Job, table: Option<&CustomPass>, to_transfer: bool) -> Option<&'static str> {
+fn hindrance(frame: &Frame, job: &Job, table: Option<&CustomPass>, to_transfer: bool) -> Option<&'static str> {
     let is_copy = job.task.bottleneck == Bottleneck::Copy;
     match job.work {
         _ if table.is_some_and(|table| table.queue != QueuePin::Auto) => Some("its `queue` pins it"),
         Work::Draw { .. } | Work::Overlay => Some("it draws, and only the graphics queue can"),
         Work::Clear(_) => Some("it clears for a pass of the graphics queue"),
-        _ if is_copy && job.task.uses.iter().any(|(region, _)| region.range.aspects().contains(Aspects::DEPTH)) => {
-            Some("it copies depth, and only the graphics queue can")
-        }
+        _ if least_queue(frame, job) == QueueKind::Graphics => Some("it copies depth, and only the graphics queue can"),
         _ if job.task.once => Some("it is in one frame only"),
         _ if to_transfer && !is_copy => Some("it dispatches, and a transfer queue only copies"),
+        _ if to_transfer && least_queue(frame, job) != QueueKind::Transfer => {
+            Some("this device's transfer queue cannot copy a part of an image as it does, or cannot be timed")
+        }
         _ => None,
     }
 }
@@ -189,7 +190,7 @@ pub fn verify(frame: &Frame) -> Result<()> {
             _ => indices.iter().find_map(|&pass| {
                 let is_twice = key == "on_transfer"
                     && frame.settings.on_compute.names().is_some_and(|it| it.contains(&passes[pass]));
-                let why = hindrance(&frame.jobs[pass], tables[pass], key == "on_transfer");
+                let why = hindrance(frame, &frame.jobs[pass], tables[pass], key == "on_transfer");
                 let why = why.or(is_twice.then_some("on_compute names it too"))?;
                 Some(format!("`{}` cannot go there: {why}", passes[pass]))
             }),

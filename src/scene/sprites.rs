@@ -21,7 +21,7 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
             Fetch::StorageBuffer => (chunk.records.storage_read(Vertex), 0),
         };
         let raster =
-            Raster { vertex: "sprite.vert", fragment: "sprite.frag", points: true, additive: true, attribute_words };
+            Raster { points: true, additive: true, attribute_words, ..Raster::triangles("sprite.vert", "sprite.frag") };
         (frame.pass(numbered("particles", index), Work::Draw { raster, vertices: None }))
             .uses(target.color_attachment(if index == 0 { Load::Clear } else { Load::Keep }))
             .binds("ARGUMENTS", chunk.arguments.indirect_arguments())

@@ -3,6 +3,7 @@
 pub mod config;
 pub mod custom;
 pub mod displaced;
+mod frame_rules;
 mod names;
 pub mod resources;
 mod table;
@@ -37,7 +38,7 @@ impl Settings {
     /// Fails with a message that does not say where the text came from.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         if let Some(field) = key.trim().strip_prefix("pass.") {
-            return custom::set(&mut self.passes, field, value);
+            return frame_rules::set(&mut self.passes, &self.resources, field, value);
         }
         let declared = Declaration::find(key)?;
         (declared.set)(self, &declared.domain.normalize(declared.key, value)?);

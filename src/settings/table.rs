@@ -125,7 +125,7 @@ settings! {
         /// The host waits in vkWaitSemaphores for the frame this far back. What that covers needs no barrier.
         frames_in_flight "frames_in_flight": u32 = 2, Domain::Choice(&["1", "2", "3"]);
         /// Submits the lab's own copies (the font atlas, contents carried over a switch, and read-back) to a queue of a
-        /// transfer-only family, or leaves them with the passes that use them.
+        /// transfer-only family, and with async on a config's copy passes too; or leaves them where they are.
         uploads "uploads": Uploads = Uploads::Graphics, one_of::<Uploads>();
     }
     WithinQueue {

@@ -4,6 +4,7 @@ use super::checker;
 use super::file::{self, PlanFile};
 use super::wording::{WordedAdvice, WordedFinding, Wording};
 use crate::error::{Error, Result};
+use crate::file_kind::FileKind;
 use crate::{files, spelling};
 use serde::Serialize;
 use std::{fmt, path::Path};
@@ -28,7 +29,7 @@ pub struct Located<T> {
 pub fn check_file(path: &Path) -> Result<CheckReport> {
     let in_file = |cause: Error| Error::Input(format!("{}: {cause}", files::shown(path)));
     file::admit_size(path.metadata().map_or(0, |metadata| metadata.len())).map_err(in_file)?;
-    check_text(&path.display().to_string(), &files::read_text(path)?).map_err(in_file)
+    FileKind::Plan.read(path, |text| check_text(&path.display().to_string(), text).map_err(in_file))
 }
 
 pub fn check_text(name: &str, text: &str) -> Result<CheckReport> {

@@ -14,7 +14,7 @@ const FRAMES_PLOTTED: usize = 240;
 /// Numbers are medians over this many frames, so that they can be read.
 pub const FRAMES_AVERAGED: usize = 30;
 
-pub fn recent(lab: &Snapshot, time: fn(&FrameTiming) -> Option<f64>) -> Option<f64> {
+pub fn recent(lab: &Snapshot, time: impl Fn(&FrameTiming) -> Option<f64>) -> Option<f64> {
     median(lab.timeline.frames().iter().rev().take(FRAMES_AVERAGED).filter_map(time))
 }
 

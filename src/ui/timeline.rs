@@ -9,7 +9,6 @@ use crate::engine::isolated::best_speed_up;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Timing;
 use crate::sync::plan::{Name, PassLabel};
-use crate::sync::strategy::{COMPUTE, GRAPHICS};
 use egui::{RichText, Ui};
 
 const FRAMES_KEPT: usize = 10;
@@ -106,10 +105,11 @@ impl TimelineView {
         figure(name, milliseconds(overlap_ms), about);
 
         let queue_ms = lab.isolated.map(|isolated| isolated.queue_ms).or_else(|| {
-            let both = [recent(lab, |it| it.busy_ms(GRAPHICS))?, recent(lab, |it| it.busy_ms(COMPUTE))?];
-            (both[1] > 0.0).then_some(both)
+            let busy_ms = |queue| recent(lab, |it| it.busy_ms(queue));
+            let all = lab.capabilities.queues_by_role().map(|queue| queue.and_then(busy_ms).unwrap_or(0.0));
+            (all[1] + all[2] > 0.0).then_some(all)
         });
-        let about = "The speed-up over one queue if the shorter queue's work hid wholly behind the longer's. \
+        let about = "The speed-up over one queue if the other queues' work hid wholly behind the busiest one's. \
             Until the passes are timed alone, it goes by times that sharing has stretched.";
         figure("async at best", queue_ms.map_or("time alone".into(), |ms| format!("{:.2}x", best_speed_up(ms))), about);
 

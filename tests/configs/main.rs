@@ -24,6 +24,49 @@ fn summary(text: &str, options: &str) -> Value {
 }
 
 #[test]
+fn a_file_of_the_wrong_kind_is_told_which_command_takes_it() {
+    let path = |name: &str| format!("{}/tests/{name}", env!("CARGO_MANIFEST_DIR"));
+    let recording = NamedTempFile::new().unwrap();
+    fs::write(&recording, b"\x89synclab\r\n\x1a\n").unwrap();
+    let kinds = [
+        (path("cases/no-semaphore.good.toml"), "is a plan file, not", "synclab check", &["plan", "report"][..]),
+        (path("configs/version-1.toml"), "is a config, not", "--config", &["check", "report"]),
+        (path("results/version-1.json"), "is a result of", "synclab report", &["check"]),
+        (recording.path().display().to_string(), "is a recording, not", "synclab check", &["plan", "report"]),
+    ];
+    for (file, kind, taker, wrong_commands) in kinds {
+        for &command in wrong_commands {
+            let options = match command {
+                "plan" => &["--config"][..],
+                "report" => &["--out", "page.html"],
+                _ => &[],
+            };
+            let stderr = synclab().args([command]).args(options).args([&file]).run().exits(2).stderr;
+            assert!(stderr.contains(kind) && stderr.contains(taker), "{stderr}");
+        }
+    }
+}
+
+#[test]
+fn a_result_of_the_first_release_serves_as_a_config_unless_it_had_passes_of_its_own() {
+    let plan = |result: &str| {
+        let file = NamedTempFile::new().unwrap();
+        fs::write(&file, result).unwrap();
+        synclab().args(["plan", "--json", "--config"]).args([file.path()]).run()
+    };
+    let result = include_str!("../results/version-1.json");
+    assert_eq!(plan(result).exits(0).json["settings"]["size"], "96x64");
+    let with_passes = result.replacen("\"async\":", "\"pass.fog.kind\": \"compute\", \"async\":", 1);
+    assert!(plan(&with_passes).exits(2).stderr.contains("lacks its frame"));
+}
+
+#[test]
+fn a_copy_is_calibrated_to_its_cost() {
+    let json = summary("scene = 'none'\npass = [{ name = 'a', kind = 'copy', cost_ms = 10 }]", "");
+    assert!(json["settings"]["pass.a.work"].as_u64().unwrap() > 100, "{json}");
+}
+
+#[test]
 fn an_edited_cost_takes_effect() {
     let json = summary(&EDITED_COST.replace("100", "20"), "");
     assert!(json["settings"]["pass.a.work"].as_u64().unwrap() > 100, "{json}");

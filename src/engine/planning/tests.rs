@@ -34,9 +34,9 @@ fn real_settings(strategies: usize) -> impl Iterator<Item = (Settings, QueueLayo
     let scenes = galaxies.map(|renderer| Settings { renderer, ..Settings::default() }).into_iter().chain(presets);
     let mut rng = Rng::with_seed(1);
     scenes.flat_map(move |scene| std::iter::repeat_n(scene, strategies)).map(move |scene| {
-        let Settings { scene, renderer, passes, .. } = scene;
+        let Settings { scene, renderer, passes, resources, .. } = scene;
         let layout = if rng.bool() { QueueLayout::Split } else { rng.choice(LAYOUTS).unwrap() };
-        (Settings { scene, renderer, passes, size: [16, 16], ..random_strategy(&mut rng) }, layout)
+        (Settings { scene, renderer, passes, resources, size: [16, 16], ..random_strategy(&mut rng) }, layout)
     })
 }
 

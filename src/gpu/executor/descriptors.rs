@@ -6,17 +6,21 @@ use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::failure::During;
 use crate::gpu::owned::Owned;
-use crate::gpu::work::Work;
+use crate::gpu::work::{Work, descriptor_type};
+use crate::sync::masks::Aspects;
 use crate::sync::plan::{Range, Region};
 use crate::sync::usage::Usage;
 use ash::vk;
 use std::slice;
 use std::sync::Arc;
 
+/// Every device can bind this much of a uniform buffer.
+const UNIFORM_BYTES: u64 = 16384;
+
 /// The samplers that all passes share.
 pub(super) struct Samplers {
     linear: Owned<vk::Sampler>,
-    /// Not every device can filter depth.
+    /// For depth, and for any format that the device cannot filter.
     nearest: Owned<vk::Sampler>,
 }
 
@@ -35,7 +39,7 @@ impl Samplers {
 }
 
 enum Descriptor {
-    Buffer(vk::DescriptorBufferInfo),
+    Buffer(vk::DescriptorType, vk::DescriptorBufferInfo),
     Image(vk::DescriptorType, vk::DescriptorImageInfo),
 }
 
@@ -50,7 +54,11 @@ impl Recorder<'_, '_> {
                     layouts.push(*pipeline.set_layout);
                     for binding in InstrumentBinding::needed_by(&pass.job) {
                         let slot = self.slot.pools.instruments.slot(binding, index);
-                        descriptors.push((binders.len(), binding as u32, Descriptor::Buffer(slot)));
+                        descriptors.push((
+                            binders.len(),
+                            binding as u32,
+                            Descriptor::Buffer(vk::DescriptorType::STORAGE_BUFFER, slot),
+                        ));
                     }
                     FIRST_OWN_BINDING
                 }
@@ -76,8 +84,8 @@ impl Recorder<'_, '_> {
             .map(|(set, binding, descriptor)| {
                 let write = vk::WriteDescriptorSet::default().dst_set(sets[*set]).dst_binding(*binding);
                 match descriptor {
-                    Descriptor::Buffer(buffer) => {
-                        write.descriptor_type(vk::DescriptorType::STORAGE_BUFFER).buffer_info(slice::from_ref(buffer))
+                    Descriptor::Buffer(kind, buffer) => {
+                        write.descriptor_type(*kind).buffer_info(slice::from_ref(buffer))
                     }
                     Descriptor::Image(kind, image) => write.descriptor_type(*kind).image_info(slice::from_ref(image)),
                 }
@@ -96,19 +104,25 @@ impl Recorder<'_, '_> {
     }
 
     fn descriptor(&self, region: Region, usage: Usage, samplers: &Samplers) -> Result<Descriptor> {
-        if let Range::Bytes { offset, size } = region.range {
-            return Ok(Descriptor::Buffer(vk::DescriptorBufferInfo {
-                buffer: self.buffer(region),
-                offset,
-                range: size,
-            }));
-        }
-        let (kind, sampler) = match usage {
-            Usage::Sampled(_) if self.is_depth(region) => {
-                (vk::DescriptorType::COMBINED_IMAGE_SAMPLER, *samplers.nearest)
+        let (kind, device) =
+            (descriptor_type(region, usage).expect("the job's rules held"), self.device.capabilities());
+        let mut region = region;
+        match &mut region.range {
+            &mut Range::Bytes { offset, size } => {
+                let most =
+                    if kind == vk::DescriptorType::UNIFORM_BUFFER { UNIFORM_BYTES } else { device.max_storage_bytes };
+                let info = vk::DescriptorBufferInfo { buffer: self.buffer(region), offset, range: size.min(most) };
+                return Ok(Descriptor::Buffer(kind, info));
             }
-            Usage::Sampled(_) => (vk::DescriptorType::COMBINED_IMAGE_SAMPLER, *samplers.linear),
-            _ => (vk::DescriptorType::STORAGE_IMAGE, vk::Sampler::null()),
+            // A shader sees one aspect.
+            Range::Image { aspects, .. } => *aspects &= !Aspects::STENCIL,
+        }
+        let can_filter = region.range.aspects() == Aspects::COLOR
+            && device.supports(self.shape(region).format(), vk::FormatFeatureFlags2::SAMPLED_IMAGE_FILTER_LINEAR);
+        let sampler = match kind {
+            vk::DescriptorType::STORAGE_IMAGE => vk::Sampler::null(),
+            _ if can_filter => *samplers.linear,
+            _ => *samplers.nearest,
         };
         let image = vk::DescriptorImageInfo { sampler, image_view: self.view(region)?, image_layout: usage.layout() };
         Ok(Descriptor::Image(kind, image))

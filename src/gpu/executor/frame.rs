@@ -9,6 +9,7 @@ use crate::gpu::device::label_text;
 use crate::gpu::failure::During;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::render_pass::narrow;
+use crate::gpu::work::Work;
 use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{Barrier, Command, QueueId, Submit};
 use crate::sync::strategy::queue_color;
@@ -78,9 +79,11 @@ impl Recorder<'_, '_> {
 
     fn timed_pass(&mut self, pass: usize) -> Result<()> {
         let first_query = 2 * (self.program.plan().submits.len() + pass);
-        self.opening_timestamp(Timestamps::SubmitsAndPasses, first_query, Stages::TOP_OF_PIPE);
+        let is_copy = self.program.passes[pass].job.work == Work::Transfer;
+        let level = if is_copy { Timestamps::SubmitsAndCopies } else { Timestamps::SubmitsAndPasses };
+        self.opening_timestamp(level, first_query, Stages::TOP_OF_PIPE);
         self.pass(pass)?;
-        self.timestamp(Timestamps::SubmitsAndPasses, first_query + 1, Stages::BOTTOM_OF_PIPE);
+        self.timestamp(level, first_query + 1, Stages::BOTTOM_OF_PIPE);
         Ok(())
     }
 

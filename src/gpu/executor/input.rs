@@ -25,5 +25,7 @@ pub struct FrameInput<'a> {
 pub enum Timestamps {
     None,
     Submits,
+    /// A config's copy passes have no shader to read the clock.
+    SubmitsAndCopies,
     SubmitsAndPasses,
 }

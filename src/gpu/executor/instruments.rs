@@ -16,7 +16,7 @@ use std::sync::Arc;
 /// What one pass's shaders reported in one frame.
 #[derive(Clone, Copy, Debug)]
 pub struct Readings {
-    /// The shader clock at the pass's start and end; zero where it was not read.
+    /// The shader clock at the pass's start and end, or a copy's timestamps; zero where there is neither.
     pub clocks: [u64; 2],
     pub checked: u64,
     /// One wrong tag: the use, the tag expected and the tag seen, a byte each.

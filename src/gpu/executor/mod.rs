@@ -14,6 +14,7 @@ mod slot;
 mod submit;
 #[cfg(test)]
 mod tests;
+mod transfers;
 
 pub use input::{FrameInput, Timestamps};
 pub use instruments::{Counters, Readings};
@@ -94,17 +95,25 @@ impl Executor {
         let (submits, passes) = (oldest.program.plan().submits.len(), oldest.program.passes.len());
         let pairs = match oldest.timestamps {
             Timestamps::None => 0,
-            Timestamps::Submits => submits,
+            Timestamps::Submits | Timestamps::SubmitsAndCopies => submits,
             Timestamps::SubmitsAndPasses => submits + passes,
         };
         // SAFETY: the frame is complete, and wrote this many pairs.
-        let mut submit_stamps = unsafe { oldest.slot.timestamps(pairs) }?;
+        let mut submit_stamps = unsafe { oldest.slot.timestamps(0, pairs) }?;
+        let mut copy_stamps = Vec::new();
+        for (index, pass) in oldest.program.passes.iter().enumerate() {
+            if oldest.timestamps == Timestamps::SubmitsAndCopies && pass.job.work == Work::Transfer {
+                // SAFETY: the frame is complete, and wrote this pair.
+                copy_stamps.push((index, unsafe { oldest.slot.timestamps(submits + index, 1) }?[0]));
+            }
+        }
         // Older lavapipes wait for idle in that call, which is no work of the lab's.
         let seen_at = Instant::now();
         let SubmittedFrame { mut slot, program, tag, .. } = self.in_flight.pop_front().expect("just seen");
         let pass_stamps = submit_stamps.split_off(submits.min(submit_stamps.len()));
         // SAFETY: the host has just waited for the slot's frame.
-        let readings = unsafe { slot.pools.instruments.take_readings(&program) };
+        let mut readings = unsafe { slot.pools.instruments.take_readings(&program) };
+        copy_stamps.into_iter().for_each(|(index, stamps)| readings[index].clocks = stamps);
         self.idle.push(slot);
         Ok(Some(Completed { program, tag, seen_at, submit_stamps, pass_stamps, readings }))
     }

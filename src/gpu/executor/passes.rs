@@ -2,11 +2,12 @@
 
 use super::recorder::Recorder;
 use crate::error::Result;
-use crate::gpu::memory::subresources;
+use crate::gpu::copies::{CopyCommand, Portion};
+use crate::gpu::memory::{Shape, subresources};
 use crate::gpu::pipelines::{ALL_SHADERS, Pipeline};
-use crate::gpu::render_pass::load_op;
+use crate::gpu::render_pass::{load_op, store_op};
 use crate::gpu::work::{Constants, Fill, Job, Work};
-use crate::sync::masks::Layout;
+use crate::sync::masks::{Aspects, Layout};
 use crate::sync::plan::{Range, Region};
 use crate::sync::usage::{Load, Usage};
 use ash::vk;
@@ -18,6 +19,7 @@ impl Recorder<'_, '_> {
         let (device, commands) = (&self.device.raw, self.commands);
         let arguments = job.region_used_as(Usage::IndirectArguments);
         let (arguments, offset) = arguments.map(|region| self.start_of(region)).unwrap_or_default();
+        let offset = offset + job.indirect_offset;
         if let Some(pipeline) = pipeline {
             self.bind(job, pipeline, self.slot.sets.by_pass[index]);
         }
@@ -32,16 +34,23 @@ impl Recorder<'_, '_> {
                     let [x, y, _] = pipeline.and_then(|it| it.workgroup_size).expect("a compute shader has a size");
                     device.cmd_dispatch(commands, width.div_ceil(x), height.div_ceil(y), 1);
                 }
-                Work::Draw { vertices, .. } => {
+                Work::Draw { raster, vertices } => {
                     let render_pass = pipeline.and_then(|pipeline| pipeline.render_pass.as_deref().copied());
                     self.begin_rendering(job, render_pass)?;
-                    if let Some(region) = job.region_used_as(Usage::VertexBuffer) {
+                    let vertex_buffers = job.task.uses.iter().filter(|(_, usage)| *usage == Usage::VertexBuffer);
+                    for (binding, &(region, _)) in (0..raster.constant_attributes.max(1)).zip(vertex_buffers) {
                         let (buffer, offset) = self.start_of(region);
-                        device.cmd_bind_vertex_buffers(commands, 0, &[buffer], &[offset]);
+                        device.cmd_bind_vertex_buffers(commands, binding, &[buffer], &[offset]);
                     }
-                    match vertices {
-                        Some([vertices, instances]) => device.cmd_draw(commands, vertices, instances, 0, 0),
-                        None => device.cmd_draw_indirect(commands, arguments, offset, 1, 0),
+                    let indices = job.region_used_as(Usage::IndexBuffer).map(|region| self.start_of(region));
+                    if let Some((buffer, offset)) = indices {
+                        device.cmd_bind_index_buffer(commands, buffer, offset, vk::IndexType::UINT32);
+                    }
+                    match (vertices, indices) {
+                        (Some([count, instances]), None) => device.cmd_draw(commands, count, instances, 0, 0),
+                        (Some([count, instances]), _) => device.cmd_draw_indexed(commands, count, instances, 0, 0, 0),
+                        (None, None) => device.cmd_draw_indirect(commands, arguments, offset, 1, 0),
+                        (None, _) => device.cmd_draw_indexed_indirect(commands, arguments, offset, 1, 0),
                     }
                     match render_pass {
                         Some(_) => device.cmd_end_render_pass(commands),
@@ -57,7 +66,12 @@ impl Recorder<'_, '_> {
                     device.cmd_end_rendering(commands);
                 }
                 Work::Clear(fill) => self.clear(job.task.uses[0].0, fill),
-                Work::Copy => self.copy(job.task.uses[0].0, job.task.uses[1].0),
+                Work::Copy => self.copy(job.task.uses[0].0, job.task.uses[1].0, Portion::WHOLE),
+                Work::Transfer => {
+                    for &CopyCommand { ends: [from, to], portion } in &job.copies {
+                        self.copy(job.task.uses[from].0, job.task.uses[to].0, portion);
+                    }
+                }
             }
         }
         Ok(())
@@ -91,14 +105,18 @@ impl Recorder<'_, '_> {
         }
     }
 
-    /// The size of the first image that the pass writes.
+    /// The size that the attachments have in common, or else that of the first image that the pass writes.
     fn target_extent(&self, job: &Job) -> vk::Extent2D {
+        let attached = job.attachments().filter_map(|(region, _)| self.extent(region));
+        let common =
+            attached.reduce(|one, other| one.width(one.width.min(other.width)).height(one.height.min(other.height)));
         let mut written = job.task.uses.iter().filter(|(_, usage)| usage.writes());
-        written.find_map(|(region, _)| self.extent(*region)).unwrap_or_default()
+        common.or_else(|| written.find_map(|(region, _)| self.extent(*region))).unwrap_or_default()
     }
 
     fn extent(&self, region: Region) -> Option<vk::Extent2D> {
-        let [width, height] = self.image_shape(region)?.mip_size(subresources(region.range).base_mip_level);
+        let Shape::Image(shape) = self.shape(region) else { return None };
+        let [width, height] = shape.mip_size(subresources(region.range).base_mip_level);
         Some(vk::Extent2D { width, height })
     }
 
@@ -111,18 +129,20 @@ impl Recorder<'_, '_> {
                 .image_layout(usage.layout())
                 .load_op(load_op(usage.load().unwrap_or(Load::Keep)))
                 .clear_value(self.clear_value(region, Fill::Blank));
-            attachments.push(attachment.store_op(vk::AttachmentStoreOp::STORE));
+            attachments.push(attachment.store_op(store_op(usage.layout())));
         }
+        let ranges = || job.attachments().map(|(region, _)| subresources(region.range));
+        let layers = ranges().map(|range| range.layer_count).min().unwrap_or(1);
         let (device, commands) = (&self.device.raw, self.commands);
         let (width, height) = (area.extent.width, area.extent.height);
         let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
-        // SAFETY: see the recorder's note; a render pass was made for exactly these attachments, which have one size.
+        // SAFETY: see the recorder's note; a render pass was made for exactly these attachments, which all cover the area.
         unsafe {
             if let Some(render_pass) = render_pass {
                 let (views, clears): (Vec<_>, Vec<_>) =
                     attachments.iter().map(|it| (it.image_view, it.clear_value)).unzip();
                 let info = vk::FramebufferCreateInfo::default().render_pass(render_pass).attachments(&views);
-                let created = device.create_framebuffer(&info.width(width).height(height).layers(1), None);
+                let created = device.create_framebuffer(&info.width(width).height(height).layers(layers), None);
                 let framebuffer = self.device.own(&job.task.label.name, created)?;
                 let info = vk::RenderPassBeginInfo::default().render_pass(render_pass).framebuffer(*framebuffer);
                 let info = info.render_area(area).clear_values(&clears);
@@ -131,84 +151,17 @@ impl Recorder<'_, '_> {
             } else {
                 let (colors, depth): (Vec<_>, Vec<_>) =
                     attachments.into_iter().partition(|it| it.image_layout == Layout::COLOR_ATTACHMENT_OPTIMAL);
-                let info = vk::RenderingInfo::default().render_area(area).layer_count(1).color_attachments(&colors);
-                device.cmd_begin_rendering(commands, &depth.first().map_or(info, |depth| info.depth_attachment(depth)));
+                let mut info =
+                    vk::RenderingInfo::default().render_area(area).layer_count(layers).color_attachments(&colors);
+                if let Some(depth) = depth.first() {
+                    let has_stencil = ranges().any(|range| range.aspect_mask.contains(Aspects::STENCIL));
+                    info = if has_stencil { info.stencil_attachment(depth) } else { info }.depth_attachment(depth);
+                }
+                device.cmd_begin_rendering(commands, &info);
             }
             device.cmd_set_viewport(commands, 0, &[viewport]);
             device.cmd_set_scissor(commands, 0, &[area]);
         }
         Ok(())
-    }
-
-    /// Where an image keeps its tag is set out in shaders/tags.glsl.
-    fn clear_value(&self, region: Region, fill: Fill) -> vk::ClearValue {
-        let tag = u32::from(fill == Fill::Poison);
-        if self.is_depth(region) {
-            let depth = f32::from_bits(1f32.to_bits() - 255 * tag);
-            return vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil: 0 } };
-        }
-        vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.0, 0.0, tag as f32 / 255.0] } }
-    }
-
-    fn clear(&self, region: Region, fill: Fill) {
-        let (device, commands) = (&self.device.raw, self.commands);
-        // As indirect arguments, ones draw one vertex whose instance says "never written"; without the feature the
-        // first instance must be zero.
-        let word = u32::from(fill == Fill::Poison && self.device.capabilities().first_instance);
-        // SAFETY: see the recorder's note; each branch reads the member of the union that `clear_value` wrote.
-        unsafe {
-            if let Range::Bytes { offset, size } = region.range {
-                return device.cmd_fill_buffer(commands, self.buffer(region), offset, size, word);
-            }
-            let (image, layout, ranges) = (self.image(region), Usage::Clear.layout(), [subresources(region.range)]);
-            let value = self.clear_value(region, fill);
-            if self.is_depth(region) {
-                device.cmd_clear_depth_stencil_image(commands, image, layout, &value.depth_stencil, &ranges);
-            } else {
-                device.cmd_clear_color_image(commands, image, layout, &value.color, &ranges);
-            }
-        }
-    }
-
-    /// An image side is one mip, and a buffer beside it holds exactly that mip.
-    fn copy(&self, from: Region, to: Region) {
-        let (device, commands) = (&self.device.raw, self.commands);
-        let (from_layout, to_layout) = (Usage::CopySource.layout(), Usage::CopyDestination.layout());
-        let texels = |region: Region| {
-            let vk::ImageSubresourceRange { aspect_mask, base_mip_level, base_array_layer, layer_count, .. } =
-                subresources(region.range);
-            let layers =
-                vk::ImageSubresourceLayers { aspect_mask, mip_level: base_mip_level, base_array_layer, layer_count };
-            let extent = self.extent(region).unwrap_or_default().into();
-            vk::BufferImageCopy::default().image_subresource(layers).image_extent(extent)
-        };
-        // SAFETY: see the recorder's note; both sides of a copy are declared with one size.
-        unsafe {
-            match (from.range, to.range) {
-                (Range::Bytes { offset, size }, Range::Bytes { offset: dst_offset, .. }) => {
-                    let bytes = vk::BufferCopy { src_offset: offset, dst_offset, size };
-                    device.cmd_copy_buffer(commands, self.buffer(from), self.buffer(to), &[bytes]);
-                }
-                (Range::Bytes { .. }, Range::Image { .. }) => {
-                    device.cmd_copy_buffer_to_image(
-                        commands,
-                        self.buffer(from),
-                        self.image(to),
-                        to_layout,
-                        &[texels(to)],
-                    );
-                }
-                (Range::Image { .. }, Range::Bytes { .. }) => {
-                    let (image, buffer) = (self.image(from), self.buffer(to));
-                    device.cmd_copy_image_to_buffer(commands, image, from_layout, buffer, &[texels(from)]);
-                }
-                (Range::Image { .. }, Range::Image { .. }) => {
-                    let vk::BufferImageCopy { image_subresource: layers, image_extent, .. } = texels(from);
-                    let copy =
-                        vk::ImageCopy::default().src_subresource(layers).dst_subresource(layers).extent(image_extent);
-                    device.cmd_copy_image(commands, self.image(from), from_layout, self.image(to), to_layout, &[copy]);
-                }
-            }
-        }
     }
 }

@@ -3,11 +3,12 @@
 use super::runnable::RunnablePlan;
 use crate::error::Result;
 use crate::gpu::device::{Device, label_text};
+use crate::gpu::formats::TexelFormat;
 use crate::gpu::info::Capabilities;
 use crate::gpu::memory::{Description, Format, Memory};
 use crate::gpu::pipelines::{Pipeline, PipelineKey, Pipelines, Shaders};
 use crate::gpu::render_pass::{AttachmentKey, RenderPassKey};
-use crate::gpu::work::{Instrumentation, Job, Work};
+use crate::gpu::work::{Instrumentation, Job, Work, descriptor_type};
 use crate::sync::plan::{Barrier, Command, Pass, Plan, Region, ResourceId};
 use crate::sync::usage::Usage;
 use ash::vk;
@@ -127,15 +128,12 @@ pub fn pipeline_keys(runnable: &RunnablePlan) -> Vec<Option<PipelineKey>> {
             Work::Draw { raster, .. } => Shaders::Graphics {
                 raster,
                 formats: job.attachments().map(|(region, _)| formats[region.resource]).collect(),
+                writes_depth: job.attachments().any(|(_, usage)| matches!(usage, Usage::Depth(_))),
                 render_pass: render_pass_key(plan, pass, job, formats),
             },
-            Work::Clear(_) | Work::Copy | Work::Overlay => return None,
+            Work::Clear(_) | Work::Copy | Work::Transfer | Work::Overlay => return None,
         };
-        Some(PipelineKey {
-            shaders,
-            defines: defines(job, formats, capabilities),
-            descriptors: descriptors(job, formats),
-        })
+        Some(PipelineKey { shaders, defines: defines(job, formats, capabilities), descriptors: descriptors(job) })
     };
     plan.passes().zip(runnable.jobs()).map(|(pass, job)| key(pass, job)).collect()
 }
@@ -170,12 +168,8 @@ fn render_pass_key(
 }
 
 /// The instruments come first, and the pass's own bindings follow.
-fn descriptors(job: &Job, formats: &IndexVec<ResourceId, Format>) -> Vec<(u32, vk::DescriptorType)> {
-    let own = job.bound_uses().map(|(region, usage)| match usage {
-        Usage::Sampled(_) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
-        _ if formats[region.resource] == Format::UNDEFINED => vk::DescriptorType::STORAGE_BUFFER,
-        _ => vk::DescriptorType::STORAGE_IMAGE,
-    });
+fn descriptors(job: &Job) -> Vec<(u32, vk::DescriptorType)> {
+    let own = job.bound_uses().map(|(region, usage)| descriptor_type(region, usage).expect("the job's rules held"));
     let instruments = InstrumentBinding::needed_by(job).map(|it| (it as u32, vk::DescriptorType::STORAGE_BUFFER));
     instruments.chain((FIRST_OWN_BINDING..).zip(own)).collect()
 }
@@ -184,12 +178,9 @@ fn defines(job: &Job, formats: &IndexVec<ResourceId, Format>, capabilities: &Cap
     let mut defines = job.defines.clone();
     for (number, (binding, (region, usage))) in (FIRST_OWN_BINDING..).zip(job.bindings.iter().zip(job.bound_uses())) {
         defines.push((binding.macro_name.clone(), format!("{number}")));
-        let qualifier = match (usage.writes(), formats[region.resource]) {
-            (true, Format::R16G16B16A16_SFLOAT) => "rgba16f",
-            (true, Format::R8G8B8A8_UNORM) => "rgba8",
-            _ => continue,
-        };
-        defines.push((format!("{}_FORMAT", binding.macro_name), qualifier.into()));
+        let qualifier =
+            TexelFormat::of(formats[region.resource]).filter(|_| usage.writes()).and_then(|it| it.qualifier());
+        defines.extend(qualifier.map(|qualifier| (format!("{}_FORMAT", binding.macro_name), qualifier)));
     }
     for (name, is_set) in [
         ("WITH_TAGS", job.instrumentation.tags),

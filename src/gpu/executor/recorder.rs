@@ -8,9 +8,8 @@ use super::program::Program;
 use super::slot::Slot;
 use crate::error::Result;
 use crate::gpu::device::Device;
-use crate::gpu::memory::{ImageShape, Memory, Shape};
+use crate::gpu::memory::{Memory, Shape};
 use crate::gpu::swapchain::SwapchainImage;
-use crate::sync::masks::Aspects;
 use crate::sync::plan::Region;
 use ash::vk;
 use std::sync::Arc;
@@ -31,10 +30,6 @@ impl<'a, 'b> Recorder<'a, 'b> {
     /// `slot` must be idle and prepared for `program`, and `input` must suit it. Only `record_frame` may be called.
     pub unsafe fn new(program: &'a Arc<Program>, slot: &'a mut Slot, input: &'a mut FrameInput<'b>) -> Self {
         Self { device: &program.device, program, slot, input, commands: vk::CommandBuffer::null(), bound: None }
-    }
-
-    pub fn is_depth(&self, region: Region) -> bool {
-        self.image_shape(region).is_some_and(|shape| shape.aspects() == Aspects::DEPTH)
     }
 
     /// The memory and the copy that a region means in this frame, unless it is the swapchain's.
@@ -60,13 +55,9 @@ impl<'a, 'b> Recorder<'a, 'b> {
         }
     }
 
-    /// Absent for a buffer.
-    pub fn image_shape(&self, region: Region) -> Option<ImageShape> {
-        match self.locate(region).map(|(memory, _)| memory.description.shape) {
-            Some(Shape::Buffer { .. }) => None,
-            Some(Shape::Image(shape)) => Some(shape),
-            None => Some(self.swapchain_image().shape()),
-        }
+    pub fn shape(&self, region: Region) -> Shape {
+        let of_swapchain = || Shape::Image(self.swapchain_image().shape());
+        self.locate(region).map_or_else(of_swapchain, |(memory, _)| memory.description.shape)
     }
 
     fn swapchain_image(&self) -> &SwapchainImage {

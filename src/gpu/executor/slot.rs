@@ -130,14 +130,15 @@ impl Slot {
     }
 
     /// # Safety
-    /// The slot's last frame must be complete, and have written this many pairs.
-    pub unsafe fn timestamps(&self, pairs: usize) -> Result<Vec<[u64; 2]>> {
+    /// The slot's last frame must be complete, and have written this many pairs from pair `first` on.
+    pub unsafe fn timestamps(&self, first: usize, pairs: usize) -> Result<Vec<[u64; 2]>> {
         let mut stamps = vec![[0u64; 2]; pairs];
         if pairs > 0 {
             // The frame is complete, so the flag costs no wait; some drivers want it all the same.
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+            let (pool, first) = (*self.pools.queries, 2 * first as u32);
             // SAFETY: the caller's promise.
-            unsafe { self.device.raw.get_query_pool_results(*self.pools.queries, 0, stamps.as_flattened_mut(), flags) }
+            unsafe { self.device.raw.get_query_pool_results(pool, first, stamps.as_flattened_mut(), flags) }
                 .during("reading timestamps")?;
         }
         Ok(stamps)
@@ -147,7 +148,7 @@ impl Slot {
 impl FramePools {
     fn new(device: &Arc<Device>, slot: &str, spans: u32) -> Result<Self> {
         use vk::DescriptorType as Kind;
-        let sizes = [Kind::STORAGE_BUFFER, Kind::STORAGE_IMAGE, Kind::COMBINED_IMAGE_SAMPLER]
+        let sizes = [Kind::STORAGE_BUFFER, Kind::UNIFORM_BUFFER, Kind::STORAGE_IMAGE, Kind::COMBINED_IMAGE_SAMPLER]
             .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: spans * MAX_BINDINGS as u32 });
         let descriptors = vk::DescriptorPoolCreateInfo::default().max_sets(spans).pool_sizes(&sizes);
         let queries = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(2 * spans);

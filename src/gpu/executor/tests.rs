@@ -108,7 +108,7 @@ fn a_pass_that_would_make_an_invalid_call_is_refused() {
         (dispatch(Some([1, 65536, 1])), |_, _| vec![], Some("workgroups")),
         (Work::PerPixel { shader: "", size: [1, 1 << 20] }, |_, _| vec![], Some("workgroups")),
         (triangle, |_, image| vec![image.layer(0).color_attachment(Load::Clear)], Some("one mip")),
-        (triangle, |_, image| vec![image.mip(0).color_attachment(Load::Clear)], Some("one layer")),
+        (triangle, |_, image| vec![image.mip(0).color_attachment(Load::Clear)], None),
         (triangle, |_, image| vec![image.mip(0).layer(0).depth_attachment(Load::Clear)], Some("not made for")),
         (draw(4, Some([64, 1])), |buffer, image| vec![target(image), buffer.vertex_buffer()], None),
         (draw(4, Some([65, 1])), |buffer, image| vec![target(image), buffer.vertex_buffer()], Some("does not suit")),

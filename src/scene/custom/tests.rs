@@ -1,7 +1,7 @@
 use crate::engine::planning::steady_state;
 use crate::gpu::info::Capabilities;
-use crate::scene::Output;
 use crate::scene::frame::{Frame, Pixels};
+use crate::scene::{self, Output};
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use crate::sync::checker;
@@ -75,7 +75,7 @@ fn a_reader_of_more_images_than_it_can_bind_depends_on_all_and_samples_each_name
     assert_eq!(reads(&frame, "r").len(), 71);
     let bound = frame.jobs[71].bound_uses().map(|(region, _)| &*frame.resources[region.resource].description.name);
     let bound: Vec<_> = bound.collect();
-    assert!(bound.len() == 16 && bound.contains(&"y"), "{bound:?}");
+    assert!(bound.len() == 62 && bound.contains(&"y"), "{bound:?}");
 }
 
 #[test]
@@ -107,4 +107,70 @@ fn no_name_merges_two_things() {
     let passes: HashSet<_> = frame.jobs.iter().map(|job| &job.task.label.key).collect();
     let resources: HashSet<_> = frame.resources.iter().map(|declared| &declared.key).collect();
     assert_eq!([passes.len(), resources.len()], [frame.jobs.len(), frame.resources.len()]);
+}
+
+fn settings_of(text: &str) -> Settings {
+    Config::parse("my.toml", text).unwrap().over(Settings::default())
+}
+
+#[test]
+fn a_lighting_pass_binds_all_of_its_32_inputs() {
+    let names: Vec<_> = (0..32).map(|number| format!("i{number}")).collect();
+    let writer = format!("name = 'w', kind = 'compute', writes = {names:?}");
+    let frame = declared("none", &[&writer, &format!("name = 'r', kind = 'raster', reads = {names:?}")]);
+    assert_eq!([frame.jobs[0].bindings.len(), frame.jobs[1].bindings.len()], [32, 32]);
+}
+
+#[test]
+fn a_declared_resource_has_a_second_copy_only_for_last_frame() {
+    let copies = |declaration: &str, read: &str| {
+        let passes = format!("{{ name = 'r', reads = {read}, ~ }}, {{ name = 'w', writes = 'x', ~ }}");
+        let text =
+            format!("scene = 'none'\n{declaration}\npass = [{passes}]").replace('~', "kind = 'compute', work = 1");
+        let device = Capabilities::imagined(QueueLayout::Split);
+        scene::declare(&settings_of(&text), &device, &Output::default()).unwrap().resources[0].description.copies
+    };
+    let declaration = "image = [{ name = 'x' }]";
+    assert_eq!([copies("", "'x'"), copies(declaration, "'x'")], [2, 1]);
+    assert_eq!(copies(declaration, "{ name = 'x', last_frame = true }"), 2);
+}
+
+#[test]
+fn a_pass_runs_where_it_is_pinned_or_sent_if_the_device_allows() {
+    let queue = |keys: &str, setting: &str, device: &Capabilities| {
+        let image = "image = [{ name = 'x', size = '100x1000' }]";
+        let mut settings = settings_of(&format!("scene = 'none'\n{image}\npass = [{{ name = 'p', {keys} }}]"));
+        settings.assign(setting).unwrap();
+        let frame = scene::declare(&settings, device, &Output::default()).unwrap();
+        device.queues[frame.jobs[0].task.queue].name.to_string()
+    };
+    let [three, two] = [QueueLayout::Transfer, QueueLayout::Split].map(Capabilities::imagined);
+    let whole_mips = Capabilities { transfer_granularity: [0, 0], ..three.clone() };
+    for (keys, setting, device, expected) in [
+        ("kind = 'compute', work = 1, queue = 'compute'", "async=on", &three, "compute"),
+        ("kind = 'compute', work = 1, queue = 'graphics', async = true", "async=on", &three, "graphics"),
+        ("kind = 'copy', size = 4, queue = 'transfer'", "async=on", &three, "transfer"),
+        ("kind = 'copy', size = 4, queue = 'transfer'", "async=off", &three, "graphics"),
+        ("kind = 'copy', size = 4, queue = 'transfer'", "async=on", &two, "graphics"),
+        ("kind = 'copy', size = 4, queue = 'graphics'", "uploads=transfer", &three, "graphics"),
+        ("kind = 'copy', size = 4, async = true", "uploads=graphics", &three, "compute"),
+        ("kind = 'copy', to = 'x'", "uploads=transfer", &whole_mips, "transfer"),
+        ("kind = 'copy', to = 'x', size = 4", "uploads=transfer", &whole_mips, "graphics"),
+    ] {
+        assert_eq!(queue(keys, setting, device), expected, "{keys} with {setting}");
+    }
+}
+
+#[test]
+fn a_format_that_the_device_lacks_is_refused_by_name() {
+    let mut device = Capabilities::imagined(QueueLayout::One);
+    device.format_features = device.format_features.iter().map(|_| Default::default()).collect();
+    let settings = settings_of(
+        "image = [{ name = 'z', format = 'd24s8' }]\npass = [{ name = 'p', kind = 'raster', work = 1, depth = 'z' }]",
+    );
+    let refusal = scene::declare(&settings, &device, &Output::default()).err().unwrap().to_string();
+    assert_eq!(
+        refusal,
+        "pass `p`: this device cannot use D24_UNORM_S8_UINT as a depth attachment; give `z` another format"
+    );
 }

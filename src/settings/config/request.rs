@@ -1,9 +1,11 @@
-//! What a user asked for: a config file or a preset, and the command line's assignments over it.
+//! What a user asked for: a config file, a preset or a saved result, and the command line's assignments over it.
 
+use super::from_result;
 use super::read::ConfigFile;
 use crate::error::{Error, Result};
+use crate::file_kind::FileKind;
 use crate::settings::table::{Declaration, Settings};
-use crate::{files, spelling};
+use crate::spelling;
 use include_dir::{Dir, include_dir};
 use std::path::Path;
 
@@ -29,22 +31,33 @@ impl Config {
     pub fn load(file_or_preset: &Path) -> Result<Self> {
         let origin = file_or_preset.display().to_string();
         let preset = PRESETS.get_file(format!("{}.toml", origin.to_lowercase())).and_then(|file| file.contents_utf8());
-        let text = match preset {
-            Some(text) if !file_or_preset.is_file() => text.into(),
-            _ if file_or_preset.exists() || origin.contains(['.', '/', '\\']) => files::read_text(file_or_preset)?,
-            _ => return Err(Error::Input(spelling::unknown("file or preset", &origin, preset_names()))),
-        };
-        Self::parse(&origin, &text)
+        match preset {
+            Some(text) if !file_or_preset.is_file() => Self::parse(&origin, text),
+            // A recording that is to serve as a config must be turned into one ahead of this, which refuses it.
+            _ if file_or_preset.exists() || origin.contains(['.', '/', '\\']) => {
+                FileKind::Config.read(file_or_preset, |text| match text.trim_start().starts_with('{') {
+                    true => Self::of_file(&origin, from_result::read(&origin, text)),
+                    false => Self::parse(&origin, text),
+                })
+            }
+            _ => Err(Error::Input(spelling::unknown("file or preset", &origin, preset_names()))),
+        }
     }
 
+    /// Code that makes a frame fills in [`Settings`] and parses their [`super::to_toml`], which checks them.
     pub fn parse(origin: &str, text: &str) -> Result<Self> {
-        let file = ConfigFile::parse(origin, text).map_err(Error::Input)?;
+        Self::of_file(origin, ConfigFile::parse(origin, text))
+    }
+
+    fn of_file(origin: &str, file: Result<ConfigFile, String>) -> Result<Self> {
+        let file = file.map_err(|cause| Error::Input(spelling::one_line(&cause)))?;
         Ok(Self { origin: Some(origin.into()), merged: file.clone(), file, assigned_keys: Vec::new() })
     }
 
     /// Adds `KEY=VALUE`, which overrides all that came before.
     pub fn assign(&mut self, assignment: &str) -> Result<()> {
-        let mut settings = Settings { passes: std::mem::take(&mut self.merged.passes), ..Settings::default() };
+        let (passes, resources) = (std::mem::take(&mut self.merged.passes), std::mem::take(&mut self.merged.resources));
+        let mut settings = Settings { passes, resources, ..Settings::default() };
         let assigned = settings.assign(assignment);
         let declared = assignment.split_once('=').and_then(|(key, _)| Declaration::find(key).ok());
         if let (Ok(()), Some(declared)) = (&assigned, declared) {
@@ -52,7 +65,7 @@ impl Config {
             self.merged.values.push((declared.key, declared.get(&settings)));
             self.assigned_keys.push(declared.key);
         }
-        self.merged.passes = settings.passes;
+        (self.merged.passes, self.merged.resources) = (settings.passes, settings.resources);
         assigned
     }
 

@@ -31,7 +31,7 @@ impl ConfigSaver {
     pub fn save(&mut self, path: &Path, running: &Settings, device: &Capabilities) -> Result<()> {
         let (output, name) = (OutputFile::prepare(path)?, path.display().to_string());
         if !path.exists() {
-            return output.replace(write::whole(&self.without_substitutes(running, device)).as_bytes());
+            return output.replace(write::to_toml(&self.without_substitutes(running, device)).as_bytes());
         }
         let refusal = |why| Error::Input(format!("{name} was left as it is; choose another name. {why}"));
         let origin = self.config.origin.as_ref().and_then(|origin| Path::new(origin).canonicalize().ok());
@@ -86,14 +86,16 @@ impl ConfigSaver {
         }
 
         let wanted = self.wanted_passes(running);
-        let shape = |pass: &CustomPass| (pass.name.clone(), pass.reads.clone(), pass.writes.clone());
-        if file.passes.is_empty() && !is_origin {
-            write::add_passes(&mut document, &wanted);
-        } else if file.passes.iter().map(shape).eq(wanted.iter().map(shape)) {
+        let shape = |pass: &CustomPass| (pass.name.clone(), pass.uses.clone());
+        if file.passes.is_empty() && file.resources.is_empty() && !is_origin {
+            write::add_tables(&mut document, &wanted, &running.resources);
+        } else if file.passes.iter().map(shape).eq(wanted.iter().map(shape))
+            && (is_origin || file.resources == running.resources)
+        {
             let passes = if is_origin { self.with_changes(&file.passes, &wanted)? } else { wanted };
             write::update_passes(&mut document, &file.passes, &passes);
         } else {
-            return Err("It has other passes than those that are running.".into());
+            return Err("It has other passes or resources than those that are running.".into());
         }
         // toml_edit ends every line with a line feed alone.
         let updated = document.to_string();

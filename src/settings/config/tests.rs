@@ -1,6 +1,7 @@
 use super::{Config, ConfigSaver, write};
 use crate::error::Result;
 use crate::gpu::info::Capabilities;
+use crate::settings::resources::CustomShape;
 use crate::settings::{DECLARATIONS, Domain, Settings};
 use crate::sync::strategy::QueueLayout;
 use fastrand::Rng;
@@ -43,7 +44,7 @@ fn a_wrong_file_is_named_with_its_line_and_its_cause() {
         (format!("{pass}events = 'on'"), "my.toml:5: `events` is a setting"),
         (format!("{pass}writes = ['fog']\nreads = ['fgo']"), "did you mean `fog`?"),
         (format!("{pass}count = 1001"), "from 1 to 1000"),
-        ("[[pass]]\nname = 0x".into(), "my.toml:2: this number is incomplete"),
+        ("[[pass]]\nname = 0x\nkind = 'copy'".into(), "my.toml:2: this number is incomplete"),
         ("particles = 1.000".into(), "my.toml:1: particles is a whole number"),
         ("\n[[pass]]\nname = 'a'\nkind = 'compute'".into(), "my.toml:2: pass `a`: it has no `cost_ms`"),
         (format!("{pass}{pass}"), "two passes have this name"),
@@ -56,7 +57,7 @@ fn a_wrong_file_is_named_with_its_line_and_its_cause() {
 
 #[test]
 fn a_version_1_file_keeps_its_meaning() {
-    let saved = write::whole(&read(VERSION_1).unwrap());
+    let saved = write::to_toml(&read(VERSION_1).unwrap());
     for line in VERSION_1.lines().filter(|line| !line.starts_with('#')) {
         assert!(saved.lines().any(|kept| kept == line), "{line}");
     }
@@ -67,7 +68,7 @@ fn any_settings_survive_a_file_and_a_list_of_changes() {
     let mut random = Rng::with_seed(8);
     for _ in 0..200 {
         let (settings, mut other) = (random_settings(&mut random), random_settings(&mut random));
-        assert_eq!(read(&write::whole(&settings)).unwrap(), settings);
+        assert_eq!(read(&write::to_toml(&settings)).unwrap(), settings);
         settings.changes_from(&other).iter().for_each(|change| other.assign(change).unwrap());
         assert_eq!(other, settings);
     }
@@ -90,7 +91,7 @@ fn a_cost_that_a_person_wrote_stands_over_the_work_beside_it() {
 #[test]
 fn saved_work_holds_until_the_kind_the_bound_or_the_cost_is_edited() {
     assert_eq!(work_of(VERSION_1), Some(40));
-    let saved = write::whole(&read(&VERSION_1.replace("async = \"on\"", "async = \"off\"")).unwrap());
+    let saved = write::to_toml(&read(&VERSION_1.replace("async = \"on\"", "async = \"off\"")).unwrap());
     assert_eq!(work_of(&saved), Some(40));
     assert_eq!(work_of(&saved.replace("cost_ms = 0.5", "cost_ms = '0.50'")), Some(40));
     assert_eq!(work_of(&saved.replace("count = 2", "count = 3")), Some(40));
@@ -107,9 +108,9 @@ fn any_name_can_be_assigned_to_and_saved() {
         let mut config = Config::parse("my.toml", &text).unwrap();
         config.assign(&format!("pass.{name}.cost_ms=2")).unwrap();
         let settings = config.over(Settings::default());
-        assert_eq!((&*settings.passes[0].name, &*settings.passes[0].writes[0]), (name, name));
+        assert_eq!((&*settings.passes[0].name, &*settings.passes[0].uses[0].resource), (name, name));
         assert_eq!(settings.passes[0].cost_ms, 2.0);
-        assert_eq!(read(&write::whole(&settings)).unwrap(), settings);
+        assert_eq!(read(&write::to_toml(&settings)).unwrap(), settings);
     }
 }
 
@@ -155,7 +156,7 @@ fn replace(text: &str, loaded: Option<&str>, options: &[&str], clicks: &[&str]) 
     options.iter().for_each(|option| config.assign(option).unwrap());
     let calibrate = |settings: &mut Settings| {
         settings.sim_work.get_or_insert(77);
-        settings.passes.iter_mut().for_each(|pass| pass.work = pass.work.or(Some(555)));
+        settings.passes.iter_mut().filter(|pass| pass.has_cost()).for_each(|pass| pass.work = pass.work.or(Some(555)));
     };
     let mut running = config.over(Settings::default()).in_effect(&device).0;
     calibrate(&mut running);
@@ -248,7 +249,7 @@ fn a_damaged_file_is_refused_with_a_place_or_read_to_settings_that_can_be_saved(
         let text = damaged(&mut random);
         match read(&text) {
             Ok(mut settings) => {
-                assert_eq!(read(&write::whole(&settings)).unwrap().entries(), settings.entries(), "{text}");
+                assert_eq!(read(&write::to_toml(&settings)).unwrap().entries(), settings.entries(), "{text}");
                 let (saved, after) = replace(&text, None, &[], &["lights=9"]);
                 saved.unwrap();
                 settings.lights = 9;
@@ -271,4 +272,86 @@ fn a_new_file_gets_what_was_asked_for_and_not_what_this_device_runs_instead() {
     assert!(!running.use_async);
     ConfigSaver::new(config, &running).save(&path, &running, &device).unwrap();
     assert_eq!(read(&fs::read_to_string(path).unwrap()).unwrap(), asked);
+}
+
+const EVERY_USE: &str = include_str!("../../../tests/gpu/correctness/every-use.toml");
+
+#[test]
+fn resources_uses_and_copies_survive_saving() {
+    let settings = read(EVERY_USE).unwrap();
+    assert_eq!(read(&write::to_toml(&settings)).unwrap(), settings);
+    assert_eq!(replace(EVERY_USE, None, &[], &[]).1, EVERY_USE);
+    assert_eq!(read(&replace("scene = 'none'\n", Some(EVERY_USE), &[], &[]).1).unwrap().resources, settings.resources);
+    let resized = EVERY_USE.replace("\"1 MB\"", "8");
+    assert!(
+        replace(&resized, Some(EVERY_USE), &[], &[]).0.unwrap_err().to_string().contains("other passes or resources")
+    );
+
+    let with_cost = replace(EVERY_USE, None, &[], &["pass.streaming.cost_ms=2"]).1;
+    let pass = read(&with_cost).unwrap().passes.remove(1);
+    assert_eq!((pass.cost_ms, pass.bytes), (2.0, None));
+    let pass = read(&replace(&with_cost, None, &[], &["pass.streaming.size=3k"]).1).unwrap().passes.remove(1);
+    assert_eq!((pass.cost_ms, pass.bytes), (0.0, Some(3000)));
+}
+
+#[test]
+fn sizes_are_read_as_people_write_them() {
+    let shape = |table: &str, size: &str| {
+        read(&format!("{table} = [{{ name = 'x', size = {size} }}]")).map(|it| it.resources[0].shape)
+    };
+    for (size, bytes) in [("20", 20), ("'64k'", 64_000), ("'1.5 MB'", 3 << 19), ("'2gib'", 2 << 30), ("'12 bytes'", 12)]
+    {
+        assert_eq!(shape("buffer", size).unwrap(), CustomShape::Buffer { bytes });
+    }
+    for size in ["0", "1.5", "1.000", "'1.000 MB'", "'1,5 MB'", "'2 TB'", "-4", "'8x8'"] {
+        assert!(shape("buffer", size).is_err(), "{size}");
+    }
+    for size in ["0.5", "'1/2'", "'50 %'", "'960X540'", "[960, 540]"] {
+        let CustomShape::Image { size, .. } = shape("image", size).unwrap() else { panic!() };
+        assert_eq!(size.in_frame([1920, 1080]), [960, 540]);
+    }
+    assert!(["2048", "0", "'1/0'", "'0x4'"].iter().all(|size| shape("image", size).is_err()));
+}
+
+#[test]
+fn a_wrong_resource_or_use_is_named_with_its_line_and_its_cause() {
+    let resources = "buffer = [{ name = 'b', size = 4 }]\n\
+        image = [{ name = 'i', mips = 2 }, { name = 'z', format = 'd32' }, { name = 'c', format = 'bc1' }]\n";
+    let cases = [
+        ("raster", "indirect = 'i'", "6: pass `p`: `i` in `indirect`: this key takes a buffer"),
+        ("raster", "sampled = [\n'i',\n'b']", "8: pass `p`: `b` in `sampled`: this key takes an image"),
+        ("raster", "depth = 'new'", "with a depth format"),
+        ("raster", "color = 'z'", "goes in `depth`"),
+        ("raster", "colour = 'c'", "only be sampled and copied"),
+        ("raster", "depth = 'z'\ndepth_test = 'z'", "7: pass `p`: `z` in `depth_test`: a pass has one depth"),
+        ("raster", "color = 'i'\nstorage = { name = 'i', mip = 0 }", "writes it twice"),
+        ("raster", "reads = { name = 'i', mip = 2 }", "no mip 2 among its 2 mips"),
+        ("raster", "reads = { name = 'b', layer = 0 }", "no mips or layers"),
+        ("raster", "reads = { name = 'i', mips = 1 }", "did you mean `mip`?"),
+        ("raster", "depht_test = 'z'", "did you mean `depth_test`?"),
+        ("raster", "queue = 'compute'", "3: pass `p`: a raster pass cannot be pinned"),
+        ("raster", "to = 'b'", "only a copy pass"),
+        ("compute", "writes = 'z'", "depth cannot be a storage image"),
+        ("compute", "index = 'b'", "only a raster pass"),
+        ("compute", "writes = { name = 'i', last_frame = true }", "can only be read"),
+        ("compute", "size = 4", "6: a copy pass may have a `size` in place of"),
+        ("copy", "from = 'i'\nto = 'c'", "cannot turn R16G16B16A16_SFLOAT into BC1_RGBA_UNORM_BLOCK"),
+        ("copy", "from = 'b'\nto = 'b'", "cannot write what it reads"),
+        ("copy", "from = ['b', 'c']\nto = 'i'", "one for each"),
+        ("copy", "to = 'z'\nqueue = 'transfer'", "only the graphics queue can copy depth"),
+    ];
+    let cases = cases.map(|(kind, keys, cause)| {
+        (format!("{resources}[[pass]]\nname = 'p'\nkind = '{kind}'\n{keys}\nwork = 1"), cause)
+    });
+    let of_resources = [
+        ("\n[[buffer]]\nname = 'b'", "2: this buffer has no `size`"),
+        ("[[image]]\nname = 'i'\nformat = 'rgba16ff'", "3: unknown format `rgba16ff`; did you mean `rgba16f`?"),
+        ("[[image]]\nname = 'i'\nsize = '8x8'\nmips = 5", "1: image `i`: its size allows 4 mips, not 5"),
+        ("[[buffer]]\nname = 'x'\nsize = 4\n[[image]]\nname = 'x'", "4: image `x`: two resources"),
+        ("[image]\nname = 'i'", "double brackets"),
+    ];
+    for (text, expected) in cases.into_iter().chain(of_resources.map(|(text, cause)| (text.into(), cause))) {
+        let message = read(&text).unwrap_err().to_string();
+        assert!(message.starts_with("my.toml:") && message.contains(expected), "{message}");
+    }
 }

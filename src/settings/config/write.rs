@@ -1,34 +1,68 @@
 //! Writes config files: a new one whole, and a user's own with only the changed values touched.
 
-use super::read::{VERSION, WORK_FOR};
+use super::read::VERSION;
+use super::tables::WORK_FOR;
 use crate::settings::custom::CustomPass;
 use crate::settings::names::NameList;
+use crate::settings::resources::{CustomResource, CustomUse, UseKey};
 use crate::settings::table::{DECLARATIONS, Declaration, Settings};
 use crate::settings::value::{Domain, Stored};
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
+use strum::VariantNames;
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 /// A config file that gives these very settings on any device.
-pub fn whole(settings: &Settings) -> String {
+pub fn to_toml(settings: &Settings) -> String {
     let mut document = DocumentMut::new();
     set(document.as_table_mut(), "version", VERSION);
     DECLARATIONS.iter().for_each(|declared| set(document.as_table_mut(), declared.key, &declared.get(settings)));
-    add_passes(&mut document, &settings.passes);
+    add_tables(&mut document, &settings.passes, &settings.resources);
     document.to_string()
 }
 
-/// Adds `[[pass]]` tables to a document that has no passes yet.
-pub fn add_passes(document: &mut DocumentMut, passes: &[CustomPass]) {
-    let table = |pass: &CustomPass| {
-        let mut table = Table::from_iter([("name", &pass.name)]);
-        for (field, value) in pass.fields() {
-            if field == "work" { set_work(&mut table, pass) } else { set(&mut table, field, &value) }
+/// Adds the tables of these passes and resources to a document that has none yet.
+pub fn add_tables(document: &mut DocumentMut, passes: &[CustomPass], resources: &[CustomResource]) {
+    let of_kind = |kind| resources.iter().filter(|it| it.shape.table() == kind).map(resource_table).collect();
+    let passes: ArrayOfTables = passes.iter().map(pass_table).collect();
+    for (key, tables) in [("buffer", of_kind("buffer")), ("image", of_kind("image")), ("pass", passes)] {
+        if !tables.is_empty() {
+            document.insert(key, tables.into());
         }
-        table.extend([("reads", Array::from_iter(&pass.reads)), ("writes", Array::from_iter(&pass.writes))]);
-        table
-    };
-    if !passes.is_empty() {
-        document.insert("pass", passes.iter().map(table).collect::<ArrayOfTables>().into());
     }
+}
+
+fn resource_table(resource: &CustomResource) -> Table {
+    let mut table = Table::from_iter([("name", &resource.name)]);
+    resource.shape.fields().iter().for_each(|(field, value)| set(&mut table, field, value));
+    table
+}
+
+fn pass_table(pass: &CustomPass) -> Table {
+    let mut table = Table::from_iter([("name", &pass.name)]);
+    for (field, value) in pass.fields() {
+        if field == "work" { set_work(&mut table, pass) } else { set(&mut table, field, &value) }
+    }
+    for &key in UseKey::VARIANTS {
+        let list: Array = pass.uses.iter().filter(|used| key.parse() == Ok(used.key)).map(use_value).collect();
+        if !list.is_empty() || ["reads", "writes"].contains(&key) {
+            table.insert(key, list.into());
+        }
+    }
+    table
+}
+
+/// A name alone, or a table if there is more to say.
+fn use_value(used: &CustomUse) -> Value {
+    let index = |index: Option<u32>| index.map(|index| Value::from(i64::from(index)));
+    let details = [
+        ("name", Some(Value::from(&used.resource))),
+        ("mip", index(used.mip)),
+        ("layer", index(used.layer)),
+        ("last_frame", used.last_frame.then(|| true.into())),
+        ("clear", used.clear.then(|| true.into())),
+        ("stage", used.in_vertex_shader.then(|| "vertex".into())),
+    ];
+    let table: InlineTable = details.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
+    if table.len() > 1 { table.into() } else { Value::from(&used.resource) }
 }
 
 /// Turns the document's passes, which must have the same names, from `old` into `new`.
@@ -38,6 +72,11 @@ pub fn update_passes(document: &mut DocumentMut, old: &[CustomPass], new: &[Cust
         for (field, value) in new.fields().filter(|(field, _)| *field != "work").filter(changed) {
             set(table, field, &value);
         }
+        // A copy's size and its cost take each other's place.
+        let is_gone =
+            |key: &str| old.fields().any(|(it, _)| spells(key, it)) && new.fields().all(|(it, _)| !spells(key, it));
+        let gone: Vec<_> = table.iter().map(|(key, _)| key.to_string()).filter(|key| is_gone(key)).collect();
+        gone.iter().for_each(|key| drop(table.remove(key)));
         // Work that the first release saved gains its `work_for` here, so that a later edit of the cost takes effect.
         if new.work.is_some() || old.work.is_some() {
             set_work(table, new);
@@ -81,11 +120,14 @@ fn list_of(names: &[String]) -> Value {
     list.into()
 }
 
+fn spells(spelled: &str, key: &str) -> bool {
+    spelled.trim().replace('-', "_").to_lowercase() == key
+}
+
 /// A key that is there keeps its place, its spelling and its comments, and a switch that was a boolean stays one.
 pub fn set(table: &mut dyn TableLike, key: &str, text: &str) {
-    let is_key = |spelled: &str| spelled.trim().replace('-', "_").to_lowercase() == key;
-    let old = table.iter_mut().filter(|(spelled, _)| is_key(spelled.get())).last();
     let (is_list, list) = (Declaration::find(key).is_ok_and(|it| it.domain == Domain::Names), NameList::parse(text));
+    let old = table.iter_mut().filter(|(spelled, _)| spells(spelled.get(), key)).last();
     let mut new = match (text.parse::<i64>(), text.parse::<f64>()) {
         _ if let Some(names) = list.names().filter(|_| is_list) => list_of(names),
         (Ok(count), _) => Value::from(count),

@@ -59,7 +59,8 @@ pub fn subresource_uses(graph: &Graph, task: &Task) -> Vec<SubresourceUse> {
                 layout: layout_for(range, usage),
                 needs_contents: false,
                 writes: false,
-                attachment: usage.load().is_some(),
+                // A subpass dependency would show a read-only attachment to this pass alone, and not to later readers.
+                attachment: usage.load().is_some() && usage.writes(),
             });
             used.scope = used.scope | usage.scope();
             used.group_scope = used.scope;

@@ -21,7 +21,9 @@ pub fn trial(run: Run, frames: usize, settings: &str) -> Trial {
     let folder = tempfile::tempdir().unwrap();
     let [plans, picture] = ["plans.json", "picture.png"].map(|name| folder.path().join(name));
     let argument = |word: &str| match word {
-        "own-passes" => format!("--config={}/tests/gpu/correctness/own-passes.toml", env!("CARGO_MANIFEST_DIR")),
+        "own-passes" | "every-use" => {
+            format!("--config={}/tests/gpu/correctness/{word}.toml", env!("CARGO_MANIFEST_DIR"))
+        }
         _ if word.starts_with("--") => word.into(),
         _ if word.contains(':') => format!("--at={word}"),
         _ => format!("--set={word}"),

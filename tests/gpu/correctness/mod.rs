@@ -1,6 +1,7 @@
 //! Every strategy is correct and makes the calls that it claims to, and every fault is caught.
 
 mod calls;
+mod declared;
 mod faults;
 mod instruments;
 mod lab;
