@@ -200,7 +200,7 @@ mod tests {
 
     #[test]
     fn a_format_goes_by_any_of_its_names_and_keeps_its_tag_where_there_is_room() {
-        let rows: [(&str, Format, Option<&str>, TagPlace, &[u8]); 9] = [
+        let rows: [(_, _, _, _, &[u8]); 9] = [
             ("rgba16f", Format::R16G16B16A16_SFLOAT, Some("rgba16f"), TagPlace::Alpha, &[0, 0x3c].repeat(4)),
             ("VK_FORMAT_B8G8R8A8_SRGB", Format::B8G8R8A8_SRGB, None, TagPlace::Alpha, &[255; 4]),
             ("rg16_snorm", Format::R16G16_SNORM, Some("rg16_snorm"), TagPlace::Red, &[255, 127, 255, 127]),

@@ -104,7 +104,7 @@ impl JobRules<'_> {
                     };
                     let fits = size >= job.indirect_offset + needed as u64;
                     require(
-                        (offset + job.indirect_offset) % WORD == 0 && fits,
+                        (offset + job.indirect_offset).is_multiple_of(WORD) && fits,
                         "indirect arguments are misaligned or short",
                     )
                 }

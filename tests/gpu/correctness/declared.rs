@@ -36,35 +36,45 @@ fn every_use_makes_its_real_call_and_is_clean_through_random_switches() {
     }
 }
 
-/// One writer on a queue that is held back, and a reader that does not wait for it.
+/// How many wrong tags a frame of these passes finds, which must check some.
+fn wrong_tags(hold: Hold, resource: &str, passes: [&str; 2], options: &str) -> u64 {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = format!(
+        "scene = 'none'\n{resource}\npass = [{{ name = 'w', {} }}, {{ name = 'r', {} }}]",
+        passes[0], passes[1]
+    );
+    fs::write(&file, &text).unwrap();
+    let settings = format!("--config={} sharing=concurrent {options}", file.path().display());
+    let tags = &trial(lab().layout(Layout::Transfer).hold(hold), 8, &settings).outcome.json["tags"];
+    assert!(tags["checked"].as_u64() > Some(0), "{text}");
+    tags["stale"].as_u64().unwrap()
+}
+
 #[test]
-fn tags_catch_a_stale_read_through_every_kind_of_use() {
-    let buffer = "buffer = [{ name = 'x', size = 4 }]";
-    let image = |format: &str| format!("image = [{{ name = 'x', format = '{format}', mips = 2, layers = 2 }}]");
-    let mut cases: Vec<_> =
-        ["indirect", "index", "vertex", "uniform", "storage"].map(|key| (buffer.to_string(), "raster", key)).into();
-    cases.push((buffer.into(), "compute", "indirect"));
-    cases.extend(["r8", "r16i", "r11f_g11f_b10f"].map(|format| (image(format), "raster", "storage_read")));
-    cases.push((image("rgba32f"), "compute", "storage_read"));
+fn tags_catch_a_stale_buffer_through_every_kind_of_use() {
+    let writers = [
+        ("kind = 'copy', queue = 'transfer', to = 'x'", Hold::Transfer),
+        ("kind = 'compute', work = 1, queue = 'compute', writes = 'x'", Hold::Compute),
+    ];
+    let draws = ["indirect", "index", "vertex", "uniform", "storage_read"].map(|key| ("raster", key));
+    for ((kind, key), (writer, hold)) in draws.into_iter().chain([("compute", "indirect")]).zip(writers.repeat(3)) {
+        let passes = [writer, &format!("kind = '{kind}', work = 1, {key} = 'x'")];
+        let stale = |fault| wrong_tags(hold, "buffer = [{ name = 'x', size = 4 }]", passes, fault) > 0;
+        assert_eq!([stale(""), stale("--break=drop-wait=x,w,r")], [false, true], "{passes:?}");
+    }
+}
+
+/// The GPU is spared a dropped wait for an image, so here the writer's shaders stamp the tag of an earlier frame.
+#[test]
+fn tags_catch_a_stale_image_in_every_kind_of_format() {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("frame.toml");
-    for (number, (resource, kind, key)) in cases.iter().enumerate() {
-        let (writer, hold) = match number % 2 {
-            // The GPU is never given a wrong layout, so an image races only between two storage uses.
-            0 if resource == buffer => ("kind = 'copy', queue = 'transfer'", Hold::Transfer),
-            _ => ("kind = 'compute', work = 1, queue = 'compute'", Hold::Compute),
-        };
-        let passes = format!(
-            "{{ name = 'w', {writer}, writes = 'x' }}, {{ name = 'r', kind = '{kind}', work = 1, {key} = 'x' }}"
-        );
-        fs::write(&path, format!("scene = 'none'\n{resource}\npass = [{passes}]")).unwrap();
-        let wrong_tags = |fault: &str| {
-            let settings = format!("--config={} sharing=concurrent image_sharing=concurrent {fault}", path.display());
-            let tags = &trial(lab().layout(Layout::Transfer).hold(hold), 8, &settings).outcome.json["tags"];
-            assert!(tags["checked"].as_u64() > Some(0), "{resource} {passes}");
-            tags["stale"].as_u64().unwrap()
-        };
-        assert_eq!((wrong_tags(""), wrong_tags("--break=drop-wait=x,w,r").min(1)), (0, 1), "{resource} {passes}");
+    let tags = include_str!("../../../shaders/tags.glsl").replace("STAMP frame.tag", "STAMP (frame.tag - 1u)");
+    fs::write(folder.path().join("tags.glsl"), tags).unwrap();
+    for format in ["rgba8_srgb", "r8", "r16i", "r11f_g11f_b10f", "d16"] {
+        let image = format!("image = [{{ name = 'x', format = '{format}' }}]");
+        let passes = ["kind = 'raster', work = 1, writes = 'x'", "kind = 'compute', work = 1, reads = 'x'"];
+        let stale = |options: &str| wrong_tags(Hold::Compute, &image, passes, options);
+        assert_eq!([stale(""), stale(&format!("--shader-dir={}", folder.path().display()))], [0, 8 * 48], "{format}");
     }
 }
 
