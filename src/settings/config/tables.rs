@@ -20,7 +20,7 @@ type KeyedNodes<'a> = Vec<(String, &'a Node<'a>)>;
 
 /// A pass, and the byte at which each of its uses begins.
 pub fn read_pass(table: &Node, file_has_version: bool) -> Result<(CustomPass, Vec<usize>), Complaint> {
-    let mut entries = entries_of(table, "pass", &["name", "kind"])?;
+    let mut entries = entries_of(table, "pass")?;
     entries.sort_by_key(|(key, _)| key == "work");
     let (mut pass, mut work_for, mut uses) = (CustomPass::default(), None, Vec::new());
     for (key, value) in &entries {
@@ -41,6 +41,7 @@ pub fn read_pass(table: &Node, file_has_version: bool) -> Result<(CustomPass, Ve
             }
         }
     }
+    require(table, "pass", &["name", "kind"])?;
     let states = |wanted: &&str| entries.iter().any(|(key, _)| key == wanted);
     if let Some((_, size)) = entries.iter().find(|(key, _)| key == "size")
         && (states(&"cost_ms") || pass.bytes.is_none())
@@ -74,7 +75,7 @@ pub fn read_resource(kind: &str, table: &Node) -> Result<CustomResource, Complai
         _ => (CustomShape::PLAIN_IMAGE, &["name"][..]),
     };
     let mut resource = CustomResource { name: String::new(), shape };
-    for (key, value) in entries_of(table, kind, needed)? {
+    for (key, value) in entries_of(table, kind)? {
         let text = match (key.as_str(), value.get_ref()) {
             ("name", _) => {
                 resource.name = name(value)?;
@@ -88,7 +89,7 @@ pub fn read_resource(kind: &str, table: &Node) -> Result<CustomResource, Complai
         let refusal = |problem| (value.span().start, misplaced(&key).filter(|_| key != "size").unwrap_or(problem));
         resource.shape.set(&key, &text).map_err(refusal)?;
     }
-    Ok(resource)
+    require(table, kind, needed).map(|()| resource)
 }
 
 /// A name alone, or a table that says more.
@@ -97,7 +98,7 @@ fn read_use(key: UseKey, entry: &Node) -> Result<CustomUse, Complaint> {
         return Ok(CustomUse::new(key, name(entry)?));
     }
     let mut used = CustomUse::new(key, "");
-    for (key, value) in entries_of(entry, "resource", &["name"])? {
+    for (key, value) in entries_of(entry, "entry")? {
         let here = |problem| (value.span().start, problem);
         let normal = |domain: Domain| domain.normalize(&key, &scalar(value)?).map_err(here);
         match key.as_str() {
@@ -116,23 +117,21 @@ fn read_use(key: UseKey, entry: &Node) -> Result<CustomUse, Complaint> {
             }
         }
     }
-    Ok(used)
+    require(entry, "entry", &["name"]).map(|()| used)
 }
 
-/// A table's values by their keys, in one spelling. It must have the `needed` ones.
-fn entries_of<'a>(table: &'a Node<'a>, what: &str, needed: &[&str]) -> Result<KeyedNodes<'a>, Complaint> {
-    let start = table.span().start;
-    let entries = table.get_ref().as_table().ok_or((start, format!("each {what} is a [[{what}]] table")))?;
-    let entries: KeyedNodes =
-        entries.iter().map(|(key, value)| (key.get_ref().trim().to_lowercase().replace('-', "_"), value)).collect();
-    match needed.iter().find(|needed| entries.iter().all(|(key, _)| key != *needed)) {
-        Some(missing) => {
-            let keys = entries.iter().map(|(key, _)| (key, key));
-            let slip = spelling::nearest(missing, keys).map(|slip| format!("; is `{slip}` meant to be it?"));
-            Err((start, format!("this {what} has no `{missing}`{}", slip.unwrap_or_default())))
-        }
-        None => Ok(entries),
-    }
+/// A table's values by their keys, in one spelling.
+fn entries_of<'a>(table: &'a Node<'a>, what: &str) -> Result<KeyedNodes<'a>, Complaint> {
+    let entries =
+        table.get_ref().as_table().ok_or((table.span().start, format!("each {what} is a [[{what}]] table")))?;
+    Ok(entries.iter().map(|(key, value)| (key.get_ref().trim().to_lowercase().replace('-', "_"), value)).collect())
+}
+
+/// This comes after the keys that are there, one of which may be a misspelling of what is missing.
+fn require(table: &Node, what: &str, needed: &[&str]) -> Result<(), Complaint> {
+    let entries = entries_of(table, what)?;
+    let missing = needed.iter().find(|needed| entries.iter().all(|(key, _)| key != *needed));
+    missing.map_or(Ok(()), |missing| Err((table.span().start, format!("this {what} has no `{missing}`"))))
 }
 
 fn misplaced(key: &str) -> Option<String> {

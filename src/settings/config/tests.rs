@@ -44,7 +44,7 @@ fn a_wrong_file_is_named_with_its_line_and_its_cause() {
         (format!("{pass}events = 'on'"), "my.toml:5: `events` is a setting"),
         (format!("{pass}writes = ['fog']\nreads = ['fgo']"), "did you mean `fog`?"),
         (format!("{pass}count = 1001"), "from 1 to 1000"),
-        ("[[pass]]\nname = 0x\nkind = 'copy'".into(), "my.toml:2: this number is incomplete"),
+        ("[[pass]]\nname = 0x".into(), "my.toml:2: this number is incomplete"),
         ("particles = 1.000".into(), "my.toml:1: particles is a whole number"),
         ("\n[[pass]]\nname = 'a'\nkind = 'compute'".into(), "my.toml:2: pass `a`: it has no `cost_ms`"),
         (format!("{pass}{pass}"), "two passes have this name"),
