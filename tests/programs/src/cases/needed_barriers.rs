@@ -12,8 +12,9 @@ pub fn programs() -> Vec<Program> {
         // Its accesses could go, but not its stages.
         program!(guards_other_buffer).right(advice("wider", "table").optional()).wrong(overwritten()),
         program!(chain_of_barriers).wrong(stale()),
-        program!(chain_through_semaphore).wrong(stale()),
-        program!(chain_into_signal).wrong(stale()),
+        // A semaphore covers all accesses, so here too only the stages are sure to be needed.
+        program!(chain_through_semaphore).right(advice("wider", GLOBAL).optional()).wrong(stale()),
+        program!(chain_into_signal).right(advice("wider", GLOBAL).optional()).wrong(stale()),
         program!(chain_into_event).wrong(overwritten()),
         program!(chain_into_render_pass).wrong(certain(WRITE_AFTER_READ, "scene")),
         program!(twice_from_one_line).wrong(stale()),
