@@ -61,7 +61,9 @@ pub fn resolve(
 /// A frame of only this pass, with the uses that bear on its time and with no name of the config's.
 fn alone(settings: &Settings, pass: &CustomPass) -> Settings {
     let bears_on_time = |used: &&CustomUse| {
-        pass.kind == PassKind::Copy || used.key.writes() || matches!(used.key, UseKey::DepthTest | UseKey::Index)
+        pass.kind == PassKind::Copy
+            || used.key.writes()
+            || matches!(used.key, UseKey::DepthTest | UseKey::Index | UseKey::Vertex)
     };
     let (mut uses, mut resources) = (Vec::new(), Vec::new());
     for (number, used) in pass.uses.iter().filter(bears_on_time).enumerate() {

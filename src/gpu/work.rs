@@ -145,6 +145,11 @@ impl Job {
         }
     }
 
+    /// Whether it is a copy pass of a config, which is timed although it has no shader.
+    pub fn is_timed_copy(&self) -> bool {
+        self.work == Work::Transfer && !self.task.once
+    }
+
     pub fn region_used_as(&self, wanted: Usage) -> Option<Region> {
         self.task.uses.iter().find(|(_, usage)| *usage == wanted).map(|(region, _)| *region)
     }

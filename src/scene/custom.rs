@@ -5,6 +5,7 @@
 
 mod commands;
 mod copies;
+mod device_limits;
 mod instance;
 mod named;
 mod resolve;

@@ -3,7 +3,7 @@
 use super::custom::{Bound, CustomPass, MAX_PASSES, PassKind, QueuePin};
 use super::resources::{CustomResource, CustomShape, CustomUse, MAX_RESOURCES, UseKey};
 use crate::spelling;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 const MAX_USES: usize = 256;
 const MAX_COLOR_TARGETS: usize = 8;
@@ -17,7 +17,7 @@ pub(super) enum Culprit {
     Use(usize, usize),
 }
 
-type Shapes<'a> = HashMap<&'a str, CustomShape>;
+type Shapes<'a> = BTreeMap<&'a str, CustomShape>;
 
 /// Fails with the first declaration that is wrong, and what is wrong with it.
 pub(super) fn verify(passes: &[CustomPass], resources: &[CustomResource]) -> Result<(), (Culprit, String)> {
@@ -78,6 +78,39 @@ pub(super) fn set(
     Ok(())
 }
 
+/// For a name that no table declares, a declared one that is spelled much like it.
+fn nearest_declared<'a>(name: &str, shapes: &Shapes<'a>) -> Option<&'a str> {
+    let declared = shapes.keys().filter(|_| !shapes.contains_key(name));
+    spelling::nearest(name, declared.map(|&declared| (declared, declared)))
+}
+
+/// A slip in the name of what a pass writes is no error, since it makes an image, but it loses a dependency.
+pub(super) fn note_likely_slips(passes: &mut [CustomPass], resources: &[CustomResource]) {
+    /// Each takes a search of all names.
+    const MOST_EXAMINED: usize = 100;
+    let names = |writes: bool| -> HashSet<String> {
+        let uses = passes.iter().flat_map(|pass| &pass.uses);
+        uses.filter(|used| used.key.writes() == writes).map(|used| used.resource.clone()).collect()
+    };
+    let (written, read) = (names(true), names(false));
+    let declared: HashSet<_> = resources.iter().map(|resource| &resource.name).collect();
+    let unwritten = resources.iter().filter(|resource| !written.contains(&resource.name));
+    let unwritten: Shapes = unwritten.map(|resource| (&*resource.name, resource.shape)).collect();
+    let mut examined = 0;
+    for pass in passes {
+        for CustomUse { resource, .. } in
+            pass.uses.iter().filter(|it| !read.contains(&it.resource) && !declared.contains(&it.resource))
+        {
+            examined += 1;
+            if examined <= MOST_EXAMINED
+                && let Some(meant) = nearest_declared(resource, &unwritten)
+            {
+                pass.notes.push(format!("nothing declares or reads its `{resource}`, and nothing writes `{meant}`"));
+            }
+        }
+    }
+}
+
 fn refusal(pass: &CustomPass, problem: String) -> String {
     format!("pass `{}`: {problem}", pass.name)
 }
@@ -106,7 +139,9 @@ fn problem(pass: &CustomPass, shapes: &Shapes) -> Option<(Option<usize>, String)
     }
     let of_use = |(place, one): (usize, &ShapedUse)| {
         let problem = problem_with_use(pass.kind, one).or_else(|| clash(one, &uses[..place]))?;
-        Some((Some(place), format!("`{}` in `{}`: {problem}", one.used.resource, one.used.key)))
+        let CustomUse { resource, key, .. } = one.used;
+        let slip = nearest_declared(resource, shapes).map(|name| format!("; did you mean `{name}`?"));
+        Some((Some(place), format!("`{resource}` in `{key}`: {problem}{}", slip.unwrap_or_default())))
     };
     let of_copies = || problem_with_copies(pass, &uses).map(|problem| (None, problem));
     uses.iter().enumerate().find_map(of_use).or_else(of_copies)

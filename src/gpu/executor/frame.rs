@@ -9,7 +9,6 @@ use crate::gpu::device::label_text;
 use crate::gpu::failure::During;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::render_pass::narrow;
-use crate::gpu::work::Work;
 use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{Barrier, Command, QueueId, Submit};
 use crate::sync::strategy::queue_color;
@@ -79,7 +78,7 @@ impl Recorder<'_, '_> {
 
     fn timed_pass(&mut self, pass: usize) -> Result<()> {
         let first_query = 2 * (self.program.plan().submits.len() + pass);
-        let is_copy = self.program.passes[pass].job.work == Work::Transfer;
+        let is_copy = self.program.passes[pass].job.is_timed_copy();
         let level = if is_copy { Timestamps::SubmitsAndCopies } else { Timestamps::SubmitsAndPasses };
         self.opening_timestamp(level, first_query, Stages::TOP_OF_PIPE);
         self.pass(pass)?;

@@ -102,7 +102,7 @@ impl Executor {
         let mut submit_stamps = unsafe { oldest.slot.timestamps(0, pairs) }?;
         let mut copy_stamps = Vec::new();
         for (index, pass) in oldest.program.passes.iter().enumerate() {
-            if oldest.timestamps == Timestamps::SubmitsAndCopies && pass.job.work == Work::Transfer {
+            if oldest.timestamps == Timestamps::SubmitsAndCopies && pass.job.is_timed_copy() {
                 // SAFETY: the frame is complete, and wrote this pair.
                 copy_stamps.push((index, unsafe { oldest.slot.timestamps(submits + index, 1) }?[0]));
             }

@@ -98,6 +98,7 @@ impl ConfigFile {
         }
         frame_rules::verify(&file.passes, &file.resources)
             .map_err(|(culprit, problem)| (offsets[&culprit], problem))?;
+        frame_rules::note_likely_slips(&mut file.passes, &file.resources);
         Ok(file)
     }
 }

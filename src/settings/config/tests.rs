@@ -355,3 +355,13 @@ fn a_wrong_resource_or_use_is_named_with_its_line_and_its_cause() {
         assert!(message.starts_with("my.toml:") && message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn a_slip_in_a_declared_name_is_pointed_out() {
+    let preset = include_str!("../../../config/uploads.toml");
+    assert!(read(preset).unwrap().passes.iter().all(|pass| pass.notes.is_empty()));
+    let notes = read(&preset.replace("[\"meshes\"", "[\"meshs\"")).unwrap().passes.remove(0).notes;
+    assert_eq!(notes, ["nothing declares or reads its `meshs`, and nothing writes `meshes`"]);
+    let refusal = read(&preset.replace("depth = \"shadow map", "depth = \"shadow mpa")).unwrap_err().to_string();
+    assert!(refusal.ends_with("did you mean `shadow map`?"), "{refusal}");
+}

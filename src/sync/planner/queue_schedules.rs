@@ -81,7 +81,7 @@ impl<'a> QueueSchedules<'a> {
         &mut self,
         queue: QueueId,
         index: usize,
-        RequiredBarrier { barrier, source, guards_attachment }: RequiredBarrier,
+        RequiredBarrier { barrier, source, guards_attachment, may_split }: RequiredBarrier,
     ) {
         let schedule = &mut self.steps_by_queue[queue];
         let head = schedule[index].head;
@@ -91,7 +91,7 @@ impl<'a> QueueSchedules<'a> {
         let producer = source.filter(|&source| schedule[source].has_attachment(barrier.region));
         let has_work_between = |source: usize| schedule[source + 1..head].iter().any(|between| between.pass.is_some());
         let has_events = self.strategy.events && self.queues[queue].kind != QueueKind::Transfer;
-        let set_after = source.filter(|&source| has_events && has_work_between(source));
+        let set_after = source.filter(|&source| has_events && may_split && has_work_between(source));
         if let Some(subpass) = schedule[index].subpass().filter(|_| guards_attachment && barrier.transfer.is_none()) {
             subpass.incoming.push(barrier);
         } else if let Some(subpass) = producer.and_then(|producer| schedule[producer].subpass()) {

@@ -59,6 +59,7 @@ pub(super) struct RequiredBarrier {
     pub barrier: Barrier,
     pub source: BarrierSource,
     pub guards_attachment: bool,
+    pub may_split: bool,
 }
 
 /// A semaphore wait for a place on another queue.
@@ -103,7 +104,12 @@ impl Step {
     }
 
     pub fn require(&mut self, barrier: Barrier, source: BarrierSource, used: &SubresourceUse) {
-        self.required.push(RequiredBarrier { barrier, source, guards_attachment: used.attachment });
+        self.required.push(RequiredBarrier {
+            barrier,
+            source,
+            guards_attachment: used.attachment,
+            may_split: used.may_split,
+        });
     }
 
     /// One wait serves all that the step needs from any one other queue.

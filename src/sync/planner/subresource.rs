@@ -1,7 +1,7 @@
 //! Splits a pass's uses into the smallest pieces whose state is tracked.
 
 use crate::sync::graph::{Graph, Task};
-use crate::sync::masks::{Layout, Scope};
+use crate::sync::masks::{Aspects, Layout, Scope};
 use crate::sync::plan::{PassLabel, QueueId, Range, Region, ResourceId};
 use crate::sync::usage::Usage;
 use std::collections::BTreeMap;
@@ -28,6 +28,8 @@ pub struct SubresourceUse {
     pub needs_contents: bool,
     pub writes: bool,
     pub attachment: bool,
+    /// Khronos validation misses the stencil of an event's barrier on a part of an image, so that is never split.
+    pub may_split: bool,
 }
 
 impl SubresourceUse {
@@ -61,6 +63,7 @@ pub fn subresource_uses(graph: &Graph, task: &Task) -> Vec<SubresourceUse> {
                 writes: false,
                 // A subpass dependency would show a read-only attachment to this pass alone, and not to later readers.
                 attachment: usage.load().is_some() && usage.writes(),
+                may_split: !range.aspects().contains(Aspects::STENCIL) || tracked.subresource_count() == 1,
             });
             used.scope = used.scope | usage.scope();
             used.group_scope = used.scope;
