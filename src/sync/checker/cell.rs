@@ -14,6 +14,8 @@ pub struct Cell {
     /// A wrong layout that a pass stated. A barrier from it is the same mistake, and is not reported again.
     pub mistaken_for: Option<Layout>,
     pub owner: Owner,
+    /// A stream has written nothing here yet, so there are no contents to lose.
+    pub is_blank: bool,
     /// Rectangles that do not overlap and that cover everything. There is one, unless uses have stated rectangles.
     tiles: Vec<(Rect, History)>,
 }
@@ -39,13 +41,14 @@ const EVERYWHERE: Rect = Rect { min: [0; 2], max: [u32::MAX; 2] };
 impl Cell {
     pub fn new(layout: Option<Layout>, family: Option<u32>) -> Self {
         let (owner, tiles) = (family.map_or(Owner::Anyone, Owner::Family), vec![(EVERYWHERE, History::default())]);
-        Self { layout, mistaken_for: None, owner, tiles }
+        Self { layout, mistaken_for: None, owner, is_blank: false, tiles }
     }
 
     /// A write through one alias leaves the others undefined, and an image among them in no layout.
     pub fn lose_to_alias(&mut self, actor: &Rc<Actor>, frame: u64, is_image: bool) {
-        for (_, history) in &mut self.tiles {
-            history.discarded = Some(Discard { actor: actor.clone(), frame, real_layout: None });
+        for (_, history) in self.tiles.iter_mut().filter(|_| !self.is_blank) {
+            history.discarded =
+                Some(Discard { actor: actor.clone(), frame, real_layout: None, is_partly_rewritten: false });
         }
         self.owner = Owner::Anyone;
         if is_image {

@@ -120,6 +120,10 @@ impl CellMap {
         tally.cost + 1
     }
 
+    pub fn cells(&self) -> impl Iterator<Item = (Stretch, &Cell)> {
+        self.entries.iter().map(|(&start, entry)| (start..entry.end, &entry.cell))
+    }
+
     /// Gives every cell the reads that were put off, so that the next visits are made in full. Returns the cost.
     pub fn forget_repeats(&mut self) -> usize {
         let mut tally = Tally::default();

@@ -4,6 +4,7 @@
 
 use super::stage_access::StageAccessSet;
 use crate::sync::plan::{QueueId, ResourceId};
+use std::borrow::Cow;
 
 /// Counts commands, across queues and frames.
 pub type Tick = u64;
@@ -38,6 +39,9 @@ pub enum Level {
     Available,
     /// Its writes are visible to every access of the device, as they are after a semaphore or a fence.
     Visible,
+    /// Semaphores and the host's waits see to that by themselves, with no barrier in the chain. Only a stream tells
+    /// this level from the last, for its advice.
+    Unaided,
 }
 
 /// What is known at some point. Each entry says that the work before its mark has reached its level.
@@ -81,9 +85,19 @@ impl Clock {
 
     /// Adds all that `other` knows through a semaphore or a fence, whose access scopes are all accesses of the device.
     pub fn join_visible(&mut self, other: &Self) {
-        for &(_, mark) in &other.0 {
-            self.insert(Level::Visible, mark);
+        for &(level, mark) in &other.0 {
+            self.insert(level.max(Level::Visible), mark);
         }
+    }
+
+    /// As it is known to what learns it from a barrier, or by luck.
+    pub fn aided(&self) -> Cow<'_, Self> {
+        if self.0.iter().all(|(level, _)| *level < Level::Unaided) {
+            return Cow::Borrowed(self);
+        }
+        let mut aided = Self(Vec::with_capacity(self.0.len()));
+        self.0.iter().for_each(|&(level, mark)| aided.insert(level.min(Level::Visible), mark));
+        Cow::Owned(aided)
     }
 
     /// Without what it knows of subpasses, which means nothing once their render pass has ended.
@@ -96,6 +110,13 @@ impl Clock {
         let inherited = |queue| Mark { sequence: Sequence::Inherited(queue), ..scope };
         self.reaches(level, scope)
             || matches!(scope.sequence, Sequence::Queue(queue) if self.reaches(level, inherited(queue)))
+    }
+
+    /// Whether every pair of `mark` is known to have reached `level`.
+    pub fn covers(&self, level: Level, mark: Mark) -> bool {
+        let later =
+            self.0.iter().filter(|(known, it)| *known >= level && it.sequence == mark.sequence && it.tick > mark.tick);
+        later.map(|(_, entry)| entry.pairs).collect::<StageAccessSet>().contains(mark.pairs)
     }
 
     /// Whether a later first scope that shares a stage with `mark` is known to have reached `level`.

@@ -9,7 +9,7 @@ use super::operation::{Access, Contents, Transition};
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Mismatch, Problem};
 use crate::sync::masks::{Aspects, Layout};
-use crate::sync::plan::{Plan, ResourceKind, Sharing};
+use crate::sync::plan::{Plan, Reach, ResourceKind, Sharing};
 
 /// One access or transition, meeting the state of one cell.
 pub struct StateCheck<'a> {
@@ -22,11 +22,27 @@ pub struct StateCheck<'a> {
 impl StateCheck<'_> {
     /// Judges what an access needs of the cell, and notes what it leaves.
     pub fn access(&mut self, cell: &mut Cell, access: &Access) {
+        if access.actor.reach != Reach::Perhaps {
+            return self.real_access(cell, access);
+        }
+        // What may not happen changes nothing, but that it may have given the cell contents.
+        self.real_access(&mut cell.clone(), access);
+        if access.writes {
+            cell.is_blank = false;
+            cell.histories_in(None).for_each(|history| history.discarded = None);
+        }
+    }
+
+    fn real_access(&mut self, cell: &mut Cell, access: &Access) {
         self.expect_layout(cell, access.layout);
         // The host belongs to no queue family, and LOAD_OP_NONE touches nothing.
         if !(access.begins - StageAccessSet::HOST).is_empty() {
             if access.needs_ownership {
                 self.expect_owner(cell);
+                // The shader may have overwritten all that matters, and later uses are not blamed if it has not.
+                if access.contents == Contents::Defines && access.actor.reach != Reach::All {
+                    self.take_ownership(cell);
+                }
             } else {
                 // A buffer can be overwritten after an unanswered release, but an image has lost its layout.
                 if self.aspect != Aspects::NONE {
@@ -40,10 +56,16 @@ impl StateCheck<'_> {
             (discard.actor.kind, discard.actor.site, discard.frame) == (AccessKind::LoadOp, actor.site, frame)
         };
         let (layout, partly) = (cell.layout, access.contents_rect.is_none() && cell.has_some_contents());
+        let is_blank = cell.is_blank;
+        cell.is_blank &= !access.writes || access.contents == Contents::Discards;
         for history in cell.histories_in(access.contents_rect) {
             match access.contents {
                 Contents::Needs => self.expect_contents(history, partly),
+                Contents::Leaves if access.writes && access.actor.reach != Reach::All => {
+                    history.discarded.iter_mut().for_each(|discard| discard.is_partly_rewritten = true)
+                }
                 Contents::Leaves => {}
+                Contents::Discards if is_blank => {}
                 Contents::Defines => history.discarded = None,
                 Contents::Discards => self.discard(history, layout.filter(|_| history.discarded.is_none())),
                 Contents::Stores => drop(history.discarded.take_if(|discard| is_own_load(discard))),
@@ -60,8 +82,8 @@ impl StateCheck<'_> {
         if let (AccessKind::Acquire, Some(half)) = (kind, half) {
             is_matched = self.expect_release(cell, half);
         } else if transition.changes_layout() && old == Layout::UNDEFINED {
-            let layout = cell.layout;
-            cell.histories_in(None).for_each(|history| self.discard(history, layout));
+            let (layout, is_blank) = (cell.layout, cell.is_blank);
+            cell.histories_in(None).filter(|_| !is_blank).for_each(|history| self.discard(history, layout));
         } else {
             self.expect_owner(cell);
             if old != Layout::UNDEFINED {
@@ -87,8 +109,8 @@ impl StateCheck<'_> {
     }
 
     fn discard(&self, history: &mut History, real_layout: Option<Layout>) {
-        history.discarded =
-            Some(Discard { actor: self.consumer.actor.clone(), frame: self.consumer.frame, real_layout });
+        let Consumer { actor, frame, .. } = *self.consumer;
+        history.discarded = Some(Discard { actor: actor.clone(), frame, real_layout, is_partly_rewritten: false });
     }
 
     fn report(&mut self, evidence: impl FnOnce(&Self) -> Evidence) {
@@ -128,7 +150,7 @@ impl StateCheck<'_> {
     }
 
     fn expect_contents(&mut self, history: &History, partly: bool) {
-        let Some(Discard { actor, frame, real_layout }) = &history.discarded else { return };
+        let Some(Discard { actor, frame, real_layout, is_partly_rewritten }) = &history.discarded else { return };
         self.report(|check| {
             let (pairs, frames_ago) = (actor.pairs, (check.consumer.frame - frame) as u32);
             let producer =
@@ -136,6 +158,7 @@ impl StateCheck<'_> {
             let aliased = actor.region.resource != check.consumer.actor.region.resource;
             Evidence {
                 real_layout: *real_layout,
+                is_certain: !partly && !is_partly_rewritten,
                 ..Evidence::new(Problem::LostContents { aliased, partly }, Some(producer))
             }
         });

@@ -2,6 +2,8 @@
 
 use super::clock::{Clock, Level, Mark, Tick};
 use super::log::{Log, MOST_PARTS};
+use super::operation::{Call, Dependency};
+use super::stage_access::StageAccessSet;
 use crate::sync::amendment::Amendment;
 use crate::sync::finding::{Finding, Violation};
 use crate::sync::masks::{Scope, Stages};
@@ -60,7 +62,42 @@ fn entries(plan: &Plan, site: Site) -> &[Barrier] {
     plan.command_at(site).map_or(&[], Command::call_entries)
 }
 
+impl EventSignal {
+    /// Vulkan 1.0's set states only stages, and its wait says which of their writes are made available.
+    fn as_stated_by_wait(&self, wait: &Call) -> FirstHalves {
+        let (tick, complete) = (self.first_halves.tick, self.first_halves.complete());
+        let set: StageAccessSet =
+            self.barriers.iter().map(|entry| StageAccessSet::first_scope(entry.src.stages)).collect();
+        let half = |dependency: &Dependency| {
+            let mut available = complete.clone();
+            let pairs = dependency.makes_available & set;
+            available.insert(Level::Available, Mark { pairs, tick, ..self.operation });
+            FirstHalf { complete: complete.clone(), available }
+        };
+        FirstHalves { tick, halves: wait.dependencies.iter().map(half).collect() }
+    }
+}
+
+impl FirstHalves {
+    fn complete(&self) -> Clock {
+        let mut complete = Clock::default();
+        self.halves.iter().for_each(|half| complete.join(&half.complete));
+        complete
+    }
+}
+
 impl EventState {
+    /// What a host that finds the event set knows to be over.
+    pub fn shows_host(&self) -> Option<Clock> {
+        Some(self.signal.as_ref()?.first_halves.complete())
+    }
+
+    /// Of two operations on the same stages of a queue, what follows the later follows both.
+    fn follow_by_reset(&mut self, operation: Mark) {
+        self.before_reset.retain(|it| (it.sequence, it.pairs) != (operation.sequence, operation.pairs));
+        self.before_reset.push(operation);
+    }
+
     /// `operation` is the signal operation itself. Setting an event that is already set does nothing.
     pub fn set(
         &mut self,
@@ -77,18 +114,18 @@ impl EventState {
             let fix = (reset.sequence == operation.sequence).then_some(Amendment::Insert(site, barrier));
             log.add_invalid(Finding::invalid(site, Violation::SetRacesWithReset, fix.into_iter().collect()));
         }
-        self.before_reset.push(operation);
+        self.follow_by_reset(operation);
         let barriers = entries(plan, site).iter().map(Barrier::without_reasons).collect();
         self.signal.get_or_insert(EventSignal { operation, barriers, first_halves });
     }
 
     /// The first halves that a wait completes. There are none if the host sets the event, or if the wait is invalid.
-    pub fn wait(&mut self, plan: &Plan, log: &mut Log, site: Site, second_scope: Mark) -> Option<FirstHalves> {
-        let barriers = entries(plan, site);
+    pub fn wait(&mut self, plan: &Plan, log: &mut Log, call: &Call, second_scope: Mark) -> Option<FirstHalves> {
+        let (site, barriers) = (call.site, entries(plan, call.site));
         let signalled = self.signal.as_ref().map(|signal| signal.operation);
         // The wait follows the set, so a reset that follows the wait follows both.
         self.before_reset.retain(|&operation| Some(operation) != signalled);
-        self.before_reset.push(second_scope);
+        self.follow_by_reset(second_scope);
         let as_barrier = || vec![Amendment::ReplaceCommand(site, Command::Barrier(barriers.to_vec()))];
         let (violation, fix) = match &self.signal {
             None if !barriers.is_empty() && barriers.iter().all(|entry| entry.src.stages == Stages::HOST) => {
@@ -101,6 +138,7 @@ impl EventState {
             Some(signal) if barriers.iter().map(Barrier::without_reasons).eq(signal.barriers.iter().cloned()) => {
                 return Some(signal.first_halves.clone());
             }
+            Some(signal) if log.is_stream => return Some(signal.as_stated_by_wait(call)),
             Some(signal) => {
                 let event = plan.command_at(site).and_then(Command::event).expect("the command is an event's");
                 let matching =

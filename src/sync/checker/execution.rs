@@ -12,7 +12,7 @@ use super::memory::TrackedMemory;
 use super::operation::{Access, Call, Dependency, Operation, Phase, RegionBarrier, Transition};
 use super::stage_access::StageAccessSet;
 use super::transitions::TransitionCheck;
-use crate::sync::plan::{Plan, QueueId, Submit};
+use crate::sync::plan::{Plan, QueueId, Reach, Submit};
 use index_vec::IndexVec;
 
 /// All that the commands so far have left on the device.
@@ -79,7 +79,7 @@ impl<'a> Execution<'a> {
                 let pairs: StageAccessSet = call.dependencies.iter().map(|it| it.second_scope).collect();
                 let (sequence, tick) = (Sequence::Queue(self.queue), self.device.advance());
                 let second_scope = Mark { sequence, pairs: pairs | StageAccessSet::BOTTOM, tick };
-                let set = self.device.events.get(plan, *event, frame).wait(plan, self.log, call.site, second_scope);
+                let set = self.device.events.get(plan, *event, frame).wait(plan, self.log, call, second_scope);
                 // A wait that has no set is taken for a barrier, so that one mistake makes one finding.
                 let first_halves = set.unwrap_or_else(|| self.first_halves(&call.dependencies));
                 self.finish_call(call, &first_halves);
@@ -141,7 +141,11 @@ impl<'a> Execution<'a> {
             }
             memory.change_aliases(access.actor.region, |cell, alias| {
                 cell.histories().for_each(|history| check.follow_alias(log, &consumer, history));
-                if access.writes {
+                let is_image = !plan.resources[access.actor.region.resource].is_buffer();
+                // A shader that writes somewhere in a buffer may miss the images that lie within it.
+                if access.writes
+                    && (access.actor.reach == Reach::All || is_image && access.actor.reach != Reach::Perhaps)
+                {
                     cell.lose_to_alias(consumer.actor, consumer.frame, alias.is_image);
                 }
             });
@@ -253,9 +257,10 @@ impl<'a> Execution<'a> {
 /// Makes later commands wait for a first half.
 fn guarantee(guarantees: &mut Guarantees, dependency: &Dependency, first_half: &FirstHalf) {
     if dependency.is_global {
-        guarantees.order.join(dependency.second_scope, &first_half.available);
-        guarantees.visibility.join(dependency.makes_visible, &first_half.available);
+        let available = first_half.available.aided();
+        guarantees.order.join(dependency.second_scope, &available);
+        guarantees.visibility.join(dependency.makes_visible, &available);
     } else {
-        guarantees.order.join(dependency.second_scope, &first_half.complete);
+        guarantees.order.join(dependency.second_scope, &first_half.complete.aided());
     }
 }

@@ -8,7 +8,7 @@ use super::operation::{Access, Contents, Phase};
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Missing};
 use crate::sync::masks::{Accesses, Stages};
-use crate::sync::plan::{Hazard, Plan, QueueId, Submit};
+use crate::sync::plan::{Hazard, Plan, QueueId, Reach, Submit};
 
 /// What the host knew when it submitted a batch.
 #[derive(Clone, Debug, Default)]
@@ -67,14 +67,22 @@ impl AccessCheck<'_> {
             let pairs = self.unordered_by_render_pass(write) - StageAccessSet::HOST;
             self.follow(log, consumer, write, pairs, Hazard::ReadAfterWrite, Missing::Visibility);
             let are_atomic = write.actor.atomic && self.access.actor.atomic;
-            if !pairs.is_empty() && !are_atomic {
+            // A read that may not happen has seen to nothing, unless the dependency for it is there.
+            let may_count =
+                self.access.actor.reach != Reach::Perhaps || write.invisible(pairs, self.position).is_empty();
+            if !pairs.is_empty() && !are_atomic && may_count {
                 write.first_read.get_or_insert(consumer.tick);
                 if self.access.actor.kind == AccessKind::LoadOp {
                     write.last_load = consumer.tick;
                 }
             }
         }
-        if self.access.begins.meets(StageAccessSet::HOST) {
+        // A stream does not show whether the host's memory is coherent, so its reads need only be ordered.
+        if self.access.begins.meets(StageAccessSet::HOST) && log.is_stream {
+            for write in &history.writes {
+                self.follow(log, consumer, write, StageAccessSet::HOST_READ, Hazard::ReadAfterWrite, Missing::Order);
+            }
+        } else if self.access.begins.meets(StageAccessSet::HOST) {
             self.read_on_host(log, consumer, history);
         }
     }
@@ -97,7 +105,7 @@ impl AccessCheck<'_> {
                 pairs,
                 lacking: if is_shown || can_wait { StageAccessSet::NONE } else { pairs },
                 missing: if is_ordered { Missing::Visibility } else { Missing::Order },
-                aliased: false,
+                is_unaided: false,
             };
             log.conflict(write, consumer, conflict);
         }
@@ -133,11 +141,18 @@ impl AccessCheck<'_> {
     fn remember(&self, consumer: &Consumer, history: &mut History) {
         // An atomic has not been judged against other atomics, so it cannot take their place.
         if self.access.writes && !self.access.actor.atomic {
-            history.writes.retain(|earlier| earlier.mark.tick == consumer.tick);
-            history.reads.retain(|earlier| earlier.mark.tick == consumer.tick);
+            history.writes.retain(|earlier| earlier.mark.tick == consumer.tick || self.may_pass_by(earlier));
+            history.reads.retain(|earlier| earlier.mark.tick == consumer.tick || self.may_pass_by(earlier));
         }
         let list = if self.access.writes { &mut history.writes } else { &mut history.reads };
         self.records(consumer).for_each(|record| remember(list, record));
+    }
+
+    /// Whether this write neither follows an earlier access nor must meet it. Later ones must then follow both.
+    fn may_pass_by(&self, earlier: &PastAccess) -> bool {
+        !earlier.actor.must_meet(&self.access.actor)
+            && !earlier.is_complete(&self.host.complete)
+            && !earlier.unordered(self.unordered_by_render_pass(earlier), self.position).is_empty()
     }
 
     /// What the access adds to a history. Submitting makes the host's writes visible, so they leave nothing.
@@ -148,7 +163,10 @@ impl AccessCheck<'_> {
     /// Two plain reads with the same purpose do the same to a cell.
     pub fn purpose(&self) -> VisitPurpose {
         let Access { ref actor, writes, phase, begins: pairs, rect, layout, contents, .. } = *self.access;
-        let is_plain = actor.kind == AccessKind::Pass && !actor.atomic && !pairs.meets(StageAccessSet::HOST);
+        let is_plain = actor.kind == AccessKind::Pass
+            && !actor.atomic
+            && actor.reach != Reach::Perhaps
+            && !pairs.meets(StageAccessSet::HOST);
         if writes || contents == Contents::Discards {
             VisitPurpose::Change
         } else if is_plain && phase == Phase::Both && rect.is_none() {
@@ -198,8 +216,11 @@ impl AccessCheck<'_> {
         hazard: Hazard,
         required: Missing,
     ) {
-        if pairs.is_empty() || !log.is_reporting() || earlier.is_complete(&self.host.complete) {
+        if pairs.is_empty() || !log.is_reporting() {
             return;
+        }
+        if earlier.is_complete(&self.host.complete) {
+            return log.met_by_host(earlier, consumer, pairs, required, &self.host.complete);
         }
         // The host has not waited for it, and nothing else holds the host up.
         let (on_host, on_device) = (pairs & StageAccessSet::HOST, pairs - StageAccessSet::HOST);
@@ -211,10 +232,8 @@ impl AccessCheck<'_> {
             };
         let is_ordered = on_host.is_empty() && earlier.unordered(lacking, self.position).is_empty();
         let missing = if is_ordered { required } else { Missing::Order };
-        log.conflict(
-            earlier,
-            consumer,
-            Conflict { hazard, required, pairs, lacking, missing, aliased: consumer.is_in_alias() },
-        );
+        let order = &self.position.guarantees.order;
+        let is_unaided = log.is_stream && order.lacking(pairs, |clock| earlier.is_over_unaided(clock)).is_empty();
+        log.conflict(earlier, consumer, Conflict { hazard, required, pairs, lacking, missing, is_unaided });
     }
 }

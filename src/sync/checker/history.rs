@@ -8,6 +8,7 @@ use super::operation::Actor;
 use super::stage_access::StageAccessSet;
 use crate::sync::masks::Layout;
 use crate::sync::plan::QueueId;
+use std::mem::discriminant;
 use std::rc::Rc;
 
 /// One pair of a stage and an access type, of one use or transition.
@@ -95,6 +96,11 @@ impl PastAccess {
     fn followers(&self, effect: FollowerEffect) -> impl Iterator<Item = &Follower> {
         let is_automatic = effect == FollowerEffect::MakesAvailable && self.actor.kind.is_transition();
         self.followers.iter().filter(move |follower| is_automatic || follower.effect >= effect)
+    }
+
+    /// Whether the clock would know it to be over even if there were no barriers.
+    pub fn is_over_unaided(&self, clock: &Clock) -> bool {
+        clock.reaches(Level::Unaided, self.mark)
     }
 
     pub fn is_complete(&self, clock: &Clock) -> bool {
@@ -204,6 +210,7 @@ impl PastAccess {
         };
         (self.mark.sequence, self.mark.pairs, self.subpass) == (older.mark.sequence, older.mark.pairs, older.subpass)
             && (self.actor.atomic, self.actor.kind) == (older.actor.atomic, older.actor.kind)
+            && discriminant(&self.actor.reach) == discriminant(&older.actor.reach)
             && self.first_read.is_some() <= older.first_read.is_some()
             && self.followers.iter().all(follows_older)
             && self.visible_to.iter().all(sees_older)
@@ -228,6 +235,8 @@ pub struct Discard {
     pub frame: u64,
     /// The layout in which they could have been kept. Absent if there was nothing to keep.
     pub real_layout: Option<Layout>,
+    /// A shader has since written some of them, and perhaps all that will be read.
+    pub is_partly_rewritten: bool,
 }
 
 impl History {

@@ -3,7 +3,7 @@
 use super::log::{Log, Reporting};
 use super::memory::MOST_STEPS;
 use super::operation::SubmitStep;
-use super::submission::{FrameRun, World};
+use super::submission::{FrameRun, RepeatingWorld};
 use super::swapchain::UsedSwapchain;
 use super::{fixes, lowering, validity};
 use crate::sync::finding::{Finding, Problem, Violation};
@@ -16,7 +16,7 @@ use std::collections::HashSet;
 /// Judges frame after frame, each in the light of those before it.
 #[derive(Debug, Default)]
 pub struct Checker {
-    world: World,
+    world: RepeatingWorld,
     plans_seen: u64,
 }
 
@@ -41,7 +41,7 @@ impl Checker {
     pub fn observe(&mut self, plan: &Plan) -> Result<Vec<Finding>, Refusal> {
         self.plans_seen += 1;
         let (lowered, mut log) = (LoweredPlan::new(plan, self.plans_seen)?, Log::default());
-        self.world.device.memory.adopt(plan, Some(Layout::UNDEFINED));
+        self.world.now.device.memory.adopt(plan, Some(Layout::UNDEFINED));
         let steps = lowered.run_frame(&mut self.world, &mut log)?;
         Ok(Judgement { log, at_start: Vec::new(), steps }.findings(plan))
     }
@@ -50,20 +50,25 @@ impl Checker {
 impl<'a> LoweredPlan<'a> {
     fn new(plan: &'a Plan, plan_number: u64) -> Result<Self, Refusal> {
         limits::admit(plan)?;
-        Ok(Self { plan, operations: lowering::lower(plan, plan_number), swapchains: UsedSwapchain::all(plan) })
+        let lower = |submit| lowering::lower(plan, plan_number, submit, Vec::new());
+        Ok(Self {
+            plan,
+            operations: (0..plan.submits.len()).map(lower).collect(),
+            swapchains: UsedSwapchain::all(plan),
+        })
     }
 
     /// Returns what it cost, in steps.
-    fn run_frame(&self, world: &mut World, log: &mut Log) -> Result<usize, Refusal> {
+    fn run_frame(&self, world: &mut RepeatingWorld, log: &mut Log) -> Result<usize, Refusal> {
         FrameRun::new(self.plan, &self.operations, world, log).run(&self.swapchains);
-        if world.device.memory.is_exhausted() {
+        if world.now.device.memory.is_exhausted() {
             let cause = format!(
                 "too many overlaps between the ranges of a resource: the limit is {MOST_STEPS} steps a frame. Name \
                  narrower ranges, use global barriers, or declare the parts as resources"
             );
             return Err(Refusal { site: None, cause });
         }
-        Ok(world.device.memory.end_frame())
+        Ok(world.now.device.memory.end_frame())
     }
 }
 
@@ -98,8 +103,8 @@ impl Judgement {
     /// Judges a plan that repeats in its steady state, and one that does not from its start.
     /// `for_advice` also logs the needs of that frame, and the calls of all.
     pub fn of(plan: &Plan, for_advice: bool) -> Result<Self, Refusal> {
-        let (lowered, mut world) = (LoweredPlan::new(plan, 0)?, World::default());
-        let (warm_up, memory) = (warm_up_frames(plan), &mut world.device.memory);
+        let (lowered, mut world) = (LoweredPlan::new(plan, 0)?, RepeatingWorld::default());
+        let (warm_up, memory) = (warm_up_frames(plan), &mut world.now.device.memory);
         memory.adopt(plan, None);
         if !plan.once {
             memory.settle_on(plan.regions().chain(lowered.swapchains.iter().map(|it| it.image)), warm_up.into());

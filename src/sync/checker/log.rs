@@ -1,7 +1,7 @@
 //! Collects the evidence for a frame's findings, and the needs that advice is made from.
 
 use super::cell::{Cell, TransferHalf};
-use super::clock::{Mark, Tick};
+use super::clock::{Clock, Mark, Tick};
 use super::history::PastAccess;
 use super::operation::Actor;
 use super::spans::Stretch;
@@ -41,6 +41,8 @@ pub struct Log {
     pub calls: Option<Vec<CallMade>>,
     /// A batch had to wait for a signal that was submitted after it.
     pub stalled: bool,
+    /// The plan is a piece of a recorded stream.
+    pub is_stream: bool,
 }
 
 /// All that is wrong, of one kind, with one access.
@@ -52,6 +54,7 @@ pub struct Case {
 }
 
 /// One cause of a case. Producers that one amendment would cover are merged, under the latest.
+#[derive(Clone)]
 pub struct Evidence {
     pub problem: Problem,
     pub producer: Option<Producer>,
@@ -62,6 +65,8 @@ pub struct Evidence {
     pub release: Option<TransferHalf>,
     /// For lost contents, the layout in which they could have been kept.
     pub real_layout: Option<Layout>,
+    /// It holds however little the two sides touch of what they may.
+    pub is_certain: bool,
 }
 
 /// The earlier side of some evidence.
@@ -82,17 +87,30 @@ pub struct Producer {
 #[derive(Clone)]
 pub struct Need {
     pub producer: Mark,
-    pub producer_is_transition: bool,
+    pub producer_actor: Rc<Actor>,
+    /// The producer has taken the place of earlier accesses.
+    pub stands_for_others: bool,
     pub consumer: Rc<Actor>,
     /// The consumer's pairs that conflict, and its tick.
     pub pairs: StageAccessSet,
     pub tick: Tick,
-    /// Execution order is not enough.
-    pub memory: bool,
+    /// What the consumer must have of the producer.
+    pub required: Missing,
+    /// Where in the consumer's resource. Absent if the producer's is another.
+    pub span: Option<Stretch>,
     /// Those of `pairs` that are not covered. Two atomics need not be ordered, but advice keeps what order they have.
     pub lacking: StageAccessSet,
-    /// Tells the pair in a plan with the same commands.
-    pub producer_site: Site,
+    pub support: Support,
+}
+
+/// What meets a need in a stream, apart from barriers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Support {
+    Nothing,
+    /// Semaphores, by themselves.
+    Semaphores,
+    /// The host knew the producer to be over, but in another run it might not.
+    Host,
 }
 
 /// A barrier call or an event's wait, as it was run.
@@ -111,7 +129,8 @@ pub struct Conflict {
     pub pairs: StageAccessSet,
     pub lacking: StageAccessSet,
     pub missing: Missing,
-    pub aliased: bool,
+    /// Semaphores order the two with no barrier's help.
+    pub is_unaided: bool,
 }
 
 /// The access that is being judged, in the cell that is being visited.
@@ -186,19 +205,44 @@ impl Producer {
 
 impl Evidence {
     pub fn new(problem: Problem, producer: Option<Producer>) -> Self {
-        Self { problem, producer, lacking: StageAccessSet::NONE, spans: Vec::new(), release: None, real_layout: None }
+        let (lacking, spans, release, real_layout) = Default::default();
+        Self { problem, producer, lacking, spans, release, real_layout, is_certain: true }
     }
 
     fn is_like(&self, other: &Self, consumer: &Actor) -> bool {
         let site = |it: &Self| it.producer.as_ref().map(|producer| (producer.actor.site, producer.frames_ago));
         match (&self.problem, &other.problem, &self.producer, &other.producer) {
-            (Problem::Race { .. }, Problem::Race { .. }, Some(one), Some(other)) => one.is_like(other, consumer),
+            (Problem::Race { .. }, Problem::Race { .. }, Some(one), Some(another)) => {
+                self.is_certain == other.is_certain && one.is_like(another, consumer)
+            }
             (Problem::WrongLayout { .. }, ..) => self.problem == other.problem,
             _ => {
                 (&self.problem, site(self), self.release, self.real_layout)
                     == (&other.problem, site(other), other.release, other.real_layout)
             }
         }
+    }
+}
+
+impl Need {
+    fn met_by_host(earlier: &PastAccess, consumer: &Consumer, pairs: StageAccessSet, required: Missing) -> Self {
+        Self {
+            producer: earlier.mark,
+            producer_actor: earlier.actor.clone(),
+            stands_for_others: earlier.stands_for_others,
+            consumer: consumer.actor.clone(),
+            pairs,
+            tick: consumer.tick,
+            required,
+            span: consumer.span.clone(),
+            lacking: StageAccessSet::NONE,
+            support: Support::Host,
+        }
+    }
+
+    /// Whether execution order is not enough.
+    pub fn is_of_memory(&self) -> bool {
+        self.required != Missing::Order
     }
 }
 
@@ -228,23 +272,34 @@ impl Log {
 
     /// Notes that the consumer must follow `earlier`, and reports it if it does not.
     pub fn conflict(&mut self, earlier: &PastAccess, consumer: &Consumer, conflict: Conflict) {
-        let Conflict { hazard, required, pairs, lacking, missing, aliased } = conflict;
+        let Conflict { hazard, required, pairs, lacking, missing, is_unaided } = conflict;
         let is_optional = earlier.actor.atomic && consumer.actor.atomic;
-        if let Some(needs) = self.needs.as_mut().filter(|needs| needs.len() < MOST_NEEDS) {
-            needs.push(Need {
-                producer: earlier.mark,
-                producer_is_transition: earlier.actor.kind.is_transition(),
-                consumer: consumer.actor.clone(),
-                pairs,
-                tick: consumer.tick,
-                memory: required != Missing::Order,
-                lacking,
-                producer_site: earlier.actor.site,
-            });
-        }
+        let support = if is_unaided { Support::Semaphores } else { Support::Nothing };
+        self.need(|| Need { lacking, support, ..Need::met_by_host(earlier, consumer, pairs, required) });
         if !lacking.is_empty() && !is_optional && self.is_reporting() {
-            let race = Evidence::new(Problem::Race { hazard, missing, aliased }, Some(Producer::of(earlier, consumer)));
-            self.add(consumer, Evidence { lacking, ..race });
+            let problem = Problem::Race { hazard, missing, aliased: consumer.is_in_alias() };
+            let race = Evidence::new(problem, Some(Producer::of(earlier, consumer)));
+            self.add(consumer, Evidence { lacking, is_certain: earlier.actor.must_meet(consumer.actor), ..race });
+        }
+    }
+
+    /// The host knows `earlier` to be over. A stream's advice relies on that only if it would always know.
+    pub fn met_by_host(
+        &mut self,
+        earlier: &PastAccess,
+        consumer: &Consumer,
+        pairs: StageAccessSet,
+        required: Missing,
+        host: &Clock,
+    ) {
+        if self.is_stream && !earlier.is_over_unaided(host) {
+            self.need(|| Need::met_by_host(earlier, consumer, pairs, required));
+        }
+    }
+
+    fn need(&mut self, need: impl FnOnce() -> Need) {
+        if let Some(needs) = self.needs.as_mut().filter(|needs| needs.len() < MOST_NEEDS) {
+            needs.push(need());
         }
     }
 
@@ -262,6 +317,7 @@ impl Log {
             Some(place) => {
                 let known = &mut case.evidence[place];
                 known.lacking |= evidence.lacking;
+                known.is_certain &= evidence.is_certain;
                 known.producer = known.producer.take().into_iter().chain(evidence.producer).reduce(Producer::merged);
                 known
             }

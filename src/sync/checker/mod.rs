@@ -8,6 +8,7 @@
 //! - `hazards`, `transitions` and `contents` judge one access against one cell, into the `log`.
 //! - `execution` runs a command, `subpasses` a render pass, and `submission` a frame, with its `semaphores`, `events` and `swapchain`.
 //! - `judgement` runs enough frames, and adds the rules of `validity` and the `fixes`. `advice` comes last.
+//! - `stream` takes the place of `submission` and `judgement` for a recorded program. Both keep their state in a `world`.
 
 mod advice;
 mod cell;
@@ -30,6 +31,7 @@ mod pipelines;
 mod semaphores;
 mod spans;
 mod stage_access;
+mod stream;
 mod submission;
 mod subpasses;
 mod swapchain;
@@ -37,8 +39,12 @@ mod swapchain;
 pub mod tests;
 mod transitions;
 mod validity;
+mod world;
 
+pub use advice::{CommandNote, EntryAdvice, EntryTallies, Unseen};
 pub use judgement::Checker;
+pub use pipelines::in_legacy_terms;
+pub use stream::{AccessSighting, Culprit, Milestone, Sighting, Stream};
 
 use super::finding::{Advice, Finding};
 use super::masks::{Accesses, Stages};

@@ -5,7 +5,7 @@
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
 use crate::sync::masks::{Layout, Scope, Stages};
-use crate::sync::plan::{EventId, Name, QueueId, Rect, Region, Site, Transfer};
+use crate::sync::plan::{EventId, Name, QueueId, Range, Reach, Rect, Region, Site, Transfer};
 use std::rc::Rc;
 
 /// One step of a submit.
@@ -40,6 +40,11 @@ pub struct Actor {
     /// All that a use states, or a transition's second access scope.
     pub pairs: StageAccessSet,
     pub atomic: bool,
+    pub reach: Reach,
+    /// It keeps to a rectangle of its subresources.
+    pub has_rect: bool,
+    /// In a stream, the number that its command was given.
+    pub origin: u32,
     pub render_pass: Option<InRenderPass>,
 }
 
@@ -137,6 +142,7 @@ pub struct Transition {
 /// A render pass instance.
 #[derive(Debug)]
 pub struct RenderPass {
+    pub begin: Site,
     /// With the implicit ones, and without self-dependencies.
     pub dependencies: Vec<SubpassLink>,
     pub subpasses: Vec<Subpass>,
@@ -146,7 +152,7 @@ pub struct RenderPass {
 }
 
 /// A dependency between subpasses. An absent one is VK_SUBPASS_EXTERNAL.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SubpassLink {
     pub from: Option<usize>,
     pub to: Option<usize>,
@@ -159,6 +165,42 @@ pub struct Subpass {
     pub transitions: Vec<Transition>,
     pub loads: Vec<Access>,
     pub operations: Vec<Operation>,
+}
+
+impl Actor {
+    /// One that makes no access in a pipeline stage, and has no name.
+    pub fn new(site: Site, kind: AccessKind, queue: QueueId, region: Region) -> Self {
+        let (plan_number, name, pairs, atomic, reach, has_rect, origin, render_pass) = Default::default();
+        Self { site, plan_number, kind, name, queue, region, pairs, atomic, reach, has_rect, origin, render_pass }
+    }
+
+    /// Whether two accesses that may conflict must touch the same memory.
+    ///
+    /// A shader that only reads is taken to read something of what was written, if all of its binding was open to the
+    /// writer. Two shaders that both write may each keep to a part of their own.
+    pub fn must_meet(&self, other: &Self) -> bool {
+        let writes = |actor: &Self| !actor.pairs.writes().is_empty();
+        match (self.reach, other.reach) {
+            (Reach::All, Reach::All) => true,
+            (Reach::Perhaps, _) | (_, Reach::Perhaps) => false,
+            (Reach::All, _) => self.encloses(other),
+            (_, Reach::All) => other.encloses(self),
+            (Reach::Part { footprint }, _) if writes(self) && writes(other) => {
+                footprint.is_some() && self.reach == other.reach && self.region.resource == other.region.resource
+            }
+            _ if writes(self) => self.encloses(other),
+            _ => other.encloses(self),
+        }
+    }
+
+    fn encloses(&self, other: &Self) -> bool {
+        match (self.region.range, other.region.range) {
+            (own, others) if self.region.resource == other.region.resource => !self.has_rect && own.contains(others),
+            // Aliases that overlap. An image's texels may lie anywhere in its memory.
+            (Range::Bytes { size, .. }, Range::Bytes { size: others, .. }) => size >= others,
+            _ => true,
+        }
+    }
 }
 
 impl Dependency {

@@ -105,6 +105,10 @@ impl StageAccessSet {
         self & Self::of_accesses(Accesses::MEMORY_WRITE)
     }
 
+    pub fn len(self) -> u32 {
+        self.0.count_ones()
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }

@@ -2,14 +2,13 @@
 
 use super::clock::{Clock, Level, Mark, Sequence};
 use super::entries::in_plan_terms;
-use super::execution::{DeviceState, Execution};
 use super::hazards::HostKnowledge;
 use super::log::Log;
 use super::operation::SubmitStep;
 use super::semaphores::{SemaphoreStates, Signalled, SubmittedSignal, SubmittedWait};
 use super::stage_access::StageAccessSet;
-use super::subpasses;
 use super::swapchain::UsedSwapchain;
+use super::world::World;
 use crate::sync::finding::{Finding, Violation};
 use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{HostWait, Item, Plan, QueueId, Site, limits};
@@ -19,21 +18,11 @@ use std::rc::Rc;
 
 /// All that outlives a frame.
 #[derive(Debug, Default)]
-pub struct World {
-    pub device: DeviceState,
+pub struct RepeatingWorld {
+    pub now: World,
     semaphores: SemaphoreStates,
-    host: Rc<HostKnowledge>,
-    queues: IndexVec<QueueId, QueueProgress>,
     /// What is known once each of the latest frames is complete, newest first.
     frame_ends: VecDeque<Clock>,
-}
-
-#[derive(Debug, Default)]
-struct QueueProgress {
-    /// What its signals so far came after. Each signal follows those of earlier submits.
-    signalled: Clock,
-    /// What the host knew at its last submit.
-    host: Rc<HostKnowledge>,
 }
 
 /// A submit that the host has made, and that has not run yet.
@@ -52,6 +41,8 @@ pub struct FrameRun<'a> {
     plan: &'a Plan,
     operations: &'a [Vec<SubmitStep>],
     world: &'a mut World,
+    semaphores: &'a mut SemaphoreStates,
+    frame_ends: &'a mut VecDeque<Clock>,
     log: &'a mut Log,
     pending: IndexVec<QueueId, VecDeque<Batch>>,
 }
@@ -65,21 +56,34 @@ impl Batch {
 }
 
 impl<'a> FrameRun<'a> {
-    pub fn new(plan: &'a Plan, operations: &'a [Vec<SubmitStep>], world: &'a mut World, log: &'a mut Log) -> Self {
-        world.device.queues.resize_with(plan.queues.len(), Default::default);
-        world.queues.resize_with(plan.queues.len(), Default::default);
-        Self { plan, operations, world, log, pending: plan.queues.iter().map(|_| VecDeque::new()).collect() }
+    pub fn new(
+        plan: &'a Plan,
+        operations: &'a [Vec<SubmitStep>],
+        world: &'a mut RepeatingWorld,
+        log: &'a mut Log,
+    ) -> Self {
+        let RepeatingWorld { now: world, semaphores, frame_ends } = world;
+        world.add_queues(plan);
+        Self {
+            plan,
+            operations,
+            world,
+            semaphores,
+            frame_ends,
+            log,
+            pending: plan.queues.iter().map(|_| VecDeque::new()).collect(),
+        }
     }
 
     pub fn run(mut self, swapchains: &[UsedSwapchain]) {
         let plan = self.plan;
         self.world.device.events.begin_frame(plan);
-        self.world.semaphores.begin_frame(plan, self.world.device.memory.frame);
-        if let Some(end) = plan.frames_in_flight.and_then(|frames| self.world.frame_ends.get(frames as usize - 1)) {
-            self.host_learns(&end.clone());
+        self.semaphores.begin_frame(plan, self.world.device.memory.frame);
+        if let Some(end) = plan.frames_in_flight.and_then(|frames| self.frame_ends.get(frames as usize - 1)) {
+            self.world.host_learns(&end.clone());
         }
         for swapchain in swapchains {
-            swapchain.acquire(plan, self.log, &mut self.world.device, &mut self.world.semaphores);
+            swapchain.acquire(plan, self.log, &mut self.world.device, self.semaphores);
         }
         (0..plan.submits.len()).for_each(|index| self.submit(index));
         let mut end = Clock::default();
@@ -87,11 +91,11 @@ impl<'a> FrameRun<'a> {
             end.join(&self.drain(queue, StageAccessSet::ALL));
         }
         for swapchain in swapchains {
-            swapchain.present(plan, self.log, &mut self.world.device, &mut self.world.semaphores);
+            swapchain.present(plan, self.log, &mut self.world.device, self.semaphores);
         }
-        self.world.semaphores.end_frame(plan, self.log);
-        self.world.frame_ends.truncate(limits::MOST_FRAMES as usize - 1);
-        self.world.frame_ends.push_front(end);
+        self.semaphores.end_frame(plan, self.log);
+        self.frame_ends.truncate(limits::MOST_FRAMES as usize - 1);
+        self.frame_ends.push_front(end);
     }
 
     fn submit(&mut self, index: usize) {
@@ -100,7 +104,7 @@ impl<'a> FrameRun<'a> {
         for (place, wait) in submit.host_waits.iter().enumerate() {
             self.host_wait(site.at(Item::HostWait(place)), *wait);
         }
-        let World { semaphores, host, .. } = &mut *self.world;
+        let (semaphores, host) = (&mut *self.semaphores, &self.world.host);
         let waits = submit.waits.iter().enumerate();
         let waits = waits.map(|(place, wait)| {
             semaphores.submit_wait(plan, self.log, site.at(Item::Wait(place)), wait, &host.complete)
@@ -127,14 +131,14 @@ impl<'a> FrameRun<'a> {
             HostWait::DeviceIdle => {
                 return self.plan.queues.indices().for_each(|queue| self.wait_idle(queue, on_device));
             }
-            HostWait::Fence { fence, frames_ago } => self.world.semaphores.fence_signal(fence, frames_ago),
+            HostWait::Fence { fence, frames_ago } => self.semaphores.fence_signal(fence, frames_ago),
             HostWait::Semaphore { semaphore, value, frames_ago } => {
-                self.world.semaphores.timeline_signal(self.plan, semaphore, value, frames_ago)
+                self.semaphores.timeline_signal(self.plan, semaphore, value, frames_ago)
             }
         };
         let violation = match signal.as_ref().map(|signal| signal.as_ref().map(|signal| signal.get())) {
             Ok(None) => return,
-            Ok(Some(Some(known))) => return self.host_learns(known),
+            Ok(Some(Some(known))) => return self.world.host_learns(known),
             Ok(Some(None)) => Violation::Deadlock,
             Err(violation) => violation.clone(),
         };
@@ -143,20 +147,8 @@ impl<'a> FrameRun<'a> {
 
     fn wait_idle(&mut self, queue: QueueId, pairs: StageAccessSet) {
         let known = self.drain(queue, pairs);
-        self.world.semaphores.idle_at.insert(queue, self.world.device.advance());
-        self.host_learns(&known);
-    }
-
-    fn host_learns(&mut self, known: &Clock) {
-        let HostKnowledge { complete, shown } = Rc::make_mut(&mut self.world.host);
-        complete.join(known);
-        self.world.device.memory.charge(self.world.device.barriers_to_host.len());
-        let over = self
-            .world
-            .device
-            .barriers_to_host
-            .extract_if(.., |(scope, _)| complete.chains_from(Level::Complete, *scope));
-        over.for_each(|(_, known)| shown.join(&known));
+        self.semaphores.idle_at.insert(queue, self.world.device.advance());
+        self.world.host_learns(&known);
     }
 
     /// Runs all that has been submitted to a queue, through any deadlock, and returns what is then known.
@@ -165,7 +157,7 @@ impl<'a> FrameRun<'a> {
             self.run_batch(batch);
             self.run_what_can_run();
         }
-        self.after_signal(queue, pairs)
+        self.world.after_signal(queue, pairs).1
     }
 
     /// In the order of submission, but for queues that are held up.
@@ -180,24 +172,13 @@ impl<'a> FrameRun<'a> {
         }
     }
 
-    /// What a signal operation with this first scope would come after.
-    fn after_signal(&mut self, queue: QueueId, pairs: StageAccessSet) -> Clock {
-        let first_scope = Mark { sequence: Sequence::Queue(queue), pairs, tick: self.world.device.advance() };
-        let mut known = self.world.queues[queue].signalled.clone();
-        known.join_visible(&self.world.device.queues[queue].after(first_scope));
-        known
-    }
-
     fn run_batch(&mut self, batch: Batch) {
         let (plan, site) = (self.plan, Site::of_submit(batch.index));
         let submit = &plan.submits[batch.index];
         let (queue, sequence) = (submit.queue, Sequence::Queue(submit.queue));
         let tick = self.world.device.advance();
+        self.world.begin_batch(queue, &batch.host);
         let order = &mut self.world.device.queues[queue].order;
-        if !Rc::ptr_eq(&self.world.queues[queue].host, &batch.host) {
-            order.join(StageAccessSet::ALL, &batch.host.complete);
-            self.world.queues[queue].host = batch.host.clone();
-        }
         for (place, (wait, submitted)) in submit.waits.iter().zip(&batch.waits).enumerate() {
             let pairs = StageAccessSet::second_scope(in_plan_terms(plan, Scope::execution(wait.stages)).stages);
             submitted.waited.get_or_init(|| Mark { sequence, pairs, tick });
@@ -212,13 +193,7 @@ impl<'a> FrameRun<'a> {
             }
         }
 
-        let mut execution = Execution::new(plan, &mut self.world.device, self.log, &batch.host, submit);
-        for step in &self.operations[batch.index] {
-            match step {
-                SubmitStep::Single(operation) => execution.run(operation),
-                SubmitStep::RenderPass(render_pass) => subpasses::run(&mut execution, render_pass),
-            }
-        }
+        self.world.run_commands(plan, self.log, &batch.host, submit, &self.operations[batch.index]);
 
         // The signals of one batch are in no order among themselves, so each is marked by a bit of its own.
         let (sequence, tick) = (Sequence::Signals(queue), self.world.device.advance());
@@ -226,15 +201,15 @@ impl<'a> FrameRun<'a> {
         let mut all_signals = Clock::default();
         for (place, ((signal, submitted), pairs)) in submit.signals.iter().zip(batch.signals).zip(bits).enumerate() {
             let stages = if plan.legacy { Stages::ALL_COMMANDS } else { signal.stages };
-            let known = self.after_signal(queue, StageAccessSet::first_scope(stages));
+            let (_, known) = self.world.after_signal(queue, StageAccessSet::first_scope(stages));
             all_signals.join(&known);
             let operation = Mark { sequence, pairs, tick };
-            self.world.semaphores.signal(plan, self.log, site.at(Item::Signal(place)), submitted, operation, known);
+            self.semaphores.signal(plan, self.log, site.at(Item::Signal(place)), submitted, operation, known);
         }
         all_signals.insert(Level::Visible, Mark { sequence, pairs: StageAccessSet::ALL, tick: tick + 1 });
         self.world.queues[queue].signalled.join(&all_signals);
         if let Some(fence) = batch.fence {
-            let known = self.after_signal(queue, StageAccessSet::first_scope(Stages::ALL_COMMANDS));
+            let (_, known) = self.world.after_signal(queue, StageAccessSet::first_scope(Stages::ALL_COMMANDS));
             self.world.queues[queue].signalled.join(&known);
             fence.get_or_init(|| known);
         }

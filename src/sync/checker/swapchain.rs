@@ -42,41 +42,14 @@ impl UsedSwapchain {
         swapchains
     }
 
-    fn actor(&self, site: Site, queue: QueueId) -> Rc<Actor> {
-        let (kind, region, pairs) = (AccessKind::Presentation, self.image, StageAccessSet::NONE);
-        Rc::new(Actor {
-            site,
-            plan_number: 0,
-            kind,
-            name: None,
-            queue,
-            region,
-            pairs,
-            atomic: false,
-            render_pass: None,
-        })
-    }
-
-    /// The image may still be on screen until its semaphore is signalled.
     pub fn acquire(&self, plan: &Plan, log: &mut Log, device: &mut DeviceState, semaphores: &mut SemaphoreStates) {
-        let sequence = Sequence::Presentation(self.image.resource);
-        let mark = Mark { sequence, pairs: StageAccessSet::TOP, tick: device.advance() };
-        let read = PastAccess::new(&self.actor(Site::default(), QueueId::new(0)), device.memory.frame, mark, None);
-        device.memory.change(self.image, |cell, _| {
-            for history in cell.histories_in(None) {
-                history.writes.clear();
-                history.reads.retain(|read| read.mark.sequence != sequence);
-                history.reads.push(read.clone());
-            }
-        });
         let mut known = Clock::default();
-        known.insert(Level::Visible, Mark { tick: device.advance(), ..mark });
+        known.insert(Level::Visible, hand_out(self.image, device));
         semaphores.acquire(plan, log, self.acquired, known);
     }
 
     pub fn present(&self, plan: &Plan, log: &mut Log, device: &mut DeviceState, semaphores: &mut SemaphoreStates) {
-        let (tick, frame) = (device.advance(), device.memory.frame);
-        let Some((site, signalled)) = semaphores.present(plan, self.presented, tick) else {
+        let Some((site, signalled)) = semaphores.present(plan, self.presented, device.advance()) else {
             let mut is_written = false;
             device.memory.change(self.image, |cell, _| is_written |= cell.histories().any(|it| !it.writes.is_empty()));
             if is_written {
@@ -84,26 +57,8 @@ impl UsedSwapchain {
             }
             return;
         };
-        let known = signalled.get().expect("every submit has run");
-        let actor = self.actor(site, plan.submits[site.submit].queue);
-        device.memory.change(self.image, |cell, piece| {
-            let consumer = &Consumer { actor: &actor, frame, tick, first_scope_end: tick, span: Some(piece.span) };
-            StateCheck { plan, log, consumer, aspect: piece.aspect }.presentation(cell);
-            for history in cell.histories_in(None) {
-                for write in &history.writes {
-                    let (pairs, order) = (StageAccessSet::TOP, Missing::Order);
-                    let lacking = if write.is_complete(known) { StageAccessSet::NONE } else { pairs };
-                    let hazard = Hazard::ReadAfterWrite;
-                    log.conflict(
-                        write,
-                        consumer,
-                        Conflict { hazard, required: order, pairs, lacking, missing: order, aliased: false },
-                    );
-                }
-                // What presentation has waited for is over before the image is acquired again.
-                history.reads.retain(|read| !read.is_complete(known));
-            }
-        });
+        let actor = Rc::new(Actor::new(site, AccessKind::Presentation, plan.submits[site.submit].queue, self.image));
+        show(plan, log, device, &actor, signalled.get().expect("every submit has run"));
     }
 
     fn never_presented(&self, plan: &Plan) -> Finding {
@@ -112,4 +67,40 @@ impl UsedSwapchain {
         let finding = Finding::invalid(Site::of_submit(last), Violation::NeverPresented(self.presented), fix);
         Finding { region: Some(self.image), ..finding }
     }
+}
+
+/// An image that is acquired may still be on screen. Returns what the acquire's signal comes after.
+pub fn hand_out(image: Region, device: &mut DeviceState) -> Mark {
+    let sequence = Sequence::Presentation(image.resource);
+    let mark = Mark { sequence, pairs: StageAccessSet::TOP, tick: device.advance() };
+    let actor = Rc::new(Actor::new(Site::default(), AccessKind::Presentation, QueueId::new(0), image));
+    let read = PastAccess::new(&actor, device.memory.frame, mark, None);
+    device.memory.change(image, |cell, _| {
+        for history in cell.histories_in(None) {
+            history.writes.clear();
+            history.reads.retain(|read| read.mark.sequence != sequence);
+            history.reads.push(read.clone());
+        }
+    });
+    Mark { tick: device.advance(), ..mark }
+}
+
+/// Judges the presentation of an image, which has waited for `known`.
+pub fn show(plan: &Plan, log: &mut Log, device: &mut DeviceState, actor: &Rc<Actor>, known: &Clock) {
+    let (tick, frame) = (device.advance(), device.memory.frame);
+    device.memory.change(actor.region, |cell, piece| {
+        let consumer = &Consumer { actor, frame, tick, first_scope_end: tick, span: Some(piece.span) };
+        StateCheck { plan, log, consumer, aspect: piece.aspect }.presentation(cell);
+        for history in cell.histories_in(None) {
+            for write in &history.writes {
+                let (pairs, order) = (StageAccessSet::TOP, Missing::Order);
+                let lacking = if write.is_complete(known) { StageAccessSet::NONE } else { pairs };
+                let (hazard, is_unaided) = (Hazard::ReadAfterWrite, write.is_over_unaided(known));
+                let conflict = Conflict { hazard, required: order, pairs, lacking, missing: order, is_unaided };
+                log.conflict(write, consumer, conflict);
+            }
+            // What presentation has waited for is over before the image is acquired again.
+            history.reads.retain(|read| !read.is_complete(known));
+        }
+    });
 }

@@ -58,13 +58,19 @@ impl TransitionCheck<'_> {
         for write in &history.writes {
             if is_aliased || (write.first_read.is_none() && !in_turn(write, consumer)) {
                 self.follow(log, consumer, write, Hazard::WriteAfterWrite, Missing::Availability);
+            } else if log.is_stream && write.first_read.is_none() && write.is_complete(self.clock) {
+                // Later accesses follow that transition through this one, so advice must keep their order.
+                self.follow(log, consumer, write, Hazard::WriteAfterWrite, Missing::Order);
             }
         }
     }
 
     fn follow(&self, log: &mut Log, consumer: &Consumer, earlier: &PastAccess, hazard: Hazard, required: Missing) {
-        if !log.is_reporting() || earlier.is_complete(self.host) {
+        if !log.is_reporting() {
             return;
+        }
+        if earlier.is_complete(self.host) {
+            return log.met_by_host(earlier, consumer, StageAccessSet::TOP, required, self.host);
         }
         let is_ordered = earlier.is_complete(self.clock);
         let is_met = is_ordered && (required == Missing::Order || earlier.is_available(self.clock));
@@ -75,7 +81,7 @@ impl TransitionCheck<'_> {
             pairs,
             lacking: if is_met { StageAccessSet::NONE } else { pairs },
             missing: if is_ordered { required } else { Missing::Order },
-            aliased: consumer.is_in_alias(),
+            is_unaided: earlier.is_over_unaided(self.clock),
         };
         log.conflict(earlier, consumer, conflict);
     }

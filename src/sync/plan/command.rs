@@ -67,6 +67,18 @@ pub struct Use {
     pub partial: bool,
     /// Its accesses are atomic, so they do not race with other atomic ones.
     pub atomic: bool,
+    pub reach: Reach,
+}
+
+/// How much of its range a use must touch. It may always touch all of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Reach {
+    #[default]
+    All,
+    /// Some part, as a shader does of its binding. Two uses of one range with the same `footprint` touch the same part.
+    Part { footprint: Option<u64> },
+    /// Perhaps nothing, as with one element of an array of descriptors.
+    Perhaps,
 }
 
 /// One entry of a barrier call: a global, a buffer or an image memory barrier.
@@ -179,7 +191,7 @@ impl Command {
 impl Use {
     /// An ordinary use of all of `region`.
     pub fn new(region: Region, scope: Scope, layout: Layout) -> Self {
-        Self { region, rect: None, scope, layout, discard: false, partial: false, atomic: false }
+        Self { region, rect: None, scope, layout, discard: false, partial: false, atomic: false, reach: Reach::All }
     }
 }
 

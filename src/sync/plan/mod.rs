@@ -14,7 +14,7 @@ mod resource;
 mod site;
 mod submit;
 
-pub use command::{Barrier, Command, Event, ExternalDependencies, Pass, Transfer, Use};
+pub use command::{Barrier, Command, Event, ExternalDependencies, Pass, Reach, Transfer, Use};
 pub use frame::Plan;
 pub use ids::{AllocationId, EventId, FenceId, Name, QueueId, ResourceId, SemaphoreId};
 pub use keys::{DependencyKey, Key, Label, PassKey, PassLabel, ResourceKey, ResourceLabel};

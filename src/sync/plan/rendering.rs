@@ -25,6 +25,8 @@ pub struct Attachment {
     /// One for each subpass, absent where the subpass does not use the attachment.
     pub layouts: Vec<Option<Layout>>,
     pub final_layout: Layout,
+    /// It is the target of a depth or stencil resolve, which writes it as if it were a colour attachment.
+    pub is_depth_resolve: bool,
 }
 
 /// `VkAttachmentLoadOp`.

@@ -59,13 +59,13 @@ pub struct EntryIndex<'a> {
 }
 
 impl SideCredit {
-    const CHAIN: Self = Self { memory: StageAccessSet::NONE, order: StageAccessSet::NONE, chains: true };
+    pub const CHAIN: Self = Self { memory: StageAccessSet::NONE, order: StageAccessSet::NONE, chains: true };
 
-    fn of(pairs: StageAccessSet, memory: bool) -> Self {
+    pub fn of(pairs: StageAccessSet, memory: bool) -> Self {
         if memory { Self { memory: pairs, ..Self::default() } } else { Self { order: pairs, ..Self::default() } }
     }
 
-    fn join(self, other: Self) -> Self {
+    pub fn join(self, other: Self) -> Self {
         Self {
             memory: self.memory | other.memory,
             order: self.order | other.order,
@@ -143,7 +143,7 @@ impl<'a> EntryIndex<'a> {
 }
 
 /// Those of a pass or, for a load operation, any that the draws after it may make.
-fn attachment_accesses_of(actor: &Actor) -> StageAccessSet {
+pub fn attachment_accesses_of(actor: &Actor) -> StageAccessSet {
     let accesses = match (actor.kind, actor.region.range.aspects()) {
         (AccessKind::LoadOp, Aspects::COLOR) => Accesses::COLOR_ATTACHMENT_READ | Accesses::COLOR_ATTACHMENT_WRITE,
         (AccessKind::LoadOp, _) => Accesses::DEPTH_STENCIL_ATTACHMENT_READ | Accesses::DEPTH_STENCIL_ATTACHMENT_WRITE,
@@ -158,24 +158,29 @@ impl Occurrence<'_> {
         let (entry, producer) = (&self.entry, need.producer);
         let is_near = producer.sequence == Sequence::Queue(self.queue) && self.ticks[0] > producer.tick;
         let first_scope = StageAccessSet::first_scope(entry.src.stages);
-        let source = if need.memory { StageAccessSet::of(entry.src) } else { first_scope };
-        let covers_producer = is_near && !need.producer_is_transition && source.contains(producer.pairs);
+        let source = if need.is_of_memory() { StageAccessSet::of(entry.src) } else { first_scope };
+        let covers_producer = is_near && !need.producer_actor.kind.is_transition() && source.contains(producer.pairs);
         if need.consumer.kind.is_transition() {
-            let src = if covers_producer { SideCredit::of(producer.pairs, need.memory) } else { SideCredit::CHAIN };
+            let src =
+                if covers_producer { SideCredit::of(producer.pairs, need.is_of_memory()) } else { SideCredit::CHAIN };
             return (self.site == need.consumer.site && self.ticks[1] == need.tick)
                 .then_some(([src, SideCredit::default()], wanted));
         }
-        let src = match need.producer_is_transition {
-            true if self.site == need.producer_site && self.ticks[1] == producer.tick => SideCredit::default(),
+        let src = match need.producer_actor.kind.is_transition() {
+            true if self.site == need.producer_actor.site && self.ticks[1] == producer.tick => SideCredit::default(),
             true if is_near && entry.src.stages != Stages::NONE => SideCredit::CHAIN,
-            false if covers_producer => SideCredit::of(producer.pairs, need.memory),
+            false if covers_producer => SideCredit::of(producer.pairs, need.is_of_memory()),
             _ => return None,
         };
         let covered = wanted
-            & if need.memory { StageAccessSet::of(entry.dst) } else { StageAccessSet::second_scope(entry.dst.stages) };
+            & if need.is_of_memory() {
+                StageAccessSet::of(entry.dst)
+            } else {
+                StageAccessSet::second_scope(entry.dst.stages)
+            };
         // A pass's other accesses to an attachment follow its load operation, but naming them is not too wide.
         let also = attachment_accesses_of(&need.consumer) & StageAccessSet::of(entry.dst);
-        let dst = SideCredit::of(if need.memory { covered | also } else { covered }, need.memory);
+        let dst = SideCredit::of(if need.is_of_memory() { covered | also } else { covered }, need.is_of_memory());
         let has_region = entry.barrier.region.is_none_or(|region| region.range.overlaps(need.consumer.region.range));
         (has_region && self.queue == need.consumer.queue && !covered.is_empty()).then_some(([src, dst], covered))
     }

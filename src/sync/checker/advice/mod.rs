@@ -3,9 +3,20 @@
 //! Each pair of conflicting accesses is credited to one entry that covers it, and an entry needs no more than its
 //! credits. That misses chains, so the plan is judged again with all of the advice taken, and what breaks it is
 //! withdrawn. Advice only takes away, so what holds for all of it together holds for any part of it.
+//!
+//! A stream cannot be judged again. `adviser` says what it gets instead.
 
+mod adviser;
 mod credits;
 mod narrowing;
+mod open_entries;
+mod tallies;
+mod unseen;
+mod witness;
+
+pub use adviser::{Adviser, CommandNote};
+pub use tallies::{EntryAdvice, EntryTallies};
+pub use unseen::Unseen;
 
 use super::judgement::Judgement;
 use super::log::Need;
@@ -20,7 +31,7 @@ pub fn advise(plan: &Plan, judgement: &Judgement) -> Vec<Advice> {
     let (Some(needs), Some(calls)) = (&judgement.log.needs, &judgement.log.calls) else { return Vec::new() };
     let index = EntryIndex::new(plan, calls);
     let mut advice = narrowing::propose(plan, &index.credits(needs));
-    let gap = |need: &Need| (need.producer_site, need.consumer.site, need.lacking);
+    let gap = |need: &Need| (need.producer_actor.site, need.consumer.site, need.lacking);
     let never_met: HashSet<_> = needs.iter().filter(|need| !need.lacking.is_empty()).map(gap).collect();
     for suspicion in [Some(Suspicion::SameResource), Some(Suspicion::Global), Some(Suspicion::All), None] {
         let Some(Ok(again)) = (!advice.is_empty()).then(|| Judgement::of(&trial(plan, &advice), true)) else { break };

@@ -64,7 +64,12 @@ fn borrows_stages(plan: &Plan, entry: &EffectiveEntry) -> bool {
 }
 
 /// The least that an entry could state, if it must stay at all.
-fn least(plan: &Plan, queue: QueueKind, entry: &EffectiveEntry, credit: Option<[SideCredit; 2]>) -> Option<[Scope; 2]> {
+pub fn least(
+    plan: &Plan,
+    queue: QueueKind,
+    entry: &EffectiveEntry,
+    credit: Option<[SideCredit; 2]>,
+) -> Option<[Scope; 2]> {
     let Barrier { src, dst, transfer, .. } = *entry.barrier;
     // The host may read and write what the plan does not list.
     if (src.stages | dst.stages).contains(Stages::HOST) {

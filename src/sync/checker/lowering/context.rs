@@ -8,8 +8,9 @@ use crate::sync::checker::operation::{
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
 use crate::sync::masks::{Accesses, Scope, Stages};
-use crate::sync::plan::{Barrier, Command, Item, Name, Pass, Plan, Region, Site, Use};
-use std::collections::{BTreeMap, HashMap};
+use crate::sync::plan::{Barrier, Command, Item, Name, Pass, Plan, Reach, Region, Site, Use};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// What lowering needs to know of the submit around a command.
@@ -19,13 +20,19 @@ pub struct SubmitLowering<'a> {
     submit: usize,
     /// The places of its passes and renderings.
     named: Vec<usize>,
+    /// In a stream, a number for each command.
+    origins: Vec<u32>,
 }
 
 impl<'a> SubmitLowering<'a> {
-    pub fn new(plan: &'a Plan, plan_number: u64, submit: usize) -> Self {
+    pub fn new(plan: &'a Plan, plan_number: u64, submit: usize, origins: Vec<u32>) -> Self {
         let commands = plan.submits[submit].commands.iter().enumerate();
         let named = commands.filter(|(_, command)| command.name().is_some()).map(|(place, _)| place).collect();
-        Self { plan, plan_number, submit, named }
+        Self { plan, plan_number, submit, named, origins }
+    }
+
+    pub fn is_stream(&self) -> bool {
+        !self.origins.is_empty()
     }
 
     pub fn commands(&self) -> &'a [Command] {
@@ -38,8 +45,8 @@ impl<'a> SubmitLowering<'a> {
 
     pub fn actor(&self, site: Site, kind: AccessKind, region: Region, render_pass: Option<InRenderPass>) -> Actor {
         let (queue, name) = (self.plan.submits[self.submit].queue, self.name(site, kind));
-        let (plan_number, pairs) = (self.plan_number, StageAccessSet::NONE);
-        Actor { site, plan_number, kind, name, queue, region, pairs, atomic: false, render_pass }
+        let origin = site.command.and_then(|place| self.origins.get(place)).copied().unwrap_or(0);
+        Actor { plan_number: self.plan_number, name, origin, render_pass, ..Actor::new(site, kind, queue, region) }
     }
 
     /// A release belongs with the pass before it, and any other barrier with the pass that it prepares for.
@@ -86,7 +93,8 @@ impl<'a> SubmitLowering<'a> {
         for (index, usage) in pass.uses.iter().enumerate() {
             let pairs = StageAccessSet::of(usage.scope) & possible;
             let actor = self.actor(site.at(Item::Use(index)), AccessKind::Pass, usage.region, render_pass);
-            let actor = Rc::new(Actor { pairs, atomic: usage.atomic, ..actor });
+            let Use { atomic, reach, rect, .. } = *usage;
+            let actor = Rc::new(Actor { pairs, atomic, reach, has_rect: rect.is_some(), ..actor });
             let (mut read, mut write) = (read_of(&actor, usage), write_of(&actor, usage));
             if is_whole_rendering {
                 keep_to_load_and_store(&mut read, &mut write);
@@ -124,7 +132,7 @@ impl<'a> SubmitLowering<'a> {
         let entries = entries::of_call(self.plan, site, barriers);
         let whole_call = self.legacy_dependency(barriers, &entries);
         call.dependencies.extend(whole_call);
-        let mut places = HashMap::new();
+        let mut places = FxHashMap::default();
         for (index, entry) in entries.iter().enumerate() {
             let mut dependency = Dependency::new(entry.src, entry.dst, entry.barrier.region.is_none());
             if let Some(whole_call) = whole_call {
@@ -200,7 +208,7 @@ fn write_of(actor: &Rc<Actor>, usage: &Use) -> Access {
         begins: actor.pairs.writes(),
         ends: actor.pairs.writes(),
         contents: if leaves_some { Contents::Leaves } else { Contents::Defines },
-        needs_ownership: leaves_some || usage.rect.is_some(),
+        needs_ownership: leaves_some || usage.rect.is_some() || usage.reach != Reach::All,
         ..read_of(actor, usage)
     }
 }

@@ -9,7 +9,7 @@ use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
 use crate::sync::masks::{Accesses, Aspects, Layout, Scope, Stages};
 use crate::sync::plan::{Attachment, Command, Item, LoadOp, Pass, Region, Rendering, Site, StoreOp, SubpassDependency};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 use std::ops;
 use std::rc::Rc;
 
@@ -50,7 +50,7 @@ pub fn of_pass(lowering: &SubmitLowering, place: usize, pass: &Pass) -> RenderPa
     let final_transitions = side(&stated.outgoing, Some(0), None, Item::Outgoing);
     let accesses = lowering.pass(begin, pass, Some(in_subpass(begin, 0)), true);
     let subpass = Subpass { transitions, loads: Vec::new(), operations: vec![Operation::Accesses(accesses)] };
-    finish(dependencies, vec![subpass], final_transitions)
+    finish(begin, dependencies, vec![subpass], final_transitions)
 }
 
 /// The commands from a `BeginRendering` up to its `EndRendering`.
@@ -81,22 +81,27 @@ pub fn of_rendering(lowering: &SubmitLowering, places: ops::Range<usize>, render
     for (subpass, stores) in subpasses.iter_mut().zip(stores) {
         subpass.operations.push(Operation::Accesses(stores));
     }
-    finish(dependencies, subpasses, final_transitions)
+    finish(begin, dependencies, subpasses, final_transitions)
 }
 
 fn in_subpass(begin: Site, subpass: usize) -> InRenderPass {
     InRenderPass { begin, subpass: Some(subpass), previous_subpass: None }
 }
 
-fn finish(dependencies: Vec<SubpassLink>, subpasses: Vec<Subpass>, final_transitions: Vec<Transition>) -> RenderPass {
+fn finish(
+    begin: Site,
+    dependencies: Vec<SubpassLink>,
+    subpasses: Vec<Subpass>,
+    final_transitions: Vec<Transition>,
+) -> RenderPass {
     let mut regions: Vec<Region> = Vec::new();
     for subpass in &subpasses {
         regions.extend(subpass.transitions.iter().map(|transition| transition.actor.region));
         regions.extend(subpass.loads.iter().chain(subpass.accesses()).map(|access| access.actor.region));
     }
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::default();
     regions.retain(|&region| seen.insert(region));
-    RenderPass { dependencies, subpasses, final_transitions, regions }
+    RenderPass { begin, dependencies, subpasses, final_transitions, regions }
 }
 
 /// The stated dependencies that order anything, and the implicit ones.
@@ -158,13 +163,15 @@ impl AttachmentLowering<'_> {
     fn pairs(&self) -> [StageAccessSet; 3] {
         let (early, late, output) =
             (Stages::EARLY_FRAGMENT_TESTS, Stages::LATE_FRAGMENT_TESTS, Stages::COLOR_ATTACHMENT_OUTPUT);
-        let stages = if self.attachment.region.range.aspects() == Aspects::COLOR { [output; 2] } else { [early, late] };
+        let is_color = self.attachment.region.range.aspects() == Aspects::COLOR || self.attachment.is_depth_resolve;
+        let stages = if is_color { [output; 2] } else { [early, late] };
         let read = Accesses::COLOR_ATTACHMENT_READ | Accesses::DEPTH_STENCIL_ATTACHMENT_READ;
         [(stages[0], read), (stages[0], Accesses::MEMORY_WRITE), (stages[1], Accesses::MEMORY_WRITE)]
             .map(|(stage, access)| StageAccessSet::of(Scope::new(stage, access)))
     }
 
-    /// Whatever the render area, a write may read and write back the whole subresource, so all of it counts.
+    /// Whatever the render area, a write may read and write back the whole subresource, so all of it counts. A stream
+    /// reports only what must conflict, which is the area.
     fn access(
         &self,
         kind: AccessKind,
@@ -175,14 +182,14 @@ impl AttachmentLowering<'_> {
     ) -> Access {
         let Attachment { region, rect, .. } = *self.attachment;
         let actor = self.lowering.actor(self.site, kind, region, Some(in_subpass(self.site.holder(), subpass)));
-        let writes = !pairs.writes().is_empty();
+        let (writes, area) = (!pairs.writes().is_empty(), rect.filter(|_| self.lowering.is_stream()));
         Access {
-            actor: Rc::new(Actor { pairs, ..actor }),
+            actor: Rc::new(Actor { pairs, has_rect: area.is_some(), ..actor }),
             writes,
             phase: Phase::Both,
             begins: pairs,
             ends: pairs,
-            rect: None,
+            rect: area,
             layout,
             contents,
             contents_rect: rect,

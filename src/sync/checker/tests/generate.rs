@@ -371,6 +371,7 @@ impl Builder {
             scope = stage.map_or(copies, |stage| Scope::new(stage, either(choose, [A::SHADER_READ, A::SHADER_WRITE])));
         }
         Use {
+            reach: Default::default(),
             rect: Self::rect(choose).filter(|_| !is_buffer),
             discard: is_attachment && choose.one_in(3),
             partial: choose.one_in(10),
@@ -460,6 +461,7 @@ impl Builder {
             let (store, final_layout) =
                 (choose.pick(&[StoreOp::Store, StoreOp::Store, StoreOp::DontCare, StoreOp::None]), layout(choose));
             attachments.push(Attachment {
+                is_depth_resolve: false,
                 region,
                 rect: Self::rect(choose),
                 load,

@@ -135,7 +135,7 @@ fn usage(names: &Names, table: &UseTable) -> Read<Use> {
         Range::Image { .. } => need("layout", table.layout)?.0,
     };
     let [discard, partial, atomic] = [table.discard, table.partial, table.atomic].map(Option::unwrap_or_default);
-    Ok(Use { region, rect: rect(table.rect)?, scope, layout, discard, partial, atomic })
+    Ok(Use { rect: rect(table.rect)?, discard, partial, atomic, ..Use::new(region, scope, layout) })
 }
 
 fn barrier(names: &Names, table: &BarrierTable) -> Read<Barrier> {
@@ -155,6 +155,7 @@ fn attachment(names: &Names, table: &AttachmentTable) -> Read<Attachment> {
     let layouts: Vec<_> = items(&table.layout).iter().map(|layout| layout.get_ref().0).collect();
     let (first, last) = (layouts.iter().flatten().next(), layouts.iter().flatten().next_back());
     Ok(Attachment {
+        is_depth_resolve: false,
         region,
         rect: rect(table.rect)?,
         load: need("load", table.load)?.0,

@@ -1,12 +1,15 @@
 //! Finds the cells of a region, and those of the other resources that share its memory.
 
+mod of_stream;
+
 use super::cell::{Cell, Owner};
 use super::cell_map::{CellMap, VisitPurpose};
 use super::history::PastAccess;
 use super::spans::{Stretch, for_each_span};
 use crate::sync::masks::{Aspects, Layout};
-use crate::sync::plan::{Plan, Range, Region, Resource, ResourceId};
+use crate::sync::plan::{AllocationId, Plan, Range, Region, Resource, ResourceId};
 use index_vec::IndexVec;
+use rustc_hash::FxHashSet;
 use std::collections::HashMap;
 
 /// A frame is refused once visiting its cells has cost this much. That takes a second or two.
@@ -30,6 +33,11 @@ pub struct TrackedMemory {
     pub frame: u64,
     /// What this frame's visits have cost.
     steps: usize,
+    /// In a stream, the spaces that may remember accesses.
+    busy: Option<FxHashSet<usize>>,
+    /// In a stream, the spaces that no resource has, and those of the allocations whose buffers overlap.
+    free: Vec<usize>,
+    shared: HashMap<AllocationId, (usize, u32)>,
 }
 
 /// The cells of one resource, for each copy that is followed. The buffers of one allocation share a space, since they
@@ -183,6 +191,9 @@ impl TrackedMemory {
             return;
         }
         let resource = &self.resources[region.resource];
+        if let Some(busy) = &mut self.busy {
+            busy.insert(self.space_of[region.resource]);
+        }
         let space = &mut self.spaces[self.space_of[region.resource]].0;
         let copy = copy_index(self.frame, region.frames_ago, space.len());
         let Some(cells) = &mut space[copy] else { return };

@@ -1,0 +1,253 @@
+//! Advice for a stream, which is seen once and cannot be tried again with the advice taken.
+//!
+//! So the credits must be safe by themselves. Each need gets a witness that meets it whatever becomes of the other
+//! barriers. Where there is none, or where an access is not seen, the entries that could matter are frozen.
+
+use super::credits::SideCredit;
+use super::open_entries::{Among, OpenEntries, OpenEntry};
+use super::tallies::EntryTallies;
+use super::unseen::{Happening, Unseen, Unsettled, has_waited};
+use super::witness::{RenderPassLinks, WitnessSearch, own_entry};
+use crate::sync::checker::clock::{Clock, Level, Sequence, Tick};
+use crate::sync::checker::entries;
+use crate::sync::checker::log::{CallMade, Log, Need, Support};
+use crate::sync::checker::operation::{Actor, Dependency, SubmitStep};
+use crate::sync::checker::stage_access::StageAccessSet;
+use crate::sync::masks::Stages;
+use crate::sync::plan::{Command, Plan, ResourceId};
+use index_vec::IndexVec;
+use std::cmp::Reverse;
+
+/// Where the host never waits, entries beyond this many are closed as frozen.
+const MOST_OPEN_ENTRIES: u64 = 1 << 17;
+/// How many render pass objects keep their dependencies for use as witnesses.
+const MOST_RENDER_PASSES: usize = 4096;
+
+/// What a stream knows of a command, beyond what a plan says.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CommandNote {
+    /// Any number that tells where the command came from. Findings and advice go by it.
+    pub origin: u32,
+    pub unseen: Unseen,
+    /// Its entries share one pair of stage masks.
+    pub is_legacy: bool,
+    /// Its entries are not quite what the program stated, so they get no advice.
+    pub is_frozen: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct ResourceNote {
+    is_exposed: bool,
+    /// It has had a hazard, so what its barriers are meant for is not known.
+    is_silenced: bool,
+    /// The end of the last batch that used it.
+    last_batch: Tick,
+}
+
+/// Credits a stream's entries, batch by batch.
+#[derive(Default)]
+pub struct Adviser {
+    entries: OpenEntries,
+    tallies: EntryTallies,
+    unsettled: Unsettled,
+    links: RenderPassLinks,
+    resources: IndexVec<ResourceId, ResourceNote>,
+    passes: u64,
+}
+
+impl Adviser {
+    pub fn declare(&mut self, resource: ResourceId) {
+        self.resources.resize(self.resources.len().max(resource.index() + 1), ResourceNote::default());
+        self.resources[resource] = ResourceNote::default();
+    }
+
+    pub fn expose(&mut self, resource: ResourceId) {
+        let note = &mut self.resources[resource];
+        if !std::mem::replace(&mut note.is_exposed, true) && note.last_batch > 0 {
+            self.unsettled.note_late_exposure(note.last_batch);
+        }
+    }
+
+    /// Opens the entries of the batch that has just run, and that ended at `end`.
+    #[expect(clippy::too_many_arguments, reason = "each is a different view of the one batch")]
+    pub fn note_batch(
+        &mut self,
+        plan: &Plan,
+        batch: u64,
+        notes: &[CommandNote],
+        steps: &[SubmitStep],
+        log: &Log,
+        end: Tick,
+        counts: bool,
+    ) {
+        let mut calls = log.calls.iter().flatten().peekable();
+        for (place, (command, note)) in plan.submits[0].commands.iter().zip(notes).enumerate() {
+            let before = self.entries.numbers().end;
+            if let Some(call) = calls.next_if(|call| call.site.command == Some(place)) {
+                self.open(plan, call, command, note, counts);
+            }
+            self.passes += u64::from(command.name().is_some());
+            let mut first_frozen = self.unsettled.note(Happening::AnyCommand, before);
+            let mut happens = |happening| first_frozen = first_frozen.min(self.unsettled.note(happening, before));
+            note.unseen.happening().map(&mut happens);
+            match command {
+                Command::ResetEvent { .. } => happens(Happening::EventReset),
+                Command::SetEvent { .. } | Command::WaitEvent { .. } => happens(Happening::EventUse),
+                _ => {}
+            }
+            for (resource, writes) in accessed(command) {
+                let resource = &mut self.resources[resource];
+                resource.last_batch = end;
+                if resource.is_exposed {
+                    happens(if writes { Happening::ExposedWrite } else { Happening::ExposedRead });
+                }
+            }
+            self.entries.freeze(first_frozen..self.entries.numbers().end, false);
+        }
+        self.unsettled.end_batch(plan.submits[0].queue, end);
+        self.keep_links(batch, steps);
+    }
+
+    fn open(&mut self, plan: &Plan, call: &CallMade, command: &Command, note: &CommandNote, counts: bool) {
+        let (queue, open_before) = (plan.submits[0].queue, self.entries.numbers());
+        for (place, entry) in entries::of_call(plan, call.site, command.call_entries()).into_iter().enumerate() {
+            let (stated, dependency) =
+                (entry.barrier, Dependency::new(entry.src, entry.dst, entry.barrier.region.is_none()));
+            let resource = stated.region.map(|region| region.resource);
+            // The host may read and write what no plan lists. A barrier to it that makes nothing available, and
+            // follows no transition, relies on a chain.
+            let names_host = (stated.src.stages | stated.dst.stages).contains(Stages::HOST);
+            if stated.dst.stages.contains(Stages::HOST) && dependency.makes_available.is_empty() {
+                self.entries.freeze(open_before.clone(), false);
+            }
+            let is_silenced = resource.is_some_and(|resource| self.resources[resource].is_silenced);
+            self.entries.push(OpenEntry {
+                source: (note.origin, place as u32),
+                is_legacy: note.is_legacy,
+                queue,
+                ticks: call.ticks,
+                stated: stated.without_reasons(),
+                transition: entry.transition,
+                dependency,
+                resource: resource.map(|id| (plan.resources[id].identity, plan.resources[id].name.clone())),
+                gap: self.passes,
+                counts,
+                credit: None,
+                is_frozen: note.is_frozen || names_host || is_silenced || command.event().is_some(),
+                freezes_to: [0; 2],
+            });
+            self.tallies.note_queue(queue, plan.queues[queue].kind);
+        }
+    }
+
+    fn keep_links(&mut self, batch: u64, steps: &[SubmitStep]) {
+        for step in steps {
+            if let SubmitStep::RenderPass(render_pass) = step
+                && !render_pass.dependencies.is_empty()
+            {
+                self.links.insert((batch, render_pass.begin), render_pass.dependencies.clone());
+            }
+        }
+    }
+
+    /// Finds witnesses for the needs of the last batch or present. Its log `is_partial` if the checker gave up.
+    pub fn credit(&mut self, plan: &Plan, log: &mut Log, is_partial: bool) {
+        if is_partial || log.is_out_of_room() || !log.invalid.is_empty() {
+            self.entries.freeze(self.entries.numbers(), false);
+        }
+        self.tallies.is_unsound |= is_partial;
+        let mut needs = log.needs.take().unwrap_or_default();
+        // Those that end first choose first, so that the others can share their entries.
+        needs.sort_by_key(|need| (need.tick, Reverse(need.producer.tick)));
+        needs.iter().for_each(|need| self.meet(plan, need));
+        log.cases.iter().for_each(|case| self.silence(plan, case.consumer.region.resource));
+        while self.links.len() > MOST_RENDER_PASSES {
+            self.links.pop_first();
+        }
+        while self.entries.numbers().end - self.entries.numbers().start > MOST_OPEN_ENTRIES {
+            let oldest = self.entries.close_oldest().map(|entry| OpenEntry { is_frozen: true, ..entry });
+            oldest.into_iter().for_each(|entry| self.tallies.add(entry));
+        }
+    }
+
+    fn meet(&mut self, plan: &Plan, need: &Need) {
+        let instance = |actor: &Actor| actor.render_pass.map(|position| (actor.plan_number, position.begin));
+        let between = self.entries.between(need.producer.tick, need.tick);
+        if !need.lacking.is_empty() {
+            // The producer may have taken the place of older accesses, which the barriers before it still guard.
+            let first = if need.stands_for_others { 0 } else { between.start };
+            self.entries.freeze(first..between.end, true);
+            return self.silence(plan, need.consumer.region.resource);
+        }
+        if instance(&need.consumer).is_some() && instance(&need.consumer) == instance(&need.producer_actor) {
+            return;
+        }
+        if need.support == Support::Semaphores {
+            // A transition follows the semaphore's wait through its own source stages.
+            let own = own_entry(&self.entries, &need.consumer, need.tick);
+            return own
+                .into_iter()
+                .for_each(|own| self.entries[own].add_credit([SideCredit::CHAIN, SideCredit::default()]));
+        }
+        let has_witness = WitnessSearch::new(plan, need, &self.entries, &self.links).credit(&mut self.entries);
+        if !has_witness && (need.support != Support::Host || self.may_chain(need)) {
+            self.entries.freeze(between, false);
+        }
+    }
+
+    /// Whether barriers may order a pair on one queue, even if the host had not happened to.
+    fn may_chain(&self, need: &Need) -> bool {
+        if need.producer.sequence != Sequence::Queue(need.consumer.queue) {
+            return false;
+        }
+        let mut reached = need.producer.pairs;
+        let own = own_entry(&self.entries, &need.producer_actor, need.producer.tick);
+        self.entries.between(need.producer.tick, need.tick).any(|number| {
+            let OpenEntry { queue, dependency, .. } = &self.entries[number];
+            let is_link =
+                *queue == need.consumer.queue && (own == Some(number) || dependency.first_scope.meets(reached));
+            if is_link {
+                reached |= dependency.second_scope;
+            }
+            let ends_here = need.consumer.kind.is_transition() && self.entries[number].ticks[1] == need.tick;
+            is_link && (ends_here || dependency.second_scope.meets(need.pairs))
+        })
+    }
+
+    fn silence(&mut self, plan: &Plan, resource: ResourceId) {
+        if !std::mem::replace(&mut self.resources[resource].is_silenced, true) {
+            let own: Vec<_> = self.entries.among(Among::Resource(resource), self.entries.numbers()).collect();
+            own.into_iter().for_each(|number| self.entries[number].is_frozen = true);
+            self.tallies.silence(plan.resources[resource].identity);
+        }
+    }
+
+    /// An entry can be needed no more once the host has waited for it. It is at an edge until a pass follows it.
+    pub fn close_settled(&mut self, host: &Clock) {
+        self.unsettled.forget_settled(host);
+        while let Some(entry) = self.entries.oldest()
+            && entry.gap < self.passes
+            && has_waited(host, Level::Unaided, entry.queue, entry.ticks[1])
+        {
+            self.entries.close_oldest().into_iter().for_each(|entry| self.tallies.add(entry));
+        }
+    }
+
+    /// Entries that the end of the stream has left open still object to advice, but are no reason to give it.
+    pub fn finish(mut self, host: &Clock) -> EntryTallies {
+        while let Some(entry) = self.entries.close_oldest() {
+            let is_over = has_waited(host, Level::Complete, entry.queue, entry.ticks[1]);
+            self.tallies.add(OpenEntry { counts: entry.counts && is_over && entry.gap < self.passes, ..entry });
+        }
+        self.tallies
+    }
+}
+
+/// Each resource that a command accesses, and whether it may write it.
+fn accessed(command: &Command) -> impl Iterator<Item = (ResourceId, bool)> {
+    let uses = command.uses().iter().map(|usage| (usage.region, !StageAccessSet::of(usage.scope).writes().is_empty()));
+    let transitions = command.call_entries().iter().filter(|entry| entry.changes_layout() || entry.transfer.is_some());
+    let attachments = command.regions().take_while(|_| matches!(command, Command::BeginRendering(_)));
+    let written = transitions.filter_map(|entry| entry.region).chain(attachments);
+    uses.chain(written.map(|region| (region, true))).map(|(region, writes)| (region.resource, writes))
+}

@@ -1,0 +1,184 @@
+//! Sums up all the times that an entry of one call site was run, and gives the advice that holds for every one.
+
+use super::credits::SideCredit;
+use super::narrowing::least;
+use super::open_entries::OpenEntry;
+use crate::sync::checker::entries::{EffectiveEntry, in_plan_terms};
+use crate::sync::checker::operation::Dependency;
+use crate::sync::checker::stage_access::StageAccessSet;
+use crate::sync::finding::AccessKind;
+use crate::sync::masks::{Accesses, Scope, Stages};
+use crate::sync::plan::{Barrier, Name, Plan, QueueId, QueueKind};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+/// How many of an entry's resources are kept by name.
+const MOST_NAMED: usize = 16;
+
+/// The tally of each entry, by its call's origin and its place in the call.
+#[derive(Default)]
+pub struct EntryTallies {
+    tallies: BTreeMap<(u32, u32), EntryTally>,
+    queues: FxHashMap<QueueId, QueueKind>,
+    /// Some accesses were not judged, so nothing can be advised.
+    pub is_unsound: bool,
+}
+
+/// All the times that one entry was run.
+#[derive(Clone)]
+struct EntryTally {
+    /// The masks, or the first if they vary.
+    stated: [Scope; 2],
+    varies: bool,
+    transition: Option<AccessKind>,
+    is_legacy: bool,
+    /// The most capable that ran it.
+    queue: QueueKind,
+    resources: Vec<(u64, Name)>,
+    credit: Option<[SideCredit; 2]>,
+    is_frozen: bool,
+    /// The times that it was run away from the stream's edges.
+    count: u64,
+}
+
+/// An entry that is needless, or too wide, every time that it was run.
+#[derive(Clone, Debug)]
+pub struct EntryAdvice {
+    pub origin: u32,
+    /// Its place in the call.
+    pub entry: u32,
+    pub count: u64,
+    /// Some of those that it names. A global barrier has none.
+    pub resources: Vec<Name>,
+    pub stated: [Scope; 2],
+    /// Absent if it is needless.
+    pub narrower: Option<[Scope; 2]>,
+    pub is_legacy: bool,
+    /// About how much each run of it holds up in vain, in pairs of a stage and an access.
+    pub waste: u32,
+}
+
+impl EntryTally {
+    fn join(&mut self, other: Self) {
+        let kinds =
+            [self.transition, other.transition].map(|kind| kind.filter(|&it| it != AccessKind::LayoutTransition));
+        self.varies |= other.varies || self.stated != other.stated || kinds[0] != kinds[1];
+        self.transition = self.transition.or(other.transition);
+        self.is_frozen |= other.is_frozen || self.is_legacy != other.is_legacy;
+        self.queue = self.queue.max(other.queue);
+        self.count += other.count;
+        let both = |[src, dst]: [SideCredit; 2], [more_src, more_dst]: [SideCredit; 2]| {
+            [src.join(more_src), dst.join(more_dst)]
+        };
+        self.credit = self.credit.into_iter().chain(other.credit).reduce(both);
+        for resource in other.resources {
+            if self.resources.len() < MOST_NAMED && self.resources.iter().all(|known| known.0 != resource.0) {
+                self.resources.push(resource);
+            }
+        }
+    }
+
+    /// The least that it could state. Absent if it could go.
+    fn least(&self) -> Option<[Scope; 2]> {
+        let [src, dst] = self.stated;
+        let stays = self.credit.is_some() || self.transition.is_some();
+        if self.is_frozen || self.count == 0 || (self.varies && stays) {
+            return Some(self.stated);
+        }
+        let plan = Plan { legacy: self.is_legacy, ..Plan::default() };
+        let barrier = &Barrier { src, dst, ..Barrier::default() };
+        let least =
+            least(&plan, self.queue, &EffectiveEntry { barrier, transition: self.transition, src, dst }, self.credit)?;
+        let [for_src, for_dst] = self.credit.unwrap_or_default();
+        let serves = Dependency::new(in_plan_terms(&plan, least[0]), in_plan_terms(&plan, least[1]), true).includes(
+            &Dependency {
+                first_scope: for_src.order,
+                makes_available: for_src.memory,
+                second_scope: for_dst.order,
+                makes_visible: for_dst.memory,
+                is_global: true,
+            },
+        );
+        Some(if serves { least } else { self.stated })
+    }
+
+    /// What `least` saves. Trimming accesses is not worth a word, unless they are all of memory.
+    fn waste(&self, least: Option<[Scope; 2]>) -> u32 {
+        let width = |[src, dst]: [Scope; 2]| {
+            let scopes = [StageAccessSet::first_scope(src.stages), StageAccessSet::second_scope(dst.stages)];
+            let any = Accesses::MEMORY_READ | Accesses::MEMORY_WRITE;
+            let catch_alls =
+                u32::from(dst.accesses.intersects(any)) + u32::from(src.accesses.contains(Accesses::MEMORY_WRITE));
+            scopes.iter().map(|&scope| (scope & StageAccessSet::on(self.queue)).len()).sum::<u32>() + catch_alls
+        };
+        width(self.stated).saturating_sub(least.map_or(0, width))
+    }
+}
+
+impl EntryTallies {
+    pub(super) fn note_queue(&mut self, queue: QueueId, kind: QueueKind) {
+        self.queues.insert(queue, kind);
+    }
+
+    pub(super) fn add(&mut self, entry: OpenEntry) {
+        let tally = EntryTally {
+            stated: [entry.stated.src, entry.stated.dst],
+            varies: false,
+            transition: entry.transition,
+            is_legacy: entry.is_legacy,
+            queue: self.queues[&entry.queue],
+            resources: entry.resource.into_iter().collect(),
+            credit: entry.credit,
+            is_frozen: entry.is_frozen || entry.stated.transfer.is_some() && entry.transition.is_none(),
+            // Work that the stream does not have may come before its first pass.
+            count: u64::from(entry.counts && entry.gap > 0),
+        };
+        self.insert(entry.source, tally);
+    }
+
+    fn insert(&mut self, source: (u32, u32), tally: EntryTally) {
+        match self.tallies.get_mut(&source) {
+            Some(known) => known.join(tally),
+            None => drop(self.tallies.insert(source, tally)),
+        }
+    }
+
+    pub(super) fn silence(&mut self, identity: u64) {
+        for tally in self.tallies.values_mut() {
+            tally.is_frozen |= tally.resources.iter().any(|resource| resource.0 == identity);
+        }
+    }
+
+    /// Adds another stream's. `origin` gives those that are one place in the source one number.
+    pub fn absorb(&mut self, other: Self, mut origin: impl FnMut(u32) -> u32) {
+        for ((old, place), tally) in other.tallies {
+            self.insert((origin(old), place), EntryTally { is_frozen: tally.is_frozen || other.is_unsound, ..tally });
+        }
+    }
+
+    /// Each origin, once for each entry of its call.
+    pub fn origins(&self) -> impl Iterator<Item = u32> {
+        self.tallies.keys().map(|source| source.0)
+    }
+
+    /// Any of it can be taken, singly or together, but that a Vulkan 1.0 call has one pair of stage masks.
+    pub fn advice(&self) -> Vec<EntryAdvice> {
+        let all: Vec<_> = self.tallies.iter().map(|(&source, tally)| (source, tally, tally.least())).collect();
+        let mut advice = Vec::new();
+        for call in all.chunk_by(|one, other| one.0.0 == other.0.0) {
+            let union =
+                |side: usize| call.iter().filter_map(|it| it.2).fold(Stages::NONE, |all, it| all | it[side].stages);
+            let shared = [union(0), union(1)];
+            for &((origin, entry), tally, least) in call {
+                let with_shared = |least: [Scope; 2]| [0, 1].map(|side| Scope { stages: shared[side], ..least[side] });
+                let narrower = if tally.is_legacy { least.map(with_shared) } else { least };
+                let (waste, &EntryTally { count, stated, is_legacy, .. }) = (tally.waste(narrower), tally);
+                if least != Some(stated) && waste > 0 || least.is_none() {
+                    let resources = tally.resources.iter().map(|resource| resource.1.clone()).collect();
+                    advice.push(EntryAdvice { origin, entry, count, resources, stated, narrower, is_legacy, waste });
+                }
+            }
+        }
+        advice
+    }
+}
