@@ -1,6 +1,6 @@
 //! Keeps each command buffer's encoded calls until it ends.
 
-use crate::format::{Call, Handle};
+use crate::format::{CommandCall, RawHandle};
 use crate::output::encode;
 use crate::process::lock;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 static FREES: AtomicU64 = AtomicU64::new(0);
 
 /// A handle, [`FREES`] at the time, and the calls.
-type LookUp = (Handle, u64, *const EncodedCalls);
+type LookUp = (RawHandle, u64, *const EncodedCalls);
 
 thread_local! {
     /// The command buffers that this thread has used last.
@@ -31,7 +31,7 @@ unsafe impl Sync for EncodedCalls {}
 
 impl EncodedCalls {
     #[inline(always)]
-    pub unsafe fn push(&self, call: &Call) {
+    pub unsafe fn push(&self, call: &CommandCall) {
         encode(call, &mut *self.0.get());
     }
 
@@ -47,14 +47,14 @@ impl EncodedCalls {
 /// A device's command buffers.
 #[derive(Default)]
 pub struct CommandBuffers {
-    calls: Mutex<FxHashMap<Handle, Arc<EncodedCalls>>>,
-    pools: Mutex<FxHashMap<Handle, FxHashSet<Handle>>>,
+    calls: Mutex<FxHashMap<RawHandle, Arc<EncodedCalls>>>,
+    pools: Mutex<FxHashMap<RawHandle, FxHashSet<RawHandle>>>,
 }
 
 impl CommandBuffers {
     /// The command buffer must not be freed while the result is in use.
     #[inline(always)]
-    pub unsafe fn calls(&self, handle: Handle) -> &EncodedCalls {
+    pub unsafe fn calls(&self, handle: RawHandle) -> &EncodedCalls {
         let frees = FREES.load(Relaxed);
         &*RECENT.with(|recent| {
             let place = &recent[(handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 60) as usize];
@@ -66,25 +66,25 @@ impl CommandBuffers {
     }
 
     #[cold]
-    fn look_up(&self, handle: Handle) -> *const EncodedCalls {
+    fn look_up(&self, handle: RawHandle) -> *const EncodedCalls {
         Arc::as_ptr(lock(&self.calls).entry(handle).or_default())
     }
 
-    pub fn allocate(&self, pool: Handle, handles: &[Handle]) {
+    pub fn allocate(&self, pool: RawHandle, handles: &[RawHandle]) {
         lock(&self.pools).entry(pool).or_default().extend(handles);
     }
 
-    pub fn free(&self, pool: Handle, handle: Handle) {
+    pub fn free(&self, pool: RawHandle, handle: RawHandle) {
         lock(&self.pools).entry(pool).or_default().remove(&handle);
         self.forget(handle);
     }
 
-    pub fn destroy_pool(&self, pool: Handle) {
+    pub fn destroy_pool(&self, pool: RawHandle) {
         let handles = lock(&self.pools).remove(&pool);
         handles.into_iter().flatten().for_each(|handle| self.forget(handle));
     }
 
-    fn forget(&self, handle: Handle) {
+    fn forget(&self, handle: RawHandle) {
         FREES.fetch_add(1, Relaxed);
         lock(&self.calls).remove(&handle);
     }

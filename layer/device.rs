@@ -1,7 +1,7 @@
 //! A device's state, and what its hooks write with.
 
 use crate::command_buffers::{CommandBuffers, EncodedCalls};
-use crate::format::{Call, Handle, Record, StackId};
+use crate::format::{CommandCall, RawHandle, Record, StackId};
 use crate::hook::{Function, Hook};
 use crate::process::{Process, lock};
 use crate::registry::Registry;
@@ -33,7 +33,7 @@ pub struct Device {
     pub opaque: [OnceLock<Function>; OPAQUE_COMMANDS],
     pub command_buffers: CommandBuffers,
     pub tracked: Mutex<Tracked>,
-    pub deferred: Mutex<FxHashMap<Handle, Deferred>>,
+    pub deferred: Mutex<FxHashMap<RawHandle, Deferred>>,
 }
 
 /// A command buffer that is being recorded.
@@ -96,7 +96,7 @@ impl Device {
 
 impl Calls<'_> {
     #[inline(always)]
-    pub unsafe fn push(self, call: Call) {
+    pub unsafe fn push(self, call: CommandCall) {
         self.encoded.push(&call);
     }
 

@@ -2,7 +2,7 @@
 
 use crate::convert::{Allocator, text};
 use crate::device::{DEVICES, Device};
-use crate::format::{DeviceInfo, Record};
+use crate::format::{Record, RecordedDevice};
 use crate::hook::Function;
 use crate::process::Process;
 use crate::raw::{find, find_type, slice};
@@ -215,7 +215,7 @@ unsafe fn describe(
     instance: &Instance,
     physical_device: vk::PhysicalDevice,
     info: &vk::DeviceCreateInfo,
-) -> DeviceInfo {
+) -> RecordedDevice {
     let mut properties = vk::PhysicalDeviceProperties::default();
     (instance.functions.get_physical_device_properties)(physical_device, &mut properties);
     let (get_families, mut count) = (instance.functions.get_physical_device_queue_family_properties, 0);
@@ -224,7 +224,7 @@ unsafe fn describe(
     get_families(physical_device, &mut count, families.as_mut_ptr());
     let extensions = slice(info.pp_enabled_extension_names, info.enabled_extension_count);
     let group = find::<vk::DeviceGroupDeviceCreateInfo>(info.p_next);
-    DeviceInfo {
+    RecordedDevice {
         name: text(properties.device_name.as_ptr()).into_owned(),
         families: families.iter().map(|family| family.queue_flags.as_raw()).collect(),
         extensions: extensions.iter().map(|&name| text(name).into_owned()).collect(),

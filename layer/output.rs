@@ -1,6 +1,6 @@
 //! Encodes entries, and appends them to the recording as chunks.
 
-use crate::format::{ChunkHeader, Entry, Record};
+use crate::format::{ChunkHeader, Record, RecordEntry};
 use serde::Serialize;
 use std::fs::File;
 use std::io::{self, Write};
@@ -48,10 +48,10 @@ impl Output {
 
     pub fn push(&mut self, device: u32, record: Record) {
         let Record::Calls { handle, calls } = record else {
-            return encode(&Entry { device, record }, &mut self.chunk);
+            return encode(&RecordEntry { device, record }, &mut self.chunk);
         };
         // serde would take these, most of a recording, byte by byte. They come last, after their length.
-        encode(&Entry { device, record: Record::Calls { handle, calls: &[] } }, &mut self.chunk);
+        encode(&RecordEntry { device, record: Record::Calls { handle, calls: &[] } }, &mut self.chunk);
         self.chunk.pop();
         encode(&calls.len(), &mut self.chunk);
         self.chunk.extend_from_slice(calls);

@@ -1,6 +1,6 @@
 //! The little that the layer must remember of a device's objects to read later calls.
 
-use crate::format::{Awaited, Handle};
+use crate::format::{Awaited, RawHandle};
 use ash::vk;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
@@ -8,16 +8,16 @@ use std::sync::Arc;
 /// Each entry goes with its object.
 #[derive(Default)]
 pub struct Tracked {
-    pub templates: FxHashMap<Handle, Arc<Template>>,
-    pub render_passes: FxHashMap<Handle, Vec<Targets>>,
+    pub templates: FxHashMap<RawHandle, Arc<Template>>,
+    pub render_passes: FxHashMap<RawHandle, Vec<Targets>>,
     /// Of the pipeline libraries that have the shaders before rasterization.
-    pub libraries: FxHashMap<Handle, Rasterization>,
+    pub libraries: FxHashMap<RawHandle, Rasterization>,
     /// The highest value that a poll of a timeline has been written with.
-    polled_timelines: FxHashMap<Handle, u64>,
+    polled_timelines: FxHashMap<RawHandle, u64>,
     /// The fences that a poll has found signalled since they were last reset.
-    polled_fences: FxHashSet<Handle>,
+    polled_fences: FxHashSet<RawHandle>,
     /// The events that a poll has found set since the last submit.
-    pub polled_events: FxHashSet<Handle>,
+    pub polled_events: FxHashSet<RawHandle>,
 }
 
 /// A `VkDescriptorUpdateTemplate`.
@@ -55,7 +55,7 @@ impl Tracked {
         }
     }
 
-    pub fn forget(&mut self, kind: vk::ObjectType, handle: Handle) {
+    pub fn forget(&mut self, kind: vk::ObjectType, handle: RawHandle) {
         match kind {
             vk::ObjectType::DESCRIPTOR_UPDATE_TEMPLATE => _ = self.templates.remove(&handle),
             vk::ObjectType::RENDER_PASS => _ = self.render_passes.remove(&handle),

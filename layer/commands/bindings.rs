@@ -2,7 +2,7 @@
 
 use crate::convert::{bind_point, bind_points_of, descriptors, shaders};
 use crate::device::Calls;
-use crate::format::Call;
+use crate::format::CommandCall;
 use crate::hook::Hook;
 use crate::raw::slice;
 use ash::vk::{self, Handle, PipelineBindPoint as Point, PipelineLayout as Layout};
@@ -11,7 +11,7 @@ use std::ptr;
 
 pub static HOOKS: &[&Hook] = &[
     command!(PFN_vkCmdBindPipeline, |calls, point: Point, pipeline: vk::Pipeline| {
-        calls.push(Call::BindPipeline { bind_points: bind_point(point), pipeline: pipeline.as_raw() });
+        calls.push(CommandCall::BindPipeline { bind_points: bind_point(point), pipeline: pipeline.as_raw() });
     }),
     command!(PFN_vkCmdBindShadersEXT, |calls,
                                        count: u32,
@@ -19,7 +19,7 @@ pub static HOOKS: &[&Hook] = &[
                                        shaders: *const vk::ShaderEXT| {
         for (index, stage) in slice(stages, count).iter().enumerate() {
             let shader = slice(shaders, count).get(index).map_or(0, |shader| shader.as_raw());
-            calls.push(Call::BindShader { stage: stage.as_raw(), shader });
+            calls.push(CommandCall::BindShader { stage: stage.as_raw(), shader });
         }
     }),
     command!(PFN_vkCmdBindDescriptorSets, |calls,
@@ -71,21 +71,25 @@ pub static HOOKS: &[&Hook] = &[
     command!(
         PFN_vkCmdSetDescriptorBufferOffsetsEXT,
         |calls, point: Point, _layout: Layout, first: u32, count: u32, _buffers: *const u32, _offsets: *const u64| {
-            calls.push(Call::SetDescriptorBuffers { bind_points: bind_point(point), first, count });
+            calls.push(CommandCall::SetDescriptorBuffers { bind_points: bind_point(point), first, count });
         }
     ),
     command!(PFN_vkCmdSetDescriptorBufferOffsets2EXT, |calls, info: *const vk::SetDescriptorBufferOffsetsInfoEXT| {
         let bind_points = bind_points_of((*info).stage_flags);
-        calls.push(Call::SetDescriptorBuffers { bind_points, first: (*info).first_set, count: (*info).set_count });
+        calls.push(CommandCall::SetDescriptorBuffers {
+            bind_points,
+            first: (*info).first_set,
+            count: (*info).set_count,
+        });
     }),
     command!(PFN_vkCmdBindDescriptorBufferEmbeddedSamplersEXT, |calls, point: Point, _layout: Layout, set: u32| {
-        calls.push(Call::SetDescriptorBuffers { bind_points: bind_point(point), first: set, count: 1 });
+        calls.push(CommandCall::SetDescriptorBuffers { bind_points: bind_point(point), first: set, count: 1 });
     }),
     command!(
         PFN_vkCmdBindDescriptorBufferEmbeddedSamplers2EXT,
         |calls, info: *const vk::BindDescriptorBufferEmbeddedSamplersInfoEXT| {
             let bind_points = bind_points_of((*info).stage_flags);
-            calls.push(Call::SetDescriptorBuffers { bind_points, first: (*info).set, count: 1 });
+            calls.push(CommandCall::SetDescriptorBuffers { bind_points, first: (*info).set, count: 1 });
         }
     ),
     command!(PFN_vkCmdPushConstants, |calls,
@@ -132,7 +136,7 @@ pub static HOOKS: &[&Hook] = &[
         |calls, first: u32, count: u32, buffers: *const vk::Buffer, offsets: *const u64, sizes: *const u64| {
             for (index, buffer) in slice(buffers, count).iter().enumerate() {
                 let (offset, size) = (*offsets.add(index), optional(sizes, index).unwrap_or(vk::WHOLE_SIZE));
-                calls.push(Call::BindFeedbackBuffer {
+                calls.push(CommandCall::BindFeedbackBuffer {
                     binding: first + index as u32,
                     buffer: buffer.as_raw(),
                     offset,
@@ -150,12 +154,12 @@ unsafe fn optional(array: *const u64, index: usize) -> Option<u64> {
 unsafe fn bind_sets(calls: Calls, bind_points: u8, first: u32, sets: &[vk::DescriptorSet], offsets: &[u32]) {
     // A handle that is not dispatchable is a transparent u64.
     let sets = slice(sets.as_ptr().cast::<u64>(), sets.len() as u32).into();
-    calls.push(Call::BindSets { bind_points, first, sets, dynamic_offsets: offsets.into() });
+    calls.push(CommandCall::BindSets { bind_points, first, sets, dynamic_offsets: offsets.into() });
 }
 
 unsafe fn push_writes(calls: Calls, bind_points: u8, layout: Layout, set: u32, writes: &[vk::WriteDescriptorSet]) {
     let writes = writes.iter().filter_map(|write| descriptors::write(write)).collect();
-    calls.push(Call::PushDescriptors { bind_points, layout: layout.as_raw(), set, writes });
+    calls.push(CommandCall::PushDescriptors { bind_points, layout: layout.as_raw(), set, writes });
 }
 
 unsafe fn push_template(
@@ -168,16 +172,20 @@ unsafe fn push_template(
     let Some(template) = calls.device.tracked().templates.get(&template.as_raw()).cloned() else { return };
     let (bind_points, writes) =
         (bind_point(template.bind_point), descriptors::template_writes(&template, data).collect());
-    calls.push(Call::PushDescriptors { bind_points, layout: layout.as_raw(), set, writes });
+    calls.push(CommandCall::PushDescriptors { bind_points, layout: layout.as_raw(), set, writes });
 }
 
 unsafe fn push_constants(calls: Calls, offset: u32, size: u32, values: *const c_void) {
-    calls.push(Call::PushConstants { offset, size, checksum: crc32fast::hash(shaders::bytes(values, size as usize)) });
+    calls.push(CommandCall::PushConstants {
+        offset,
+        size,
+        checksum: crc32fast::hash(shaders::bytes(values, size as usize)),
+    });
 }
 
 unsafe fn bind_vertices(calls: Calls, first: u32, buffers: &[vk::Buffer], [offsets, sizes, strides]: [*const u64; 3]) {
     for (index, buffer) in buffers.iter().enumerate() {
-        calls.push(Call::BindVertexBuffer {
+        calls.push(CommandCall::BindVertexBuffer {
             binding: first + index as u32,
             buffer: buffer.as_raw(),
             offset: *offsets.add(index),
@@ -188,5 +196,5 @@ unsafe fn bind_vertices(calls: Calls, first: u32, buffers: &[vk::Buffer], [offse
 }
 
 unsafe fn bind_indices(calls: Calls, buffer: vk::Buffer, offset: u64, size: u64, index_type: vk::IndexType) {
-    calls.push(Call::BindIndexBuffer { buffer: buffer.as_raw(), offset, size, index_type: index_type.as_raw() });
+    calls.push(CommandCall::BindIndexBuffer { buffer: buffer.as_raw(), offset, size, index_type: index_type.as_raw() });
 }

@@ -1,7 +1,7 @@
 //! Command buffers: their allocation, their beginning and end, and their execution by others.
 
 use crate::convert::{Allocator, handles};
-use crate::format::{Call, Record};
+use crate::format::{CommandCall, Record};
 use crate::hook::Hook;
 use crate::raw::slice;
 use ash::vk::{self, Handle};
@@ -46,6 +46,6 @@ pub static HOOKS: &[&Hook] = &[
         result
     }),
     command!(PFN_vkCmdExecuteCommands, |calls, count: u32, secondaries: *const vk::CommandBuffer| {
-        calls.push(Call::Execute { command_buffers: handles(secondaries, count) });
+        calls.push(CommandCall::Execute { command_buffers: handles(secondaries, count) });
     }),
 ];

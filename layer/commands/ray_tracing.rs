@@ -1,7 +1,7 @@
 //! Traces, and builds and copies of acceleration structures.
 
 use crate::device::Calls;
-use crate::format::{Call, StructureBuild};
+use crate::format::{CommandCall, StructureBuild};
 use crate::hook::Hook;
 use crate::raw::slice;
 use ash::vk::{
@@ -36,7 +36,7 @@ pub static HOOKS: &[&Hook] = &[
         |calls, count: u32, infos: *const BuildInfo, ranges: *const *const BuildRange| {
             let builds = slice(infos, count).iter().zip(slice(ranges, count));
             let builds = builds.map(|(info, &ranges)| build(info, slice(ranges, info.geometry_count), 0)).collect();
-            calls.push(Call::BuildStructures { builds, stack: calls.stack() });
+            calls.push(CommandCall::BuildStructures { builds, stack: calls.stack() });
         }
     ),
     command!(
@@ -49,7 +49,7 @@ pub static HOOKS: &[&Hook] = &[
          _most_primitives: *const *const u32| {
             let builds = slice(infos, count).iter().zip(slice(addresses, count));
             let builds = builds.map(|(info, &indirect)| build(info, &[], indirect)).collect();
-            calls.push(Call::BuildStructures { builds, stack: calls.stack() });
+            calls.push(CommandCall::BuildStructures { builds, stack: calls.stack() });
         }
     ),
     command!(PFN_vkCmdCopyAccelerationStructureKHR, |calls, info: *const vk::CopyAccelerationStructureInfoKHR| {
@@ -83,11 +83,11 @@ pub static HOOKS: &[&Hook] = &[
 unsafe fn trace(calls: Calls, tables: &[Table], indirect: u64) {
     let tables = tables.iter().filter_map(|table| table.as_ref()).map(|table| (table.device_address, table.size));
     let tables = tables.filter(|&(address, size)| address != 0 && size != 0).collect();
-    calls.push(Call::TraceRays { tables, indirect, stack: calls.stack() });
+    calls.push(CommandCall::TraceRays { tables, indirect, stack: calls.stack() });
 }
 
 unsafe fn copy(calls: Calls, src: u64, dst: u64, address: u64) {
-    calls.push(Call::CopyStructure { src, dst, address, stack: calls.stack() });
+    calls.push(CommandCall::CopyStructure { src, dst, address, stack: calls.stack() });
 }
 
 /// An indirect build has no ranges that the host could read.

@@ -3,7 +3,7 @@
 use crate::convert::render_passes::{area, rendering};
 use crate::convert::{handles, map, text};
 use crate::device::Calls;
-use crate::format::Call;
+use crate::format::CommandCall;
 use crate::hook::Hook;
 use crate::raw::{find, slice};
 use ash::vk::{self, Handle};
@@ -21,23 +21,23 @@ pub static HOOKS: &[&Hook] = &[
             begin_render_pass(calls, &*info);
         }
     ),
-    command!(PFN_vkCmdNextSubpass, |calls, _contents: vk::SubpassContents| calls.push(Call::NextSubpass)),
+    command!(PFN_vkCmdNextSubpass, |calls, _contents: vk::SubpassContents| calls.push(CommandCall::NextSubpass)),
     command!(
         PFN_vkCmdNextSubpass2 | vkCmdNextSubpass2KHR,
         |calls, _begin: *const vk::SubpassBeginInfo, _end: *const vk::SubpassEndInfo| {
-            calls.push(Call::NextSubpass);
+            calls.push(CommandCall::NextSubpass);
         }
     ),
-    command!(PFN_vkCmdEndRenderPass, |calls| calls.push(Call::EndRendering)),
+    command!(PFN_vkCmdEndRenderPass, |calls| calls.push(CommandCall::EndRendering)),
     command!(PFN_vkCmdEndRenderPass2 | vkCmdEndRenderPass2KHR, |calls, _end: *const vk::SubpassEndInfo| {
-        calls.push(Call::EndRendering);
+        calls.push(CommandCall::EndRendering);
     }),
     command!(PFN_vkCmdBeginRendering | vkCmdBeginRenderingKHR, |calls, info: *const vk::RenderingInfo| {
-        calls.push(Call::BeginRendering { rendering: rendering(&*info), stack: calls.stack() });
+        calls.push(CommandCall::BeginRendering { rendering: rendering(&*info), stack: calls.stack() });
     }),
-    command!(PFN_vkCmdEndRendering | vkCmdEndRenderingKHR, |calls| calls.push(Call::EndRendering)),
+    command!(PFN_vkCmdEndRendering | vkCmdEndRenderingKHR, |calls| calls.push(CommandCall::EndRendering)),
     command!(PFN_vkCmdEndRendering2KHR | vkCmdEndRendering2EXT, |calls, _info: *const c_void| {
-        calls.push(Call::EndRendering);
+        calls.push(CommandCall::EndRendering);
     }),
     command!(PFN_vkCmdClearAttachments, |calls,
                                          count: u32,
@@ -48,20 +48,24 @@ pub static HOOKS: &[&Hook] = &[
             let is_color = it.aspect_mask.contains(vk::ImageAspectFlags::COLOR);
             (it.aspect_mask.as_raw(), if is_color { it.color_attachment } else { 0 })
         });
-        calls.push(Call::ClearAttachments { attachments, stack: calls.stack() });
+        calls.push(CommandCall::ClearAttachments { attachments, stack: calls.stack() });
     }),
     command!(PFN_vkCmdBeginDebugUtilsLabelEXT, |calls, label: *const vk::DebugUtilsLabelEXT| {
-        calls.push(Call::Label(Some(text((*label).p_label_name))));
+        calls.push(CommandCall::Label(Some(text((*label).p_label_name))));
     }),
     command!(PFN_vkCmdDebugMarkerBeginEXT, |calls, marker: *const vk::DebugMarkerMarkerInfoEXT| {
-        calls.push(Call::Label(Some(text((*marker).p_marker_name))));
+        calls.push(CommandCall::Label(Some(text((*marker).p_marker_name))));
     }),
-    command!(PFN_vkCmdEndDebugUtilsLabelEXT | vkCmdDebugMarkerEndEXT, |calls| calls.push(Call::Label(None))),
+    command!(PFN_vkCmdEndDebugUtilsLabelEXT | vkCmdDebugMarkerEndEXT, |calls| calls.push(CommandCall::Label(None))),
     command!(PFN_vkCmdBeginConditionalRenderingEXT, |calls, info: *const vk::ConditionalRenderingBeginInfoEXT| {
-        calls.push(Call::Condition { buffer: (*info).buffer.as_raw(), offset: (*info).offset, stack: calls.stack() });
+        calls.push(CommandCall::Condition {
+            buffer: (*info).buffer.as_raw(),
+            offset: (*info).offset,
+            stack: calls.stack(),
+        });
     }),
     command!(PFN_vkCmdEndConditionalRenderingEXT, |calls| {
-        calls.push(Call::Condition { buffer: 0, offset: 0, stack: calls.stack() });
+        calls.push(CommandCall::Condition { buffer: 0, offset: 0, stack: calls.stack() });
     }),
     command!(
         PFN_vkCmdBeginTransformFeedbackEXT,
@@ -80,7 +84,7 @@ pub static HOOKS: &[&Hook] = &[
 
 unsafe fn begin_render_pass(calls: Calls, info: &vk::RenderPassBeginInfo) {
     let views = find::<vk::RenderPassAttachmentBeginInfo>(info.p_next);
-    calls.push(Call::BeginRenderPass {
+    calls.push(CommandCall::BeginRenderPass {
         render_pass: info.render_pass.as_raw(),
         framebuffer: info.framebuffer.as_raw(),
         views: views.map_or(Vec::new(), |it| handles(it.p_attachments, it.attachment_count)),
@@ -93,5 +97,5 @@ unsafe fn feedback(calls: Calls, is_active: bool, buffers: &[vk::Buffer], offset
     let counters =
         buffers.iter().map(|buffer| buffer.as_raw()).zip(offsets.iter().copied().chain(std::iter::repeat(0)));
     let counters = counters.filter(|&(buffer, _)| buffer != 0).collect();
-    calls.push(Call::Feedback { is_active, counters, stack: calls.stack() });
+    calls.push(CommandCall::Feedback { is_active, counters, stack: calls.stack() });
 }

@@ -2,7 +2,7 @@
 
 use crate::convert::bits;
 use crate::convert::graphics_state::{color_writes_disabled, stencil_changes, vertex_bindings};
-use crate::format::{Call, DrawState};
+use crate::format::{CommandCall, DrawState};
 use crate::hook::Hook;
 use crate::raw::slice;
 use ash::vk::{self, StencilOp};
@@ -10,7 +10,7 @@ use ash::vk::{self, StencilOp};
 /// A command that sets one `VkBool32`.
 macro_rules! switch {
     ($($spelling:ident)|+, $state:path) => {
-        command!($($spelling)|+, |calls, enable: vk::Bool32| calls.push(Call::SetState($state(enable != vk::FALSE))))
+        command!($($spelling)|+, |calls, enable: vk::Bool32| calls.push(CommandCall::SetState($state(enable != vk::FALSE))))
     };
 }
 
@@ -28,19 +28,19 @@ pub static HOOKS: &[&Hook] = &[
          pass: StencilOp,
          depth_fail: StencilOp,
          _compare: vk::CompareOp| {
-            calls.push(Call::SetState(stencil_changes(faces, [fail, pass, depth_fail])));
+            calls.push(CommandCall::SetState(stencil_changes(faces, [fail, pass, depth_fail])));
         }
     ),
     command!(PFN_vkCmdSetStencilWriteMask, |calls, faces: vk::StencilFaceFlags, mask: u32| {
-        calls.push(Call::SetState(DrawState::StencilWriteMask { faces: faces.as_raw(), mask }));
+        calls.push(CommandCall::SetState(DrawState::StencilWriteMask { faces: faces.as_raw(), mask }));
     }),
     command!(PFN_vkCmdSetColorWriteMaskEXT, |calls, first: u32, count: u32, masks: *const vk::ColorComponentFlags| {
         let attachments = bits(slice(masks, count), |_| true).unbounded_shl(first);
         let written = bits(slice(masks, count), |mask| !mask.is_empty()).unbounded_shl(first);
-        calls.push(Call::SetState(DrawState::ColorWriteMasks { attachments, written }));
+        calls.push(CommandCall::SetState(DrawState::ColorWriteMasks { attachments, written }));
     }),
     command!(PFN_vkCmdSetColorWriteEnableEXT, |calls, count: u32, enables: *const vk::Bool32| {
-        calls.push(Call::SetState(color_writes_disabled(slice(enables, count))));
+        calls.push(CommandCall::SetState(color_writes_disabled(slice(enables, count))));
     }),
     command!(
         PFN_vkCmdSetVertexInputEXT,
@@ -52,7 +52,7 @@ pub static HOOKS: &[&Hook] = &[
             let bindings = slice(bindings, binding_count).iter();
             let bindings = bindings.map(|it| (it.binding, Some(it.stride), it.input_rate, it.divisor));
             let attributes = slice(attributes, attribute_count).iter().map(|it| (it.binding, it.offset, it.format));
-            calls.push(Call::SetState(DrawState::VertexInput(vertex_bindings(bindings, attributes))));
+            calls.push(CommandCall::SetState(DrawState::VertexInput(vertex_bindings(bindings, attributes))));
         }
     ),
 ];

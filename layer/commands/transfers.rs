@@ -3,7 +3,7 @@
 use crate::convert::images::{self, copied_boxes, in_layout, texels, texels_between};
 use crate::convert::map;
 use crate::device::Calls;
-use crate::format::{BufferImageRegion, Call, TransferCall};
+use crate::format::{BufferImageRegion, CommandCall, TransferCall};
 use crate::hook::Hook;
 use ash::vk::{self, Buffer, Handle, Image, ImageLayout as Layout};
 use std::ffi::c_void;
@@ -166,7 +166,7 @@ pub static HOOKS: &[&Hook] = &[
 ];
 
 unsafe fn transfer(calls: Calls, transfer: TransferCall) {
-    calls.push(Call::Transfer { transfer, stack: calls.stack() });
+    calls.push(CommandCall::Transfer { transfer, stack: calls.stack() });
 }
 
 unsafe fn clear(calls: Calls, image: Image, layout: Layout, ranges: *const vk::ImageSubresourceRange, count: u32) {

@@ -1,7 +1,7 @@
 //! Draws and dispatches.
 
 use crate::device::Calls;
-use crate::format::{Call, DrawCall, IndirectKind};
+use crate::format::{CommandCall, DrawCall, IndirectKind};
 use crate::hook::Hook;
 use ash::vk::{self, Handle};
 
@@ -95,27 +95,32 @@ pub static HOOKS: &[&Hook] = &[
         draw(calls, DrawCall::ByteCount { counter: counter.as_raw(), offset });
     }),
     command!(PFN_vkCmdDispatch, |calls, x: u32, y: u32, z: u32| {
-        calls.push(Call::Dispatch { base: [0; 3], groups: [x, y, z], stack: calls.stack() });
+        calls.push(CommandCall::Dispatch { base: [0; 3], groups: [x, y, z], stack: calls.stack() });
     }),
     command!(
         PFN_vkCmdDispatchBase | vkCmdDispatchBaseKHR,
         |calls, base_x: u32, base_y: u32, base_z: u32, x: u32, y: u32, z: u32| {
-            calls.push(Call::Dispatch { base: [base_x, base_y, base_z], groups: [x, y, z], stack: calls.stack() });
+            calls.push(CommandCall::Dispatch {
+                base: [base_x, base_y, base_z],
+                groups: [x, y, z],
+                stack: calls.stack(),
+            });
         }
     ),
     command!(PFN_vkCmdDispatchIndirect, |calls, buffer: vk::Buffer, offset: u64| {
-        calls.push(Call::DispatchIndirect { buffer: buffer.as_raw(), offset, stack: calls.stack() });
+        calls.push(CommandCall::DispatchIndirect { buffer: buffer.as_raw(), offset, stack: calls.stack() });
     }),
 ];
 
 #[inline(always)]
 unsafe fn draw(calls: Calls, draw: DrawCall) {
-    calls.push(Call::Draw { draw, stack: calls.stack() });
+    calls.push(CommandCall::Draw { draw, stack: calls.stack() });
 }
 
 unsafe fn draw_each<T>(calls: Calls, first: *const T, count: u32, stride: u32, convert: impl Fn(T) -> DrawCall) {
     let stack = calls.stack();
     for index in 0..count as usize {
-        calls.push(Call::Draw { draw: convert(first.byte_add(index * stride as usize).read_unaligned()), stack });
+        calls
+            .push(CommandCall::Draw { draw: convert(first.byte_add(index * stride as usize).read_unaligned()), stack });
     }
 }

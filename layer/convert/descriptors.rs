@@ -1,6 +1,6 @@
 //! Descriptor writes, and the templates that stand for them.
 
-use crate::format::{Descriptor, DescriptorWrite};
+use crate::format::{DescriptorInfo, DescriptorWrite};
 use crate::raw::find;
 use crate::tracked::Template;
 use ash::vk::{self, DescriptorType as Type, Handle};
@@ -34,20 +34,20 @@ fn source(descriptor_type: Type) -> Option<Source> {
 }
 
 /// A template's data need not be aligned, and an image's sampler need not be set.
-unsafe fn read(source: Source, first: *const c_void, stride: usize, count: u32) -> Vec<Descriptor> {
+unsafe fn read(source: Source, first: *const c_void, stride: usize, count: u32) -> Vec<DescriptorInfo> {
     let one = |at: *const c_void| match source {
-        Source::Sampler => Descriptor::None,
-        Source::Image => Descriptor::Image {
+        Source::Sampler => DescriptorInfo::None,
+        Source::Image => DescriptorInfo::Image {
             view: at.byte_add(offset_of!(vk::DescriptorImageInfo, image_view)).cast::<u64>().read_unaligned(),
             layout: at.byte_add(offset_of!(vk::DescriptorImageInfo, image_layout)).cast::<i32>().read_unaligned(),
         },
         Source::Buffer => {
             let info = at.cast::<vk::DescriptorBufferInfo>().read_unaligned();
-            Descriptor::Buffer { buffer: info.buffer.as_raw(), offset: info.offset, size: info.range }
+            DescriptorInfo::Buffer { buffer: info.buffer.as_raw(), offset: info.offset, size: info.range }
         }
-        Source::TexelBuffer => Descriptor::TexelBuffer(at.cast::<u64>().read_unaligned()),
-        Source::AccelerationStructure => Descriptor::AccelerationStructure(at.cast::<u64>().read_unaligned()),
-        Source::Unknown => Descriptor::Unknown,
+        Source::TexelBuffer => DescriptorInfo::TexelBuffer(at.cast::<u64>().read_unaligned()),
+        Source::AccelerationStructure => DescriptorInfo::AccelerationStructure(at.cast::<u64>().read_unaligned()),
+        Source::Unknown => DescriptorInfo::Unknown,
     };
     (0..count as usize).map(|index| one(first.wrapping_byte_add(index * stride))).collect()
 }

@@ -2,7 +2,7 @@
 //! works out which it has.
 
 use super::bits;
-use crate::format::{DrawState, Handle, VertexBinding};
+use crate::format::{DrawState, RawHandle, VertexBinding};
 use crate::raw::{find, slice};
 use crate::tracked::{Rasterization, Targets, Tracked};
 use ash::vk::{self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Part, Handle as _};
@@ -22,7 +22,7 @@ impl<'a> GraphicsParts<'a> {
     pub unsafe fn of(
         info: &'a vk::GraphicsPipelineCreateInfo<'a>,
         is_library: bool,
-        libraries: &[Handle],
+        libraries: &[RawHandle],
         tracked: &Tracked,
     ) -> Self {
         let shader_parts = Part::PRE_RASTERIZATION_SHADERS | Part::FRAGMENT_SHADER;

@@ -1,9 +1,9 @@
 //! Ranges and boxes of images.
 
-use crate::format::{Handle, ImageBox, ImageRange};
+use crate::format::{ImageBox, ImageRange, RawHandle};
 use ash::vk::{self, Handle as _};
 
-pub fn in_layout(image: vk::Image, layout: vk::ImageLayout) -> (Handle, i32) {
+pub fn in_layout(image: vk::Image, layout: vk::ImageLayout) -> (RawHandle, i32) {
     (image.as_raw(), layout.as_raw())
 }
 

@@ -21,7 +21,7 @@ pub unsafe fn text<'a>(first: *const c_char) -> Cow<'a, str> {
     if first.is_null() { "".into() } else { CStr::from_ptr(first).to_string_lossy() }
 }
 
-pub unsafe fn handles<H: vk::Handle + Copy>(first: *const H, count: u32) -> Vec<format::Handle> {
+pub unsafe fn handles<H: vk::Handle + Copy>(first: *const H, count: u32) -> Vec<format::RawHandle> {
     map(first, count, |handle| handle.as_raw())
 }
 

@@ -3,7 +3,7 @@
 use super::dependencies::masks;
 use super::map;
 use crate::format::{
-    Area, AttachmentInfo, AttachmentReference, AttachmentRole as Role, DependencyInfo, Handle, RenderPassInfo,
+    Area, AttachmentInfo, AttachmentReference, AttachmentRole as Role, DependencyInfo, RawHandle, RenderPassInfo,
     RenderingAttachment, RenderingCall, SubpassInfo,
 };
 use crate::raw::{find, slice};
@@ -61,7 +61,7 @@ unsafe fn subpass(chain: *const c_void, view_mask: u32, own: impl Iterator<Item 
     SubpassInfo { view_mask, references }
 }
 
-pub unsafe fn render_pass(handle: Handle, info: &vk::RenderPassCreateInfo) -> RenderPassInfo {
+pub unsafe fn render_pass(handle: RawHandle, info: &vk::RenderPassCreateInfo) -> RenderPassInfo {
     let multiview = find::<vk::RenderPassMultiviewCreateInfo>(info.p_next);
     let mut view_masks = multiview.map_or(&[][..], |it| slice(it.p_view_masks, it.subpass_count)).iter().copied();
     RenderPassInfo {
@@ -78,7 +78,7 @@ pub unsafe fn render_pass(handle: Handle, info: &vk::RenderPassCreateInfo) -> Re
     }
 }
 
-pub unsafe fn render_pass2(handle: Handle, info: &vk::RenderPassCreateInfo2) -> RenderPassInfo {
+pub unsafe fn render_pass2(handle: RawHandle, info: &vk::RenderPassCreateInfo2) -> RenderPassInfo {
     RenderPassInfo {
         handle,
         attachments: map(info.p_attachments, info.attachment_count, |it| attachment!(it, find(it.p_next))),

@@ -2,7 +2,7 @@
 //! jumps to the next layer with the stack as it found it.
 
 use crate::device::{Device, OPAQUE_COMMANDS};
-use crate::format::Call;
+use crate::format::CommandCall;
 use crate::hook::Function;
 use ash::vk;
 use std::arch::naked_asm;
@@ -33,7 +33,7 @@ unsafe extern "system" fn note(command_buffer: vk::CommandBuffer, number: usize)
         let function = NAMES[number].get().map_or("", String::as_str).into();
         // On Windows the thunk has no unwind information.
         let stack = if cfg!(windows) { 0 } else { device.stack() };
-        device.calls(command_buffer).push(Call::Opaque { function, stack });
+        device.calls(command_buffer).push(CommandCall::Opaque { function, stack });
     });
     device.opaque[number].get().copied()
 }

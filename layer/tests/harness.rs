@@ -2,7 +2,7 @@
 
 use crate::convert::text;
 use crate::device::Device;
-use crate::format::{Call, ChunkHeader, Entry, FILE_VARIABLE, Record};
+use crate::format::{ChunkHeader, CommandCall, FILE_VARIABLE, Record, RecordEntry};
 use crate::hook::Function;
 use crate::loader::{self, ChainLink, LoaderInfo};
 use crate::process::{Process, lock};
@@ -122,19 +122,19 @@ impl Fixture {
         device.process.flush();
         let (mut file, mut bytes) = (lock(&RECORDING), Vec::new());
         file.rewind().and_then(|()| file.read_to_end(&mut bytes)).unwrap();
-        let (mut bytes, mut entries) = (&*bytes.leak(), Vec::<Entry>::new());
+        let (mut bytes, mut entries) = (&*bytes.leak(), Vec::<RecordEntry>::new());
         // Another test may be in the middle of a chunk.
         while let Some((&header, rest)) = bytes.split_first_chunk()
             && let Some((chunk, rest)) = rest.split_at_checked(ChunkHeader::from_bytes(header).unwrap().length as usize)
         {
-            entries.extend(values::<Entry>(chunk));
+            entries.extend(values::<RecordEntry>(chunk));
             bytes = rest;
         }
         entries.into_iter().filter(|entry| entry.device == device.number).map(|entry| entry.record).skip(1).collect()
     }
 
     /// The calls that are written of a command buffer.
-    pub unsafe fn record(&self, fill: impl FnOnce(vk::CommandBuffer)) -> Vec<Call<'static>> {
+    pub unsafe fn record(&self, fill: impl FnOnce(vk::CommandBuffer)) -> Vec<CommandCall<'static>> {
         let commands = vk::CommandBuffer::from_raw(self.device.as_raw());
         call!(self, PFN_vkBeginCommandBuffer(commands, &Default::default())).result().unwrap();
         fill(commands);

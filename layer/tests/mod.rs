@@ -2,7 +2,9 @@
 
 mod harness;
 
-use crate::format::{Awaited, COMPUTE_BIND_POINT, Call, Descriptor, DrawState, PipelineInfo, Record, StructureBuild};
+use crate::format::{
+    Awaited, COMPUTE_BIND_POINT, CommandCall, DescriptorInfo, DrawState, PipelineInfo, Record, StructureBuild,
+};
 use crate::newer as vk;
 use harness::{Fixture, call};
 use std::ptr::{self, null};
@@ -90,10 +92,10 @@ fn a_push_reads_only_the_array_of_its_type() {
         let push: vk::PFN_vkCmdPushDescriptorSet2KHR = fixture.function("vkCmdPushDescriptorSet2");
         fixture.record(|commands| push(commands, &info.descriptor_writes(&writes)))
     };
-    let [Call::PushDescriptors { bind_points: COMPUTE_BIND_POINT, writes, .. }] = &calls[..] else {
+    let [CommandCall::PushDescriptors { bind_points: COMPUTE_BIND_POINT, writes, .. }] = &calls[..] else {
         panic!("{calls:?}")
     };
-    assert_eq!(writes[0].descriptors, [Descriptor::Buffer { buffer: 4, offset: 8, size: 16 }]);
+    assert_eq!(writes[0].descriptors, [DescriptorInfo::Buffer { buffer: 4, offset: 8, size: 16 }]);
 }
 
 #[test]
@@ -113,7 +115,7 @@ fn a_build_has_its_inputs_at_the_offsets_of_their_ranges() {
         fixture
             .record(|it| call!(fixture, PFN_vkCmdBuildAccelerationStructuresKHR(it, 1, &info, &ptr::from_ref(&range))))
     };
-    let [Call::BuildStructures { builds, .. }] = &calls[..] else { panic!("{calls:?}") };
+    let [CommandCall::BuildStructures { builds, .. }] = &calls[..] else { panic!("{calls:?}") };
     let inputs = vec![1024, 2006];
     assert_eq!(builds[..], [StructureBuild { is_top_level: true, src: 0, dst: 0, scratch: 0, inputs, indirect: 0 }]);
 }
@@ -148,5 +150,8 @@ fn an_unknown_command_is_noted_and_gets_all_its_arguments() {
         })
     };
     assert_eq!(got, [1.5, 2.0, 3.5, 4.0, 5.0, 6.0, 7.0, 8.0]);
-    assert!(matches!(&calls[..], [Call::Opaque { function, .. }] if function == "vkCmdOfTheFuture"), "{calls:?}");
+    assert!(
+        matches!(&calls[..], [CommandCall::Opaque { function, .. }] if function == "vkCmdOfTheFuture"),
+        "{calls:?}"
+    );
 }

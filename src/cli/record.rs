@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::recording::accepted::Accepted;
 use crate::recording::format::MAGIC;
+use crate::recording::judge::judge;
 use crate::recording::launch::Launch;
-use crate::recording::report;
 use clap::Args;
 use std::ffi::OsString;
 use std::fs::File;
@@ -57,7 +57,7 @@ impl JudgeOptions {
 
     /// Prints the report on the recording at `path`, which the user knows as `name` unless it is temporary.
     pub fn judge(&self, path: &Path, name: Option<&Path>, accepted: &Accepted, json: Json) -> Result<Outcome> {
-        let mut report = report::judge(path, accepted)?;
+        let mut report = judge(path, accepted, None)?;
         report.is_verbose = self.verbose;
         report.file = name.map(|name| name.display().to_string());
         json.print(&report, &report)?;

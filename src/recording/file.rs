@@ -1,6 +1,6 @@
 //! Reads and appends the chunks of a recording.
 
-use super::format::{Call, ChunkHeader, Entry, MAGIC, Record, VERSION};
+use super::format::{ChunkHeader, CommandCall, MAGIC, Record, RecordEntry, VERSION};
 use crate::error::{Error, Result};
 use crate::files;
 use std::fs::File;
@@ -8,6 +8,8 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 const HEADER_BYTES: u64 = MAGIC.len() as u64 + 4;
+/// How many levels of command buffers that execute each other are followed.
+pub const DEEPEST_EXECUTION: usize = 8;
 
 /// Reads a recording chunk by chunk, also while it grows.
 pub struct ChunkReader {
@@ -21,7 +23,7 @@ pub struct ChunkReader {
 }
 
 /// Some calls of one process.
-pub struct Chunk<'a> {
+pub struct RecordingChunk<'a> {
     pub process: u64,
     /// Where it begins in the file.
     pub position: u64,
@@ -45,13 +47,13 @@ pub fn write_chunk<'a>(
     process: u64,
     entries: impl IntoIterator<Item = (u32, Record<'a>)>,
 ) -> io::Result<()> {
-    let encode = |bytes, (device, record)| postcard::to_extend(&Entry { device, record }, bytes);
+    let encode = |bytes, (device, record)| postcard::to_extend(&RecordEntry { device, record }, bytes);
     let entries = entries.into_iter().try_fold(Vec::new(), encode).map_err(io::Error::other)?;
     out.write_all(&[&ChunkHeader::of(process, &entries).to_bytes()[..], &entries].concat())
 }
 
 /// The calls of a command buffer. They end at the first that cannot be read, which is an error.
-pub fn calls(bytes: &[u8]) -> impl Iterator<Item = postcard::Result<Call<'static>>> {
+pub fn calls(bytes: &[u8]) -> impl Iterator<Item = postcard::Result<CommandCall<'static>>> {
     values(bytes)
 }
 
@@ -93,7 +95,7 @@ impl ChunkReader {
     }
 
     /// Absent at the end of the file. It can be asked again, once the file has grown.
-    pub fn next_chunk(&mut self) -> Result<Option<Chunk<'_>>> {
+    pub fn next_chunk(&mut self) -> Result<Option<RecordingChunk<'_>>> {
         let position = self.position;
         if std::mem::take(&mut self.is_cut_short) {
             self.file.seek(SeekFrom::Start(position)).map_err(|cause| self.unreadable(&cause))?;
@@ -112,7 +114,7 @@ impl ChunkReader {
             return Err(damaged(&self.name, position, "a chunk does not match its checksum"));
         }
         self.position += ChunkHeader::BYTES as u64 + u64::from(header.length);
-        Ok(Some(Chunk { process: header.process, position, name: &self.name, entries: &self.entries }))
+        Ok(Some(RecordingChunk { process: header.process, position, name: &self.name, entries: &self.entries }))
     }
 
     /// Returns whether there were that many bytes.
@@ -127,8 +129,8 @@ impl ChunkReader {
     }
 }
 
-impl<'a> Chunk<'a> {
-    pub fn entries(&self) -> impl Iterator<Item = Result<Entry<'a>>> {
+impl<'a> RecordingChunk<'a> {
+    pub fn entries(&self) -> impl Iterator<Item = Result<RecordEntry<'a>>> {
         values(self.entries).map(|entry| entry.map_err(|_| self.unknown_call()))
     }
 

@@ -57,7 +57,7 @@ mod tests {
             ("(anonymous namespace)::upload[abi:cxx11](int) [clone .cold]", "upload"),
             ("A::f(int) const::{lambda(int)#1}::operator()(int) const", "A::f::{lambda#1}::operator()"),
             ("Stream::operator<<(Barrier const&)", "Stream::operator<<"),
-            ("Handle<int>::operator->()", "Handle::operator->"),
+            ("RawHandle<int>::operator->()", "RawHandle::operator->"),
             ("game::frame::{{closure}}", "game::frame::{{closure}}"),
             ("game::run::<fn(u8) -> u8>::{closure#0}", "game::run::{closure#0}"),
             ("game::run::<[u8; 4]>", "game::run"),

@@ -94,6 +94,16 @@ pub enum Missing {
     Order,
 }
 
+/// Why a finding in a recorded program may be harmless.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Doubt {
+    ChosenAtRunTime,
+    OtherParts,
+    Overwritten,
+    OtherDevice,
+    PresentMayBeOver,
+}
+
 /// How an acquire differs from the release that is pending.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mismatch {

@@ -1,6 +1,6 @@
 //! The calls that are recorded into command buffers.
 
-use super::{AttachmentRole, DescriptorWrite, Handle, ImageRange, Masks, StackId};
+use super::{AttachmentRole, DescriptorWrite, ImageRange, Masks, RawHandle, StackId};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -11,26 +11,26 @@ pub const RAY_TRACING_BIND_POINT: u8 = 4;
 
 /// A `vkCmd*`. Those that cannot matter to synchronization are not written.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Call<'a> {
+pub enum CommandCall<'a> {
     BindPipeline {
         bind_points: u8,
-        pipeline: Handle,
+        pipeline: RawHandle,
     },
     /// `stage` is a `VkShaderStageFlagBits`, and a null shader unbinds it.
     BindShader {
         stage: u32,
-        shader: Handle,
+        shader: RawHandle,
     },
     BindSets {
         bind_points: u8,
         first: u32,
-        sets: Cow<'a, [Handle]>,
+        sets: Cow<'a, [RawHandle]>,
         dynamic_offsets: Cow<'a, [u32]>,
     },
     /// A push by template is written as the writes that it stands for.
     PushDescriptors {
         bind_points: u8,
-        layout: Handle,
+        layout: RawHandle,
         set: u32,
         writes: Vec<DescriptorWrite>,
     },
@@ -49,13 +49,13 @@ pub enum Call<'a> {
     /// `size` may be VK_WHOLE_SIZE.
     BindVertexBuffer {
         binding: u32,
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         size: u64,
         stride: Option<u64>,
     },
     BindIndexBuffer {
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         size: u64,
         index_type: i32,
@@ -72,7 +72,7 @@ pub enum Call<'a> {
         stack: StackId,
     },
     DispatchIndirect {
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         stack: StackId,
     },
@@ -88,8 +88,8 @@ pub enum Call<'a> {
     },
     /// A null side is memory at `address`. Asking for a structure's properties has neither `dst` nor `address`.
     CopyStructure {
-        src: Handle,
-        dst: Handle,
+        src: RawHandle,
+        dst: RawHandle,
         address: u64,
         stack: StackId,
     },
@@ -105,27 +105,27 @@ pub enum Call<'a> {
     },
     /// `vkCmdSetEvent` has one global entry, with source stages alone.
     SetEvent {
-        event: Handle,
+        event: RawHandle,
         dependency: DependencyCall,
         stack: StackId,
     },
     /// `vkCmdWaitEvents2` is written once for each of its events.
     WaitEvents {
-        events: Vec<Handle>,
+        events: Vec<RawHandle>,
         dependency: DependencyCall,
         stack: StackId,
     },
     ResetEvent {
-        event: Handle,
+        event: RawHandle,
         stages: u64,
         stack: StackId,
     },
 
     /// `views` are those of an imageless framebuffer.
     BeginRenderPass {
-        render_pass: Handle,
-        framebuffer: Handle,
-        views: Vec<Handle>,
+        render_pass: RawHandle,
+        framebuffer: RawHandle,
+        views: Vec<RawHandle>,
         area: Area,
         stack: StackId,
     },
@@ -142,27 +142,27 @@ pub enum Call<'a> {
         stack: StackId,
     },
     Execute {
-        command_buffers: Vec<Handle>,
+        command_buffers: Vec<RawHandle>,
     },
     /// A label or a debug marker begins, or the last one ends.
     Label(Option<Cow<'a, str>>),
 
     /// The predicate of conditional rendering from here on. A null buffer ends it.
     Condition {
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         stack: StackId,
     },
     BindFeedbackBuffer {
         binding: u32,
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         size: u64,
     },
     /// Transform feedback begins or ends. Each counter is a buffer and an offset.
     Feedback {
         is_active: bool,
-        counters: Vec<(Handle, u64)>,
+        counters: Vec<(RawHandle, u64)>,
         stack: StackId,
     },
     /// Any other command that may touch memory.
@@ -233,15 +233,15 @@ pub enum DrawCall {
     /// With a `count`, which is a buffer and an offset, `draws` is the most that there may be.
     Indirect {
         kind: IndirectKind,
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         draws: u32,
         stride: u32,
-        count: Option<(Handle, u64)>,
+        count: Option<(RawHandle, u64)>,
     },
     /// `vkCmdDrawIndirectByteCountEXT`.
     ByteCount {
-        counter: Handle,
+        counter: RawHandle,
         offset: u64,
     },
 }
@@ -259,8 +259,8 @@ pub enum IndirectKind {
 pub struct StructureBuild {
     pub is_top_level: bool,
     /// Null unless it is an update.
-    pub src: Handle,
-    pub dst: Handle,
+    pub src: RawHandle,
+    pub dst: RawHandle,
     pub scratch: u64,
     /// Where its vertices, indices, transforms, boxes and instances begin, with the offsets of their ranges.
     pub inputs: Vec<u64>,
@@ -273,54 +273,54 @@ pub struct StructureBuild {
 pub enum TransferCall {
     /// Each region is a source offset, a destination offset and a size.
     CopyBuffer {
-        src: Handle,
-        dst: Handle,
+        src: RawHandle,
+        dst: RawHandle,
         regions: Vec<[u64; 3]>,
     },
     CopyBufferToImage {
-        buffer: Handle,
-        image: (Handle, i32),
+        buffer: RawHandle,
+        image: (RawHandle, i32),
         regions: Vec<BufferImageRegion>,
     },
     CopyImageToBuffer {
-        buffer: Handle,
-        image: (Handle, i32),
+        buffer: RawHandle,
+        image: (RawHandle, i32),
         regions: Vec<BufferImageRegion>,
     },
     /// Each region is a source and a destination. Both have the extent that the call states, in the source's texels.
     CopyImage {
-        src: (Handle, i32),
-        dst: (Handle, i32),
+        src: (RawHandle, i32),
+        dst: (RawHandle, i32),
         regions: Vec<[ImageBox; 2]>,
     },
     /// A box that is mirrored is written from its lower corner.
     BlitImage {
-        src: (Handle, i32),
-        dst: (Handle, i32),
+        src: (RawHandle, i32),
+        dst: (RawHandle, i32),
         regions: Vec<[ImageBox; 2]>,
     },
     ResolveImage {
-        src: (Handle, i32),
-        dst: (Handle, i32),
+        src: (RawHandle, i32),
+        dst: (RawHandle, i32),
         regions: Vec<[ImageBox; 2]>,
     },
     FillBuffer {
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         size: u64,
     },
     UpdateBuffer {
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         size: u64,
     },
     ClearImage {
-        image: (Handle, i32),
+        image: (RawHandle, i32),
         ranges: Vec<ImageRange>,
     },
     /// `flags` are the `VkQueryResultFlags`.
     CopyQueryResults {
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         stride: u64,
         queries: u32,
@@ -365,8 +365,8 @@ pub struct BarrierEntry {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum BarrierTarget {
     Global,
-    Buffer { buffer: Handle, offset: u64, size: u64, families: [u32; 2] },
-    Image { image: Handle, range: ImageRange, layouts: [i32; 2], families: [u32; 2] },
+    Buffer { buffer: RawHandle, offset: u64, size: u64, families: [u32; 2] },
+    Image { image: RawHandle, range: ImageRange, layouts: [i32; 2], families: [u32; 2] },
 }
 
 /// A render area.
@@ -391,7 +391,7 @@ pub struct RenderingCall {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RenderingAttachment {
     pub role: AttachmentRole,
-    pub view: Handle,
+    pub view: RawHandle,
     pub layout: i32,
     pub load: i32,
     pub store: i32,

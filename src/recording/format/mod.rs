@@ -1,7 +1,7 @@
 //! The format of a recording, which the layer writes and `synclab` reads. Both compile this one module.
 //!
 //! A file is [`MAGIC`], a version, and then chunks. Each process appends whole chunks, so several can share the file,
-//! and one that dies leaves all that it had written. A chunk holds [`Entry`] values in postcard's encoding.
+//! and one that dies leaves all that it had written. A chunk holds [`RecordEntry`] values in postcard's encoding.
 //!
 //! That encoding names nothing, so a released type never changes: new variants go at the end of their enum.
 //! Vulkan's enums and masks are their raw numbers, and calls that have several spellings are written in one.
@@ -22,7 +22,7 @@ pub const FILE_VARIABLE: &str = "SYNCLAB_RECORDING";
 pub const LAYER_NAME: &str = "VK_LAYER_SYNCLAB_record";
 
 /// A Vulkan handle. 0 is null.
-pub type Handle = u64;
+pub type RawHandle = u64;
 /// The [`Record::Stack`] of the call. 0 if it is not known.
 pub type StackId = u32;
 

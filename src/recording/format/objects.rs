@@ -1,11 +1,11 @@
 //! What is written down of the objects that a program makes.
 
-use super::{DrawState, Handle, StackId};
+use super::{DrawState, RawHandle, StackId};
 use serde::{Deserialize, Serialize};
 
 /// A `VkDevice`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct DeviceInfo {
+pub struct RecordedDevice {
     pub name: String,
     /// Each queue family's `VkQueueFlags`.
     pub families: Vec<u32>,
@@ -19,7 +19,7 @@ pub struct DeviceInfo {
 /// A `VkBuffer`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BufferInfo {
-    pub handle: Handle,
+    pub handle: RawHandle,
     pub size: u64,
     /// `VkBufferUsageFlags2`.
     pub usage: u64,
@@ -31,7 +31,7 @@ pub struct BufferInfo {
 /// A `VkImage`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ImageInfo {
-    pub handle: Handle,
+    pub handle: RawHandle,
     pub format: i32,
     pub extent: [u32; 3],
     pub mips: u32,
@@ -64,29 +64,29 @@ pub struct LayoutBinding {
     pub flags: u32,
 }
 
-/// A `VkWriteDescriptorSet`. Writes of samplers and of inline uniform blocks have `Descriptor::None` or are left out.
+/// A `VkWriteDescriptorSet`. Writes of samplers and of inline uniform blocks have `DescriptorInfo::None` or are left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DescriptorWrite {
     pub binding: u32,
     pub element: u32,
-    pub descriptors: Vec<Descriptor>,
+    pub descriptors: Vec<DescriptorInfo>,
 }
 
 /// What one descriptor is given. A null descriptor has a null handle.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Descriptor {
+pub enum DescriptorInfo {
     None,
     Buffer {
-        buffer: Handle,
+        buffer: RawHandle,
         offset: u64,
         size: u64,
     },
     Image {
-        view: Handle,
+        view: RawHandle,
         layout: i32,
     },
-    TexelBuffer(Handle),
-    AccelerationStructure(Handle),
+    TexelBuffer(RawHandle),
+    AccelerationStructure(RawHandle),
     /// Of a type that the layer does not know.
     Unknown,
 }
@@ -94,20 +94,20 @@ pub enum Descriptor {
 /// A `VkCopyDescriptorSet`. Each side is a set, a binding and an element.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DescriptorCopy {
-    pub src: (Handle, u32, u32),
-    pub dst: (Handle, u32, u32),
+    pub src: (RawHandle, u32, u32),
+    pub dst: (RawHandle, u32, u32),
     pub count: u32,
 }
 
 /// A pipeline of any kind, or a library.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PipelineInfo<'a> {
-    pub handle: Handle,
+    pub handle: RawHandle,
     /// `VkPipelineCreateFlags2`.
     pub flags: u64,
     #[serde(borrow)]
     pub shaders: Vec<ShaderCode<'a>>,
-    pub libraries: Vec<Handle>,
+    pub libraries: Vec<RawHandle>,
     /// What it sets when it is bound: the state that it has, and that is not dynamic.
     pub state: Vec<DrawState>,
 }
@@ -117,7 +117,7 @@ pub struct PipelineInfo<'a> {
 pub struct ShaderCode<'a> {
     /// A `VkShaderStageFlagBits`.
     pub stage: u32,
-    pub module: Handle,
+    pub module: RawHandle,
     pub code: &'a [u8],
     pub entry_point: String,
     /// Each specialization constant's id, and its first eight bytes.
@@ -127,7 +127,7 @@ pub struct ShaderCode<'a> {
 /// A `VkRenderPassCreateInfo2`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RenderPassInfo {
-    pub handle: Handle,
+    pub handle: RawHandle,
     pub attachments: Vec<AttachmentInfo>,
     pub subpasses: Vec<SubpassInfo>,
     pub dependencies: Vec<DependencyInfo>,

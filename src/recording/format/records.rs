@@ -4,14 +4,14 @@
 //! once it has succeeded, and a destruction, a submit or a signal before the driver gets it.
 
 use super::{
-    BufferInfo, DescriptorCopy, DescriptorWrite, DeviceInfo, Handle, ImageInfo, ImageRange, LayoutBinding,
-    PipelineInfo, RenderPassInfo, ShaderCode, StackId, TransferCall,
+    BufferInfo, DescriptorCopy, DescriptorWrite, ImageInfo, ImageRange, LayoutBinding, PipelineInfo, RawHandle,
+    RecordedDevice, RenderPassInfo, ShaderCode, StackId, TransferCall,
 };
 use serde::{Deserialize, Serialize};
 
 /// One call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry<'a> {
+pub struct RecordEntry<'a> {
     /// Counts the process's devices from 1. 0 for what belongs to none.
     pub device: u32,
     #[serde(borrow)]
@@ -57,26 +57,26 @@ pub enum Record<'a> {
         function: String,
     },
 
-    Device(DeviceInfo),
+    Device(RecordedDevice),
     Queue {
-        handle: Handle,
+        handle: RawHandle,
         family: u32,
         index: u32,
     },
     /// Also for what is freed, and for the device itself.
     Destroy {
         kind: i32,
-        handle: Handle,
+        handle: RawHandle,
     },
     Name {
         kind: i32,
-        handle: Handle,
+        handle: RawHandle,
         name: String,
     },
     /// Memory, a semaphore or a fence has been imported or exported, so others may use it.
     Shared {
         kind: i32,
-        handle: Handle,
+        handle: RawHandle,
     },
 
     Buffer(BufferInfo),
@@ -84,101 +84,101 @@ pub enum Record<'a> {
     /// `size` is what the driver requires. An image with disjoint planes has one for each.
     BindMemory {
         kind: i32,
-        handle: Handle,
-        memory: Handle,
+        handle: RawHandle,
+        memory: RawHandle,
         offset: u64,
         size: u64,
     },
     BufferAddress {
-        buffer: Handle,
+        buffer: RawHandle,
         address: u64,
     },
     BufferView {
-        handle: Handle,
-        buffer: Handle,
+        handle: RawHandle,
+        buffer: RawHandle,
         offset: u64,
         size: u64,
     },
     ImageView {
-        handle: Handle,
-        image: Handle,
+        handle: RawHandle,
+        image: RawHandle,
         view_type: i32,
         range: ImageRange,
     },
     AccelerationStructure {
-        handle: Handle,
-        buffer: Handle,
+        handle: RawHandle,
+        buffer: RawHandle,
         offset: u64,
         size: u64,
     },
 
     ShaderModule {
-        handle: Handle,
+        handle: RawHandle,
         code: &'a [u8],
     },
     SetLayout {
-        handle: Handle,
+        handle: RawHandle,
         flags: u32,
         bindings: Vec<LayoutBinding>,
     },
     PipelineLayout {
-        handle: Handle,
-        set_layouts: Vec<Handle>,
+        handle: RawHandle,
+        set_layouts: Vec<RawHandle>,
     },
     Pipeline(PipelineInfo<'a>),
     ShaderObject {
-        handle: Handle,
+        handle: RawHandle,
         shader: ShaderCode<'a>,
-        set_layouts: Vec<Handle>,
+        set_layouts: Vec<RawHandle>,
     },
     DescriptorSet {
-        handle: Handle,
-        pool: Handle,
-        layout: Handle,
+        handle: RawHandle,
+        pool: RawHandle,
+        layout: RawHandle,
         variable_count: Option<u32>,
     },
     ResetDescriptorPool {
-        pool: Handle,
+        pool: RawHandle,
     },
     /// An update by template is written as the writes that it stands for.
     UpdateDescriptors {
-        writes: Vec<(Handle, DescriptorWrite)>,
+        writes: Vec<(RawHandle, DescriptorWrite)>,
         copies: Vec<DescriptorCopy>,
     },
     RenderPass(RenderPassInfo),
     /// An imageless one has no views.
     Framebuffer {
-        handle: Handle,
-        views: Vec<Handle>,
+        handle: RawHandle,
+        views: Vec<RawHandle>,
         layers: u32,
     },
     /// A timeline has an initial value.
     Semaphore {
-        handle: Handle,
+        handle: RawHandle,
         initial_value: Option<u64>,
     },
 
     CommandBuffers {
-        pool: Handle,
-        handles: Vec<Handle>,
+        pool: RawHandle,
+        handles: Vec<RawHandle>,
     },
-    /// A command buffer has ended. These are its [`super::Call`] values, one after another.
+    /// A command buffer has ended. These are its [`super::CommandCall`] values, one after another.
     Calls {
-        handle: Handle,
+        handle: RawHandle,
         calls: &'a [u8],
     },
     /// Also `vkQueueBindSparse`, whose batches have no command buffers. `thread` counts the process's threads.
     Submit {
-        queue: Handle,
+        queue: RawHandle,
         batches: Vec<SubmitBatch>,
-        fence: Handle,
+        fence: RawHandle,
         ends_frame: bool,
         thread: u32,
         stack: StackId,
     },
     /// A queue's label begins, or the last one ends.
     QueueLabel {
-        queue: Handle,
+        queue: RawHandle,
         label: Option<String>,
     },
 
@@ -187,22 +187,22 @@ pub enum Record<'a> {
         image: ImageInfo,
     },
     SwapchainImages {
-        swapchain: Handle,
-        images: Vec<Handle>,
+        swapchain: RawHandle,
+        images: Vec<RawHandle>,
     },
     Acquire {
-        swapchain: Handle,
+        swapchain: RawHandle,
         index: u32,
-        semaphore: Handle,
-        fence: Handle,
+        semaphore: RawHandle,
+        fence: RawHandle,
         stack: StackId,
     },
     /// Each image is a swapchain and an index. `fences` are those of VK_EXT_swapchain_maintenance1.
     Present {
-        queue: Handle,
-        waits: Vec<Handle>,
-        images: Vec<(Handle, u32)>,
-        fences: Vec<Handle>,
+        queue: RawHandle,
+        waits: Vec<RawHandle>,
+        images: Vec<(RawHandle, u32)>,
+        fences: Vec<RawHandle>,
         stack: StackId,
     },
 
@@ -214,20 +214,20 @@ pub enum Record<'a> {
         thread: u32,
     },
     ResetFence {
-        fence: Handle,
+        fence: RawHandle,
     },
     SignalSemaphore {
-        semaphore: Handle,
+        semaphore: RawHandle,
         value: u64,
         stack: StackId,
     },
     /// `vkSetEvent` or `vkResetEvent`.
     HostEvent {
-        event: Handle,
+        event: RawHandle,
         is_set: bool,
     },
     HostTransition {
-        image: Handle,
+        image: RawHandle,
         range: ImageRange,
         old_layout: i32,
         new_layout: i32,
@@ -262,14 +262,14 @@ pub struct SourcePlace {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SubmitBatch {
     pub waits: Vec<SemaphoreOperation>,
-    pub command_buffers: Vec<Handle>,
+    pub command_buffers: Vec<RawHandle>,
     pub signals: Vec<SemaphoreOperation>,
 }
 
 /// A `VkSemaphoreSubmitInfo`. A binary semaphore's value means nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SemaphoreOperation {
-    pub semaphore: Handle,
+    pub semaphore: RawHandle,
     pub value: u64,
     pub stages: u64,
 }
@@ -277,9 +277,9 @@ pub struct SemaphoreOperation {
 /// What the host has seen to be over.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Awaited {
-    Fence(Handle),
-    Timeline { semaphore: Handle, value: u64 },
-    Event(Handle),
-    QueueIdle(Handle),
+    Fence(RawHandle),
+    Timeline { semaphore: RawHandle, value: u64 },
+    Event(RawHandle),
+    QueueIdle(RawHandle),
     DeviceIdle,
 }

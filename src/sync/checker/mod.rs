@@ -43,6 +43,7 @@ mod world;
 
 pub use advice::{CommandNote, EntryAdvice, EntryTallies, Unseen};
 pub use judgement::Checker;
+pub use layouts::is_read_only;
 pub use pipelines::in_legacy_terms;
 pub use stream::{AccessSighting, Culprit, Milestone, Sighting, Stream};
 

@@ -20,6 +20,8 @@ pub struct Resource {
     pub initial_family: Option<u32>,
     /// Absent if no other resource shares its memory.
     pub binding: Option<MemoryBinding>,
+    /// It is a recorded multi-planar image, and its mips stand for its planes.
+    pub has_planes: bool,
 }
 
 /// What a resource is, with its size.
@@ -84,6 +86,7 @@ impl Resource {
             initial_layout: None,
             initial_family: None,
             binding: None,
+            has_planes: false,
         }
     }
 
@@ -141,6 +144,11 @@ impl Range {
             Self::Bytes { .. } => Aspects::NONE,
             Self::Image { aspects, .. } => aspects,
         }
+    }
+
+    /// 1 for a buffer.
+    pub fn layer_count(self) -> u32 {
+        if let Self::Image { layer_count, .. } = self { layer_count } else { 1 }
     }
 
     /// Whether `part` is not empty, and lies within this range.

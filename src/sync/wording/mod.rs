@@ -1,8 +1,10 @@
 //! Plans, findings, fixes and advice in words. Nothing else words them, so the terminal, the panel and JSON agree.
 
 mod amendments;
+mod calls;
 mod findings;
 mod plan;
 mod violations;
 
+pub use calls::{CallWording, some_names, stream_advice};
 pub use findings::{WordedAdvice, WordedFinding, Wording};

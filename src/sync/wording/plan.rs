@@ -35,7 +35,9 @@ impl Plan {
                 ResourceKind::Image { mips, layers, aspects: all, .. },
             ) => {
                 let aspect = if aspects == *all { String::new() } else { format!(" {aspects:?}").to_lowercase() };
-                span("mip", base_mip, mip_count, *mips) + &span("layer", base_layer, layer_count, *layers) + &aspect
+                span(if resource.has_planes { "plane" } else { "mip" }, base_mip, mip_count, *mips)
+                    + &span("layer", base_layer, layer_count, *layers)
+                    + &aspect
             }
             (Range::Image { .. }, _) => String::new(),
         };

@@ -90,6 +90,7 @@ impl Adviser {
             let mut first_frozen = self.unsettled.note(Happening::AnyCommand, before);
             let mut happens = |happening| first_frozen = first_frozen.min(self.unsettled.note(happening, before));
             note.unseen.happening().map(&mut happens);
+            self.tallies.has_unseen |= note.unseen != Unseen::Nothing;
             match command {
                 Command::ResetEvent { .. } => happens(Happening::EventReset),
                 Command::SetEvent { .. } | Command::WaitEvent { .. } => happens(Happening::EventUse),
@@ -130,6 +131,7 @@ impl Adviser {
                 transition: entry.transition,
                 dependency,
                 resource: resource.map(|id| (plan.resources[id].identity, plan.resources[id].name.clone())),
+                is_exposed: resource.is_some_and(|resource| self.resources[resource].is_exposed),
                 gap: self.passes,
                 counts,
                 credit: None,

@@ -24,6 +24,7 @@ pub struct OpenEntry {
     pub dependency: Dependency,
     /// Its resource's identity and name.
     pub resource: Option<(u64, Name)>,
+    pub is_exposed: bool,
     /// How many passes came before it.
     pub gap: u64,
     pub counts: bool,

@@ -22,6 +22,8 @@ pub struct EntryTallies {
     queues: FxHashMap<QueueId, QueueKind>,
     /// Some accesses were not judged, so nothing can be advised.
     pub is_unsound: bool,
+    /// Some command has reached exposed resources unseen, so the barriers on those are taken to be meant for that.
+    pub(super) has_unseen: bool,
 }
 
 /// All the times that one entry was run.
@@ -36,6 +38,7 @@ struct EntryTally {
     queue: QueueKind,
     resources: Vec<(u64, Name)>,
     credit: Option<[SideCredit; 2]>,
+    is_exposed: bool,
     is_frozen: bool,
     /// The times that it was run away from the stream's edges.
     count: u64,
@@ -67,6 +70,7 @@ impl EntryTally {
         self.is_frozen |= other.is_frozen || self.is_legacy != other.is_legacy;
         self.queue = self.queue.max(other.queue);
         self.count += other.count;
+        self.is_exposed |= other.is_exposed;
         let both = |[src, dst]: [SideCredit; 2], [more_src, more_dst]: [SideCredit; 2]| {
             [src.join(more_src), dst.join(more_dst)]
         };
@@ -129,6 +133,7 @@ impl EntryTallies {
             queue: self.queues[&entry.queue],
             resources: entry.resource.into_iter().collect(),
             credit: entry.credit,
+            is_exposed: entry.is_exposed,
             is_frozen: entry.is_frozen || entry.stated.transfer.is_some() && entry.transition.is_none(),
             // Work that the stream does not have may come before its first pass.
             count: u64::from(entry.counts && entry.gap > 0),
@@ -152,13 +157,9 @@ impl EntryTallies {
     /// Adds another stream's. `origin` gives those that are one place in the source one number.
     pub fn absorb(&mut self, other: Self, mut origin: impl FnMut(u32) -> u32) {
         for ((old, place), tally) in other.tallies {
-            self.insert((origin(old), place), EntryTally { is_frozen: tally.is_frozen || other.is_unsound, ..tally });
+            let is_frozen = tally.is_frozen || other.is_unsound || (tally.is_exposed && other.has_unseen);
+            self.insert((origin(old), place), EntryTally { is_frozen, ..tally });
         }
-    }
-
-    /// Each origin, once for each entry of its call.
-    pub fn origins(&self) -> impl Iterator<Item = u32> {
-        self.tallies.keys().map(|source| source.0)
     }
 
     /// Any of it can be taken, singly or together, but that a Vulkan 1.0 call has one pair of stage masks.

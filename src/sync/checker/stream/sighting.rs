@@ -4,8 +4,8 @@ use crate::sync::checker::fixes;
 use crate::sync::checker::log::{Case, Evidence, Log};
 use crate::sync::checker::operation::Actor;
 use crate::sync::checker::spans::ranges_of;
-use crate::sync::finding::{AccessKind, Finding, Problem};
-use crate::sync::plan::{Hazard, Name, Plan, QueueId, Reach, ResourceId};
+use crate::sync::finding::{AccessKind, Doubt, Finding, Problem};
+use crate::sync::plan::{Name, Plan, QueueId, Reach, ResourceId};
 
 /// An access that is at fault, or a misused event.
 pub enum Sighting<'a> {
@@ -58,31 +58,37 @@ impl AccessSighting<'_> {
         (self.evidence.producer.as_ref().map(|producer| of(&producer.actor)), of(&self.case.consumer))
     }
 
-    /// Whether it is a fault however little the commands touch of what they may.
-    pub fn is_certain(&self, plan: &Plan) -> bool {
+    /// How many frames lie between the two sides.
+    pub fn frames_apart(&self) -> u64 {
+        self.evidence.producer.as_ref().map_or(0, |producer| producer.frames_ago.into())
+    }
+
+    /// Why it may be harmless, unless it is a fault however little the commands touch of what they may.
+    pub fn doubt(&self, plan: &Plan) -> Option<Doubt> {
         let (consumer, evidence) = (&*self.case.consumer, self.evidence);
-        let resource = &plan.resources[consumer.region.resource];
-        let writes = consumer.pairs.writes();
-        let must_touch = match consumer.reach {
-            Reach::All => true,
-            Reach::Part { .. } => ranges_of(&resource.kind, &evidence.spans) == [consumer.region.range],
-            Reach::Perhaps => false,
-        };
-        let is_shared_buffer = resource.is_buffer() && resource.binding.is_some();
-        evidence.is_certain
-            && match (&evidence.problem, evidence.problem.hazard()) {
-                (Problem::Race { .. }, _) => true,
-                // What is loaded may all be drawn over, and a shader that also writes may read only what it wrote.
-                (_, Hazard::LostContents) => {
-                    must_touch && consumer.kind == AccessKind::Pass && writes.is_empty() && !is_shared_buffer
-                }
-                // A shader that only writes may replace all that anyone reads, and then needs no transfer.
-                (Problem::NotOwner { .. }, _) => {
-                    let may_replace = consumer.kind == AccessKind::Pass && consumer.pairs == writes && !consumer.atomic;
-                    must_touch && !may_replace && !is_shared_buffer
-                }
-                _ => must_touch,
+        let (resource, writes) = (&plan.resources[consumer.region.resource], consumer.pairs.writes());
+        let producer = evidence.producer.as_ref().map(|producer| producer.actor.reach);
+        let is_race = matches!(evidence.problem, Problem::Race { .. });
+        let is_whole = || ranges_of(&resource.kind, &evidence.spans) == [consumer.region.range];
+        Some(match evidence.problem {
+            _ if is_race && evidence.is_certain => return None,
+            _ if consumer.reach == Reach::Perhaps || (is_race && producer == Some(Reach::Perhaps)) => {
+                Doubt::ChosenAtRunTime
             }
+            _ if is_race || (consumer.reach != Reach::All && !is_whole()) => Doubt::OtherParts,
+            // Buffers that overlap share their state with those that were there before them.
+            _ if resource.is_buffer() && resource.binding.is_some() => Doubt::OtherParts,
+            Problem::LostContents { .. } if !evidence.is_certain => Doubt::OtherParts,
+            Problem::LostContents { .. } if consumer.kind != AccessKind::Pass || !writes.is_empty() => {
+                Doubt::Overwritten
+            }
+            Problem::NotOwner { .. }
+                if consumer.kind == AccessKind::Pass && consumer.pairs == writes && !consumer.atomic =>
+            {
+                Doubt::Overwritten
+            }
+            _ => return None,
+        })
     }
 
     pub fn finding(&self, plan: &Plan) -> Finding {

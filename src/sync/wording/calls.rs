@@ -1,0 +1,200 @@
+//! Findings and advice for a recorded program, whose author has Vulkan calls to change and no plan file.
+
+use super::findings::{WordedFinding, Wording};
+use crate::spelling::one_line;
+use crate::sync::amendment::Amendment;
+use crate::sync::checker::{EntryAdvice, in_legacy_terms};
+use crate::sync::finding::{AccessKind, Doubt, Finding, Problem, Violation};
+use crate::sync::masks::{Scope, Stages, mask_names};
+use crate::sync::plan::{Barrier, Command, Hazard, Name, Plan, QueueId, Site, SubpassDependency};
+use std::fmt;
+
+/// Words the findings of one batch.
+pub struct CallWording<'a> {
+    pub plan: &'a Plan,
+    /// The program has only Vulkan 1.0's masks.
+    pub is_legacy: bool,
+    /// Where in the source a command of the batch is.
+    pub place: &'a dyn Fn(usize) -> Option<String>,
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::ChosenAtRunTime => {
+                "a shader chooses among several resources as it runs, and may never choose this one"
+            }
+            Self::OtherParts => "a shader need not touch all of its binding, so the two may keep to different parts",
+            Self::Overwritten => "all that matters may be overwritten before anything depends on it",
+            Self::OtherDevice => "the two may have run on different GPUs of the group",
+            Self::PresentMayBeOver => "presentation may happen to be over by then",
+        })
+    }
+}
+
+/// The first few, and whether there are more.
+pub fn some_names(names: &[Name]) -> String {
+    const ROOM: usize = 48;
+    let fit = (1..=names.len()).take_while(|&count| names[..count].join(", ").len() <= ROOM);
+    let shown: Vec<_> = names.iter().take(fit.count().max(1)).map(|name| one_line(name)).collect();
+    shown.join(", ") + if names.len() > shown.len() { " and others" } else { "" }
+}
+
+/// Vulkan 1.0 has no empty stage mask.
+fn masks([src, dst]: [Scope; 2], is_legacy: bool) -> String {
+    let side = |scope: Scope, nothing| match is_legacy {
+        true if scope.stages.is_empty() => Scope::execution(nothing).to_string(),
+        true => in_legacy_terms(scope).to_string().replace("ALL_TRANSFER", "TRANSFER"),
+        false => scope.to_string(),
+    };
+    format!("{} -> {}", side(src, Stages::TOP_OF_PIPE), side(dst, Stages::BOTTOM_OF_PIPE))
+}
+
+pub fn stream_advice(advice: &EntryAdvice, resources: &[Name]) -> String {
+    let subject = if resources.is_empty() {
+        "The global barrier".into()
+    } else {
+        format!("The barrier on {}", some_names(resources))
+    };
+    let stated = masks(advice.stated, advice.is_legacy);
+    match advice.narrower {
+        None => format!("{subject} ({stated}) was needless every time that it ran."),
+        Some(narrower) => format!(
+            "{subject} ({stated}) is wider than it needs to be: {} would do.",
+            masks(narrower, advice.is_legacy)
+        ),
+    }
+}
+
+impl CallWording<'_> {
+    /// `earlier_queue` is that of the producer.
+    pub fn finding(&self, finding: &Finding, earlier_queue: Option<QueueId>) -> WordedFinding {
+        let mut plain = Finding { fix: Vec::new(), ..finding.clone() };
+        // An image's size is known here.
+        if let Problem::LostContents { partly, .. } = &mut plain.problem {
+            *partly = false;
+        }
+        let worded = Wording::new(self.plan, None).finding(&plain);
+        let steps: Option<Vec<_>> = finding.fix.iter().map(|amendment| self.step(amendment, finding)).collect();
+        let fix = steps.filter(|steps| !steps.is_empty()).map(|steps| steps.join("; "));
+        WordedFinding {
+            fix: fix.or_else(|| self.across_batches(finding, earlier_queue)).unwrap_or(worded.fix),
+            ..worded
+        }
+    }
+
+    /// A fix whose other half lies in a batch that has gone by.
+    fn across_batches(&self, finding: &Finding, earlier_queue: Option<QueueId>) -> Option<String> {
+        let (plan, later) = (self.plan, finding.consumer.as_ref());
+        let earlier = finding.producer.as_ref().zip(earlier_queue);
+        let stages = |scope: Scope| {
+            let scope = if self.is_legacy { in_legacy_terms(scope) } else { scope };
+            mask_names(if scope.stages.is_empty() { Stages::ALL_COMMANDS } else { scope.stages })
+        };
+        Some(match (&finding.problem, earlier, later) {
+            (Problem::Invalid(Violation::PresentSemaphoreByFrame), ..) => {
+                "keep one such semaphore for each swapchain image, and choose it by the index that the acquire gave"
+                    .into()
+            }
+            (&Problem::NotOwner { family, owner }, ..) => format!(
+                "release it from family {owner} to family {family} after its last use there, and acquire it before this \
+                 one; or create it with VK_SHARING_MODE_CONCURRENT"
+            ),
+            (Problem::LostContents { aliased: false, .. }, Some((earlier, _)), _) => match earlier.kind {
+                AccessKind::LoadOp => "give that attachment LOAD_OP_LOAD or LOAD_OP_CLEAR".into(),
+                AccessKind::StoreOp => "give that attachment STORE_OP_STORE".into(),
+                _ => return None,
+            },
+            (&Problem::Race { hazard, .. }, Some((earlier, queue)), Some(later)) if hazard != Hazard::Ownership => {
+                if earlier.kind == AccessKind::Presentation {
+                    "wait for the acquire's semaphore in this submit or an earlier one, and give the image's first \
+                     barrier or subpass dependency that wait's stage as its source"
+                        .into()
+                } else if later.kind == AccessKind::Presentation {
+                    "make the present wait for a semaphore that is signalled, at ALL_COMMANDS, after the last write"
+                        .into()
+                } else if later.scope.stages == Stages::HOST {
+                    "wait for the earlier submit's fence or timeline value first".into()
+                } else if queue != plan.submits[0].queue {
+                    let [from, to] = [queue, plan.submits[0].queue].map(|queue| &plan.queues[queue].name);
+                    let [signal, wait] = [earlier.scope, later.scope].map(stages);
+                    format!(
+                        "signal a semaphore on `{from}` at {signal} after the earlier access, and wait for it on `{to}` at {wait} before this one"
+                    )
+                } else if later.kind == AccessKind::StoreOp {
+                    "give an attachment that is only read STORE_OP_NONE, or move the other access out of the rendering"
+                        .into()
+                } else {
+                    return None;
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    fn step(&self, amendment: &Amendment, finding: &Finding) -> Option<String> {
+        let place = |site| self.command(site, finding.site);
+        Some(match amendment {
+            Amendment::Insert(site, Command::Barrier(entries)) => {
+                let entries: Vec<_> = entries.iter().map(|entry| self.entry(entry)).collect();
+                let whereabouts =
+                    site.command.map_or("at the end of this submit".into(), |_| format!("before {}", place(*site)));
+                format!("{whereabouts}, record {}", entries.join(", and "))
+            }
+            Amendment::ReplaceBarrier(site, entry) => format!("in {}, make it {}", place(*site), self.entry(entry)),
+            Amendment::AddDependency(site, dependency) => {
+                format!("give the render pass of {} {}", place(*site), self.dependency(dependency))
+            }
+            Amendment::ReplaceDependency(site, dependency) => {
+                format!("in the render pass of {}, make it {}", place(*site), self.dependency(dependency))
+            }
+            Amendment::ReplaceAttachment(site, attachment) => {
+                let (name, load, store) = (self.plan.describe(&attachment.region), attachment.load, attachment.store);
+                format!(
+                    "in {}, give {name} LOAD_OP_{load}, STORE_OP_{store} and the initial layout {:?}",
+                    place(*site),
+                    attachment.initial_layout
+                )
+            }
+            Amendment::SetStages(site, stages) if site.command.is_some() => {
+                format!("give {} the stages {}", place(*site), mask_names(stages))
+            }
+            Amendment::GiveOwnMemory(resource) => {
+                format!(
+                    "write all of {} again before reading it, or give it memory of its own",
+                    self.plan.resources[*resource].name
+                )
+            }
+            _ => return None,
+        })
+    }
+
+    fn command(&self, site: Site, own: Site) -> String {
+        let command = self.plan.command_at(site);
+        let what = match command.and_then(Command::name) {
+            Some(name) => format!("`{name}`"),
+            None if site.holder() == own.holder() => "this call".into(),
+            None => "the barrier call".into(),
+        };
+        let elsewhere = site.command.filter(|_| site.holder() != own.holder()).and_then(self.place);
+        elsewhere.map_or(what.clone(), |place| format!("{what} in {place}"))
+    }
+
+    fn entry(&self, entry: &Barrier) -> String {
+        let mut text = entry
+            .region
+            .map_or("a global barrier".into(), |region| format!("a barrier on {}", self.plan.describe(&region)));
+        text += &format!(" with {}", masks([entry.src, entry.dst], self.is_legacy));
+        if entry.changes_layout() {
+            text += &format!(", from {:?} to {:?}", entry.old_layout, entry.new_layout);
+        }
+        entry.transfer.inspect(|it| text += &format!(", from family {} to family {}", it.src_family, it.dst_family));
+        text
+    }
+
+    fn dependency(&self, dependency: &SubpassDependency) -> String {
+        let [from, to] = [dependency.src_subpass, dependency.dst_subpass]
+            .map(|it| it.map_or("EXTERNAL".into(), |it| format!("subpass {it}")));
+        format!("a dependency from {from} to {to} with {}", masks([dependency.src, dependency.dst], self.is_legacy))
+    }
+}
