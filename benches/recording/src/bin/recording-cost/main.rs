@@ -63,7 +63,7 @@ impl Round {
     }
 
     /// Each figure's key in the JSON, its label and its value.
-    fn figures(&self) -> [(&'static str, &'static str, f64); 16] {
+    fn figures(&self) -> [(&'static str, &'static str, f64); 17] {
         let [layer, validation, heuristic] =
             [&self.long.game, &self.validated, &self.heuristic].map(|report| self.added_ms(report));
         let check = self.per_frame(|recorded| recorded.check_cpu_ms);
@@ -84,7 +84,8 @@ impl Round {
             ("game_peak_mib", "Peak memory of the game alone, MiB", self.alone.peak_mib),
             ("recorded_peak_mib", "The same under synclab's layer, MiB", self.long.game.peak_mib),
             ("heuristic_peak_mib", "The same under validation with its heuristic, MiB", self.heuristic.peak_mib),
-            ("hazards", "Hazards that synclab reports (the game has none)", self.long.hazards as f64),
+            ("certain_hazards", "Certain hazards reported (the game has none)", self.long.certain_hazards as f64),
+            ("possible_hazards", "Possible hazards reported", self.long.possible_hazards as f64),
         ]
     }
 }

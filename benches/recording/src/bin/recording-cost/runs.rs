@@ -42,7 +42,8 @@ pub struct Recorded {
     pub file_mib: f64,
     pub check_cpu_ms: f64,
     pub check_peak_mib: f64,
-    pub hazards: usize,
+    pub certain_hazards: usize,
+    pub possible_hazards: usize,
     pub coverage: Value,
 }
 
@@ -113,6 +114,8 @@ impl Runner {
         check.args(["check", "--json"]).arg(&recording).stdout(File::create(&verdict)?);
         let usage = run(check, &[0, 1])?;
         let verdict: Value = read_json(&verdict)?;
+        let hazards = verdict["hazards"].as_array().ok_or("synclab check printed no list of hazards")?;
+        let certain_hazards = hazards.iter().filter(|hazard| hazard["certain"] == true).count();
         let file_mib = fs::metadata(&recording)?.len() as f64 / f64::from(1 << 20);
         fs::remove_file(recording)?;
         Ok(Recorded {
@@ -120,7 +123,8 @@ impl Runner {
             file_mib,
             check_cpu_ms: usage.cpu_ms,
             check_peak_mib: usage.peak_mib,
-            hazards: verdict["hazards"].as_array().ok_or("synclab check printed no list of hazards")?.len(),
+            certain_hazards,
+            possible_hazards: hazards.len() - certain_hazards,
             coverage: verdict["coverage"].clone(),
         })
     }
