@@ -100,6 +100,11 @@ impl Clock {
         Cow::Owned(aided)
     }
 
+    /// Whether it has been through a queue's signal, and is not only an acquire's.
+    pub fn is_from_queue(&self) -> bool {
+        self.0.iter().any(|(level, mark)| *level == Level::Unaided && matches!(mark.sequence, Sequence::Queue(_)))
+    }
+
     /// Without what it knows of subpasses, which means nothing once their render pass has ended.
     pub fn outside_render_pass(&self) -> Self {
         Self(self.0.iter().filter(|(_, mark)| !matches!(mark.sequence, Sequence::Subpass(_))).copied().collect())

@@ -219,8 +219,13 @@ impl AccessCheck<'_> {
         if pairs.is_empty() || !log.is_reporting() {
             return;
         }
+        let (order, is_stream) = (&self.position.guarantees.order, log.is_stream);
+        let is_unaided = || is_stream && order.lacking(pairs, |clock| earlier.is_over_unaided(clock)).is_empty();
         if earlier.is_complete(&self.host.complete) {
-            return log.met_by_host(earlier, consumer, pairs, required, &self.host.complete);
+            if is_stream && !earlier.is_over_unaided(&self.host.complete) {
+                log.met_by_luck(earlier, consumer, pairs, required, is_unaided());
+            }
+            return;
         }
         // The host has not waited for it, and nothing else holds the host up.
         let (on_host, on_device) = (pairs & StageAccessSet::HOST, pairs - StageAccessSet::HOST);
@@ -232,8 +237,10 @@ impl AccessCheck<'_> {
             };
         let is_ordered = on_host.is_empty() && earlier.unordered(lacking, self.position).is_empty();
         let missing = if is_ordered { required } else { Missing::Order };
-        let order = &self.position.guarantees.order;
-        let is_unaided = log.is_stream && order.lacking(pairs, |clock| earlier.is_over_unaided(clock)).is_empty();
-        log.conflict(earlier, consumer, Conflict { hazard, required, pairs, lacking, missing, is_unaided });
+        log.conflict(
+            earlier,
+            consumer,
+            Conflict { hazard, required, pairs, lacking, missing, is_unaided: is_unaided() },
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! Collects the evidence for a frame's findings, and the needs that advice is made from.
 
 use super::cell::{Cell, TransferHalf};
-use super::clock::{Clock, Mark, Tick};
+use super::clock::{Mark, Tick};
 use super::history::PastAccess;
 use super::operation::Actor;
 use super::spans::Stretch;
@@ -225,7 +225,13 @@ impl Evidence {
 }
 
 impl Need {
-    fn met_by_host(earlier: &PastAccess, consumer: &Consumer, pairs: StageAccessSet, required: Missing) -> Self {
+    fn new(
+        earlier: &PastAccess,
+        consumer: &Consumer,
+        pairs: StageAccessSet,
+        required: Missing,
+        support: Support,
+    ) -> Self {
         Self {
             producer: earlier.mark,
             producer_actor: earlier.actor.clone(),
@@ -236,7 +242,7 @@ impl Need {
             required,
             span: consumer.span.clone(),
             lacking: StageAccessSet::NONE,
-            support: Support::Host,
+            support,
         }
     }
 
@@ -275,7 +281,7 @@ impl Log {
         let Conflict { hazard, required, pairs, lacking, missing, is_unaided } = conflict;
         let is_optional = earlier.actor.atomic && consumer.actor.atomic;
         let support = if is_unaided { Support::Semaphores } else { Support::Nothing };
-        self.need(|| Need { lacking, support, ..Need::met_by_host(earlier, consumer, pairs, required) });
+        self.need(|| Need { lacking, ..Need::new(earlier, consumer, pairs, required, support) });
         if !lacking.is_empty() && !is_optional && self.is_reporting() {
             let problem = Problem::Race { hazard, missing, aliased: consumer.is_in_alias() };
             let race = Evidence::new(problem, Some(Producer::of(earlier, consumer)));
@@ -283,18 +289,17 @@ impl Log {
         }
     }
 
-    /// The host knows `earlier` to be over. A stream's advice relies on that only if it would always know.
-    pub fn met_by_host(
+    /// The host happens to know `earlier` to be over. A stream's advice does not rely on that.
+    pub fn met_by_luck(
         &mut self,
         earlier: &PastAccess,
         consumer: &Consumer,
         pairs: StageAccessSet,
         required: Missing,
-        host: &Clock,
+        is_unaided: bool,
     ) {
-        if self.is_stream && !earlier.is_over_unaided(host) {
-            self.need(|| Need::met_by_host(earlier, consumer, pairs, required));
-        }
+        let support = if is_unaided { Support::Semaphores } else { Support::Host };
+        self.need(|| Need::new(earlier, consumer, pairs, required, support));
     }
 
     fn need(&mut self, need: impl FnOnce() -> Need) {

@@ -70,7 +70,10 @@ impl TransitionCheck<'_> {
             return;
         }
         if earlier.is_complete(self.host) {
-            return log.met_by_host(earlier, consumer, StageAccessSet::TOP, required, self.host);
+            if log.is_stream && !earlier.is_over_unaided(self.host) {
+                log.met_by_luck(earlier, consumer, StageAccessSet::TOP, required, earlier.is_over_unaided(self.clock));
+            }
+            return;
         }
         let is_ordered = earlier.is_complete(self.clock);
         let is_met = is_ordered && (required == Missing::Order || earlier.is_available(self.clock));

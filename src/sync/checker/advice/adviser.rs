@@ -14,8 +14,9 @@ use crate::sync::checker::log::{CallMade, Log, Need, Support};
 use crate::sync::checker::operation::{Actor, Dependency, SubmitStep};
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::masks::Stages;
-use crate::sync::plan::{Command, Plan, ResourceId};
+use crate::sync::plan::{Command, Plan, QueueId, ResourceId};
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
 /// Where the host never waits, entries beyond this many are closed as frozen.
@@ -53,6 +54,8 @@ pub struct Adviser {
     links: RenderPassLinks,
     resources: IndexVec<ResourceId, ResourceNote>,
     passes: u64,
+    /// When each queue last waited for a semaphore that a queue signalled.
+    pub last_waits: FxHashMap<QueueId, Tick>,
 }
 
 impl Adviser {
@@ -197,10 +200,11 @@ impl Adviser {
         }
     }
 
-    /// Whether barriers may order a pair on one queue, even if the host had not happened to.
+    /// Whether barriers may help to order a pair, even if the host had not happened to.
     fn may_chain(&self, need: &Need) -> bool {
-        if need.producer.sequence != Sequence::Queue(need.consumer.queue) {
-            return false;
+        let has_waited = self.last_waits.get(&need.consumer.queue).is_some_and(|&tick| tick > need.producer.tick);
+        if has_waited || need.producer.sequence != Sequence::Queue(need.consumer.queue) {
+            return has_waited;
         }
         let mut reached = need.producer.pairs;
         let own = own_entry(&self.entries, &need.producer_actor, need.producer.tick);

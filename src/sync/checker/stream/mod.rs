@@ -77,6 +77,9 @@ impl Stream {
         self.world.begin_batch(submit.queue, &host);
         for (Milestone(known), stages) in waits.iter().filter(|(_, stages)| !stages.is_empty()) {
             self.world.device.queues[submit.queue].order.join(StageAccessSet::second_scope(*stages), known);
+            if known.is_from_queue() {
+                self.adviser.last_waits.insert(submit.queue, self.world.device.advance());
+            }
         }
         let steps = lowering::lower(plan, self.batches, 0, notes.iter().map(|note| note.origin).collect());
         self.world.run_commands(plan, &mut self.log, &host, submit, &steps);

@@ -8,6 +8,7 @@ mod queues;
 mod reference;
 mod size;
 pub mod sketch;
+mod streams;
 mod switches;
 
 use std::path::{Path, PathBuf};

@@ -205,7 +205,7 @@ fn fixed(plan: &Plan, finding: &Finding, before: &BTreeSet<Objection>) -> Outcom
 }
 
 /// Takes out what is at a site, so that the walk can go on past a finding that has no fix.
-fn without(plan: &Plan, site: Site) -> Plan {
+pub fn without(plan: &Plan, site: Site) -> Plan {
     let mut plan = plan.clone();
     match (site.command.map(|command| &mut plan.submits[site.submit].commands[command]), site.item) {
         (Some(Command::Pass(pass)), Some(Item::Use(place))) => drop(pass.uses.remove(place)),
@@ -256,7 +256,7 @@ fn advice_is_safe(plan: &Plan, advice: &[Advice], tally: &mut Tally) -> Outcome 
 }
 
 /// The plan with one mask changed, or one thing taken out or moved.
-fn weakened(plan: &Plan, choose: &mut Chooser) -> Plan {
+pub fn weakened(plan: &Plan, choose: &mut Chooser) -> Plan {
     let mut plan = plan.clone();
     let index = choose.below(plan.submits.len());
     let allowed = facts::on_queue(plan.queue_at(Site::of_submit(index)).kind) & !Stages::HOST;
