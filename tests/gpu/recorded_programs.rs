@@ -88,6 +88,16 @@ fn brief(entry: &Value) -> Value {
     entry
 }
 
+/// A hazard may stand for several resources. This gives each an entry of its own.
+fn by_resource(hazard: &Value) -> impl Iterator<Item = Value> {
+    let others = hazard["resources"].as_array().into_iter().flatten().filter(|&name| *name != hazard["resource"]);
+    others.chain([&hazard["resource"]]).map(|name| {
+        let mut entry = hazard.clone();
+        entry["resource"] = name.clone();
+        entry
+    })
+}
+
 /// How a report differs from what is expected of it.
 fn differences(report: &Value, expected: &[Expectation]) -> Vec<String> {
     let causes = report["coverage"]["unseen"].as_object().unwrap().iter().filter(|(_, count)| **count != 0);
@@ -97,7 +107,7 @@ fn differences(report: &Value, expected: &[Expectation]) -> Vec<String> {
         found.push(format!("`complete` disagrees with `unseen` in {}", report["coverage"]));
     }
     let lists = [
-        (List::Hazards, report["hazards"].as_array().unwrap()),
+        (List::Hazards, &Vec::from_iter(report["hazards"].as_array().unwrap().iter().flat_map(by_resource))),
         (List::Advice, report["advice"].as_array().unwrap()),
         (List::Unseen, &causes),
         (List::Totals, &vec![report["coverage"].clone()]),

@@ -2,7 +2,7 @@
 //!
 //! Each has a right form, and a wrong one with a single mistake or waste in its synchronization. The table at the top
 //! of each file in `cases` says what the report must hold. It comes from the specification and the rules in
-//! docs/recording.md, and never from what synclab prints.
+//! docs/recording.md: change it for their sake, and never to suit what synclab prints.
 //!
 //! # Safety
 //!

@@ -9,11 +9,13 @@ use crate::{expectation::*, program::Program, toolkit::*};
 
 pub fn programs() -> Vec<Program> {
     let stale = || certain(READ_AFTER_WRITE, "particles").between("simulate", "shade");
+    // The writer is submitted first but released last, and nothing orders the two, so either may be called the earlier.
+    let race = || certain("read-after-write|write-after-read", "particles");
     vec![
         program!(fence_wait).wrong(stale()),
-        program!(fence_poll).wrong(stale()),
-        program!(fence_wait_for_any).wrong(stale()),
-        program!(fence_wait_that_times_out).wrong(stale()),
+        program!(fence_poll).wrong(race()),
+        program!(fence_wait_for_any).wrong(race()),
+        program!(fence_wait_that_times_out).wrong(race()),
         program!(fence_reused).wrong(stale()),
         program!(timeline_wait).wrong(stale()),
         program!(timeline_poll).wrong(stale()),

@@ -1,5 +1,7 @@
 //! Resources that share memory, or whose memory others can reach.
 
+use ash::khr;
+
 use crate::{
     expectation::*,
     program::{Machine, Program},
@@ -98,6 +100,8 @@ unsafe fn external_memory(gpu: &Gpu, right: bool) {
     let particles = gpu.unbound_buffer("particles", buffer_info().push_next(&mut external));
     let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(types);
     let memory = gpu.memory(vk::MemoryAllocateInfo::default().allocation_size(4096).push_next(&mut export));
+    let info = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(types);
+    gpu.load(khr::external_memory_fd::Device::new).get_memory_fd(&info).unwrap();
     upload_then_read_twice(gpu, gpu.bind(particles, memory, 0), right, right);
 }
 

@@ -5,6 +5,9 @@ use ash::vk::{AttachmentLoadOp as Load, AttachmentStoreOp as Store};
 use crate::{expectation::*, program::Program, toolkit::*};
 
 pub fn programs() -> Vec<Program> {
+    // Once the attachment is written, STORE_OP_NONE is the same as DONT_CARE.
+    let written_unstored =
+        |program: Program, name| program.wrong(certain(READ_AFTER_WRITE, name)).wrong(certain(LOST_CONTENTS, name));
     vec![
         program!(dynamic_rendering).wrong(certain(READ_AFTER_WRITE, "scene").between("draw", "bloom")),
         program!(load_op)
@@ -13,13 +16,13 @@ pub fn programs() -> Vec<Program> {
         program!(store_op_dont_care).wrong(certain(LOST_CONTENTS, "scene")),
         program!(load_after_discard).wrong(possible(LOST_CONTENTS, "scene")),
         program!(depth_prepass).wrong(certain(READ_AFTER_WRITE, "depth")),
-        program!(read_only_depth).wrong(certain(READ_AFTER_WRITE, "depth")),
+        written_unstored(program!(read_only_depth), "depth"),
         program!(rendering_resolve).wrong(certain(READ_AFTER_WRITE, "scene")),
         program!(suspend_and_resume).wrong(certain(READ_AFTER_WRITE, "scene")),
         program!(render_areas).wrong(certain(WRITE_AFTER_WRITE, "atlas")),
         program!(draws_in_one_rendering).wrong(certain(READ_AFTER_WRITE, "feedback")),
         program!(multiview).wrong(certain(READ_AFTER_WRITE, "eyes")),
-        program!(clear_attachments).wrong(certain(READ_AFTER_WRITE, "scene")),
+        written_unstored(program!(clear_attachments), "scene"),
     ]
 }
 
@@ -161,7 +164,7 @@ unsafe fn multiview(gpu: &Gpu, right: bool) {
     });
 }
 
-/// Neither the load nor the store operation writes here.
+/// Nothing but the clear would write the attachment.
 unsafe fn clear_attachments(gpu: &Gpu, right: bool) {
     let scene = gpu.image("scene");
     let color = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::COLOR);

@@ -20,12 +20,13 @@ pub fn programs() -> Vec<Program> {
         program!(host_signal).on(Machine::LateCompute).wrong(stale()),
         program!(batches_of_one_submit).wrong(stale()),
         program!(barrier_across_queues).wrong(stale()),
-        // What an imported payload waits for cannot be seen, so neither form may have a certain hazard. Validation
+        // What an imported payload waits for cannot be seen, so the right form may have no certain hazard. Validation
         // takes it to wait for nothing.
         program!(external_semaphore)
             .misjudged_by_validation()
             .both(unseen("external_semaphores"))
-            .both(possible(READ_AFTER_WRITE, "particles").optional()),
+            .right(possible(READ_AFTER_WRITE, "particles").optional())
+            .wrong(hazard(READ_AFTER_WRITE, "particles").optional()),
     ]
 }
 
