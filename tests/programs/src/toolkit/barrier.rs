@@ -93,7 +93,8 @@ impl Entries2 {
         let mut entries = Self::default();
         for &it in barriers {
             push_entry!(entries, it, MemoryBarrier2, BufferMemoryBarrier2, ImageMemoryBarrier2, {
-                src_stage_mask: it.src.0, src_access_mask: it.src.1, dst_stage_mask: it.dst.0, dst_access_mask: it.dst.1,
+                src_stage_mask: it.src.0, src_access_mask: it.src.1,
+                dst_stage_mask: it.dst.0, dst_access_mask: it.dst.1,
             });
         }
         entries
