@@ -5,7 +5,7 @@ use crate::spelling::one_line;
 use crate::sync::amendment::Amendment;
 use crate::sync::checker::{EntryAdvice, in_legacy_terms};
 use crate::sync::finding::{AccessKind, Doubt, Finding, Problem, Violation};
-use crate::sync::masks::{Scope, Stages, mask_names};
+use crate::sync::masks::{Accesses, Scope, Stages, mask_names};
 use crate::sync::plan::{Barrier, Command, Hazard, Name, Plan, QueueId, Site, SubpassDependency};
 use std::fmt;
 
@@ -74,7 +74,16 @@ impl CallWording<'_> {
         if let Problem::LostContents { partly, .. } = &mut plain.problem {
             *partly = false;
         }
-        let worded = Wording::new(self.plan, None).finding(&plain);
+        let mut worded = Wording::new(self.plan, None).finding(&plain);
+        if let (Problem::NotOwner { family, owner }, Some(region), Some(later)) = (&finding.problem, finding.region, &finding.consumer)
+            && let (Some(name), Accesses::SHADER_STORAGE_WRITE) = (&later.name, later.scope.accesses)
+        {
+            let region = self.plan.describe(&region);
+            worded.message = format!(
+                "`{name}` writes {region} in family {family} while family {owner} owns it, so whatever the shader does not \
+                 overwrite is lost (specification, \"Resource Sharing\")"
+            );
+        }
         let steps: Option<Vec<_>> = finding.fix.iter().map(|amendment| self.step(amendment, finding)).collect();
         let fix = steps.filter(|steps| !steps.is_empty()).map(|steps| steps.join("; "));
         WordedFinding {

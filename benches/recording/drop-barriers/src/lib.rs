@@ -1,7 +1,8 @@
 //! A Vulkan layer that breaks a program on purpose, to see which checkers below it notice.
 //!
 //! It drops each entry of `vkCmdPipelineBarrier` and `vkCmdPipelineBarrier2` that changes no layout and no owner, and
-//! the whole call if none is left. Events, semaphores and subpass dependencies stay.
+//! the whole call if none is left. The other entries keep their transitions, and lose their masks. Events,
+//! semaphores and subpass dependencies stay.
 //!
 //! # Safety
 //!
@@ -63,14 +64,16 @@ macro_rules! kept {
         images.retain(|entry| {
             entry.src_queue_family_index != entry.dst_queue_family_index || entry.old_layout != entry.new_layout
         });
+        buffers.iter_mut().for_each(|entry| (entry.src_access_mask, entry.dst_access_mask) = Default::default());
+        images.iter_mut().for_each(|entry| (entry.src_access_mask, entry.dst_access_mask) = Default::default());
         (!buffers.is_empty() || !images.is_empty()).then_some((buffers, images))
     }};
 }
 
 unsafe extern "system" fn pipeline_barrier(
     commands: vk::CommandBuffer,
-    source: vk::PipelineStageFlags,
-    destination: vk::PipelineStageFlags,
+    _: vk::PipelineStageFlags,
+    _: vk::PipelineStageFlags,
     flags: vk::DependencyFlags,
     _: u32,
     global: *const vk::MemoryBarrier,
@@ -82,6 +85,7 @@ unsafe extern "system" fn pipeline_barrier(
     if let Some((buffers, images)) = kept!(raw::slice(buffers, buffer_count), raw::slice(images, image_count)) {
         let (buffer_count, image_count) = (buffers.len() as u32, images.len() as u32);
         let (buffers, images) = (buffers.as_ptr(), images.as_ptr());
+        let (source, destination) = (vk::PipelineStageFlags::TOP_OF_PIPE, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
         let next = chain::below(commands).pipeline_barrier;
         next(commands, source, destination, flags, 0, global, buffer_count, buffers, image_count, images);
     }
@@ -90,7 +94,9 @@ unsafe extern "system" fn pipeline_barrier(
 unsafe extern "system" fn pipeline_barrier2(commands: vk::CommandBuffer, info: *const vk::DependencyInfo) {
     let buffers = raw::slice((*info).p_buffer_memory_barriers, (*info).buffer_memory_barrier_count);
     let images = raw::slice((*info).p_image_memory_barriers, (*info).image_memory_barrier_count);
-    if let Some((buffers, images)) = kept!(buffers, images) {
+    if let Some((mut buffers, mut images)) = kept!(buffers, images) {
+        buffers.iter_mut().for_each(|entry| (entry.src_stage_mask, entry.dst_stage_mask) = Default::default());
+        images.iter_mut().for_each(|entry| (entry.src_stage_mask, entry.dst_stage_mask) = Default::default());
         let info = (*info).memory_barriers(&[]).buffer_memory_barriers(&buffers).image_memory_barriers(&images);
         chain::below(commands).pipeline_barrier2.expect("the program called it")(commands, &info);
     }
