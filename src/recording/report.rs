@@ -97,8 +97,11 @@ impl RecordingReport {
         writeln!(out, "{certainty} {}{on}{names}, {} [{id}]", worded.kind, counted(*count, "time"))?;
         writeln!(out, "  {}", one_line(&worded.message))?;
         hazard.doubt.as_ref().map_or(Ok(()), |doubt| writeln!(out, "  It is not certain, since {doubt}."))?;
-        self.site(out, "at:", &hazard.call_site, 0)?;
-        self.site(out, "after:", &hazard.earlier_call_site, 0)?;
+        // Two calls through the same wrappers differ only further out.
+        let [own, earlier] = [&hazard.call_site, &hazard.earlier_call_site].map(CallSite::lines);
+        let telling = own.iter().zip(&earlier).position(|(own, earlier)| own != earlier).map_or(0, |place| place + 1);
+        self.site(out, "at:", &hazard.call_site, telling)?;
+        self.site(out, "after:", &hazard.earlier_call_site, telling)?;
         self.site(out, "created:", &hazard.creation_call_site, 0)?;
         writeln!(out, "  {:<9}{}\n", "fix:", one_line(&worded.fix))
     }

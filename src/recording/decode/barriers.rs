@@ -1,7 +1,6 @@
 //! Barriers and events, in the terms of synchronization2.
 
 use super::batch::BatchBuilder;
-use super::resources::Target;
 use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{BarrierEntry, BarrierTarget, DependencyCall, Masks, RawHandle, StackId};
 use crate::sync::checker::{self, Unseen};
@@ -155,11 +154,7 @@ fn with_target(batch: &mut BatchBuilder, stated: &BarrierEntry, flags: u32, plai
             (batch.resources.buffer(buffer).and_then(|whole| whole.bytes(offset, size)), families, [0; 2])
         }
         BarrierTarget::Image { image, range, layouts, families } => {
-            let target = batch
-                .resources
-                .image(image)
-                .and_then(|(key, shape)| Some(Target { key, range: shape.subresources(range)? }));
-            (target, families, layouts)
+            (batch.resources.subresources(image, range), families, layouts)
         }
     };
     let (target, [src_family, dst_family]) = (batch.known(target)?, families);

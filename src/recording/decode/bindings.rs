@@ -206,7 +206,6 @@ impl ShaderRun<'_, '_> {
                 (target, layout)
             }
             DescriptorValue::Empty => return,
-            DescriptorValue::Unwritten | DescriptorValue::Bound(..) if binding.is_partially_bound => return,
             _ => return self.unresolved(),
         };
         let Some(accesses) = accesses_of(binding.kind, access) else { return self.unresolved() };

@@ -1,9 +1,10 @@
 //! Turns a recorded device's calls into plans, batch by batch, and has the checker follow them.
 //!
-//! - `resources`, `views`, `descriptors`, `pipelines`, `swapchains` and `signals` keep the objects that are alive.
+//! - `objects` keeps what is alive, in `resources`, `views`, `descriptors`, `pipelines`, `swapchains`, `signals` and
+//!   `queues`.
 //! - `command_buffers` plays a submit's calls into a `batch`. `bindings`, `draws`, `renderings`, `transfers`,
 //!   `structures` and `barriers` say what each kind of call must and may touch.
-//! - `device` takes every record, and runs the queues.
+//! - `device` takes every record, and runs the queues into the `model`.
 
 mod barriers;
 mod batch;
@@ -13,7 +14,9 @@ mod descriptors;
 mod device;
 mod draws;
 mod model;
+mod objects;
 mod pipelines;
+mod queues;
 mod renderings;
 mod resources;
 mod shapes;

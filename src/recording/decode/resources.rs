@@ -4,7 +4,7 @@ use super::model::Model;
 use super::shapes::{ImageShape, bytes_within};
 use crate::recording::allocations::Allocations;
 use crate::recording::coverage::BlindSpot;
-use crate::recording::format::{BufferInfo, ImageInfo, RawHandle, StackId};
+use crate::recording::format::{BufferInfo, ImageInfo, ImageRange, RawHandle, StackId};
 use crate::recording::survey::LastWrites;
 use crate::sync::masks::Layout;
 use crate::sync::plan::{
@@ -235,6 +235,10 @@ impl Resources {
         Some((key, self.get(key)?.shape?))
     }
 
+    pub fn subresources(&self, image: RawHandle, range: ImageRange) -> Option<Target> {
+        self.image(image).and_then(|(key, shape)| Some(Target { key, range: shape.subresources(range)? }))
+    }
+
     pub fn bind(&mut self, key: ObjectKey, memory: RawHandle, bytes: ops::Range<u64>) {
         let is_external = self.external_memory.contains(&memory);
         let Some(tracked) = self.get_mut(key) else { return };
@@ -260,7 +264,7 @@ impl Resources {
     }
 
     pub fn rename(&mut self, model: &mut Model, key: ObjectKey, name: &str) {
-        let Some(tracked) = self.get_mut(key).filter(|_| !name.is_empty()) else { return };
+        let Some(tracked) = self.get_mut(key) else { return };
         (tracked.resource.name, tracked.is_named) = (Name::from(name), true);
         tracked.id.inspect(|&id| model.plan.resources[id].name = tracked.resource.name.clone());
     }

@@ -75,7 +75,8 @@ impl CallWording<'_> {
             *partly = false;
         }
         let mut worded = Wording::new(self.plan, None).finding(&plain);
-        if let (Problem::NotOwner { family, owner }, Some(region), Some(later)) = (&finding.problem, finding.region, &finding.consumer)
+        if let (Problem::NotOwner { family, owner }, Some(region), Some(later)) =
+            (&finding.problem, finding.region, &finding.consumer)
             && let (Some(name), Accesses::SHADER_STORAGE_WRITE) = (&later.name, later.scope.accesses)
         {
             let region = self.plan.describe(&region);
