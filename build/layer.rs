@@ -43,6 +43,7 @@ const OUTER_VARIABLES: [&str; 6] = [
 pub fn build() {
     println!("cargo:rerun-if-changed=layer");
     println!("cargo:rerun-if-changed=src/recording/format");
+    println!("cargo:rerun-if-changed=src/recording/frames.rs");
     let variable = |name: &str| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
     let (root, folder) = (PathBuf::from(variable("CARGO_MANIFEST_DIR")), PathBuf::from(variable("OUT_DIR")));
     let (target, system) = (variable("TARGET"), variable("CARGO_CFG_TARGET_OS"));

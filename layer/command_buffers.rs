@@ -3,6 +3,7 @@
 use crate::format::{CommandCall, RawHandle};
 use crate::output::encode;
 use crate::process::lock;
+use crate::timing::PassMarker;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, UnsafeCell};
 use std::ptr;
@@ -24,7 +25,7 @@ thread_local! {
 /// One command buffer's calls. It has cache lines to itself, since its neighbours are other threads'.
 #[derive(Default)]
 #[repr(align(128))]
-pub struct EncodedCalls(UnsafeCell<Vec<u8>>);
+pub struct EncodedCalls(UnsafeCell<Vec<u8>>, UnsafeCell<PassMarker>);
 
 // SAFETY: Vulkan lets only one thread at a time use a command buffer.
 unsafe impl Sync for EncodedCalls {}
@@ -37,6 +38,11 @@ impl EncodedCalls {
 
     pub unsafe fn bytes(&self) -> &[u8] {
         &*self.0.get()
+    }
+
+    /// Several threads may read it, while the command buffer is not being recorded.
+    pub fn marker(&self) -> *mut PassMarker {
+        self.1.get()
     }
 
     pub unsafe fn clear(&self) {

@@ -1,11 +1,12 @@
 //! A device's state, and what its hooks write with.
 
 use crate::command_buffers::{CommandBuffers, EncodedCalls};
-use crate::format::{CommandCall, RawHandle, Record, StackId};
+use crate::format::{Awaited, CommandCall, RawHandle, Record, StackId, SubmitBatch};
 use crate::hook::{Function, Hook};
 use crate::process::{Process, lock};
 use crate::registry::Registry;
 use crate::stacks;
+use crate::timing::{DeviceTimer, PassMarker, PendingBatches};
 use crate::tracked::Tracked;
 use ash::vk::{self, Handle as _};
 use rustc_hash::FxHashMap;
@@ -34,6 +35,9 @@ pub struct Device {
     pub command_buffers: CommandBuffers,
     pub tracked: Mutex<Tracked>,
     pub deferred: Mutex<FxHashMap<RawHandle, Deferred>>,
+    /// Absent unless passes are timed.
+    pub timer: Option<DeviceTimer>,
+    pub pending: Mutex<PendingBatches>,
 }
 
 /// A command buffer that is being recorded.
@@ -41,6 +45,7 @@ pub struct Device {
 pub struct Calls<'a> {
     pub device: &'a Device,
     pub encoded: &'a EncodedCalls,
+    raw: vk::CommandBuffer,
 }
 
 impl Device {
@@ -84,20 +89,65 @@ impl Device {
         let handle = handle.as_raw();
         if handle != 0 {
             self.tracked().forget(H::TYPE, handle);
+            if H::TYPE == vk::ObjectType::SEMAPHORE {
+                lock(&self.pending).forget_semaphore(handle);
+            }
             self.write(Record::Destroy { kind: H::TYPE.as_raw(), handle });
         }
     }
 
     #[inline(always)]
     pub unsafe fn calls(&self, command_buffer: vk::CommandBuffer) -> Calls<'_> {
-        Calls { device: self, encoded: self.command_buffers.calls(command_buffer.as_raw()) }
+        Calls { device: self, encoded: self.command_buffers.calls(command_buffer.as_raw()), raw: command_buffer }
+    }
+
+    /// Of command buffers that have ended.
+    unsafe fn markers(&self, handles: &[RawHandle]) -> Vec<&PassMarker> {
+        handles.iter().map(|&handle| &*self.command_buffers.calls(handle).marker()).collect()
+    }
+
+    pub unsafe fn time_submit(&self, queue: RawHandle, batches: &[SubmitBatch], fence: RawHandle) {
+        let Some(timer) = &self.timer else { return };
+        let (mut pending, empty) = (lock(&self.pending), [SubmitBatch::default()]);
+        let batches = if batches.is_empty() { &empty } else { batches };
+        for (batch, left) in batches.iter().zip((0..batches.len()).rev()) {
+            let (fence, markers) = (if left == 0 { fence } else { 0 }, self.markers(&batch.command_buffers));
+            pending.submit(timer, (queue, fence), batch, &markers, |record| self.write(record));
+        }
+    }
+
+    /// Writes down the timestamps of what the program has waited for.
+    pub unsafe fn collect_timestamps(&self, awaited: Awaited) {
+        if let Some(timer) = &self.timer {
+            let mut pending = lock(&self.pending);
+            pending.waited(awaited);
+            pending.collect(timer, |record| self.write(record));
+        }
     }
 }
 
 impl Calls<'_> {
     #[inline(always)]
     pub unsafe fn push(self, call: CommandCall) {
+        if let Some(timer) = &self.device.timer {
+            self.time(timer, &call);
+        }
         self.encoded.push(&call);
+    }
+
+    #[inline(never)]
+    unsafe fn time(self, timer: &DeviceTimer, call: &CommandCall) {
+        let executed = if let CommandCall::Execute { command_buffers } = call { &command_buffers[..] } else { &[] };
+        if let Some(boundary) = (*self.encoded.marker()).before(timer, self.raw, call, &self.device.markers(executed)) {
+            self.encoded.push(&CommandCall::Boundary(boundary));
+        }
+    }
+
+    /// Comes before the driver ends the command buffer.
+    pub unsafe fn end(self) {
+        if let Some(boundary) = self.device.timer.as_ref().and_then(|it| (*self.encoded.marker()).end(it, self.raw)) {
+            self.encoded.push(&CommandCall::Boundary(boundary));
+        }
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The Vulkan layer that writes a program's calls into a recording. It judges nothing.
 //!
 //! `build/layer.rs` builds it for the command to embed. `calls` and `commands` hold the hooks, `loader` hands them out,
-//! and `process` writes what they note.
+//! and `process` writes what they note. Only `timing` adds anything to the program's calls, and only if it is asked to.
 //!
 //! # Safety
 //!
@@ -23,6 +23,8 @@ mod device;
 #[path = "../src/recording/format/mod.rs"]
 #[allow(dead_code, reason = "some of the format is only for reading")]
 mod format;
+#[path = "../src/recording/frames.rs"]
+mod frames;
 mod loader;
 mod newer;
 mod opaque;
@@ -33,4 +35,5 @@ mod stacks;
 mod system;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod tracked;

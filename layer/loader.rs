@@ -2,18 +2,19 @@
 
 use crate::convert::{Allocator, text};
 use crate::device::{DEVICES, Device};
-use crate::format::{Record, RecordedDevice};
+use crate::format::{Awaited, Record, RecordedDevice, TIME_VARIABLE};
 use crate::hook::Function;
 use crate::process::Process;
 use crate::raw::{find, find_type, slice};
 use crate::registry::Registry;
+use crate::timing::DeviceTimer;
 use crate::{calls, commands, newer, opaque};
 use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, OnceLock};
-use std::{mem, ptr};
+use std::{env, mem, ptr};
 
 static INSTANCES: Registry<Instance> = Registry::new();
 
@@ -195,7 +196,7 @@ unsafe extern "system" fn create_device(
         };
         hooked[slot] = get_proc_addr(raw, name.as_ptr()).or_else(of_instance);
     }
-    let device = Device {
+    let mut device = Device {
         raw,
         process,
         number: process.count_device(),
@@ -205,23 +206,41 @@ unsafe extern "system" fn create_device(
         command_buffers: Default::default(),
         tracked: Default::default(),
         deferred: Default::default(),
+        timer: None,
+        pending: Default::default(),
     };
-    process.note(|| device.write_now(Record::Device(describe(instance, physical_device, &*info))));
+    process.note(|| {
+        let (properties, families) = properties_of(instance, physical_device);
+        device.write(Record::Device(describe(&properties, &families, &*info)));
+        if env::var_os(TIME_VARIABLE).is_some_and(|value| !value.is_empty()) {
+            let (timer, clocks) = DeviceTimer::new(raw, get_proc_addr, &*info, &properties, &families);
+            device.timer = Some(timer);
+            device.write(clocks);
+        }
+        process.flush();
+    });
     DEVICES.insert(raw, device);
     result
 }
 
-unsafe fn describe(
+unsafe fn properties_of(
     instance: &Instance,
     physical_device: vk::PhysicalDevice,
-    info: &vk::DeviceCreateInfo,
-) -> RecordedDevice {
+) -> (vk::PhysicalDeviceProperties, Vec<vk::QueueFamilyProperties>) {
     let mut properties = vk::PhysicalDeviceProperties::default();
     (instance.functions.get_physical_device_properties)(physical_device, &mut properties);
     let (get_families, mut count) = (instance.functions.get_physical_device_queue_family_properties, 0);
     get_families(physical_device, &mut count, ptr::null_mut());
     let mut families = vec![vk::QueueFamilyProperties::default(); count as usize];
     get_families(physical_device, &mut count, families.as_mut_ptr());
+    (properties, families)
+}
+
+unsafe fn describe(
+    properties: &vk::PhysicalDeviceProperties,
+    families: &[vk::QueueFamilyProperties],
+    info: &vk::DeviceCreateInfo,
+) -> RecordedDevice {
     let extensions = slice(info.pp_enabled_extension_names, info.enabled_extension_count);
     let group = find::<vk::DeviceGroupDeviceCreateInfo>(info.p_next);
     RecordedDevice {
@@ -236,9 +255,11 @@ unsafe fn describe(
 unsafe extern "system" fn destroy_device(raw: vk::Device, allocator: Allocator) {
     let Some(device) = Some(raw).filter(|raw| !raw.is_null()).and_then(|raw| DEVICES.remove(raw)) else { return };
     device.process.note(|| {
+        device.collect_timestamps(Awaited::DeviceIdle);
         device.destroy(raw);
         device.process.flush();
     });
+    device.timer.iter().for_each(|timer| timer.destroy_pools());
     if let Some(destroy) = device.function::<vk::PFN_vkDestroyDevice>(&[c"vkDestroyDevice"]) {
         destroy(raw, allocator);
     }

@@ -1,6 +1,7 @@
 //! Encodes entries, and appends them to the recording as chunks.
 
 use crate::format::{ChunkHeader, Record, RecordEntry};
+use crate::frames::FrameCounter;
 use serde::Serialize;
 use std::fs::File;
 use std::io::{self, Write};
@@ -13,6 +14,7 @@ pub struct Output {
     process: u64,
     /// Room for the header, and then the entries.
     chunk: Vec<u8>,
+    pub frames: FrameCounter,
 }
 
 struct Appender<'a>(&'a mut Vec<u8>);
@@ -43,10 +45,11 @@ pub fn encode(value: &impl Serialize, bytes: &mut Vec<u8>) {
 
 impl Output {
     pub fn new(file: File, process: u64) -> Self {
-        Self { file, process, chunk: vec![0; ChunkHeader::BYTES] }
+        Self { file, process, chunk: vec![0; ChunkHeader::BYTES], frames: FrameCounter::default() }
     }
 
     pub fn push(&mut self, device: u32, record: Record) {
+        self.frames.note(&record);
         let Record::Calls { handle, calls } = record else {
             return encode(&RecordEntry { device, record }, &mut self.chunk);
         };

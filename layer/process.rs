@@ -126,6 +126,11 @@ impl Process {
         }
     }
 
+    /// How many frames have ended.
+    pub fn frame(&self) -> u64 {
+        lock(&self.output).as_ref().map_or(0, |output| output.frames.ended)
+    }
+
     pub fn count_device(&self) -> u32 {
         self.devices.fetch_add(1, Relaxed) + 1
     }

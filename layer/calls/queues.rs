@@ -53,9 +53,10 @@ fn fetched(device: &Device, queue: vk::Queue, family: u32, index: u32) {
     }
 }
 
-fn submit(device: &Device, queue: vk::Queue, batches: Vec<SubmitBatch>, fence: vk::Fence, ends_frame: bool) {
+unsafe fn submit(device: &Device, queue: vk::Queue, batches: Vec<SubmitBatch>, fence: vk::Fence, ends_frame: bool) {
     device.tracked().polled_events.clear();
     let (queue, fence, thread) = (queue.as_raw(), fence.as_raw(), device.process.thread());
+    device.time_submit(queue, &batches, fence);
     device.write_now(Record::Submit { queue, batches, fence, ends_frame, thread, stack: device.stack() });
 }
 

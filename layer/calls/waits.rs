@@ -101,9 +101,10 @@ fn host_event(device: &Device, event: vk::Event, is_set: bool) {
 }
 
 /// A poll that tells nothing new is left out, or a program that spins on one would fill the disk.
-fn waited(device: &Device, done: impl IntoIterator<Item = Awaited>, is_poll: bool) {
+unsafe fn waited(device: &Device, done: impl IntoIterator<Item = Awaited>, is_poll: bool) {
     let thread = device.process.thread();
     for awaited in done {
+        device.collect_timestamps(awaited);
         // Held until the entry is in, since a thread that finds its poll known goes on to rely on that entry.
         let mut tracked = device.tracked();
         if !is_poll || tracked.is_news(awaited) {

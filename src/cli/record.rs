@@ -26,6 +26,9 @@ pub struct RecordOptions {
     /// End the program after N more frames
     #[arg(long, value_name = "N", value_parser = parse_frames)]
     frames: Option<u64>,
+    /// Time the program's passes on the GPU, for the report and for `synclab advise --config FILE`
+    #[arg(long)]
+    time: bool,
     #[command(flatten)]
     judging: JudgeOptions,
     #[command(flatten)]
@@ -69,7 +72,7 @@ impl JudgeOptions {
 }
 
 pub fn run(options: &RecordOptions) -> Result<Outcome> {
-    let RecordOptions { out, skip, frames, judging, json, command } = options;
+    let RecordOptions { out, skip, frames, time, judging, json, command } = options;
     // A mistake in this file is told before the run, not after it.
     let accepted = judging.accepted()?;
     let inputs = Vec::from_iter(judging.accept.as_deref().map(|path| ("--accept", path)));
@@ -79,6 +82,7 @@ pub fn run(options: &RecordOptions) -> Result<Outcome> {
         inputs: &inputs,
         skip: *skip,
         frames: *frames,
+        is_timed: *time,
         diverts_output: json.json,
         warn: &terminal::warn,
     };

@@ -10,13 +10,42 @@ use std::io::{self, Write};
 const CPU_TRACK: usize = 1;
 const PROCESS: u32 = 1;
 
-/// Holds only one frame's events in memory at a time.
+/// A submit or a pass, on its queue.
+pub struct QueueSlice<'a> {
+    pub queue: QueueId,
+    pub queue_name: &'a str,
+    pub name: String,
+    pub span: Span,
+    pub frame: u64,
+    pub is_pass: bool,
+}
+
+/// The lab's own frames.
 pub fn write(frames: &[FrameTiming], device: &str, out: &mut dyn Write) -> io::Result<()> {
+    write_parts(0..frames.len(), |tracks, index| tracks.add_frame(frames, index), device, out)
+}
+
+/// What is known of another program's frames.
+pub fn write_slices<'a>(
+    slices: impl Iterator<Item = QueueSlice<'a>>,
+    device: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    write_parts(slices, Tracks::add_slice, device, out)
+}
+
+/// Holds only one part's events in memory at a time.
+fn write_parts<T>(
+    parts: impl Iterator<Item = T>,
+    add: impl Fn(&mut Tracks, T),
+    device: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let process = json!({"ph": "M", "pid": PROCESS, "name": "process_name", "args": {"name": device}});
     write!(out, r#"{{"displayTimeUnit":"ms","traceEvents":[{process}"#)?;
     let mut tracks = Tracks::default();
-    for index in 0..frames.len() {
-        tracks.add_frame(frames, index);
+    for part in parts {
+        add(&mut tracks, part);
         tracks.events.drain(..).try_for_each(|event| write!(out, ",{event}"))?;
     }
     write!(out, "]}}")
@@ -48,16 +77,19 @@ impl Tracks {
         let number = json!({"frame": frame.number});
         self.name(CPU_TRACK, "CPU");
         self.slice(CPU_TRACK, &format!("frame {}", frame.number), frame.cpu, &number);
+        let slice = |queue: QueueId, name, span, is_pass| QueueSlice {
+            queue,
+            queue_name: &frame.plan.queues[queue].name,
+            name,
+            span,
+            frame: frame.number,
+            is_pass,
+        };
         for (place, (submit, &span)) in frame.plan.submits.iter().zip(&frame.submits).enumerate() {
-            self.name(queue_track(submit.queue), &format!("{} queue", frame.plan.queues[submit.queue].name));
-            let name = format!("frame {} submit {}", frame.number, place + 1);
-            self.slice(queue_track(submit.queue), &name, span, &number);
+            self.add_slice(slice(submit.queue, format!("frame {} submit {}", frame.number, place + 1), span, false));
         }
         for (pass, span) in frame.passes.iter().filter_map(|pass| Some((pass, pass.span?))) {
-            let row = span.take_row(self.rows.entry(pass.queue).or_default());
-            let track = queue_track(pass.queue) + 1 + row;
-            self.name(track, &format!("{} passes {}", frame.plan.queues[pass.queue].name, row + 1));
-            self.slice(track, &pass.label.name, span, &number);
+            self.add_slice(slice(pass.queue, pass.label.name.to_string(), span, true));
         }
         for handover in Timeline::handovers(frames, index) {
             self.arrows += 1;
@@ -69,6 +101,13 @@ impl Tracks {
                 }));
             }
         }
+    }
+
+    fn add_slice(&mut self, QueueSlice { queue, queue_name, name, span, frame, is_pass }: QueueSlice) {
+        let row = if is_pass { 1 + span.take_row(self.rows.entry(queue).or_default()) } else { 0 };
+        let title = if is_pass { format!("{queue_name} passes {row}") } else { format!("{queue_name} queue") };
+        self.name(queue_track(queue) + row, &title);
+        self.slice(queue_track(queue) + row, &name, span, &json!({"frame": frame}));
     }
 
     fn name(&mut self, track: usize, name: &str) {

@@ -10,6 +10,7 @@ use super::format::{Record, RecordEntry};
 use super::frames::FrameCounter;
 use super::report::{RecordedProgram, RecordingReport};
 use super::survey::{DeviceKey, LastWrites, Survey};
+use super::timing::{RecordedTimeline, TimingSummary};
 use crate::error::{Error, Result};
 use crate::sync::plan::Plan;
 use ash::vk::ObjectType;
@@ -30,14 +31,16 @@ struct Judging<'a, 'b> {
     findings: Findings<'a>,
     tallies: SiteTallies,
     coverage: Coverage,
+    timelines: Vec<RecordedTimeline>,
 }
 
 pub fn judge(path: &Path, accepted: &Accepted, plans: Option<PlanSink>) -> Result<RecordingReport> {
     let mut survey = Survey::of(path)?;
     let (last_writes, survey) = (std::mem::take(&mut survey.last_writes), survey);
-    let (frames, devices, tallies, coverage) = Default::default();
+    let (frames, devices, tallies, coverage, timelines) = Default::default();
     let findings = Findings::new(&survey.call_sites);
-    let mut judging = Judging { survey: &survey, last_writes, plans, frames, devices, findings, tallies, coverage };
+    let mut judging =
+        Judging { survey: &survey, last_writes, plans, frames, devices, findings, tallies, coverage, timelines };
     let (mut reader, mut now) = (ChunkReader::open(path)?, 0);
     while reader.position() < survey.bytes
         && let Some(chunk) = reader.next_chunk()?
@@ -54,7 +57,10 @@ impl Judging<'_, '_> {
     fn note(&mut self, process: u64, RecordEntry { device, record }: RecordEntry, now: u64) -> Result<()> {
         let (counter, key) = (self.frames.entry(process).or_default(), (process, device));
         let frame = counter.ended;
-        if self.survey.frames.is_some_and(|frames| frame >= self.survey.skip.saturating_add(frames)) {
+        // Timestamps come some frames after their own.
+        if self.survey.frames.is_some_and(|frames| frame >= self.survey.skip.saturating_add(frames))
+            && !matches!(record, Record::Timestamps { .. })
+        {
             return Ok(());
         }
         counter.note(&record);
@@ -88,6 +94,7 @@ impl Judging<'_, '_> {
 
     fn retire(&mut self, key: DeviceKey) -> Result<()> {
         self.end_frame(key)?;
+        self.timelines.extend(self.devices.get_mut(&key).and_then(DeviceDecoder::take_timeline));
         if let Some((coverage, tallies)) = self.devices.remove(&key).map(DeviceDecoder::finish) {
             self.coverage.add(&coverage);
             self.tallies.add(&self.survey.call_sites, key.0, tallies);
@@ -122,6 +129,18 @@ impl Judging<'_, '_> {
         hazards.sort_by_key(|group| (group.accepted, !group.certain));
         let is_found = |id: &&str| hazards.iter().any(|it| it.id == *id) || advice.iter().any(|it| it.id == *id);
         let accepted_but_absent = accepted.ids().filter(|id| !is_found(id)).map(String::from).collect();
-        Ok(RecordingReport { file: None, program, hazards, advice, coverage, accepted_but_absent, is_verbose: false })
+        let timeline = self.timelines.into_iter().max_by_key(RecordedTimeline::pass_count);
+        let timing = timeline.as_ref().map(TimingSummary::of);
+        Ok(RecordingReport {
+            file: None,
+            timing,
+            timeline,
+            program,
+            hazards,
+            advice,
+            coverage,
+            accepted_but_absent,
+            is_verbose: false,
+        })
     }
 }

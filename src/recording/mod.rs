@@ -19,3 +19,4 @@ pub mod report;
 mod survey;
 mod symbols;
 pub mod texels;
+pub mod timing;

@@ -5,6 +5,7 @@ use super::call_sites::CallSite;
 use super::coverage::Coverage;
 use super::findings::HazardGroup;
 use super::format::Ending;
+use super::timing::{RecordedTimeline, TimingSummary};
 use crate::spelling::{counted, one_line};
 use crate::sync::wording::some_names;
 use serde::Serialize;
@@ -25,6 +26,10 @@ pub struct RecordingReport {
     pub hazards: Vec<HazardGroup>,
     pub advice: Vec<AdviceGroup>,
     pub coverage: Coverage,
+    /// Of the device with the most passes, if the recording was made with `--time`.
+    pub timing: Option<TimingSummary>,
+    #[serde(skip)]
+    pub timeline: Option<RecordedTimeline>,
     /// The accepted ids that nothing in this recording has.
     pub accepted_but_absent: Vec<String>,
     #[serde(skip)]
@@ -149,6 +154,7 @@ impl fmt::Display for RecordingReport {
         if self.program.ending != Some(Ending::Exited(0)) {
             writeln!(out, "{}", self.program)?;
         }
+        self.timing.iter().try_for_each(|timing| write!(out, "{timing}"))?;
         let counts = [hazards(true).count(), hazards(false).count(), advice().count()];
         let hidden = counts.iter().zip(limits).map(|(count, limit)| count.saturating_sub(limit)).sum();
         write!(out, "{}\n{}", self.coverage, self.summary(counts, hidden))

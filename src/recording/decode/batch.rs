@@ -6,7 +6,7 @@
 use super::model::Model;
 use super::resources::{Resources, Target};
 use crate::recording::coverage::BlindSpot;
-use crate::recording::format::StackId;
+use crate::recording::format::{PassBoundary, StackId};
 use crate::sync::checker::{CommandNote, Unseen};
 use crate::sync::masks::{Layout, Scope};
 use crate::sync::plan::{Command, Name, Pass, Range, Reach, Rect, Region, ResourceId, Use};
@@ -52,6 +52,8 @@ pub struct BatchBuilder<'a> {
     pub submitted_at: u64,
     pub commands: Vec<Command>,
     pub notes: Vec<CommandNote>,
+    /// In a timed recording, each with the place of the command that follows it.
+    pub boundaries: Vec<(usize, PassBoundary)>,
     /// What the command that is being decoded does.
     touches: Vec<Touch>,
     unseen: Unseen,
@@ -113,6 +115,7 @@ impl<'a> BatchBuilder<'a> {
             submitted_at,
             commands,
             notes,
+            boundaries: Vec::new(),
             touches,
             unseen,
             blind_spots,

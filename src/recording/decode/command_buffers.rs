@@ -178,6 +178,7 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
                 state.fixed.bind_feedback(binding, draws::bound(batch, buffer, offset, size))
             }
             CommandCall::SetState(ref fixed) => state.fixed.set(fixed),
+            CommandCall::Boundary(boundary) => batch.boundaries.push((batch.commands.len(), boundary)),
             CommandCall::Label(ref label) => batch.labels.note(label.as_deref()),
 
             CommandCall::Draw { ref draw, stack } => self.draw(state, draw, stack),

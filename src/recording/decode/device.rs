@@ -11,6 +11,7 @@ use crate::recording::coverage::{BlindSpot, Coverage};
 use crate::recording::findings::{FindingSource, Findings};
 use crate::recording::format::{Awaited, RawHandle, Record, RecordedDevice, SemaphoreOperation, SubmitBatch};
 use crate::recording::survey::LastWrites;
+use crate::recording::timing::{PassCollector, RecordedTimeline};
 use crate::sync::checker::{AccessSighting, CommandNote, EntryTallies, Milestone, Sighting};
 use crate::sync::finding::{Finding, Problem, Violation};
 use crate::sync::masks::{Layout, Stages};
@@ -29,6 +30,8 @@ pub struct DeviceDecoder {
     has_synchronization2: bool,
     /// This frame's submits, if its plan is wanted.
     frame: Option<Vec<Submit>>,
+    /// Absent unless it was recorded with `--time`.
+    passes: Option<PassCollector>,
 }
 
 impl DeviceDecoder {
@@ -96,6 +99,14 @@ impl DeviceDecoder {
                 let BatchBuilder { commands, notes, .. } = batch;
                 self.judge(Submit { commands, ..Submit::new(host) }, &notes, &[], findings);
             }
+            Record::TimestampClocks { period_ns, valid_bits } => {
+                self.passes = Some(PassCollector::new(period_ns, &valid_bits))
+            }
+            Record::Timestamps { queue, batch, ticks } => {
+                if let Some((passes, queue)) = self.passes.as_mut().zip(queues.id(queue)) {
+                    passes.add_timestamps(queue, batch, ticks);
+                }
+            }
             record => self.objects.note(model, &record, now),
         }
     }
@@ -132,7 +143,11 @@ impl DeviceDecoder {
         batch.queue_label = state.own_labels.name().cloned();
         batch.submitted_at = if self.frame.is_some() { 0 } else { given.submitted_at };
         BatchPlayer::play(&mut batch, tables, events, &given.batch.command_buffers);
-        let BatchBuilder { commands, notes, .. } = batch;
+        let BatchBuilder { commands, notes, boundaries, .. } = batch;
+        if let Some(passes) = &mut self.passes {
+            let is_exposed = |id| resources.of_id(id).is_none_or(|tracked| tracked.is_exposed);
+            passes.add_batch(&model.plan, queue, &commands, &notes, &boundaries, is_exposed);
+        }
 
         let as_signal = |it: &SemaphoreOperation| {
             let id = signals.id(it.semaphore)?;
@@ -261,12 +276,17 @@ impl DeviceDecoder {
         let (Model { plan, stream, counts, frame, .. }, DeviceObjects { resources, tables, .. }) =
             (&mut self.model, &mut self.objects);
         stream.end_frame();
+        self.passes.iter_mut().for_each(|passes| passes.end_frame(*frame, *counts));
         *frame += 1;
         let is_fresh = |target: &Target| resources.id(target.key).is_some_and(|id| !stream.is_settled(id));
         tables.views.fresh_structures.get_mut().retain(is_fresh);
         resources.end_frame();
         plan.submits = self.frame.as_mut().map(std::mem::take).filter(|submits| *counts && !submits.is_empty())?;
         Some(show(plan))
+    }
+
+    pub fn take_timeline(&mut self) -> Option<RecordedTimeline> {
+        Some(self.passes.take()?.finish(self.objects.info.name.clone(), self.model.plan.queues.clone()))
     }
 
     pub fn finish(self) -> (Coverage, EntryTallies) {

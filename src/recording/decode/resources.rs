@@ -50,7 +50,7 @@ pub struct Tracked {
     memory: Option<(RawHandle, ops::Range<u64>)>,
     /// It reads its memory as any other such image does, or in a way that the program knows.
     is_consistent_alias: bool,
-    is_exposed: bool,
+    pub is_exposed: bool,
     id: Option<ResourceId>,
     /// After this entry of the recording nothing writes it.
     last_write: u64,

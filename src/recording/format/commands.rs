@@ -1,6 +1,6 @@
 //! The calls that are recorded into command buffers.
 
-use super::{AttachmentRole, DescriptorWrite, ImageRange, Masks, RawHandle, StackId};
+use super::{AttachmentRole, DescriptorWrite, ImageRange, Masks, PassBoundary, RawHandle, StackId};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
@@ -170,6 +170,8 @@ pub enum CommandCall<'a> {
         function: Cow<'a, str>,
         stack: StackId,
     },
+    /// No call of the program's: the layer puts it in when it times passes.
+    Boundary(PassBoundary),
 }
 
 /// State that a pipeline or a command sets, and that decides what a draw touches.

@@ -9,10 +9,12 @@
 mod commands;
 mod objects;
 mod records;
+mod timing;
 
 pub use commands::*;
 pub use objects::*;
 pub use records::*;
+pub use timing::*;
 
 /// The first bytes of a recording. The version follows, as four bytes with the lowest first.
 pub const MAGIC: &[u8; 12] = b"\x89synclab\r\n\x1a\n";

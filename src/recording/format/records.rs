@@ -238,6 +238,19 @@ pub enum Record<'a> {
         transfer: TransferCall,
         stack: StackId,
     },
+
+    /// The device's passes are timed. `valid_bits` are by queue family.
+    TimestampClocks {
+        period_ns: f32,
+        valid_bits: Vec<u32>,
+    },
+    /// All that a batch has written at its boundaries, in order. A queue's batches count from 0, and a submit without
+    /// any counts as one.
+    Timestamps {
+        queue: RawHandle,
+        batch: u64,
+        ticks: Vec<u64>,
+    },
 }
 
 /// How a recorded program ended.

@@ -8,7 +8,7 @@ mod progress;
 mod signals;
 mod supervisor;
 
-use super::format::{Ending, Record};
+use super::format::{Ending, Record, TIME_VARIABLE};
 use super::symbols;
 use crate::error::{Error, Result};
 use crate::files::NamedPath;
@@ -32,6 +32,8 @@ pub struct Launch<'a> {
     pub inputs: &'a [NamedPath<'a>],
     pub skip: u64,
     pub frames: Option<u64>,
+    /// The layer times the program's passes.
+    pub is_timed: bool,
     /// The program's standard output goes to standard error.
     pub diverts_output: bool,
     /// Tells the user of a wait or a loss.
@@ -65,7 +67,9 @@ impl Launch<'_> {
         let mut destination = Destination::create(self.out, layer.folder(), session)?;
         let mut progress = RecordingProgress::open(destination.path())?;
 
-        let tree = ProcessTree::new(program.start(layer.variables(destination.path()), self.diverts_output)?, &layer);
+        let mut variables = layer.variables(destination.path());
+        variables.push((TIME_VARIABLE, if self.is_timed { "1" } else { "" }.into()));
+        let tree = ProcessTree::new(program.start(variables, self.diverts_output)?, &layer);
         let last_frame = self.frames.map(|frames| frames.saturating_add(self.skip));
         let ending =
             Supervisor { tree, progress: &mut progress, signals: &mut signals, warn: self.warn }.run(last_frame);

@@ -86,6 +86,11 @@ pub fn knows_stage(stage: Stages) -> bool {
     !StageAccessSet::of_stages(stage).is_empty()
 }
 
+/// Whether any of these accesses is a write.
+pub fn is_write(accesses: Accesses) -> bool {
+    !StageAccessSet::of_accesses(accesses).writes().is_empty()
+}
+
 /// Whether the checker knows what a single access means.
 pub fn knows_access(access: Accesses) -> bool {
     !StageAccessSet::of_accesses(access).is_empty()

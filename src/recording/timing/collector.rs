@@ -1,0 +1,150 @@
+//! Cuts a device's batches into passes at the layer's boundaries, and joins them to the timestamps that follow later.
+
+use super::timeline::{RecordedTimeline, TimedFrame, TimedPass, is_label};
+use super::uses::PassUses;
+use crate::measure::span::TimestampClock;
+use crate::recording::format::{BoundaryTimestamp, PassBoundary, PassWork, UntimedCause};
+use crate::recording::ids::without_digits;
+use crate::sync::checker::CommandNote;
+use crate::sync::plan::{Command, Name, Plan, QueueId, Queues, ResourceId};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::hash::BuildHasher;
+use std::mem::{discriminant, take};
+use std::rc::Rc;
+
+/// Enough to see each of three copies of a resource written twice.
+const STEADY_FRAMES: usize = 7;
+
+/// The passes of one timed device, while its recording is read.
+#[derive(Default)]
+pub struct PassCollector {
+    period_ns: f64,
+    valid_bits: u32,
+    batches_run: FxHashMap<QueueId, u64>,
+    ticks: FxHashMap<(QueueId, u64), Vec<u64>>,
+    /// Each with its number and its signature.
+    frames: Vec<(u64, u64, Vec<CutBatch>)>,
+    batches: Vec<CutBatch>,
+    uses: Vec<PassUses>,
+    frames_by_signature: FxHashMap<u64, usize>,
+    /// The uses of the last frames, as far back as they have one signature.
+    streak: Vec<Rc<[PassUses]>>,
+    /// The commonest signature so far, with its count and its passes, and its longest streak.
+    typical: (u64, [usize; 2]),
+    steady_uses: Vec<Rc<[PassUses]>>,
+}
+
+struct CutBatch {
+    queue: QueueId,
+    number: u64,
+    timestamps: usize,
+    passes: Vec<CutPass>,
+}
+
+struct CutPass {
+    name: Name,
+    work: PassWork,
+    /// The place among the batch's timestamps of the one before it. The next one is after it.
+    start: Result<usize, Option<UntimedCause>>,
+}
+
+impl PassCollector {
+    pub fn new(period_ns: f32, valid_bits: &[u32]) -> Self {
+        // The families' counters agree in the bits that they all have.
+        let valid_bits = valid_bits.iter().copied().filter(|bits| (1..=64).contains(bits)).min().unwrap_or(64);
+        Self { period_ns: period_ns.into(), valid_bits, ..Self::default() }
+    }
+
+    pub fn add_timestamps(&mut self, queue: QueueId, batch: u64, ticks: Vec<u64>) {
+        self.ticks.insert((queue, batch), ticks);
+    }
+
+    /// Each of `boundaries` comes with the place of the command that follows it.
+    pub fn add_batch(
+        &mut self,
+        plan: &Plan,
+        queue: QueueId,
+        commands: &[Command],
+        notes: &[CommandNote],
+        boundaries: &[(usize, PassBoundary)],
+        is_exposed: impl Fn(ResourceId) -> bool,
+    ) {
+        let number = *self.batches_run.entry(queue).and_modify(|number| *number += 1).or_default();
+        let mut batch = CutBatch { queue, number, timestamps: 0, passes: Vec::new() };
+        let edge = PassBoundary { work: None, timestamp: BoundaryTimestamp::Missing(UntimedCause::NotEnclosed) };
+        let (mut from, mut before) = (0, edge.timestamp);
+        for &(to, PassBoundary { work, timestamp }) in boundaries.iter().chain([&(commands.len(), edge)]) {
+            if let Some(name) = name_of(&commands[from..to]) {
+                let start = match (before, timestamp) {
+                    (BoundaryTimestamp::Written, BoundaryTimestamp::Written) => Ok(batch.timestamps - 1),
+                    (_, BoundaryTimestamp::Missing(cause)) | (BoundaryTimestamp::Missing(cause), _) => Err(Some(cause)),
+                    _ => Err(None),
+                };
+                batch.passes.push(CutPass { name, work: work.unwrap_or(PassWork::Unknown), start });
+                self.uses.push(PassUses::of(plan, &commands[from..to], &notes[from..to], &is_exposed));
+            }
+            batch.timestamps += usize::from(timestamp == BoundaryTimestamp::Written);
+            (from, before) = (to, timestamp);
+        }
+        self.batches.push(batch);
+    }
+
+    pub fn end_frame(&mut self, number: u64, is_judged: bool) {
+        let (batches, uses) = (take(&mut self.batches), take(&mut self.uses));
+        if !is_judged || uses.is_empty() {
+            return;
+        }
+        // Some programs put the frame's number into a label.
+        let essence =
+            |batch: &CutBatch, pass: &CutPass| (batch.queue, without_digits(&pass.name), discriminant(&pass.work));
+        let passes: Vec<_> =
+            batches.iter().flat_map(|it| it.passes.iter().map(move |pass| essence(it, pass))).collect();
+        let signature = FxBuildHasher.hash_one(&passes);
+        if self.frames.last().is_some_and(|last| last.1 != signature) {
+            self.streak.clear();
+        }
+        self.streak.push(uses.into());
+        self.streak.drain(..self.streak.len().saturating_sub(STEADY_FRAMES));
+        let rank =
+            [*self.frames_by_signature.entry(signature).and_modify(|count| *count += 1).or_insert(1), passes.len()];
+        if rank > self.typical.1 {
+            if signature != self.typical.0 || self.streak.len() >= self.steady_uses.len() {
+                self.steady_uses.clone_from(&self.streak);
+            }
+            self.typical = (signature, rank);
+        }
+        self.frames.push((number, signature, batches));
+    }
+
+    pub fn finish(self, device: String, queues: Queues) -> RecordedTimeline {
+        let (mut clock, mut frames) = (TimestampClock::new(self.valid_bits, self.period_ns), Vec::new());
+        for (number, signature, batches) in self.frames {
+            let mut frame = TimedFrame { number, signature, ..TimedFrame::default() };
+            for CutBatch { queue, number, timestamps, passes } in batches {
+                let ticks =
+                    self.ticks.get(&(queue, number)).filter(|ticks| ticks.len() == timestamps && timestamps > 0);
+                if let Some(ticks) = ticks {
+                    clock.advance(ticks[0], 0.0);
+                    frame.batches.push((queue, clock.span([ticks[0], ticks[timestamps - 1]])));
+                }
+                frame.timestamps += timestamps;
+                frame.passes.extend(passes.into_iter().map(|CutPass { name, work, start }| {
+                    let span = match (start, ticks) {
+                        (Err(Some(cause)), _) => Err(Some(cause)),
+                        (_, None) => Err(Some(UntimedCause::NotCollected)),
+                        (start, Some(ticks)) => start.map(|start| clock.span([ticks[start], ticks[start + 1]])),
+                    };
+                    TimedPass { name, queue, work, span }
+                }));
+            }
+            frames.push(frame);
+        }
+        RecordedTimeline { device, queues, frames, typical: self.typical.0, steady_uses: self.steady_uses }
+    }
+}
+
+/// A label may begin only inside a rendering, and is still the better name. Absent if nothing is done.
+fn name_of(commands: &[Command]) -> Option<Name> {
+    let names = || commands.iter().filter_map(Command::name);
+    names().find(|name| is_label(name)).or_else(|| names().next()).cloned()
+}

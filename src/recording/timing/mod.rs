@@ -1,0 +1,14 @@
+//! The times of a program that was recorded with `--time`.
+//!
+//! `collector` cuts each batch into passes as it is decoded, `uses` says what each of them touches, `timeline` holds
+//! the frames once their timestamps are known, and `summary` is what the report says of them.
+
+mod collector;
+mod summary;
+mod timeline;
+mod uses;
+
+pub use collector::PassCollector;
+pub use summary::TimingSummary;
+pub use timeline::{RecordedTimeline, TimedPass};
+pub use uses::{MemoryUse, PassUses, UsedMemory};
