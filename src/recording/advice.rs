@@ -6,6 +6,7 @@ use crate::sync::checker::{EntryAdvice, EntryTallies};
 use crate::sync::plan::Name;
 use crate::sync::wording::stream_advice;
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
 
@@ -39,7 +40,9 @@ pub struct SiteTallies {
 
 impl SiteTallies {
     pub fn add(&mut self, call_sites: &CallSites, process: u64, tallies: EntryTallies) {
-        self.tallies.absorb(tallies, |stack| self.sites.insert_full(call_sites.of(process, stack)).0 as u32);
+        let (mut origins, mut new_origin) =
+            (FxHashMap::default(), |stack| self.sites.insert_full(call_sites.of(process, stack)).0 as u32);
+        self.tallies.absorb(tallies, |stack| *origins.entry(stack).or_insert_with(|| new_origin(stack)));
     }
 
     /// With the most that is held up in vain first.
@@ -50,8 +53,7 @@ impl SiteTallies {
         all.sort_by_cached_key(|it| (it.origin, what(it)));
         let mut sites: Vec<_> = self.sites.iter().map(CallSite::lines).zip(0..).collect();
         sites.sort();
-        let place_of: rustc_hash::FxHashMap<u32, usize> =
-            sites.iter().enumerate().map(|(place, site)| (site.1, place)).collect();
+        let place_of: FxHashMap<u32, usize> = sites.iter().enumerate().map(|(place, site)| (site.1, place)).collect();
         let advice_of = |origin: u32| {
             let own = &all[all.partition_point(|it| it.origin < origin)..all.partition_point(|it| it.origin <= origin)];
             own.iter().map(|it| (it.entry, it.narrower)).collect::<Vec<_>>()

@@ -184,6 +184,10 @@ impl Adviser {
             self.entries.freeze(first..between.end, true);
             return self.silence(plan, need.consumer.region.resource);
         }
+        if need.stands_for_others && need.producer_actor.kind.is_transition() {
+            // Barriers have let it take the place of a transition that it does not follow, and they must stay.
+            return self.entries.freeze(0..between.end, false);
+        }
         if instance(&need.consumer).is_some() && instance(&need.consumer) == instance(&need.producer_actor) {
             return;
         }

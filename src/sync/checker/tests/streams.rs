@@ -141,7 +141,7 @@ fn faulty(plan: &Plan) -> Option<BTreeSet<ResourceId>> {
 
 #[test]
 fn a_streams_findings_and_advice_agree_with_the_reference() {
-    let stated = Config { failure_persistence: None, max_shrink_iters: 2000, ..Config::default() };
+    let stated = Config { failure_persistence: None, max_shrink_iters: 400, ..Config::default() };
     let rng_seed = if stated.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { stated.rng_seed };
     let (streams, racing, advised) = (Cell::new(0), Cell::new(0), Cell::new(0));
     let result = TestRunner::new(Config { rng_seed, ..stated }).run(&(recipes(), recipes()), |(mut recipe, more)| {
