@@ -23,21 +23,32 @@ pub fn catch() {
 }
 
 fn on_signal() {
-    if REQUESTED_AT.get_or_init(Instant::now).elapsed() > ECHO {
+    if !is_echo_of(*REQUESTED_AT.get_or_init(Instant::now)) {
         files::exit_without_drafts(Error::Interrupted.exit_status());
     }
+}
+
+/// Whether a signal that comes now only repeats one that came `earlier`.
+pub fn is_echo_of(earlier: Instant) -> bool {
+    earlier.elapsed() <= ECHO
+}
+
+/// Those of `signals` that this process does not ignore.
+#[cfg(unix)]
+pub fn not_ignored(signals: &[i32]) -> impl Iterator<Item = i32> {
+    let bit = |signal: i32| 1u128 << (signal - 1);
+    // Only Linux says what is ignored without `unsafe`. Elsewhere SIGHUP is left as it is, for the sake of `nohup`.
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let ignored = mask.unwrap_or(bit(signal_hook::consts::SIGHUP));
+    signals.iter().copied().filter(move |&signal| ignored & bit(signal) == 0)
 }
 
 #[cfg(unix)]
 fn catch_termination() {
     use signal_hook::consts::{SIGHUP, SIGTERM};
-    let bit = |signal: i32| 1u128 << (signal - 1);
-    // Only Linux says what is ignored without `unsafe`. Elsewhere SIGHUP is left as it is, for the sake of `nohup`.
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    let wanted = [SIGTERM, SIGHUP].into_iter().filter(|&signal| mask.unwrap_or(bit(SIGHUP)) & bit(signal) == 0);
     // If this fails, they go on ending the process as they do by default.
-    if let Ok(mut signals) = signal_hook::iterator::Signals::new(wanted) {
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new(not_ignored(&[SIGTERM, SIGHUP])) {
         std::thread::spawn(move || signals.forever().for_each(|_| on_signal()));
     }
 }

@@ -85,13 +85,13 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
 pub fn check(options: &CheckOptions) -> Result<Outcome> {
     let CheckOptions { file, judging, json } = options;
     if is_recording(file) {
-        return judging.judge(file, Some(file), &judging.accepted()?, *json);
+        return judging.prepare(&[("the recording", file)], None)?.judge(file, Some(file), *json);
     }
     refuse_broken_recording(file)?;
     let report = report::check_file(file)?;
-    if judging.accept.is_some() {
+    if let Some(option) = judging.only_for_recordings() {
         let file = files::shown(file);
-        return Err(Error::Input(format!("--accept is for recordings, and {file} is a plan file")));
+        return Err(Error::Input(format!("{option} is for recordings, and {file} is a plan file")));
     }
     json.print(&report, &report)?;
     Ok(Outcome::clean_if(report.hazards.is_empty()))

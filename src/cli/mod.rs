@@ -4,6 +4,7 @@ mod describe;
 mod faults;
 mod headless;
 mod options;
+mod plan_list;
 mod record;
 mod run_files;
 mod run_options;
@@ -84,8 +85,9 @@ enum CliCommand {
 
 /// Runs a `synclab` command line, whose first item is the program's name.
 ///
-/// The status is 0 if all is well, 1 after a finding, 2 for bad input, 3 if the machine failed, and 130 if a signal
-/// came before there was a result. A window can be opened only from the main thread, and only once.
+/// The status is 0 if all is well, 1 after a finding, 2 for bad input, 3 if the machine or a recorded program
+/// failed, and 130 if a signal came before there was a result. A window can be opened only from the main thread, and
+/// only once.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
     let outcome = match Arguments::try_parse_from(arguments) {
         Ok(Arguments { command, run }) => dispatch(command.unwrap_or(CliCommand::Run(run))),

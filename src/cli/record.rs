@@ -1,13 +1,16 @@
 //! `synclab record`, and the judging of a recording, which `synclab check` shares.
 
 use super::options::{Json, parse_frames};
+use super::plan_list::PlanList;
 use super::terminal::{self, Outcome};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, NamedPath};
 use crate::recording::accepted::Accepted;
 use crate::recording::format::MAGIC;
-use crate::recording::judge::judge;
-use crate::recording::launch::Launch;
+use crate::recording::judge::{PlanSink, judge};
+use crate::recording::launch::{Launch, ProgramToRecord};
+use crate::sync::file::recorded_to_json;
+use crate::sync::plan::Plan;
 use clap::Args;
 use std::ffi::OsString;
 use std::fs::File;
@@ -47,23 +50,52 @@ fn parse_skip(text: &str) -> Result<u64, String> {
 pub struct JudgeOptions {
     /// Do not fail for the findings of a recording whose ids begin the lines of this file
     #[arg(long, value_name = "FILE")]
-    pub accept: Option<PathBuf>,
+    accept: Option<PathBuf>,
+    /// Save what was decoded of each judged frame of a recording, as a JSON list of plans
+    #[arg(long, value_name = "FILE")]
+    plans: Option<PathBuf>,
     /// Show all findings of a recording, with their whole call stacks
     #[arg(long)]
     verbose: bool,
 }
 
+/// The options for a report, with their files read or tried.
+pub struct ReportRequest {
+    accepted: Accepted,
+    plans: Option<PlanList>,
+    is_verbose: bool,
+}
+
 impl JudgeOptions {
-    pub fn accepted(&self) -> Result<Accepted> {
-        self.accept.as_deref().map_or(Ok(Accepted::default()), Accepted::read)
+    /// An option that was given, and that only a recording can answer.
+    pub fn only_for_recordings(&self) -> Option<&'static str> {
+        self.accept.as_ref().map(|_| "--accept").or(self.plans.as_ref().map(|_| "--plans"))
     }
 
+    /// Tells a mistake before the work, not after it. `inputs` are files that no output may replace.
+    pub fn prepare(&self, inputs: &[NamedPath], out: Option<&Path>) -> Result<ReportRequest> {
+        let accepted = self.accept.as_deref().map_or(Ok(Accepted::default()), Accepted::read)?;
+        let accept = self.accept.as_deref().map(|path| ("--accept", path));
+        let outputs = [("--out", "recording", out), ("--plans", "json", self.plans.as_deref())];
+        let [_, plans] = files::prepare_outputs(&[accept.as_slice(), inputs].concat(), outputs)?;
+        Ok(ReportRequest { accepted, plans: plans.map(PlanList::new), is_verbose: self.verbose })
+    }
+}
+
+impl ReportRequest {
     /// Prints the report on the recording at `path`, which the user knows as `name` unless it is temporary.
-    pub fn judge(&self, path: &Path, name: Option<&Path>, accepted: &Accepted, json: Json) -> Result<Outcome> {
-        let mut report = judge(path, accepted, None)?;
-        report.is_verbose = self.verbose;
+    pub fn judge(mut self, path: &Path, name: Option<&Path>, json: Json) -> Result<Outcome> {
+        let mut save = self.plans.as_mut().map(|list| {
+            |plan: &Plan| {
+                list.push(&recorded_to_json(plan).to_string());
+                Ok(())
+            }
+        });
+        let mut report = judge(path, &self.accepted, save.as_mut().map(|save| save as PlanSink))?;
+        report.is_verbose = self.is_verbose;
         report.file = name.map(|name| name.display().to_string());
-        json.print(&report, &report)?;
+        let saved = self.plans.map_or(Ok(()), PlanList::commit);
+        terminal::last_failure([json.print(&report, &report), saved])?;
         if report.program_failed() && !report.has_certain_hazard() {
             return Err(Error::Machine("the recorded program failed; the report covers what it did until then".into()));
         }
@@ -73,20 +105,17 @@ impl JudgeOptions {
 
 pub fn run(options: &RecordOptions) -> Result<Outcome> {
     let RecordOptions { out, skip, frames, time, judging, json, command } = options;
-    // A mistake in this file is told before the run, not after it.
-    let accepted = judging.accepted()?;
-    let inputs = Vec::from_iter(judging.accept.as_deref().map(|path| ("--accept", path)));
     let launch = Launch {
         command,
         out: out.as_deref(),
-        inputs: &inputs,
         skip: *skip,
         frames: *frames,
         is_timed: *time,
         diverts_output: json.json,
         warn: &terminal::warn,
     };
-    judging.judge(launch.record()?.path(), out.as_deref(), &accepted, *json)
+    let request = judging.prepare(&ProgramToRecord::new(command).files(), launch.out)?;
+    request.judge(launch.record()?.path(), launch.out, *json)
 }
 
 /// Refuses a file that is no recording and plainly no text either, of which a TOML parser would say nothing useful.

@@ -1,7 +1,7 @@
 //! The file that a recording grows in, and the name that it ends up with.
 
 use crate::error::{Error, Result};
-use crate::files::{self, NamedPath};
+use crate::files;
 use crate::recording::file::{write_chunk, write_header};
 use crate::recording::format::Record;
 use std::fs::{self, File};
@@ -21,11 +21,6 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Refuses a name that cannot be written, or that is one of `inputs`.
-    pub fn try_out(out: &Path, inputs: &[NamedPath]) -> Result<()> {
-        files::prepare_outputs(inputs, [("--out", "recording", Some(out))]).map(drop)
-    }
-
     pub fn create(out: Option<&Path>, temporary_folder: &Path, session: Record) -> Result<Self> {
         let path = out.map_or(temporary_folder.join("recording"), Path::to_owned);
         let mut destination = Self::open(&path).map_err(|cause| unwritable(&path, &cause))?;

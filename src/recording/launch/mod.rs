@@ -11,11 +11,10 @@ mod supervisor;
 use super::format::{Ending, Record, TIME_VARIABLE};
 use super::symbols;
 use crate::error::{Error, Result};
-use crate::files::NamedPath;
 use destination::Destination;
 use layer::UnpackedLayer;
 use processes::ProcessTree;
-use program::RecordedProgram;
+pub use program::ProgramToRecord;
 use progress::RecordingProgress;
 use signals::SignalWatch;
 use std::ffi::OsString;
@@ -26,10 +25,8 @@ use supervisor::Supervisor;
 pub struct Launch<'a> {
     /// The program, and then its arguments.
     pub command: &'a [OsString],
-    /// Without it the recording is temporary.
+    /// A name that the caller has tried, and that may be replaced. Without it the recording is temporary.
     pub out: Option<&'a Path>,
-    /// Other files of the command line, which `out` must not replace.
-    pub inputs: &'a [NamedPath<'a>],
     pub skip: u64,
     pub frames: Option<u64>,
     /// The layer times the program's passes.
@@ -56,10 +53,7 @@ impl FinishedRecording {
 impl Launch<'_> {
     /// Returns once the program and its recorded children have gone. It fails if none of them loaded the layer.
     pub fn record(&self) -> Result<FinishedRecording> {
-        let program = RecordedProgram::new(self.command);
-        if let Some(out) = self.out {
-            Destination::try_out(out, &[self.inputs, &program.files()].concat())?;
-        }
+        let program = ProgramToRecord::new(self.command);
         let mut signals = SignalWatch::new()?;
         let layer = UnpackedLayer::new()?;
         let command = self.command.iter().map(|word| word.to_string_lossy().into()).collect();

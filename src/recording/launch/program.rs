@@ -24,14 +24,14 @@ Likely causes:
 With VK_LOADER_DEBUG=error,warn,layer the loader says which layers it finds and loads.";
 
 /// The command line that is to be recorded.
-pub struct RecordedProgram<'a> {
+pub struct ProgramToRecord<'a> {
     name: &'a Path,
     arguments: &'a [OsString],
     /// Where the system will find it.
     file: Option<PathBuf>,
 }
 
-impl<'a> RecordedProgram<'a> {
+impl<'a> ProgramToRecord<'a> {
     pub fn new(command: &'a [OsString]) -> Self {
         let (name, arguments) = command.split_first().expect("the command line requires a program");
         let name = Path::new(name);

@@ -87,6 +87,11 @@ pub fn to_json(plan: &Plan) -> Value {
     for_scripts(value_of(&Writer::explicit(plan).document()))
 }
 
+/// As [`to_json`], for one frame of a recording: with each use's reach, and without the objects that it does not name.
+pub fn recorded_to_json(plan: &Plan) -> Value {
+    for_scripts(value_of(&Writer::recorded(plan).document()))
+}
+
 fn for_scripts(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(for_scripts).collect(),

@@ -11,6 +11,6 @@ mod tests;
 mod values;
 mod write;
 
-pub use layout::{command_keys, inline_table, to_json, to_toml};
+pub use layout::{command_keys, inline_table, recorded_to_json, to_json, to_toml};
 pub use read::{Lines, PlanFile, admit_size, read};
 pub use write::Writer;

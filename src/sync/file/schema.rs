@@ -224,6 +224,8 @@ table_with_region!(
         discard: bool,
         partial: bool,
         atomic: bool,
+        #[serde(skip_deserializing)]
+        reach: String,
     }
 );
 

@@ -9,9 +9,11 @@ use super::values::{Amount, Choice, List, Named};
 use crate::spelling;
 use crate::sync::masks::{Aspects, Layout};
 use crate::sync::plan::{
-    Attachment, Barrier, Command, HostWait, Name, Plan, Range, Reason, Rect, Region, Resource, ResourceKind,
+    Attachment, Barrier, Command, HostWait, Name, Plan, Range, Reach, Reason, Rect, Region, Resource, ResourceKind,
     SemaphoreId, SemaphoreKind, Sharing, Signal, Submit, SubpassDependency, Use, Wait,
 };
+use index_vec::Idx;
+use std::collections::BTreeSet;
 use toml::Spanned;
 
 /// Writes the parts of one plan.
@@ -19,6 +21,8 @@ pub struct Writer<'a> {
     plan: &'a Plan,
     /// State even what a reader would assume, for scripts.
     explicit: bool,
+    /// It is a frame of a recording, whose tables hold all that the device has made.
+    is_recorded: bool,
     /// A file looks things up by name, so names that a plan repeats are numbered.
     queues: Vec<String>,
     resources: Vec<String>,
@@ -47,6 +51,7 @@ impl<'a> Writer<'a> {
         Self {
             plan,
             explicit: false,
+            is_recorded: false,
             queues: distinct(plan.queues.iter().map(|queue| &queue.name)),
             resources: distinct(plan.resources.iter().map(|resource| &resource.name)),
             allocations: distinct(plan.allocations.iter()),
@@ -58,6 +63,22 @@ impl<'a> Writer<'a> {
 
     pub(super) fn explicit(plan: &'a Plan) -> Self {
         Self { explicit: true, ..Self::new(plan) }
+    }
+
+    pub(super) fn recorded(plan: &'a Plan) -> Self {
+        Self { is_recorded: true, ..Self::explicit(plan) }
+    }
+
+    /// The declarations of one kind of object, of which the submits name those that are `named`.
+    fn objects<Id: Idx, T>(
+        &self,
+        names: &[String],
+        named: impl Iterator<Item = Id>,
+        table: impl Fn(Id) -> Option<T>,
+    ) -> Declared<T> {
+        let named: Option<BTreeSet<_>> = self.is_recorded.then(|| named.collect());
+        let is_listed = |id: &Id| named.as_ref().is_none_or(|named| named.contains(id));
+        declared(names, (0..names.len()).map(|index| Some(Id::from_usize(index)).filter(is_listed).and_then(&table)))
     }
 
     fn stated<T: PartialEq>(&self, value: T, default: T) -> Option<T> {
@@ -72,9 +93,16 @@ impl<'a> Writer<'a> {
         let plan = self.plan;
         let queues =
             plan.queues.iter().map(|it| Some(QueueTable { kind: Some(Choice(it.kind)), family: Some(it.family) }));
-        let events =
-            plan.events.iter().map(|event| event.copies.map(|copies| EventTable { copies: Some(copies.into()) }));
-        let semaphores = declared(&self.semaphores, plan.semaphores.indices().map(|id| self.semaphore(id)));
+        let resources = self.objects(&self.resources, plan.regions().map(|region| region.resource), |id| {
+            Some(self.resource(&plan.resources[id]))
+        });
+        let events = self.objects(&self.events, plan.commands().filter_map(Command::event), |id| {
+            let copies = plan.events[id].copies.map(Into::into);
+            (copies.is_some() || self.is_recorded).then_some(EventTable { copies })
+        });
+        let awaited = plan.submits.iter().flat_map(|submit| &submit.waits).map(|wait| wait.semaphore);
+        let signalled = plan.submits.iter().flat_map(|submit| &submit.signals).map(|signal| signal.semaphore);
+        let semaphores = self.objects(&self.semaphores, awaited.chain(signalled), |id| self.semaphore(id));
         Document {
             version: Some(Spanned::new(0..0, VERSION)),
             repeats: unless(!plan.once, true),
@@ -83,16 +111,19 @@ impl<'a> Writer<'a> {
             legacy: self.stated(plan.legacy, false),
             maintenance9: self.stated(plan.maintenance9, false),
             queues: Some(declared(&self.queues, queues)),
-            resources: Some(declared(&self.resources, plan.resources.iter().map(|it| Some(self.resource(it))))),
+            resources: Some(resources),
             semaphores: Some(semaphores).filter(|all| !all.is_empty()),
-            events: Some(declared(&self.events, events)).filter(|all| !all.is_empty()),
+            events: Some(events).filter(|all| !all.is_empty()),
             submit: Some(plan.submits.iter().map(|submit| self.submit(submit)).collect()),
         }
     }
 
     /// Absent if a reader would assume it.
     fn semaphore(&self, id: SemaphoreId) -> Option<SemaphoreTable> {
-        let SemaphoreKind::Binary { copies } = self.plan.semaphores[id].kind else { return None };
+        let SemaphoreKind::Binary { copies } = self.plan.semaphores[id].kind else {
+            let kind = Some(Choice(SemaphoreWord::Timeline));
+            return self.is_recorded.then_some(SemaphoreTable { kind, copies: None });
+        };
         let has_it = |resource: &Resource| matches!(resource.kind, ResourceKind::Swapchain { acquired, presented } if acquired == id || presented == id);
         let table = |copies| SemaphoreTable { kind: Some(Choice(SemaphoreWord::Binary)), copies: Some(copies) };
         match copies {
@@ -234,6 +265,11 @@ impl<'a> Writer<'a> {
     }
 
     fn usage(&self, usage: &Use) -> UseTable {
+        let reach = match usage.reach {
+            Reach::All => "all",
+            Reach::Part { .. } => "part",
+            Reach::Perhaps => "perhaps",
+        };
         UseTable {
             rect: usage.rect.map(rect),
             stage: Some(Named(usage.scope.stages)),
@@ -242,6 +278,7 @@ impl<'a> Writer<'a> {
             discard: self.stated(usage.discard, false),
             partial: unless(usage.partial, false),
             atomic: unless(usage.atomic, false),
+            reach: self.is_recorded.then(|| reach.into()),
             ..self.region(usage.region)
         }
     }

@@ -2,15 +2,13 @@
 
 use super::EndRequest;
 use crate::error::{Error, Result};
-use crate::files;
+use crate::{files, interrupt};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use signal_hook::iterator::{Handle, SignalsInfo};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-/// `timeout` and a closing terminal each send their signal twice, which counts as once.
-const ECHO: Duration = Duration::from_millis(500);
 /// Linux's `si_code` of a signal that no process sent.
 const SI_KERNEL: i32 = 0x80;
 
@@ -24,10 +22,7 @@ pub struct SignalWatch {
 
 impl SignalWatch {
     pub fn new() -> Result<Self> {
-        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-        let ignored = mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()).unwrap_or(1 << (SIGHUP - 1));
-        let wanted = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
+        let wanted = interrupt::not_ignored(&[SIGINT, SIGTERM, SIGHUP]);
         let signals =
             SignalsInfo::new(wanted).map_err(|cause| Error::Machine(format!("cannot catch signals: {cause}")))?;
         Ok(Self { handle: signals.handle(), signals: Some(signals), last_at: None })
@@ -55,7 +50,7 @@ impl SignalWatch {
 }
 
 fn is_new(last_at: Option<Instant>) -> bool {
-    last_at.is_none_or(|last| last.elapsed() > ECHO)
+    !last_at.is_some_and(interrupt::is_echo_of)
 }
 
 impl Drop for SignalWatch {
