@@ -119,7 +119,8 @@ impl Judging<'_, '_> {
                 "--skip {skip} leaves nothing to judge, since only {ended} frames ended; {program}"
             )));
         }
-        coverage.miss(BlindSpot::CutShort, survey.is_cut_short.into());
+        // Without its ending, a recording may have been cut between two chunks.
+        coverage.miss(BlindSpot::CutShort, (survey.is_cut_short || survey.ending.is_none()).into());
         coverage.complete = coverage.unseen.is_empty();
         // A call that is not even noticed may need any barrier.
         let is_blind = coverage.unseen.contains_key(&BlindSpot::UnwatchedFunctions);

@@ -83,6 +83,8 @@ impl SurveyedDevice {
             Record::Submit { ref batches, .. } => {
                 let mut handles: Vec<_> = batches.iter().flat_map(|batch| batch.command_buffers.clone()).collect();
                 for _ in 0..file::DEEPEST_EXECUTION {
+                    handles.sort_unstable();
+                    handles.dedup();
                     for [written, executed] in
                         std::mem::take(&mut handles).iter().filter_map(|it| self.command_buffers.get(it))
                     {

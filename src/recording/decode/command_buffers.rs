@@ -25,6 +25,8 @@ const COMPUTE: usize = format::COMPUTE_BIND_POINT.ilog2() as usize;
 const RAY_TRACING: usize = format::RAY_TRACING_BIND_POINT.ilog2() as usize;
 /// Beyond this many ranges, push constants are taken to be new ones each time.
 const MOST_CONSTANT_RANGES: usize = 64;
+/// A batch follows this many executions of one secondary command buffer by another, which multiply at each level.
+const MOST_NESTED_EXECUTIONS: usize = 1 << 13;
 
 /// The calls of a device's command buffers.
 #[derive(Default)]
@@ -57,6 +59,7 @@ pub struct BatchPlayer<'a, 'b> {
     objects: &'a ObjectTables,
     events: &'a mut EventTable,
     rendering: Option<OpenRendering>,
+    nested_executions: usize,
 }
 
 /// What one command buffer has bound and set. A secondary one inherits none of it.
@@ -110,18 +113,15 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
         events: &'a mut EventTable,
         handles: &[RawHandle],
     ) {
-        let mut player = Self { batch, objects, events, rendering: None };
+        let mut player = Self { batch, objects, events, rendering: None, nested_executions: 0 };
         handles.iter().for_each(|&handle| player.command_buffer(handle, 1));
         player.end_rendering();
     }
 
     fn command_buffer(&mut self, handle: RawHandle, depth: usize) {
-        let buffer = self
-            .objects
-            .command_buffers
-            .buffers
-            .get(&handle)
-            .filter(|it| it.recorded_at > 0 && depth <= DEEPEST_EXECUTION);
+        self.nested_executions += usize::from(depth > 2);
+        let is_followed = depth <= 2 || depth <= DEEPEST_EXECUTION && self.nested_executions <= MOST_NESTED_EXECUTIONS;
+        let buffer = self.objects.command_buffers.buffers.get(&handle).filter(|it| it.recorded_at > 0 && is_followed);
         let Some(RecordedCalls { calls, recorded_at, .. }) = self.batch.known(buffer) else {
             return self.batch.end_pass("an unknown command buffer", None, 0);
         };
