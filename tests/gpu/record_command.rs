@@ -173,6 +173,17 @@ fn an_output_that_would_lose_a_file_is_refused_before_the_program_starts() {
 }
 
 #[test]
+fn plans_replace_no_other_file_of_the_command_line() {
+    let scratch = Scratch::new();
+    fs::write(scratch.path("mine"), "# mine").unwrap();
+    for line in ["-- cat @mine", "--out @mine -- true", "--accept @mine -- true"] {
+        let run = scratch.synclab(&format!("record --plans @mine {line}"));
+        assert_mentions(run.run().exits(2).stderr, &["would replace"]);
+    }
+    assert_eq!(scratch.read("mine"), "# mine");
+}
+
+#[test]
 fn a_crash_that_tears_a_chunk_leaves_a_recording_in_the_earlier_files_place() {
     let scratch = Scratch::new();
     fs::write(scratch.path("out"), "earlier").unwrap();

@@ -17,9 +17,7 @@ pub struct Trial {
 }
 
 /// `settings` have spaces between them. `FRAME:KEY=VALUE` is a live switch, and `--OPTION` passes through.
-pub fn trial(run: Run, frames: usize, settings: &str) -> Trial {
-    let folder = tempfile::tempdir().unwrap();
-    let [plans, picture] = ["plans.json", "picture.png"].map(|name| folder.path().join(name));
+pub fn tiny_scene(run: Run, frames: usize, settings: &str) -> Run {
     let argument = |word: &str| match word {
         "own-passes" | "every-use" => {
             format!("--config={}/tests/gpu/correctness/{word}.toml", env!("CARGO_MANIFEST_DIR"))
@@ -28,11 +26,15 @@ pub fn trial(run: Run, frames: usize, settings: &str) -> Trial {
         _ if word.contains(':') => format!("--at={word}"),
         _ => format!("--set={word}"),
     };
-    let outcome = (run.args(["--json", "--frames", &frames.to_string()]))
+    let settings = ["size=48x32", "particles=1000", "backdrop=1"].into_iter().chain(settings.split_whitespace());
+    run.args(["--json", "--frames", &frames.to_string()]).args(settings.map(argument))
+}
+
+pub fn trial(run: Run, frames: usize, settings: &str) -> Trial {
+    let folder = tempfile::tempdir().unwrap();
+    let [plans, picture] = ["plans.json", "picture.png"].map(|name| folder.path().join(name));
+    let outcome = tiny_scene(run, frames, settings)
         .args(["--plans".as_ref(), plans.as_os_str(), "--screenshot".as_ref(), picture.as_os_str()])
-        .args(
-            ["size=48x32", "particles=1000", "backdrop=1"].into_iter().chain(settings.split_whitespace()).map(argument),
-        )
         .run();
     let read = |path| fs::read(path).unwrap_or_else(|_| panic!("{}\n{}", outcome.command, outcome.stderr));
     let plans = serde_json::from_slice(&read(plans)).unwrap();

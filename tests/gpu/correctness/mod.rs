@@ -8,6 +8,7 @@ mod lab;
 mod labels;
 mod names;
 mod ownership;
+mod recorded_lab;
 mod recording;
 mod shaders;
 mod strategies;

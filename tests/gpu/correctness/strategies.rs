@@ -97,10 +97,15 @@ fn the_main_switches_can_be_thrown_in_any_order_at_every_frame() {
     }
 }
 
+/// Rows in which every pair of values of all switches meets. The first two values of each decide the picture.
+pub fn pairwise_settings() -> Vec<Vec<&'static str>> {
+    pairwise(&[&[WORK, LATENCY][..], &MAIN, &OTHERS].concat())
+}
+
 fn assert_pairs_are_clean(hold: Hold) {
     const FRAMES: usize = 6;
     let mut references = HashMap::new();
-    for (index, row) in pairwise(&[&[WORK, LATENCY][..], &MAIN, &OTHERS].concat()).into_iter().enumerate() {
+    for (index, row) in pairwise_settings().into_iter().enumerate() {
         // Between the two holds, each row runs with shader accesses seen and unseen.
         let shader_accesses = (index % 2 == 0) == (hold == Hold::Compute);
         let tried = clean_trial(lab().hold(hold).shader_accesses(shader_accesses).record(), FRAMES, &row.join(" "));
