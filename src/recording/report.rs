@@ -104,7 +104,7 @@ impl RecordingReport {
         hazard.doubt.as_ref().map_or(Ok(()), |doubt| writeln!(out, "  It is not certain, since {doubt}."))?;
         // Two calls through the same wrappers differ only further out.
         let [own, earlier] = [&hazard.call_site, &hazard.earlier_call_site].map(CallSite::lines);
-        let telling = own.iter().zip(&earlier).position(|(own, earlier)| own != earlier).map_or(0, |place| place + 1);
+        let telling = own.iter().zip(&earlier).position(|(own, earlier)| own != earlier).map_or(0, |place| place + 2);
         self.site(out, "at:", &hazard.call_site, telling)?;
         self.site(out, "after:", &hazard.earlier_call_site, telling)?;
         self.site(out, "created:", &hazard.creation_call_site, 0)?;
