@@ -93,7 +93,8 @@ unsafe fn batch(info: &vk::SubmitInfo) -> SubmitBatch {
 
 unsafe fn sparse_batch(info: &vk::BindSparseInfo) -> SubmitBatch {
     let waits = slice(info.p_wait_semaphores, info.wait_semaphore_count);
-    semaphores(info.p_next, waits, slice(info.p_signal_semaphores, info.signal_semaphore_count))
+    let batch = semaphores(info.p_next, waits, slice(info.p_signal_semaphores, info.signal_semaphore_count));
+    SubmitBatch { command_buffers: vec![0], ..batch }
 }
 
 unsafe fn batch2(info: &vk::SubmitInfo2) -> SubmitBatch {

@@ -48,8 +48,13 @@ impl SiteTallies {
     /// With the most that is held up in vain first.
     pub fn advice(&self) -> Vec<AdviceGroup> {
         let mut all = self.tallies.advice();
-        let what =
-            |it: &EntryAdvice| (it.narrower.map(|both| both.map(|side| side.to_string())), it.resources.is_empty());
+        let what = |it: &EntryAdvice| {
+            (
+                it.narrower.map(|both| both.map(|side| side.to_string())),
+                it.resources.is_empty(),
+                it.stated.map(|side| side.to_string()),
+            )
+        };
         all.sort_by_cached_key(|it| (it.origin, what(it)));
         let mut sites: Vec<_> = self.sites.iter().map(CallSite::lines).zip(0..).collect();
         sites.sort();

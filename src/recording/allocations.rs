@@ -5,14 +5,12 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// Each resource's end, by the logarithm of its size, its start and its key. One of a size class can overlap a range only
+/// if it starts near that, so a search is short even beside a buffer that spans all the memory.
+type Tenants<K> = BTreeMap<u32, BTreeMap<(u64, K), u64>>;
+
 /// The resources that are bound to each `VkDeviceMemory`.
 pub struct Allocations<K>(FxHashMap<RawHandle, Tenants<K>>);
-
-/// Nearly all resources overlap no other, and those can be searched by their starts.
-struct Tenants<K> {
-    apart: BTreeMap<u64, (u64, K)>,
-    overlapping: Vec<(Range<u64>, K)>,
-}
 
 impl<K> Default for Allocations<K> {
     fn default() -> Self {
@@ -20,31 +18,26 @@ impl<K> Default for Allocations<K> {
     }
 }
 
-impl<K: Copy + PartialEq> Allocations<K> {
-    /// Returns those that it overlaps.
+fn size_class(bytes: &Range<u64>) -> u32 {
+    bytes.end.saturating_sub(bytes.start).max(1).ilog2()
+}
+
+impl<K: Copy + Ord + Default> Allocations<K> {
+    /// Returns those that it overlaps. The default key is the least.
     pub fn bind(&mut self, memory: RawHandle, bytes: Range<u64>, key: K) -> Vec<K> {
-        let new = || Tenants { apart: BTreeMap::new(), overlapping: Vec::new() };
-        let Tenants { apart, overlapping } = self.0.entry(memory).or_insert_with(new);
-        while let Some((&start, &(end, other))) = apart.range(..bytes.end).next_back().filter(|it| it.1.0 > bytes.start)
-        {
-            apart.remove(&start);
-            overlapping.push((start..end, other));
+        let (classes, mut others) = (self.0.entry(memory).or_default(), Vec::new());
+        for (&class, tenants) in classes.iter() {
+            let earliest = bytes.start.saturating_sub(u64::MAX >> (63 - class));
+            let near = tenants.range((earliest, K::default())..).take_while(|((start, _), _)| *start < bytes.end);
+            others.extend(near.filter(|(_, end)| **end > bytes.start).map(|((_, other), _)| *other));
         }
-        let overlaps = |other: &&(Range<u64>, K)| other.0.start < bytes.end && bytes.start < other.0.end;
-        let others: Vec<_> = overlapping.iter().filter(overlaps).map(|other| other.1).collect();
-        match others.is_empty() {
-            true => drop(apart.insert(bytes.start, (bytes.end, key))),
-            false => overlapping.push((bytes, key)),
-        }
+        classes.entry(size_class(&bytes)).or_default().insert((bytes.start, key), bytes.end);
         others
     }
 
-    pub fn unbind(&mut self, memory: RawHandle, start: u64, key: K) {
-        let Some(Tenants { apart, overlapping }) = self.0.get_mut(&memory) else { return };
-        if apart.get(&start).is_some_and(|tenant| tenant.1 == key) {
-            apart.remove(&start);
-        } else {
-            overlapping.retain(|tenant| tenant.1 != key);
+    pub fn unbind(&mut self, memory: RawHandle, bytes: &Range<u64>, key: K) {
+        if let Some(tenants) = self.0.get_mut(&memory).and_then(|classes| classes.get_mut(&size_class(bytes))) {
+            tenants.remove(&(bytes.start, key));
         }
     }
 
@@ -64,9 +57,9 @@ mod tests {
             assert!(allocations.bind(1, bytes, key).is_empty());
         }
         assert!(allocations.bind(2, 0..40, 3).is_empty());
-        assert_eq!(allocations.bind(1, 5..30, 4), [1, 0]);
-        allocations.unbind(1, 10, 1);
-        allocations.unbind(1, 30, 2);
+        assert_eq!(allocations.bind(1, 5..30, 4), [0, 1]);
+        allocations.unbind(1, &(10..20), 1);
+        allocations.unbind(1, &(30..40), 2);
         assert_eq!(allocations.bind(1, 12..40, 5), [4]);
     }
 }

@@ -41,8 +41,8 @@ pub struct FindingSource<'a> {
     pub process: u64,
     pub plan: &'a Plan,
     pub notes: &'a [CommandNote],
-    /// Nothing about the device casts doubt on it.
-    pub is_sure: bool,
+    /// What the device or the resource casts on it.
+    pub doubt: Option<Doubt>,
     pub is_legacy: bool,
     pub lasting_name: &'a str,
     pub created_at: StackId,
@@ -74,7 +74,7 @@ impl<'a> Findings<'a> {
         let (process, plan, (earlier, later)) = (source.process, source.plan, sighting.culprits());
         let side =
             |it: &Culprit| ((process, it.origin), it.kind, without_digits(it.name.as_deref().unwrap_or_default()));
-        let doubt = sighting.doubt(plan).or((!source.is_sure).then_some(Doubt::OtherDevice));
+        let doubt = sighting.doubt(plan).or(source.doubt);
         let cause = (sighting.problem().hazard(), doubt.is_none(), [earlier.as_ref().map(side), Some(side(&later))]);
         let (call_sites, name) = (self.call_sites, &plan.resources[sighting.resource()].name);
         self.add(cause, name, source.lasting_name, || {

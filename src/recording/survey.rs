@@ -10,6 +10,7 @@ use super::format::{BarrierTarget, CommandCall, Ending, RawHandle, Record, Trans
 use crate::error::Result;
 use ash::vk::ObjectType;
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use std::path::Path;
 
 /// A process, and one of its devices.
@@ -18,6 +19,9 @@ pub type DeviceKey = (u64, u32);
 /// For each buffer or image, the number of the last entry that may write it by a transfer, a transition or an alias.
 /// Entries count from 1.
 pub type LastWrites = FxHashMap<RawHandle, u64>;
+
+/// The last write of a resource that ever shares its memory.
+pub const ALIASED: u64 = u64::MAX;
 
 /// What the whole of a recording holds.
 #[derive(Default)]
@@ -41,7 +45,7 @@ struct SurveyedDevice {
     /// What each command buffer may write, and the secondary ones that it executes.
     command_buffers: FxHashMap<RawHandle, [Vec<RawHandle>; 2]>,
     allocations: Allocations<RawHandle>,
-    bindings: FxHashMap<RawHandle, (RawHandle, u64)>,
+    bindings: FxHashMap<RawHandle, (RawHandle, Range<u64>)>,
 }
 
 impl Survey {
@@ -100,10 +104,11 @@ impl SurveyedDevice {
                 }
             }
             Record::BindMemory { handle, memory, offset, size, .. } => {
-                let others = self.allocations.bind(memory, offset..offset.saturating_add(size), handle);
-                self.bindings.insert(handle, (memory, offset));
+                let bytes = offset..offset.saturating_add(size);
+                let others = self.allocations.bind(memory, bytes.clone(), handle);
+                self.bindings.insert(handle, (memory, bytes));
                 let own = (!others.is_empty()).then_some(handle);
-                self.last_writes.extend(others.into_iter().chain(own).map(|aliased| (aliased, u64::MAX)));
+                self.last_writes.extend(others.into_iter().chain(own).map(|aliased| (aliased, ALIASED)));
             }
             Record::Destroy { kind, handle } => match ObjectType::from_raw(kind) {
                 ObjectType::COMMAND_BUFFER => drop(self.command_buffers.remove(&handle)),
@@ -111,7 +116,7 @@ impl SurveyedDevice {
                 ObjectType::BUFFER | ObjectType::IMAGE => {
                     self.bindings
                         .remove(&handle)
-                        .inspect(|&(memory, offset)| self.allocations.unbind(memory, offset, handle));
+                        .inspect(|(memory, bytes)| self.allocations.unbind(*memory, bytes, handle));
                 }
                 _ => {}
             },

@@ -100,6 +100,7 @@ pub enum Doubt {
     ChosenAtRunTime,
     OtherParts,
     Overwritten,
+    OtherSubresources,
     OtherDevice,
     PresentMayBeOver,
 }

@@ -12,6 +12,10 @@ pub type Layout = vk::ImageLayout;
 /// A set of an image's aspects.
 pub type Aspects = vk::ImageAspectFlags;
 
+/// The two stages at which a depth or stencil attachment may be accessed.
+pub const DEPTH_TESTS: Stages =
+    Stages::from_raw(Stages::EARLY_FRAGMENT_TESTS.as_raw() | Stages::LATE_FRAGMENT_TESTS.as_raw());
+
 /// One side of a dependency, or one use of a resource.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Scope {

@@ -107,7 +107,7 @@ pub fn wait_events(
     let plain =
         |entry: &Barrier| Barrier { region: entry.region, src: entry.src, dst: entry.dst, ..Barrier::default() };
     for &event in &on_device {
-        batch.miss(Unseen::Anything, None);
+        batch.withhold_advice(Unseen::Anything);
         batch.push(Command::WaitEvent { event, barriers: barriers.iter().map(plain).collect() }, stack);
     }
     let source = |entry: &Barrier| Scope::execution(if on_device.is_empty() { Stages::HOST } else { entry.dst.stages });

@@ -48,8 +48,8 @@ pub struct BatchBuilder<'a> {
     pub labels: &'a mut OpenLabels,
     pub queue_label: Option<Name>,
     pub family: u32,
-    /// The number of the entry that submitted it, or 0 if no read may be left out.
-    pub submitted_at: u64,
+    /// The number of the entry that submitted it. Absent if no read may be left out.
+    pub submitted_at: Option<u64>,
     pub commands: Vec<Command>,
     pub notes: Vec<CommandNote>,
     /// In a timed recording, each with the place of the command that follows it.
@@ -126,19 +126,29 @@ impl<'a> BatchBuilder<'a> {
     /// Adds an access to the command that is being decoded.
     pub fn touch(&mut self, touch: Touch) {
         let Touch { target, layout, writes, .. } = touch;
-        if writes || !self.resources.is_idle_read(self.model, self.submitted_at, target, layout, self.family) {
+        let is_idle = |now| self.resources.is_idle_read(self.model, now, target, layout, self.family);
+        if writes || !self.submitted_at.is_some_and(is_idle) {
             self.touches.push(touch);
         }
     }
 
-    /// That command may do more than is listed. A cause is something that the user should know of.
-    pub fn miss(&mut self, unseen: Unseen, cause: impl Into<Option<BlindSpot>>) {
-        let cause = cause.into();
-        if unseen >= Unseen::Writes && cause.is_some_and(|cause| cause != BlindSpot::DeviceAddresses) {
+    /// A predicate decides whether that command makes the accesses that it has so far.
+    pub fn make_uncertain(&mut self) {
+        self.touches.iter_mut().for_each(|touch| touch.reach = Reach::Perhaps);
+    }
+
+    /// That command may rely on barriers in a way that its uses do not show.
+    pub fn withhold_advice(&mut self, unseen: Unseen) {
+        self.unseen = self.unseen.max(unseen);
+    }
+
+    /// That command may make accesses that are not listed.
+    pub fn miss(&mut self, unseen: Unseen, cause: BlindSpot) {
+        if unseen >= Unseen::Writes && cause != BlindSpot::DeviceAddresses {
             self.model.hidden_write = Some(self.model.frame);
         }
-        self.unseen = self.unseen.max(unseen);
-        self.blind_spots.extend(cause.filter(|cause| !self.blind_spots.contains(cause)));
+        self.withhold_advice(unseen);
+        self.blind_spots.extend(Some(cause).filter(|cause| !self.blind_spots.contains(cause)));
     }
 
     /// For what a valid program cannot lack.

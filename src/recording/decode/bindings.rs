@@ -210,7 +210,7 @@ impl ShaderRun<'_, '_> {
         };
         let Some(accesses) = accesses_of(binding.kind, access) else { return self.unresolved() };
         let Some(target) = self.reachable(target, offset, access, binding.kind) else { return };
-        let reach = if is_chosen && self.must_run {
+        let reach = if is_chosen && self.must_run && !binding.is_partially_bound {
             Reach::Part { footprint: self.footprint(target, access) }
         } else {
             Reach::Perhaps

@@ -7,6 +7,7 @@ use super::descriptors::{DescriptorResolver, Descriptors};
 use super::draws::{self, FixedFunction};
 use super::pipelines::{PipelineTable, ShaderSet};
 use super::renderings::{AttachmentWork, OpenRendering, RenderPassTable};
+use super::resources::Target;
 use super::views::Views;
 use super::{structures, transfers};
 use crate::recording::coverage::BlindSpot;
@@ -23,6 +24,7 @@ use std::rc::Rc;
 const GRAPHICS: usize = format::GRAPHICS_BIND_POINT.ilog2() as usize;
 const COMPUTE: usize = format::COMPUTE_BIND_POINT.ilog2() as usize;
 const RAY_TRACING: usize = format::RAY_TRACING_BIND_POINT.ilog2() as usize;
+const PREDICATE: Scope = Scope::new(Stages::CONDITIONAL_RENDERING_EXT, Accesses::CONDITIONAL_RENDERING_READ_EXT);
 /// Beyond this many ranges, push constants are taken to be new ones each time.
 const MOST_CONSTANT_RANGES: usize = 64;
 /// A batch follows this many executions of one secondary command buffer by another, which multiply at each level.
@@ -60,6 +62,8 @@ pub struct BatchPlayer<'a, 'b> {
     events: &'a mut EventTable,
     rendering: Option<OpenRendering>,
     nested_executions: usize,
+    /// The predicate of conditional rendering, while that is active.
+    condition: Option<Target>,
 }
 
 /// What one command buffer has bound and set. A secondary one inherits none of it.
@@ -113,7 +117,7 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
         events: &'a mut EventTable,
         handles: &[RawHandle],
     ) {
-        let mut player = Self { batch, objects, events, rendering: None, nested_executions: 0 };
+let mut player = Self { batch, objects, events, rendering: None, condition: None, nested_executions: 0 };
         handles.iter().for_each(|&handle| player.command_buffer(handle, 1));
         player.end_rendering();
     }
@@ -201,11 +205,10 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
             }
             CommandCall::Transfer { ref transfer, stack } => transfers::transfer(batch, transfer, false, stack),
             CommandCall::ClearAttachments { ref attachments, stack } => self.clear(attachments, stack),
-            CommandCall::Condition { buffer: 0, .. } => {}
+            CommandCall::Condition { buffer: 0, .. } => self.condition = None,
             CommandCall::Condition { buffer, offset, stack } => {
-                let predicate = draws::bound(batch, buffer, offset, 4);
-                let scope = Scope::new(Stages::CONDITIONAL_RENDERING_EXT, Accesses::CONDITIONAL_RENDERING_READ_EXT);
-                draws::read(batch, predicate, scope, Reach::All);
+                self.condition = draws::bound(batch, buffer, offset, 4);
+                draws::read(batch, self.condition, PREDICATE, Reach::All);
                 batch.end_pass("vkCmdBeginConditionalRenderingEXT", None, stack);
             }
             CommandCall::Feedback { is_active, ref counters, stack } => {
@@ -265,6 +268,9 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
         let invocations =
             Invocations { groups, constants: FxBuildHasher.hash_one(&state.constants), ..Invocations::default() };
         state.points[point].run(self.batch, &self.objects.views, invocations);
+        if point == COMPUTE {
+            heed(self.batch, self.condition);
+        }
         self.batch.end_pass(function, state.points[point].shaders.name.as_ref(), stack);
     }
 
@@ -273,6 +279,7 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
         let (point, function) = (&state.points[GRAPHICS], state.fixed.fetch(self.batch, draw));
         let invocations = Invocations { idle_stages: state.fixed.idle_stages(draw), ..Invocations::default() };
         let effects = point.run(self.batch, &self.objects.views, invocations);
+        heed(self.batch, self.condition);
         rendering.touch(self.batch, state.fixed.attachment_work());
         if effects.writes || effects.input_attachments.iter().any(|&input| rendering.has_feedback(input)) {
             self.batch.end_pass(function, point.shaders.name.as_ref(), stack);
@@ -304,5 +311,13 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
             self.batch.touch(Touch { writes: !begins, is_atomic: true, ..Touch::read(target, scope, Reach::All) });
         }
         self.batch.end_pass(function, None, stack);
+    }
+}
+
+/// Under a condition a command may not run at all, and may read the predicate afresh.
+fn heed(batch: &mut BatchBuilder, condition: Option<Target>) {
+    if condition.is_some() {
+        draws::read(batch, condition, PREDICATE, Reach::Perhaps);
+        batch.make_uncertain();
     }
 }

@@ -5,7 +5,7 @@ use super::resources::{Resources, Target};
 use super::views::Views;
 use crate::recording::format::{DescriptorCopy, DescriptorInfo, DescriptorWrite, LayoutBinding, RawHandle, Record};
 use crate::sync::masks::Layout;
-use ash::vk::{DescriptorType, ObjectType};
+use ash::vk::{DescriptorBindingFlags, DescriptorType, ObjectType};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
@@ -31,6 +31,8 @@ pub struct BindingLayout {
     number: u32,
     pub kind: DescriptorType,
     pub count: u32,
+    /// A shader that names one of its descriptors need not use it.
+    pub is_partially_bound: bool,
     /// Where its descriptors begin among the set's small ones, and among its dynamic offsets.
     first: usize,
     pub first_dynamic: Option<usize>,
@@ -80,7 +82,7 @@ impl SetLayout {
     fn new(stated: &[LayoutBinding]) -> Self {
         let (mut stated, mut layout) = (stated.to_vec(), Self::default());
         stated.sort_by_key(|binding| binding.binding);
-        for LayoutBinding { binding: number, descriptor_type, count, .. } in stated {
+        for LayoutBinding { binding: number, descriptor_type, count, flags } in stated {
             let kind = DescriptorType::from_raw(descriptor_type);
             // Its count is of bytes, which lie in the set itself.
             if count == 0 || kind == DescriptorType::INLINE_UNIFORM_BLOCK {
@@ -89,10 +91,11 @@ impl SetLayout {
             }
             let is_dynamic =
                 matches!(kind, DescriptorType::UNIFORM_BUFFER_DYNAMIC | DescriptorType::STORAGE_BUFFER_DYNAMIC);
+            let is_partially_bound = flags & DescriptorBindingFlags::PARTIALLY_BOUND.as_raw() != 0;
             let (first, first_dynamic) = (layout.small_descriptors, is_dynamic.then_some(layout.dynamic_offsets));
             layout.small_descriptors += if count <= SMALL_ARRAY { count as usize } else { 0 };
             layout.dynamic_offsets += if is_dynamic { count as usize } else { 0 };
-            layout.bindings.push(BindingLayout { number, kind, count, first, first_dynamic });
+            layout.bindings.push(BindingLayout { number, kind, count, is_partially_bound, first, first_dynamic });
         }
         layout
     }
@@ -117,7 +120,7 @@ impl SetLayout {
 impl BindingLayout {
     fn inline(number: u32) -> Self {
         let kind = DescriptorType::INLINE_UNIFORM_BLOCK;
-        Self { number, kind, count: 0, first: 0, first_dynamic: None }
+        Self { number, kind, count: 0, is_partially_bound: false, first: 0, first_dynamic: None }
     }
 }
 

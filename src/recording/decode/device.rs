@@ -5,7 +5,7 @@ use super::command_buffers::BatchPlayer;
 use super::model::Model;
 use super::objects::DeviceObjects;
 use super::queues::{GivenBatch, GivenPresent, HOST_FAMILY, QueueWork};
-use super::resources::{Resources, Target};
+use super::resources::{Resources, Target, Tracked};
 use super::{barriers, transfers};
 use crate::recording::coverage::{BlindSpot, Coverage};
 use crate::recording::findings::{FindingSource, Findings};
@@ -13,7 +13,7 @@ use crate::recording::format::{Awaited, RawHandle, Record, RecordedDevice, Semap
 use crate::recording::survey::LastWrites;
 use crate::recording::timing::{PassCollector, RecordedTimeline};
 use crate::sync::checker::{AccessSighting, CommandNote, EntryTallies, Milestone, Sighting};
-use crate::sync::finding::{Finding, Problem, Violation};
+use crate::sync::finding::{Doubt, Finding, Problem, Violation};
 use crate::sync::masks::{Layout, Stages};
 use crate::sync::plan::{Command, Item, Plan, QueueId, SemaphoreKind, Signal, Site, Submit, Wait};
 
@@ -37,7 +37,11 @@ pub struct DeviceDecoder {
 impl DeviceDecoder {
     pub fn new(process: u64, info: RecordedDevice, last_writes: LastWrites, keeps_plans: bool) -> Self {
         let plan = Plan { once: true, maintenance9: info.maintenance9, ..Plan::default() };
-        let objects = DeviceObjects { info, resources: Resources::new(last_writes), ..DeviceObjects::default() };
+        let objects = DeviceObjects {
+            info,
+            resources: Resources::new(last_writes, plan.maintenance9),
+            ..DeviceObjects::default()
+        };
         Self {
             process,
             model: Model { plan, ..Model::default() },
@@ -59,7 +63,11 @@ impl DeviceDecoder {
                 batches.resize_with(batches.len().max(1), SubmitBatch::default);
                 let fences = std::iter::repeat_n(0, batches.len() - 1).chain([fence]);
                 for (batch, fence) in batches.into_iter().zip(fences) {
-                    self.give(queue, QueueWork::Batch(GivenBatch { batch, fence, stack, submitted_at: now }), findings);
+                    self.give(
+                        queue,
+                        QueueWork::Batch(GivenBatch { batch, fence, stack, submitted_at: Some(now) }),
+                        findings,
+                    );
                 }
             }
             Record::Present { queue, waits, images, fences, stack } => {
@@ -73,7 +81,7 @@ impl DeviceDecoder {
                 signals.signal_fence(model, fence, acquired);
             }
             Record::SignalSemaphore { semaphore, value, .. } => {
-                signals.signal(model, semaphore, value, model.stream.host_signal());
+                signals.signal(model, semaphore, value, model.stream.after(&[]));
                 self.run_queues(false, findings);
             }
             Record::Waited { awaited, is_poll, .. } => {
@@ -86,29 +94,31 @@ impl DeviceDecoder {
                 *is_set = false;
                 model.stream.clear_event(&model.plan, *event);
             }
-            Record::HostTransition { image, range, new_layout, .. } => {
-                if let Some(region) = resources.subresources(image, range).and_then(|it| resources.region(model, it)) {
-                    model.stream.host_transition(region, Layout::from_raw(new_layout));
+            Record::HostTransition { image, range, old_layout, new_layout, stack } => {
+                let Some(target) = resources.subresources(image, range) else { return };
+                let Some(region) = resources.region(model, target) else { return };
+                let [old, new] = [old_layout, new_layout].map(Layout::from_raw);
+                if old == Layout::UNDEFINED {
+                    model.stream.host_transition(region, old);
                 }
+                self.on_host(findings, |batch| transfers::host_transition(batch, target, old, stack));
+                self.model.stream.host_transition(region, new);
             }
             Record::HostCopy { transfer, stack } => {
-                let host = queues.host(&mut model.plan);
-                let mut batch =
-                    BatchBuilder::new(model, resources, &mut queues.queues[host].command_labels, HOST_FAMILY);
-                transfers::transfer(&mut batch, &transfer, true, stack);
-                let BatchBuilder { commands, notes, .. } = batch;
-                self.judge(Submit { commands, ..Submit::new(host) }, &notes, &[], findings);
-            }
-            Record::TimestampClocks { period_ns, valid_bits } => {
-                self.passes = Some(PassCollector::new(period_ns, &valid_bits))
-            }
-            Record::Timestamps { queue, batch, ticks } => {
-                if let Some((passes, queue)) = self.passes.as_mut().zip(queues.id(queue)) {
-                    passes.add_timestamps(queue, batch, ticks);
-                }
+                self.on_host(findings, |batch| transfers::transfer(batch, &transfer, true, stack))
             }
             record => self.objects.note(model, &record, now),
         }
+    }
+
+    /// Judges what the host does to an image itself.
+    fn on_host(&mut self, findings: &mut Findings, decode: impl FnOnce(&mut BatchBuilder)) {
+        let (model, DeviceObjects { resources, queues, .. }) = (&mut self.model, &mut self.objects);
+        let host = queues.host(&mut model.plan);
+        let mut batch = BatchBuilder::new(model, resources, &mut queues.queues[host].command_labels, HOST_FAMILY);
+        decode(&mut batch);
+        let BatchBuilder { commands, notes, .. } = batch;
+        self.judge(Submit { commands, ..Submit::new(host) }, &notes, &[], findings);
     }
 
     fn give(&mut self, queue: RawHandle, work: QueueWork, findings: &mut Findings) {
@@ -120,6 +130,7 @@ impl DeviceDecoder {
     fn run_queues(&mut self, force: bool, findings: &mut Findings) {
         while let Some((queue, work)) = self.objects.queues.take_ready(&self.objects.signals, force) {
             match work {
+                QueueWork::Batch(given) if given.is_sparse_binding() => self.bind_sparse(queue, &given),
                 QueueWork::Batch(given) => {
                     self.run_batch(queue, &given, findings);
                     self.signal(queue, &given, findings);
@@ -141,7 +152,7 @@ impl DeviceDecoder {
         let (family, state) = (model.plan.queues[queue].family, &mut queues.queues[queue]);
         let mut batch = BatchBuilder::new(model, resources, &mut state.command_labels, family);
         batch.queue_label = state.own_labels.name().cloned();
-        batch.submitted_at = if self.frame.is_some() { 0 } else { given.submitted_at };
+        batch.submitted_at = given.submitted_at.filter(|_| self.frame.is_none());
         BatchPlayer::play(&mut batch, tables, events, &given.batch.command_buffers);
         let BatchBuilder { commands, notes, boundaries, .. } = batch;
         if let Some(passes) = &mut self.passes {
@@ -158,6 +169,20 @@ impl DeviceDecoder {
         let waits = given.batch.waits.iter().filter_map(as_signal).map(as_wait).collect();
         let signals = given.batch.signals.iter().filter_map(as_signal).collect();
         self.judge(Submit { waits, commands, signals, ..Submit::new(queue) }, &notes, &awaited, findings);
+    }
+
+    fn bind_sparse(&mut self, queue: QueueId, given: &GivenBatch) {
+        let (model, DeviceObjects { signals, queues, .. }) = (&mut self.model, &mut self.objects);
+        let last = &mut queues.queues[queue].last_binding;
+        let awaited: Vec<_> =
+            given.batch.waits.iter().filter_map(|&wait| signals.wait(model, wait)).chain([last.clone()]).collect();
+        *last = model.stream.after(&awaited);
+        given
+            .batch
+            .signals
+            .iter()
+            .for_each(|signal| signals.signal(model, signal.semaphore, signal.value, last.clone()));
+        signals.signal_fence(model, given.fence, last.clone());
     }
 
     /// Signals the semaphores and the fence of the batch that has just run.
@@ -206,7 +231,7 @@ impl DeviceDecoder {
                         process: self.process,
                         plan,
                         notes,
-                        is_sure: self.objects.info.physical_devices <= 1,
+                        doubt: self.doubt(&sighting, tracked),
                         is_legacy: !self.has_synchronization2,
                         lasting_name: tracked.lasting_name(),
                         created_at: tracked.unnamed_origin(),
@@ -216,6 +241,14 @@ impl DeviceDecoder {
                 Sighting::Access(_) => {}
             }
         }
+    }
+
+    fn doubt(&self, sighting: &AccessSighting, tracked: &Tracked) -> Option<Doubt> {
+        let is_aliased = matches!(sighting.problem(), Problem::Race { aliased: true, .. });
+        let may_miss = is_aliased && tracked.is_consistent_alias && !sighting.names_same_range();
+        may_miss
+            .then_some(Doubt::OtherSubresources)
+            .or((self.objects.info.physical_devices > 1).then_some(Doubt::OtherDevice))
     }
 
     /// A finding about a resource's state is not, where something unseen may have changed that state.

@@ -41,14 +41,15 @@ pub struct FixedFunction {
     depth_bounds_test: bool,
     stencil_test: bool,
     /// The faces whose operations change the stencil, and those whose write mask is not empty.
-    stencil_faces: [u32; 2],
+    changing_faces: u32,
+    writable_faces: u32,
     colors_written: u32,
     colors_disabled: u32,
 }
 
 impl Default for FixedFunction {
     fn default() -> Self {
-        let (streams, index_buffer, feedback_buffers, has_feedback, stencil_faces, colors_disabled) =
+        let (streams, index_buffer, feedback_buffers, has_feedback, changing_faces, writable_faces, colors_disabled) =
             Default::default();
         let (discards, depth_test, depth_write, depth_bounds_test, stencil_test) = Default::default();
         let (vertex_buffers, colors_written) = ([(None, 0); MOST_BINDINGS], u32::MAX);
@@ -63,7 +64,8 @@ impl Default for FixedFunction {
             depth_write,
             depth_bounds_test,
             stencil_test,
-            stencil_faces,
+            changing_faces,
+            writable_faces,
             colors_written,
             colors_disabled,
         }
@@ -104,10 +106,10 @@ impl FixedFunction {
             DrawState::DepthBoundsTest(is_on) => self.depth_bounds_test = is_on,
             DrawState::StencilTest(is_on) => self.stencil_test = is_on,
             DrawState::StencilChanges { faces, changes } => {
-                self.stencil_faces[0] = with(self.stencil_faces[0], faces, changes)
+                self.changing_faces = with(self.changing_faces, faces, changes)
             }
             DrawState::StencilWriteMask { faces, mask } => {
-                self.stencil_faces[1] = with(self.stencil_faces[1], faces, mask != 0)
+                self.writable_faces = with(self.writable_faces, faces, mask != 0)
             }
             DrawState::ColorWriteMasks { attachments, written } => {
                 self.colors_written = self.colors_written & !attachments | written
@@ -160,7 +162,7 @@ impl FixedFunction {
 
     pub fn attachment_work(&self) -> AttachmentWork {
         let aspect = |holds: bool, aspect| if holds && !self.discards { aspect } else { Aspects::NONE };
-        let changes_stencil = self.stencil_test && self.stencil_faces[0] & self.stencil_faces[1] != 0;
+        let changes_stencil = self.stencil_test && self.changing_faces & self.writable_faces != 0;
         AttachmentWork {
             colors: if self.discards { 0 } else { self.colors_written & !self.colors_disabled },
             tested: aspect(self.depth_test || self.depth_bounds_test, Aspects::DEPTH)

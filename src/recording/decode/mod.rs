@@ -13,6 +13,7 @@ mod command_buffers;
 mod descriptors;
 mod device;
 mod draws;
+mod idle_reads;
 mod model;
 mod objects;
 mod pipelines;

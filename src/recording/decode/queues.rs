@@ -5,6 +5,7 @@
 use super::batch::OpenLabels;
 use super::signals::SignalTable;
 use crate::recording::format::{Awaited, RawHandle, StackId, SubmitBatch};
+use crate::sync::checker::Milestone;
 use crate::sync::plan::{Plan, Queue, QueueId, QueueKind};
 use ash::vk::QueueFlags;
 use index_vec::IndexVec;
@@ -27,8 +28,14 @@ pub struct GivenBatch {
     /// Null but for the submit's last batch.
     pub fence: RawHandle,
     pub stack: StackId,
-    /// The number of the submit's entry. It is 0 if other work is held, whose writes are then still to come.
-    pub submitted_at: u64,
+    /// The number of the submit's entry. Absent if other work is held, whose writes are then still to come.
+    pub submitted_at: Option<u64>,
+}
+
+impl GivenBatch {
+    pub fn is_sparse_binding(&self) -> bool {
+        self.batch.command_buffers == [0]
+    }
 }
 
 /// A `vkQueuePresentKHR`.
@@ -44,6 +51,8 @@ pub struct GivenPresent {
 pub struct TrackedQueue {
     handle: RawHandle,
     held: VecDeque<QueueWork>,
+    /// What its last sparse binding came after. Those are in no order with its other work.
+    pub last_binding: Milestone,
     pub command_labels: OpenLabels,
     pub own_labels: OpenLabels,
 }
@@ -111,7 +120,7 @@ impl QueueTable {
         let queue = self.queues.position(is_ready).or_else(forced)?;
         let mut work = self.queues[queue].held.pop_front()?;
         if let (QueueWork::Batch(batch), 2..) = (&mut work, total) {
-            batch.submitted_at = 0;
+            batch.submitted_at = None;
         }
         Some((queue, work))
     }

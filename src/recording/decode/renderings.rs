@@ -3,16 +3,16 @@
 use super::barriers::scopes;
 use super::batch::{BatchBuilder, Touch};
 use super::resources::Target;
+use super::shapes::ImageShape;
 use super::views::Views;
+use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{Area, AttachmentRole, RawHandle, Record, RenderPassInfo, RenderingCall, StackId};
 use crate::sync::checker::{Unseen, is_read_only};
-use crate::sync::masks::{Accesses, Aspects, Layout, Scope, Stages};
+use crate::sync::masks::{Accesses, Aspects, DEPTH_TESTS, Layout, Scope, Stages};
 use crate::sync::plan::{Attachment, Command, LoadOp, Range, Reach, Rect, Rendering, StoreOp, SubpassDependency};
 use ash::vk::{self, AttachmentLoadOp, AttachmentStoreOp, ObjectType, RenderingFlags};
 use rustc_hash::FxHashMap;
-
-const DEPTH_TESTS: Stages =
-    Stages::from_raw(Stages::EARLY_FRAGMENT_TESTS.as_raw() | Stages::LATE_FRAGMENT_TESTS.as_raw());
+use std::ops;
 
 /// The render pass objects and framebuffers of one device.
 #[derive(Default)]
@@ -27,6 +27,7 @@ pub struct OpenRendering {
     /// What each subpass has attached.
     subpasses: Vec<Vec<Attached>>,
     current: usize,
+    stack: StackId,
     /// A later rendering resumes it.
     pub is_suspending: bool,
 }
@@ -126,16 +127,17 @@ impl RenderPassTable {
 struct RenderingBuilder<'a, 'b> {
     batch: &'a mut BatchBuilder<'b>,
     area: Area,
-    /// The first layer of each view that is drawn to, and how many.
-    layers: [u32; 2],
+    /// The layers of each view that are drawn to.
+    layers: Vec<ops::Range<u32>>,
     attachments: Vec<Attachment>,
     subpasses: Vec<Vec<Attached>>,
 }
 
 impl<'a, 'b> RenderingBuilder<'a, 'b> {
     fn new(batch: &'a mut BatchBuilder<'b>, area: Area, layers: u32, view_mask: u32, subpasses: usize) -> Self {
-        let first = view_mask.trailing_zeros();
-        let layers = if view_mask == 0 { [0, layers] } else { [first, view_mask.ilog2() + 1 - first] };
+        let views: Vec<_> = (0..u32::BITS).filter(|view| view_mask >> view & 1 != 0).collect();
+        let runs = views.chunk_by(|one, next| one + 1 == *next).map(|run| run[0]..run[0] + run.len() as u32);
+        let layers = runs.chain((view_mask == 0).then_some(0..layers.max(1))).collect();
         Self { batch, area, layers, attachments: Vec::new(), subpasses: vec![Vec::new(); subpasses.max(1)] }
     }
 
@@ -156,16 +158,31 @@ impl<'a, 'b> RenderingBuilder<'a, 'b> {
         roles: &[(usize, AttachmentRole, Layout)],
     ) -> Option<()> {
         let shape = self.batch.resources.get(view.key)?.shape.filter(|_| !aspects.is_empty())?;
-        let Range::Image { base_mip, mut base_layer, mut layer_count, .. } = view.range else { return None };
-        // A transition is of the whole view, and of all the slices of a 3D image.
-        if roles.iter().map(|role| role.2).chain([final_layout]).all(|layout| layout == initial_layout) {
-            let first = self.layers[0].min(layer_count - 1);
-            (base_layer, layer_count) = (base_layer + first, self.layers[1].clamp(1, layer_count - first));
-        } else if shape.is_volume() {
-            (base_layer, layer_count) = (0, shape.whole().layer_count());
+        let Range::Image { base_mip, base_layer, layer_count, .. } = view.range else { return None };
+        let changes_layout =
+            roles.iter().map(|role| role.2).chain([final_layout]).any(|layout| layout != initial_layout);
+        let drawn = self.layers.iter().filter(|run| run.start < layer_count);
+        let mut runs: Vec<_> = drawn.map(|run| base_layer + run.start..base_layer + run.end.min(layer_count)).collect();
+        if changes_layout && shape.is_volume() && !shape.has_sliced_layouts {
+            runs = vec![0..shape.whole().layer_count(); 1];
         }
-        let target =
-            Target { range: Range::Image { base_mip, mip_count: 1, base_layer, layer_count, aspects }, ..view };
+        for run in runs {
+            let range =
+                Range::Image { base_mip, mip_count: 1, base_layer: run.start, layer_count: run.len() as u32, aspects };
+            self.attach_layers(Target { range, ..view }, shape, [load, store], [initial_layout, final_layout], roles);
+        }
+        Some(())
+    }
+
+    fn attach_layers(
+        &mut self,
+        target: Target,
+        shape: ImageShape,
+        [load, store]: [i32; 2],
+        [initial_layout, final_layout]: [Layout; 2],
+        roles: &[(usize, AttachmentRole, Layout)],
+    ) -> Option<()> {
+        let aspects = target.range.aspects();
         let (rect, mut layouts) = (shape.rect(target.range, self.area), vec![None; self.subpasses.len()]);
         for &(subpass, role, layout) in roles {
             layouts[subpass] = Some(layout);
@@ -177,18 +194,18 @@ impl<'a, 'b> RenderingBuilder<'a, 'b> {
             Some(AttachmentRole::Color(_) | AttachmentRole::DepthStencil(_) | AttachmentRole::Input) => {}
             Some(AttachmentRole::Resolve) => load = LoadOp::DontCare,
             Some(AttachmentRole::DepthStencilResolve(resolved)) if resolved & aspects.as_raw() != 0 => {
-                (load, is_depth_resolve) = (LoadOp::DontCare, true);
-                // The resolve also reads its source, at a stage of its own.
-                self.batch.miss(Unseen::Anything, None);
+                (load, is_depth_resolve) = (LoadOp::DontCare, true)
             }
             // No subpass draws to it, so only its layout matters.
             role => {
                 (load, store) = (LoadOp::None, StoreOp::None);
                 layouts[0] = layouts[0].or(role.is_none().then_some(final_layout));
-                self.batch.miss(if role.is_some() { Unseen::Anything } else { Unseen::Nothing }, None);
+                if matches!(role, Some(AttachmentRole::ShadingRate | AttachmentRole::FragmentDensity)) {
+                    self.batch.model.coverage.name_opaque("a render pass object's shading rate or density");
+                    self.batch.miss(Unseen::Anything, BlindSpot::OpaqueCommands);
+                }
             }
         }
-        self.mind_area(target, rect);
         let region = self.batch.region(target)?;
         let attachment =
             Attachment { region, rect, load, store, initial_layout, layouts, final_layout, is_depth_resolve };
@@ -201,24 +218,13 @@ impl<'a, 'b> RenderingBuilder<'a, 'b> {
         Some(())
     }
 
-    /// Renderings to different areas of an image are no hazard that must happen. But each may write beyond its area,
-    /// so the barriers between them stay.
-    fn mind_area(&mut self, target: Target, rect: Option<Rect>) {
-        let Some((tracked, rect)) = self.batch.resources.get_mut(target.key).zip(rect) else { return };
-        if *tracked.first_area.get_or_insert(rect) != rect || tracked.has_other_areas {
-            tracked.has_other_areas = true;
-            self.batch.resources.expose(self.batch.model, target.key);
-            self.batch.miss(Unseen::Writes, None);
-        }
-    }
-
     fn finish(self, function: &str, dependencies: Option<Vec<SubpassDependency>>, stack: StackId) -> OpenRendering {
         let Self { batch, attachments, subpasses, .. } = self;
         batch.push(
             Command::BeginRendering(Rendering { name: batch.name(function, None), attachments, dependencies }),
             stack,
         );
-        OpenRendering { subpasses, current: 0, is_suspending: false }
+        OpenRendering { subpasses, current: 0, stack, is_suspending: false }
     }
 }
 
@@ -296,6 +302,7 @@ impl OpenRendering {
 
     pub fn next_subpass(&mut self, batch: &mut BatchBuilder) {
         if self.current + 1 < self.subpasses.len() {
+            self.resolve_depth(batch);
             self.current += 1;
             batch.push(Command::NextSubpass, 0);
         }
@@ -303,7 +310,20 @@ impl OpenRendering {
 
     pub fn end(mut self, batch: &mut BatchBuilder) {
         (self.current..self.subpasses.len()).for_each(|_| self.next_subpass(batch));
+        self.resolve_depth(batch);
         batch.push(Command::EndRendering, 0);
+    }
+
+    /// A depth or stencil resolve reads its source as if that were a colour attachment.
+    fn resolve_depth(&self, batch: &mut BatchBuilder) {
+        let attached = &self.subpasses[self.current];
+        if attached.iter().any(|it| matches!(it.role, AttachmentRole::DepthStencilResolve(1..))) {
+            let scope = Scope::new(Stages::COLOR_ATTACHMENT_OUTPUT, Accesses::COLOR_ATTACHMENT_READ);
+            for it in attached.iter().filter(|it| matches!(it.role, AttachmentRole::DepthStencil(_))) {
+                batch.touch(Touch { layout: it.layout, rect: it.rect, ..Touch::read(it.target, scope, Reach::All) });
+            }
+            batch.end_pass("the depth resolve", None, self.stack);
+        }
     }
 
     /// Whether a draw may read, as an input attachment, what another has drawn in this very subpass.

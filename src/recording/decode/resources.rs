@@ -1,14 +1,15 @@
 //! A device's buffers and images. Each enters the plan when a command first names it, and leaves when it is destroyed.
 
+use super::idle_reads::IdleReads;
 use super::model::Model;
 use super::shapes::{ImageShape, bytes_within};
 use crate::recording::allocations::Allocations;
 use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{BufferInfo, ImageInfo, ImageRange, RawHandle, StackId};
-use crate::recording::survey::LastWrites;
+use crate::recording::survey::{ALIASED, LastWrites};
 use crate::sync::masks::Layout;
 use crate::sync::plan::{
-    AllocationId, MemoryBinding, Name, Range, Rect, Region, Resource, ResourceId, ResourceKind, Sharing,
+    AllocationId, MemoryBinding, Name, Range, Region, Resource, ResourceId, ResourceKind, Sharing,
 };
 use ash::vk::{BufferCreateFlags, BufferUsageFlags as ForBuffer, ImageCreateFlags, ImageUsageFlags as ForImage};
 use index_vec::IndexVec;
@@ -17,11 +18,9 @@ use std::ops;
 
 /// Where frames do not end, the ids of this many destroyed resources are given out again.
 const MOST_SPENT_IDS: usize = 4096;
-/// How many ways of reading a resource that is no longer written are remembered.
-const MOST_JUDGED_READS: usize = 8;
 
 /// A buffer or an image. It leads to nothing once that is destroyed, even if its handle comes back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ObjectKey {
     place: u32,
     generation: u32,
@@ -42,22 +41,14 @@ pub struct Tracked {
     created_at: StackId,
     /// Others may use its memory, or it is sparse, so its layout, its owner and its contents are not known.
     pub blind_spot: Option<BlindSpot>,
-    /// The first render area that was less than the image, and whether there have been others.
-    pub first_area: Option<Rect>,
-    pub has_other_areas: bool,
     resource: Resource,
     is_named: bool,
     memory: Option<(RawHandle, ops::Range<u64>)>,
     /// It reads its memory as any other such image does, or in a way that the program knows.
-    is_consistent_alias: bool,
+    pub is_consistent_alias: bool,
     pub is_exposed: bool,
     id: Option<ResourceId>,
-    /// After this entry of the recording nothing writes it.
-    last_write: u64,
-    /// Once its last write is over: the ranges, layouts and families in which it has been read without fault.
-    judged_reads: Option<Vec<(Range, Layout, u32)>>,
-    /// The frame in which its last write was found not to be over.
-    asked_in: u64,
+    idle_reads: IdleReads,
 }
 
 /// The buffers and images of one device.
@@ -68,6 +59,7 @@ pub struct Resources {
     /// By handle: the buffers, and then the images.
     keys: [FxHashMap<RawHandle, ObjectKey>; 2],
     created: [u64; 2],
+    has_maintenance9: bool,
     last_writes: LastWrites,
     allocations: Allocations<ObjectKey>,
     allocation_ids: FxHashMap<RawHandle, AllocationId>,
@@ -76,39 +68,24 @@ pub struct Resources {
     /// A destroyed resource keeps its id to the end of the frame, so that a frame's plan can be shown whole.
     spent_ids: Vec<ResourceId>,
     free_ids: Vec<ResourceId>,
-    frame: u64,
 }
 
 impl Tracked {
-    fn new(resource: Resource, shape: Option<ImageShape>, created_at: StackId, last_write: u64) -> Self {
-        let (
-            blind_spot,
-            first_area,
-            has_other_areas,
-            is_named,
-            memory,
-            is_consistent_alias,
-            is_exposed,
-            id,
-            judged_reads,
-        ) = Default::default();
-        let (whole, asked_in) = (resource.kind.whole(), u64::MAX);
+    fn new(resource: Resource, shape: Option<ImageShape>, created_at: StackId, idle_reads: IdleReads) -> Self {
+        let (blind_spot, is_named, memory, is_consistent_alias, is_exposed, id) = Default::default();
+        let whole = resource.kind.whole();
         Self {
             whole,
             shape,
             created_at,
             blind_spot,
-            first_area,
-            has_other_areas,
             resource,
             is_named,
             memory,
             is_consistent_alias,
             is_exposed,
             id,
-            last_write,
-            judged_reads,
-            asked_in,
+            idle_reads,
         }
     }
 
@@ -125,8 +102,8 @@ impl Tracked {
 }
 
 impl Resources {
-    pub fn new(last_writes: LastWrites) -> Self {
-        Self { last_writes, ..Self::default() }
+    pub fn new(last_writes: LastWrites, has_maintenance9: bool) -> Self {
+        Self { last_writes, has_maintenance9, ..Self::default() }
     }
 
     pub fn add_buffer(&mut self, info: &BufferInfo) {
@@ -141,7 +118,7 @@ impl Resources {
             | ForBuffer::TRANSFER_SRC
             | ForBuffer::CONDITIONAL_RENDERING_EXT;
         let is_only_uploaded = info.usage & !u64::from((read_only | ForBuffer::TRANSFER_DST).as_raw()) == 0;
-        let mut tracked = Tracked::new(resource, None, info.stack, self.last_write(info.handle, is_only_uploaded));
+        let mut tracked = Tracked::new(resource, None, info.stack, self.idle_reads(info.handle, is_only_uploaded));
         tracked.is_exposed = has(ForBuffer::SHADER_DEVICE_ADDRESS | ForBuffer::ACCELERATION_STRUCTURE_STORAGE_KHR);
         let is_sparse = BufferCreateFlags::from_raw(info.flags).contains(BufferCreateFlags::SPARSE_BINDING);
         tracked.blind_spot = is_sparse.then_some(BlindSpot::SparseMemory);
@@ -149,8 +126,11 @@ impl Resources {
     }
 
     pub fn add_image(&mut self, info: &ImageInfo, name: Option<String>) -> ObjectKey {
-        let (shape, usage, flags) =
-            (ImageShape::of(info), ForImage::from_raw(info.usage), ImageCreateFlags::from_raw(info.flags));
+        let (shape, usage, flags) = (
+            ImageShape::of(info, self.has_maintenance9),
+            ForImage::from_raw(info.usage),
+            ImageCreateFlags::from_raw(info.flags),
+        );
         let Range::Image { mip_count: mips, layer_count: layers, aspects, .. } = shape.whole() else { unreachable!() };
         let attachment = ForImage::COLOR_ATTACHMENT | ForImage::DEPTH_STENCIL_ATTACHMENT | ForImage::INPUT_ATTACHMENT;
         // Under maintenance9 a device may spare any image but an attachment its transfers.
@@ -172,7 +152,7 @@ impl Resources {
         };
         let is_only_uploaded = (ForImage::TRANSFER_SRC | ForImage::TRANSFER_DST | ForImage::SAMPLED).contains(usage);
         let mut tracked =
-            Tracked::new(resource, Some(shape), info.stack, self.last_write(info.handle, is_only_uploaded));
+            Tracked::new(resource, Some(shape), info.stack, self.idle_reads(info.handle, is_only_uploaded));
         tracked.is_named = is_named;
         tracked.is_consistent_alias = info.is_linear || flags.contains(ImageCreateFlags::ALIAS);
         tracked.blind_spot = flags.contains(ImageCreateFlags::SPARSE_BINDING).then_some(BlindSpot::SparseMemory);
@@ -184,11 +164,17 @@ impl Resources {
         Resource { sharing, ..Resource::new(name, self.created[0] + self.created[1], kind) }
     }
 
-    fn last_write(&self, handle: RawHandle, is_only_uploaded: bool) -> u64 {
-        if is_only_uploaded { self.last_writes.get(&handle).copied().unwrap_or(0) } else { u64::MAX }
+    fn idle_reads(&self, handle: RawHandle, is_only_uploaded: bool) -> IdleReads {
+        if is_only_uploaded {
+            IdleReads::after(self.last_writes.get(&handle).copied().unwrap_or(0))
+        } else {
+            IdleReads::never()
+        }
     }
 
-    fn insert(&mut self, handle: RawHandle, tracked: Tracked) -> ObjectKey {
+    fn insert(&mut self, handle: RawHandle, mut tracked: Tracked) -> ObjectKey {
+        // An unseen access to any of its aliases would reach it too.
+        tracked.is_exposed |= self.last_writes.get(&handle) == Some(&ALIASED);
         let kind = usize::from(tracked.shape.is_some());
         let place = self.free_places.pop().unwrap_or_else(|| {
             self.items.push((0, None));
@@ -235,8 +221,9 @@ impl Resources {
         Some((key, self.get(key)?.shape?))
     }
 
+    /// What a barrier or a transition by the host covers.
     pub fn subresources(&self, image: RawHandle, range: ImageRange) -> Option<Target> {
-        self.image(image).and_then(|(key, shape)| Some(Target { key, range: shape.subresources(range)? }))
+        self.image(image).and_then(|(key, shape)| Some(Target { key, range: shape.transitioned(range)? }))
     }
 
     pub fn bind(&mut self, key: ObjectKey, memory: RawHandle, bytes: ops::Range<u64>) {
@@ -279,7 +266,7 @@ impl Resources {
         }
         self.free_places.push(key.place);
         let Some(id) = tracked.id else { return };
-        tracked.memory.inspect(|(memory, bytes)| self.allocations.unbind(*memory, bytes.start, key));
+        tracked.memory.inspect(|(memory, bytes)| self.allocations.unbind(*memory, bytes, key));
         model.stream.forget(id);
         self.spent_ids.push(id);
         if self.spent_ids.len() > MOST_SPENT_IDS {
@@ -288,7 +275,6 @@ impl Resources {
     }
 
     pub fn end_frame(&mut self) {
-        self.frame += 1;
         self.free_ids.append(&mut self.spent_ids);
     }
 
@@ -343,26 +329,24 @@ impl Resources {
         self.of_id(id).is_some_and(|it| it.blind_spot.is_none() && !(is_aliased && it.is_consistent_alias))
     }
 
-    /// Whether a read at entry `now` can show nothing new: all writes are over for good, and one like it was right.
+    /// `now` is the entry of the read's submit.
     pub fn is_idle_read(&mut self, model: &Model, now: u64, target: Target, layout: Layout, family: u32) -> bool {
-        let frame = self.frame;
-        let Some(tracked) = self.get_mut(target.key).filter(|it| it.last_write < now && it.blind_spot.is_none()) else {
+        let Some(tracked) = self.get_mut(target.key).filter(|tracked| tracked.blind_spot.is_none()) else {
             return false;
         };
-        if tracked.judged_reads.is_none() && std::mem::replace(&mut tracked.asked_in, frame) != frame {
-            tracked.judged_reads = tracked.id.is_none_or(|id| model.stream.is_settled(id)).then(Vec::new);
-        }
         // A buffer has no layout, and its parts are taken to have one owner.
-        let read = (if tracked.shape.is_some() { target.range } else { tracked.whole }, layout, family);
-        let Some(judged) = &mut tracked.judged_reads else { return false };
-        let is_known = judged.contains(&read);
-        judged.extend((!is_known && judged.len() < MOST_JUDGED_READS).then_some(read));
-        is_known
+        let (id, range) = (tracked.id, if tracked.shape.is_some() { target.range } else { tracked.whole });
+        tracked.idle_reads.includes(
+            now,
+            model.frame,
+            || id.is_none_or(|id| model.stream.is_settled(id)),
+            (range, layout, family),
+        )
     }
 
     /// Every read of a resource that has had a finding is judged, so that all are counted.
     pub fn suspect(&mut self, id: ResourceId) {
-        self.get_mut(self.key_of_id[id]).into_iter().for_each(|tracked| tracked.last_write = u64::MAX);
+        self.get_mut(self.key_of_id[id]).into_iter().for_each(|tracked| tracked.idle_reads = IdleReads::never());
     }
 }
 

@@ -21,6 +21,8 @@ pub struct ImageShape {
     layers: u32,
     planes: u32,
     pub aspects: Aspects,
+    /// With maintenance9, the slices of a 3D image that can have 2D views change their layouts one by one.
+    pub has_sliced_layouts: bool,
 }
 
 /// Some texels of an image.
@@ -37,11 +39,13 @@ pub fn bytes_within(whole: Range, offset: u64, size: u64) -> Option<Range> {
 }
 
 impl ImageShape {
-    pub fn of(info: &ImageInfo) -> Self {
+    pub fn of(info: &ImageInfo, has_maintenance9: bool) -> Self {
+        let has_sliced_layouts =
+            has_maintenance9 && info.flags & vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE.as_raw() != 0;
         let format = vk::Format::from_raw(info.format);
         let (aspects, planes) = FormatFacts::of(format).map_or((Aspects::COLOR, 1), |it| (it.aspects, it.planes()));
         let (mips, layers) = (info.mips.clamp(1, MOST_MIPS), info.layers.max(info.extent[2]).clamp(1, MOST_LAYERS));
-        Self { format, extent: info.extent, mips, layers, planes, aspects }
+        Self { format, extent: info.extent, mips, layers, planes, aspects, has_sliced_layouts }
     }
 
     pub fn whole(&self) -> Range {
@@ -53,7 +57,11 @@ impl ImageShape {
         self.extent[2] > 1
     }
 
-    /// As a barrier or a clear means it: a 3D image has one layer, which is all of its slices.
+    pub fn transitioned(&self, stated: ImageRange) -> Option<Range> {
+        if self.has_sliced_layouts { self.slices(stated) } else { self.subresources(stated) }
+    }
+
+    /// As a clear or a 3D view means it: a 3D image has one layer, which is all of its slices.
     pub fn subresources(&self, stated: ImageRange) -> Option<Range> {
         self.slices(if self.is_volume() {
             ImageRange { base_layer: 0, layer_count: u32::MAX, ..stated }

@@ -10,13 +10,10 @@ use ash::vk::ObjectType;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
-/// A timeline keeps this many of its signals. A wait for an older one gets the oldest that is kept.
-const MOST_SIGNALS: usize = 256;
-
 struct TrackedSemaphore {
     id: SemaphoreId,
-    /// Absent for a binary one, whose signal is kept under 0.
-    initial_value: Option<u64>,
+    /// A wait for no more than this tells nothing new. Absent for a binary one, whose signal is kept under 0.
+    reached: Option<u64>,
     signals: BTreeMap<u64, Milestone>,
     is_shared: bool,
 }
@@ -40,8 +37,10 @@ impl SignalTable {
             Semaphore { name: format!("semaphore {}", id.index() + 1).into(), identity: id.raw().into(), kind };
         model.plan.semaphores.resize(model.plan.semaphores.len().max(id.index() + 1), semaphore.clone());
         model.plan.semaphores[id] = semaphore;
-        self.semaphores
-            .insert(handle, TrackedSemaphore { id, initial_value, signals: BTreeMap::new(), is_shared: false });
+        self.semaphores.insert(
+            handle,
+            TrackedSemaphore { id, reached: initial_value, signals: BTreeMap::new(), is_shared: false },
+        );
     }
 
     pub fn id(&self, handle: RawHandle) -> Option<SemaphoreId> {
@@ -77,9 +76,11 @@ impl SignalTable {
         if semaphore.is_shared {
             leak(model, &made);
         }
-        semaphore.signals.insert(semaphore.initial_value.map_or(0, |_| value), made);
-        if semaphore.signals.len() > MOST_SIGNALS {
-            semaphore.signals.pop_first();
+        semaphore.signals.insert(semaphore.reached.map_or(0, |_| value), made);
+        while let Some(reached) = &mut semaphore.reached
+            && let Some(oldest) = semaphore.signals.first_entry().filter(|oldest| model.stream.has_passed(oldest.get()))
+        {
+            *reached = oldest.remove_entry().0.max(*reached);
         }
     }
 
@@ -93,9 +94,9 @@ impl SignalTable {
     /// Whether a wait is for a signal that is still to come. A binary semaphore's must have been submitted, so it
     /// can be late only if `others_wait` too.
     pub fn is_early(&self, handle: RawHandle, value: u64, others_wait: bool) -> bool {
-        self.semaphores.get(&handle).is_some_and(|semaphore| match semaphore.initial_value {
+        self.semaphores.get(&handle).is_some_and(|semaphore| match semaphore.reached {
             _ if semaphore.is_shared => false,
-            Some(initial) => value > initial && semaphore.signals.range(value..).next().is_none(),
+            Some(reached) => value > reached && semaphore.signals.range(value..).next().is_none(),
             None => others_wait && semaphore.signals.is_empty(),
         })
     }
@@ -113,9 +114,9 @@ impl SignalTable {
         if semaphore.is_shared {
             model.miss(BlindSpot::ExternalSemaphores);
         }
-        match semaphore.initial_value {
+        match semaphore.reached {
             None => semaphore.signals.remove(&0),
-            Some(initial) => semaphore.signals.range(value..).next().filter(|_| value > initial).map(|it| it.1.clone()),
+            Some(reached) => semaphore.signals.range(value..).next().filter(|_| value > reached).map(|it| it.1.clone()),
         }
     }
 }

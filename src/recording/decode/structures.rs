@@ -77,7 +77,9 @@ pub fn copy(batch: &mut BatchBuilder, views: &Views, [src, dst]: [RawHandle; 2],
     let access = if src == 0 { Accesses::TRANSFER_READ } else { Accesses::TRANSFER_WRITE };
     at_address(batch, views, [address, 1], Scope::new(stage, access), Reach::All);
     note_fresh(views, dst);
-    batch.miss(Unseen::Writes, (address != 0).then_some(BlindSpot::DeviceAddresses));
+    if address != 0 {
+        batch.miss(Unseen::Writes, BlindSpot::DeviceAddresses);
+    }
     batch.end_pass("vkCmdCopyAccelerationStructureKHR", None, stack);
 }
 

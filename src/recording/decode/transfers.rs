@@ -37,6 +37,13 @@ pub fn transfer(batch: &mut BatchBuilder, call: &TransferCall, is_on_host: bool,
     batch.end_pass(function, None, stack);
 }
 
+/// A transition may rewrite all of its range, and keeps the contents.
+pub fn host_transition(batch: &mut BatchBuilder, target: Target, layout: Layout, stack: StackId) {
+    let write = Touch::write(target, Scope::new(Stages::HOST, Accesses::HOST_WRITE), Reach::All);
+    batch.touch(Touch { layout, is_partial: true, ..write });
+    batch.end_pass("vkTransitionImageLayout", None, stack);
+}
+
 impl TransferDecoder<'_, '_> {
     fn decode(&mut self, call: &TransferCall) {
         match *call {
@@ -87,7 +94,7 @@ impl TransferDecoder<'_, '_> {
                     if stride > value { Reach::Part { footprint: None } } else { Reach::All },
                 );
                 // Barriers also order it after the queries themselves.
-                self.batch.miss(Unseen::Anything, None);
+                self.batch.withhold_advice(Unseen::Anything);
             }
         }
     }

@@ -167,7 +167,7 @@ pub enum Record<'a> {
         handle: RawHandle,
         calls: &'a [u8],
     },
-    /// Also `vkQueueBindSparse`, whose batches have no command buffers. `thread` counts the process's threads.
+    /// Also `vkQueueBindSparse`, whose batches each have one null command buffer. `thread` counts the process's threads.
     Submit {
         queue: RawHandle,
         batches: Vec<SubmitBatch>,

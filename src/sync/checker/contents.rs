@@ -22,8 +22,10 @@ pub struct StateCheck<'a> {
 impl StateCheck<'_> {
     /// Judges what an access needs of the cell, and notes what it leaves.
     pub fn access(&mut self, cell: &mut Cell, access: &Access) {
-        if access.actor.reach != Reach::Perhaps {
-            return self.real_access(cell, access);
+        match access.actor.reach {
+            Reach::All | Reach::Part { .. } => return self.real_access(cell, access),
+            Reach::Spill => return,
+            Reach::Perhaps => {}
         }
         // What may not happen changes nothing, but that it may have given the cell contents.
         self.real_access(&mut cell.clone(), access);

@@ -144,7 +144,8 @@ impl<'a> Execution<'a> {
                 let is_image = !plan.resources[access.actor.region.resource].is_buffer();
                 // A shader that writes somewhere in a buffer may miss the images that lie within it.
                 if access.writes
-                    && (access.actor.reach == Reach::All || is_image && access.actor.reach != Reach::Perhaps)
+                    && (access.actor.reach == Reach::All
+                        || is_image && matches!(access.actor.reach, Reach::Part { .. }))
                 {
                     cell.lose_to_alias(consumer.actor, consumer.frame, alias.is_image);
                 }

@@ -140,7 +140,7 @@ impl AccessCheck<'_> {
 
     fn remember(&self, consumer: &Consumer, history: &mut History) {
         // An atomic has not been judged against other atomics, so it cannot take their place.
-        if self.access.writes && !self.access.actor.atomic {
+        if self.access.writes && !self.access.actor.atomic && self.access.actor.reach != Reach::Spill {
             history.writes.retain(|earlier| earlier.mark.tick == consumer.tick || self.may_pass_by(earlier));
             history.reads.retain(|earlier| earlier.mark.tick == consumer.tick || self.may_pass_by(earlier));
         }

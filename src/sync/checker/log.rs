@@ -8,7 +8,7 @@ use super::spans::Stretch;
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Finding, Missing, Problem};
 use crate::sync::masks::Layout;
-use crate::sync::plan::{Hazard, Site};
+use crate::sync::plan::{Hazard, Reach, Site};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -279,7 +279,8 @@ impl Log {
     /// Notes that the consumer must follow `earlier`, and reports it if it does not.
     pub fn conflict(&mut self, earlier: &PastAccess, consumer: &Consumer, conflict: Conflict) {
         let Conflict { hazard, required, pairs, lacking, missing, is_unaided } = conflict;
-        let is_optional = earlier.actor.atomic && consumer.actor.atomic;
+        let is_optional = (earlier.actor.atomic && consumer.actor.atomic)
+            || [earlier.actor.reach, consumer.actor.reach].contains(&Reach::Spill);
         let support = if is_unaided { Support::Semaphores } else { Support::Nothing };
         self.need(|| Need { lacking, ..Need::new(earlier, consumer, pairs, required, support) });
         if !lacking.is_empty() && !is_optional && self.is_reporting() {

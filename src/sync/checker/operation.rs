@@ -182,7 +182,7 @@ impl Actor {
         let writes = |actor: &Self| !actor.pairs.writes().is_empty();
         match (self.reach, other.reach) {
             (Reach::All, Reach::All) => true,
-            (Reach::Perhaps, _) | (_, Reach::Perhaps) => false,
+            (Reach::Perhaps | Reach::Spill, _) | (_, Reach::Perhaps | Reach::Spill) => false,
             (Reach::All, _) => self.encloses(other),
             (_, Reach::All) => other.encloses(self),
             (Reach::Part { footprint }, _) if writes(self) && writes(other) => {

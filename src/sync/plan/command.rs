@@ -79,6 +79,8 @@ pub enum Reach {
     Part { footprint: Option<u64> },
     /// Perhaps nothing, as with one element of an array of descriptors.
     Perhaps,
+    /// Nothing that a program can see, though a device may write it back. That is no hazard, but advice guards it.
+    Spill,
 }
 
 /// One entry of a barrier call: a global, a buffer or an image memory barrier.

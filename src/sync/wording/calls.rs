@@ -22,10 +22,13 @@ impl fmt::Display for Doubt {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::ChosenAtRunTime => {
-                "a shader chooses among several resources as it runs, and may never choose this one"
+                "the GPU decides as it runs whether this access is made: by an index, a branch or a predicate"
             }
             Self::OtherParts => "a shader need not touch all of its binding, so the two may keep to different parts",
             Self::Overwritten => "all that matters may be overwritten before anything depends on it",
+            Self::OtherSubresources => {
+                "the two resources lay their memory out alike, and the accesses name different parts"
+            }
             Self::OtherDevice => "the two may have run on different GPUs of the group",
             Self::PresentMayBeOver => "presentation may happen to be over by then",
         })

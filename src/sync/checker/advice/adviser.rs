@@ -4,6 +4,7 @@
 //! barriers. Where there is none, or where an access is not seen, the entries that could matter are frozen.
 
 use super::credits::SideCredit;
+use super::host::{credit_chains_to_host, writes_of};
 use super::open_entries::{Among, OpenEntries, OpenEntry};
 use super::tallies::EntryTallies;
 use super::unseen::{Happening, Unseen, Unsettled, has_waited};
@@ -21,6 +22,8 @@ use std::cmp::Reverse;
 
 /// Where the host never waits, entries beyond this many are closed as frozen.
 const MOST_OPEN_ENTRIES: u64 = 1 << 17;
+/// Among more entries than this, a chain is taken to exist.
+const LONGEST_CHAIN: u64 = 256;
 /// How many render pass objects keep their dependencies for use as witnesses.
 const MOST_RENDER_PASSES: usize = 4096;
 
@@ -56,6 +59,10 @@ pub struct Adviser {
     passes: u64,
     /// When each queue last waited for a semaphore that a queue signalled.
     pub last_waits: FxHashMap<QueueId, Tick>,
+    /// When the host last learnt of something through barriers, as it does from a signal that has only some stages.
+    pub last_aided_wait: Tick,
+    /// What each queue has written since the host last caught up with it, and the end of its last batch.
+    written: FxHashMap<QueueId, (StageAccessSet, Tick)>,
 }
 
 impl Adviser {
@@ -107,6 +114,8 @@ impl Adviser {
                 }
             }
             self.entries.freeze(first_frozen..self.entries.numbers().end, false);
+            let (written, last_batch) = self.written.entry(plan.submits[0].queue).or_default();
+            (*written, *last_batch) = (*written | writes_of(command), end);
         }
         self.unsettled.end_batch(plan.submits[0].queue, end);
         self.keep_links(batch, steps);
@@ -118,11 +127,10 @@ impl Adviser {
             let (stated, dependency) =
                 (entry.barrier, Dependency::new(entry.src, entry.dst, entry.barrier.region.is_none()));
             let resource = stated.region.map(|region| region.resource);
-            // The host may read and write what no plan lists. A barrier to it that makes nothing available, and
-            // follows no transition, relies on a chain.
+            // The host may read and write what no plan lists.
             let names_host = (stated.src.stages | stated.dst.stages).contains(Stages::HOST);
-            if stated.dst.stages.contains(Stages::HOST) && dependency.makes_available.is_empty() {
-                self.entries.freeze(open_before.clone(), false);
+            if stated.dst.stages.contains(Stages::HOST) {
+                credit_chains_to_host(&mut self.entries, open_before.clone(), queue, &entry);
             }
             let is_silenced = resource.is_some_and(|resource| self.resources[resource].is_silenced);
             self.entries.push(OpenEntry {
@@ -139,7 +147,8 @@ impl Adviser {
                 counts,
                 credit: None,
                 is_frozen: note.is_frozen || names_host || is_silenced || command.event().is_some(),
-                freezes_to: [0; 2],
+                freezes: Default::default(),
+                after_writes: self.written.get(&queue).map_or(StageAccessSet::NONE, |written| written.0),
             });
             self.tallies.note_queue(queue, plan.queues[queue].kind);
         }
@@ -178,6 +187,11 @@ impl Adviser {
     fn meet(&mut self, plan: &Plan, need: &Need) {
         let instance = |actor: &Actor| actor.render_pass.map(|position| (actor.plan_number, position.begin));
         let between = self.entries.between(need.producer.tick, need.tick);
+        let is_inner = instance(&need.consumer).is_some() && instance(&need.consumer) == instance(&need.producer_actor);
+        // No barrier that gets advice lies within a render pass, so what is wrong there is not its doing.
+        if is_inner && !(need.stands_for_others && !need.lacking.is_empty()) {
+            return;
+        }
         if !need.lacking.is_empty() {
             // The producer may have taken the place of older accesses, which the barriers before it still guard.
             let first = if need.stands_for_others { 0 } else { between.start };
@@ -187,9 +201,6 @@ impl Adviser {
         if need.stands_for_others && need.producer_actor.kind.is_transition() {
             // Barriers have let it take the place of a transition that it does not follow, and they must stay.
             return self.entries.freeze(0..between.end, false);
-        }
-        if instance(&need.consumer).is_some() && instance(&need.consumer) == instance(&need.producer_actor) {
-            return;
         }
         if need.support == Support::Semaphores {
             // A transition follows the semaphore's wait through its own source stages.
@@ -206,13 +217,17 @@ impl Adviser {
 
     /// Whether barriers may help to order a pair, even if the host had not happened to.
     fn may_chain(&self, need: &Need) -> bool {
-        let has_waited = self.last_waits.get(&need.consumer.queue).is_some_and(|&tick| tick > need.producer.tick);
-        if has_waited || need.producer.sequence != Sequence::Queue(need.consumer.queue) {
-            return has_waited;
+        let last_wait = self.last_waits.get(&need.consumer.queue).map_or(0, |&tick| tick).max(self.last_aided_wait);
+        let between = self.entries.between(need.producer.tick, need.tick);
+        if last_wait > need.producer.tick || need.producer.sequence != Sequence::Queue(need.consumer.queue) {
+            return last_wait > need.producer.tick;
+        }
+        if between.end - between.start > LONGEST_CHAIN {
+            return true;
         }
         let mut reached = need.producer.pairs;
         let own = own_entry(&self.entries, &need.producer_actor, need.producer.tick);
-        self.entries.between(need.producer.tick, need.tick).any(|number| {
+        between.into_iter().any(|number| {
             let OpenEntry { queue, dependency, .. } = &self.entries[number];
             let is_link =
                 *queue == need.consumer.queue && (own == Some(number) || dependency.first_scope.meets(reached));
@@ -235,6 +250,7 @@ impl Adviser {
     /// An entry can be needed no more once the host has waited for it. It is at an edge until a pass follows it.
     pub fn close_settled(&mut self, host: &Clock) {
         self.unsettled.forget_settled(host);
+        self.written.retain(|&queue, &mut (_, last_batch)| !has_waited(host, Level::Unaided, queue, last_batch));
         while let Some(entry) = self.entries.oldest()
             && entry.gap < self.passes
             && has_waited(host, Level::Unaided, entry.queue, entry.ticks[1])

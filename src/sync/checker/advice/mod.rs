@@ -8,6 +8,7 @@
 
 mod adviser;
 mod credits;
+mod host;
 mod narrowing;
 mod open_entries;
 mod tallies;

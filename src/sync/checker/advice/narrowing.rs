@@ -7,12 +7,9 @@ use crate::sync::checker::operation::Dependency;
 use crate::sync::checker::pipelines::{access_bits, stage_bits};
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Advice};
-use crate::sync::masks::{Scope, Stages};
+use crate::sync::masks::{DEPTH_TESTS, Scope, Stages};
 use crate::sync::plan::{Barrier, Command, EventId, Item, Plan, QueueKind, Site};
 use std::collections::HashMap;
-
-const DEPTH_TESTS: Stages =
-    Stages::from_raw(Stages::EARLY_FRAGMENT_TESTS.as_raw() | Stages::LATE_FRAGMENT_TESTS.as_raw());
 
 /// The advice that the credits suggest. It has not been tried yet.
 pub fn propose(plan: &Plan, credits: &Credits) -> Vec<Advice> {

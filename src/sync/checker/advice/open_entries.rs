@@ -3,6 +3,7 @@
 use super::credits::SideCredit;
 use crate::sync::checker::clock::Tick;
 use crate::sync::checker::operation::Dependency;
+use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
 use crate::sync::plan::{Barrier, Name, QueueId, ResourceId};
 use rustc_hash::FxHashMap;
@@ -31,8 +32,16 @@ pub struct OpenEntry {
     pub credit: Option<[SideCredit; 2]>,
     /// It stays as it is.
     pub is_frozen: bool,
-    /// The entries from this one up to these numbers are frozen: all of them, and the global ones.
-    pub freezes_to: [EntryNumber; 2],
+    pub freezes: FrozenEnds,
+    /// What its queue had written before it, and the host has not waited for.
+    pub after_writes: StageAccessSet,
+}
+
+/// Where the entries that are frozen, from some entry on, end.
+#[derive(Clone, Copy, Default)]
+pub struct FrozenEnds {
+    all: EntryNumber,
+    global: EntryNumber,
 }
 
 /// Which entries are looked at.
@@ -48,8 +57,8 @@ pub struct OpenEntries {
     entries: VecDeque<OpenEntry>,
     first: EntryNumber,
     lists: FxHashMap<Among, VecDeque<EntryNumber>>,
-    /// The greatest `freezes_to` of the entries that have been closed.
-    frozen_to: [EntryNumber; 2],
+    /// The furthest that the entries which have been closed freeze.
+    frozen: FrozenEnds,
 }
 
 impl OpenEntry {
@@ -80,9 +89,9 @@ impl OpenEntries {
 
     pub fn close_oldest(&mut self) -> Option<OpenEntry> {
         let mut entry = self.entries.pop_front()?;
-        self.frozen_to = [0, 1].map(|kind| self.frozen_to[kind].max(entry.freezes_to[kind]));
-        let [all, globals] = self.frozen_to.map(|end| self.first < end);
-        entry.is_frozen |= all || (globals && entry.among() == Among::Global);
+        let (all, global) = (self.frozen.all.max(entry.freezes.all), self.frozen.global.max(entry.freezes.global));
+        self.frozen = FrozenEnds { all, global };
+        entry.is_frozen |= self.first < all || (self.first < global && entry.among() == Among::Global);
         self.lists.get_mut(&entry.among()).and_then(VecDeque::pop_front);
         self.first += 1;
         Some(entry)
@@ -109,7 +118,8 @@ impl OpenEntries {
     pub fn freeze(&mut self, numbers: ops::Range<EntryNumber>, only_global: bool) {
         let start = numbers.start.max(self.first);
         if start < numbers.end {
-            let end = &mut self[start].freezes_to[usize::from(only_global)];
+            let FrozenEnds { all, global } = &mut self[start].freezes;
+            let end = if only_global { global } else { all };
             *end = numbers.end.max(*end);
         }
     }

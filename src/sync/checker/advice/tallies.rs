@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 
 /// How many of an entry's resources are kept by name.
 const MOST_NAMED: usize = 16;
+/// A call with more entries than this gets no advice.
+const MOST_COMPARED: usize = 256;
 
 /// The tally of each entry, by its call's origin and its place in the call.
 #[derive(Default)]
@@ -34,9 +36,11 @@ struct EntryTally {
     varies: bool,
     transition: Option<AccessKind>,
     is_legacy: bool,
-    /// The most capable that ran it.
+    /// The least and the most capable that ran it.
+    least_queue: QueueKind,
     queue: QueueKind,
     resources: Vec<(u64, Name)>,
+    is_ever_global: bool,
     credit: Option<[SideCredit; 2]>,
     is_exposed: bool,
     is_frozen: bool,
@@ -68,9 +72,10 @@ impl EntryTally {
         self.varies |= other.varies || self.stated != other.stated || kinds[0] != kinds[1];
         self.transition = self.transition.or(other.transition);
         self.is_frozen |= other.is_frozen || self.is_legacy != other.is_legacy;
-        self.queue = self.queue.max(other.queue);
+        (self.least_queue, self.queue) = (self.least_queue.min(other.least_queue), self.queue.max(other.queue));
         self.count += other.count;
         self.is_exposed |= other.is_exposed;
+        self.is_ever_global |= other.is_ever_global;
         let both = |[src, dst]: [SideCredit; 2], [more_src, more_dst]: [SideCredit; 2]| {
             [src.join(more_src), dst.join(more_dst)]
         };
@@ -103,7 +108,17 @@ impl EntryTally {
                 is_global: true,
             },
         );
-        Some(if serves { least } else { self.stated })
+        let named = StageAccessSet::of_stages((least[0].stages | least[1].stages) & !Stages::ALL_COMMANDS);
+        let is_valid = self.least_queue == self.queue || StageAccessSet::on(self.least_queue).contains(named);
+        Some(if serves && is_valid { least } else { self.stated })
+    }
+
+    fn may_be_taken_for(&self, other: &Self) -> bool {
+        let is_full = |tally: &Self| tally.resources.len() == MOST_NAMED;
+        let shares = self.resources.iter().any(|own| other.resources.iter().any(|others| own.1 == others.1));
+        let are_global = (self.is_ever_global, other.is_ever_global) == (true, true);
+        (shares || is_full(self) || is_full(other) || are_global)
+            && (self.varies || other.varies || self.stated == other.stated)
     }
 
     /// What `least` saves. Trimming accesses is not worth a word, unless they are all of memory.
@@ -130,7 +145,9 @@ impl EntryTallies {
             varies: false,
             transition: entry.transition,
             is_legacy: entry.is_legacy,
+            least_queue: self.queues[&entry.queue],
             queue: self.queues[&entry.queue],
+            is_ever_global: entry.resource.is_none(),
             resources: entry.resource.into_iter().collect(),
             credit: entry.credit,
             is_exposed: entry.is_exposed,
@@ -174,7 +191,11 @@ impl EntryTallies {
                 let with_shared = |least: [Scope; 2]| [0, 1].map(|side| Scope { stages: shared[side], ..least[side] });
                 let narrower = if tally.is_legacy { least.map(with_shared) } else { least };
                 let (waste, &EntryTally { count, stated, is_legacy, .. }) = (tally.waste(narrower), tally);
-                if least != Some(stated) && waste > 0 || least.is_none() {
+                // The user finds an entry by its resource and its masks, and one call may list those in any order.
+                let is_mistakable = call.len() > MOST_COMPARED
+                    || call.iter().any(|other| other.2 != least && tally.may_be_taken_for(other.1));
+                let stages_vary = is_legacy && call.iter().any(|other| other.1.varies);
+                if !is_mistakable && (least.is_none() || (least != Some(stated) && waste > 0 && !stages_vary)) {
                     let resources = tally.resources.iter().map(|resource| resource.1.clone()).collect();
                     advice.push(EntryAdvice { origin, entry, count, resources, stated, narrower, is_legacy, waste });
                 }

@@ -24,6 +24,12 @@ pub type RenderPassLinks = BTreeMap<(u64, Site), Vec<SubpassLink>>;
 /// A dependency that belongs to one side of a need, with its entry unless it is a subpass dependency.
 type Own = (Dependency, Option<EntryNumber>);
 
+/// On which sides a witness is not a transition's own dependency, and so must keep its chain with that.
+struct Chained {
+    exit: bool,
+    entrance: bool,
+}
+
 /// The search for one need's witnesses.
 pub struct WitnessSearch<'a> {
     plan: &'a Plan,
@@ -78,38 +84,38 @@ impl<'a> WitnessSearch<'a> {
         };
         for (exit, number) in self.exits.clone() {
             let src = if starts { Some(SideCredit::default()) } else { self.source(&exit) };
-            self.take(entries, number, src, self.destination(&exit), [false, true]);
+            self.take(entries, number, src, self.destination(&exit), Chained { exit: false, entrance: true });
         }
         for (entrance, number) in self.entrances.clone() {
             let dst = if ends { Some((SideCredit::default(), self.wanted)) } else { self.destination(&entrance) };
             let src = self.source(&entrance).filter(|_| is_apart(entries, number));
-            self.take(entries, number, src, dst, [true, false]);
+            self.take(entries, number, src, dst, Chained { exit: true, entrance: false });
         }
         while !self.wanted.is_empty() {
             let Some(number) = self.best_between(entries) else { return false };
             let dependency = entries[number].dependency;
             let (src, dst) = (self.source(&dependency), self.destination(&dependency));
-            self.take(entries, Some(number), src, dst, [true, true]);
+            self.take(entries, Some(number), src, dst, Chained { exit: true, entrance: true });
         }
         true
     }
 
-    /// Credits a dependency that serves on both sides. `chains` says on which it is not a transition's own.
+    /// Credits a dependency that serves on both sides.
     fn take(
         &mut self,
         entries: &mut OpenEntries,
         number: Option<EntryNumber>,
         src: Option<SideCredit>,
         dst: Option<(SideCredit, StageAccessSet)>,
-        chains: [bool; 2],
+        chained: Chained,
     ) {
         let (Some(src), Some((dst, covered)), false) = (src, dst, self.wanted.is_empty()) else { return };
         self.wanted -= covered;
         number.inspect(|&number| entries[number].add_credit([src, dst]));
-        for (_, exit) in self.exits.iter().filter(|_| chains[0] && src.chains) {
+        for (_, exit) in self.exits.iter().filter(|_| chained.exit && src.chains) {
             exit.inspect(|&exit| entries[exit].add_credit([SideCredit::default(), SideCredit::CHAIN]));
         }
-        for (_, entrance) in self.entrances.iter().filter(|_| chains[1] && dst.chains) {
+        for (_, entrance) in self.entrances.iter().filter(|_| chained.entrance && dst.chains) {
             entrance.inspect(|&entrance| entries[entrance].add_credit([SideCredit::CHAIN, SideCredit::default()]));
         }
     }

@@ -8,7 +8,9 @@ use crate::sync::checker::operation::{
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
 use crate::sync::masks::{Accesses, Aspects, Layout, Scope, Stages};
-use crate::sync::plan::{Attachment, Command, Item, LoadOp, Pass, Region, Rendering, Site, StoreOp, SubpassDependency};
+use crate::sync::plan::{
+    Attachment, Command, Item, LoadOp, Pass, Range, Reach, Region, Rendering, Site, StoreOp, SubpassDependency,
+};
 use rustc_hash::FxHashSet;
 use std::ops;
 use std::rc::Rc;
@@ -71,8 +73,9 @@ pub fn of_rendering(lowering: &SubmitLowering, places: ops::Range<usize>, render
         let lowered = AttachmentLowering { lowering, site: begin.at(Item::Attachment(index)), attachment };
         let [(first, first_layout), (last, last_layout)] = lowered.ends();
         let drawn = lowered.drawn(&subpasses[first..]);
-        subpasses[first].loads.push(lowered.load(first, first_layout, drawn));
-        stores[last].extend(lowered.store(last, last_layout, drawn));
+        let (load, store) = (lowered.load(first, first_layout, drawn), lowered.store(last, last_layout, drawn));
+        subpasses[first].loads.extend([lowered.spill(&load), Some(load)].into_iter().flatten());
+        stores[last].extend([store.as_ref().and_then(|store| lowered.spill(store)), store].into_iter().flatten());
         for transition in lowered.transitions(&dependencies) {
             let into = transition.actor.render_pass.and_then(|position| position.subpass);
             into.map_or(&mut final_transitions, |subpass| &mut subpasses[subpass].transitions).push(transition);
@@ -171,7 +174,7 @@ impl AttachmentLowering<'_> {
     }
 
     /// Whatever the render area, a write may read and write back the whole subresource, so all of it counts. A stream
-    /// reports only what must conflict, which is the area.
+    /// reports only what must conflict, which is the area, and has [`Self::spill`] for the rest.
     fn access(
         &self,
         kind: AccessKind,
@@ -195,6 +198,18 @@ impl AttachmentLowering<'_> {
             contents_rect: rect,
             needs_ownership: contents == Contents::Needs || rect.is_some(),
         }
+    }
+
+    /// In a stream, what a write may do beyond its area and to the image's other aspect.
+    fn spill(&self, access: &Access) -> Option<Access> {
+        let mut region = access.actor.region;
+        if let Range::Image { aspects, .. } = &mut region.range {
+            *aspects = self.lowering.plan.whole(region.resource).range.aspects();
+        }
+        let spills =
+            self.lowering.is_stream() && access.writes && (access.rect.is_some() || region != access.actor.region);
+        let actor = || Actor { region, reach: Reach::Spill, name: access.actor.name.clone(), ..*access.actor };
+        spills.then(|| Access { actor: Rc::new(actor()), rect: None, contents: Contents::Leaves, ..access.clone() })
     }
 
     /// LOAD_OP_NONE makes no access, but the image must be in its layout, and the draws find undefined contents.

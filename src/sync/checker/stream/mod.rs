@@ -21,14 +21,18 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 /// What a poll has shown is taken to hold in every run once this many frames, or this many other polls, have passed.
-const POLL_FRAMES: u64 = 8;
-const MOST_POLLS: usize = 256;
+const POLL_FRAMES: u64 = 32;
+const MOST_POLLS: usize = 1024;
 /// Where frames do not end, what is over is forgotten after this many batches.
 const BATCHES_PER_SWEEP: u64 = 64;
 
 /// All that is known to be over once some signal has been waited for.
 #[derive(Clone, Debug, Default)]
-pub struct Milestone(Rc<Clock>);
+pub struct Milestone {
+    known: Rc<Clock>,
+    /// A signal with only some stages may have come after the rest through barriers.
+    is_narrow: bool,
+}
 
 /// One device's work so far.
 #[derive(Default)]
@@ -37,6 +41,7 @@ pub struct Stream {
     adviser: Adviser,
     log: Log,
     batches: u64,
+    has_narrow_signals: bool,
     /// What polls have shown, each with its frame.
     polls: VecDeque<(u64, Milestone)>,
     /// The batches that met the limit on steps, and were not judged to their end.
@@ -75,7 +80,7 @@ impl Stream {
         let (submit, host) = (&plan.submits[0], self.world.host.clone());
         self.begin(plan);
         self.world.begin_batch(submit.queue, &host);
-        for (Milestone(known), stages) in waits.iter().filter(|(_, stages)| !stages.is_empty()) {
+        for (Milestone { known, .. }, stages) in waits.iter().filter(|(_, stages)| !stages.is_empty()) {
             self.world.device.queues[submit.queue].order.join(StageAccessSet::second_scope(*stages), known);
             if known.is_from_queue() {
                 self.adviser.last_waits.insert(submit.queue, self.world.device.advance());
@@ -93,31 +98,51 @@ impl Stream {
         let signal = |&stages| {
             let (first_scope, mut known) = self.world.after_signal(queue, StageAccessSet::first_scope(stages));
             known.insert(Level::Unaided, first_scope);
-            Milestone(known.into())
+            let is_narrow = !first_scope.pairs.contains(StageAccessSet::first_scope(Stages::ALL_COMMANDS));
+            self.has_narrow_signals |= is_narrow;
+            // Another queue's narrow signal may be behind this one.
+            Milestone {
+                known: known.into(),
+                is_narrow: is_narrow || (self.has_narrow_signals && plan.queues.len() > 1),
+            }
         };
         let signals: Vec<_> = stages.iter().map(signal).collect();
-        signals.iter().for_each(|Milestone(known)| self.world.queues[queue].signalled.join(known));
+        signals.iter().for_each(|Milestone { known, .. }| self.world.queues[queue].signalled.join(known));
         signals
     }
 
-    /// What a signal by the host comes after.
-    pub fn host_signal(&self) -> Milestone {
-        Milestone(self.world.host.complete.clone().into())
+    /// What comes after these milestones and the host, and after nothing else: a present, a sparse binding's signal,
+    /// or the host's own.
+    pub fn after(&self, milestones: &[Milestone]) -> Milestone {
+        let mut known = self.world.host.complete.clone();
+        milestones.iter().for_each(|milestone| known.join(&milestone.known));
+        Milestone { known: known.into(), is_narrow: milestones.iter().any(|milestone| milestone.is_narrow) }
+    }
+
+    /// Whether a wait for the milestone would tell the host nothing, in any run.
+    pub fn has_passed(&self, milestone: &Milestone) -> bool {
+        let mut known = self.world.host.complete.clone();
+        known.join(&milestone.known);
+        known == self.world.host.complete
     }
 
     /// The host learns of a milestone. If that was `by_luck`, another run may go on without it.
     pub fn host_wait(&mut self, milestone: &Milestone, by_luck: bool) {
+        if milestone.is_narrow {
+            self.adviser.last_aided_wait = self.world.device.advance();
+        }
         if by_luck {
-            self.world.host_learns(&milestone.0.aided());
+            self.world.host_learns(&milestone.known.aided());
             self.polls.push_back((self.world.device.memory.frame, milestone.clone()));
         } else {
-            self.world.host_learns(&milestone.0);
+            self.world.host_learns(&milestone.known);
         }
         self.settle();
     }
 
     pub fn host_finds_set(&mut self, plan: &Plan, event: EventId) {
         if let Some(known) = self.world.device.events.get(plan, event, 0).shows_host() {
+            self.adviser.last_aided_wait = self.world.device.advance();
             self.world.host_learns(&known.aided());
         }
     }
@@ -133,9 +158,9 @@ impl Stream {
 
     /// A swapchain hands out an image, which it can do only after what its last present waited for.
     pub fn acquire(&mut self, image: Region, presented: &Milestone) -> Milestone {
-        let mut known = presented.0.aided().into_owned();
+        let mut known = presented.known.aided().into_owned();
         known.insert(Level::Unaided, swapchain::hand_out(image, &mut self.world.device));
-        Milestone(known.into())
+        Milestone { known: known.into(), is_narrow: false }
     }
 
     /// Returns all that the present waited for.
@@ -148,15 +173,14 @@ impl Stream {
         origin: u32,
     ) -> Milestone {
         self.begin(plan);
-        let mut known = self.world.host.complete.clone();
-        waits.iter().for_each(|Milestone(signal)| known.join(signal));
+        let awaited = self.after(waits);
         for &image in images {
             let actor = Actor::new(Site::default(), AccessKind::Presentation, queue, image);
             let actor = Rc::new(Actor { plan_number: self.batches, origin, ..actor });
-            swapchain::show(plan, &mut self.log, &mut self.world.device, &actor, &known);
+            swapchain::show(plan, &mut self.log, &mut self.world.device, &actor, &awaited.known);
         }
         self.end(plan);
-        Milestone(known.into())
+        awaited
     }
 
     /// What was wrong with the last batch or present.
@@ -192,7 +216,7 @@ impl Stream {
     }
 
     fn settle(&mut self) {
-        while let Some((frame, Milestone(known))) = self.polls.front()
+        while let Some((frame, Milestone { known, .. })) = self.polls.front()
             && (self.polls.len() > MOST_POLLS || frame + POLL_FRAMES <= self.world.device.memory.frame)
         {
             self.world.host_learns(known);

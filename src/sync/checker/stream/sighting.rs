@@ -58,6 +58,11 @@ impl AccessSighting<'_> {
         (self.evidence.producer.as_ref().map(|producer| of(&producer.actor)), of(&self.case.consumer))
     }
 
+    /// Whether the two sides name the same subresources or bytes, each of its own resource.
+    pub fn names_same_range(&self) -> bool {
+        self.evidence.producer.as_ref().is_none_or(|it| it.actor.region.range.overlaps(self.case.consumer.region.range))
+    }
+
     /// How many frames lie between the two sides.
     pub fn frames_apart(&self) -> u64 {
         self.evidence.producer.as_ref().map_or(0, |producer| producer.frames_ago.into())
