@@ -104,7 +104,7 @@ impl Device {
     /// Of command buffers that have ended.
     unsafe fn markers(&self, handles: &[RawHandle]) -> Vec<&PassMarker> {
         let real = handles.iter().filter(|&&handle| handle != 0);
-real.map(|&handle| &*self.command_buffers.calls(handle).marker()).collect()
+        real.map(|&handle| &*self.command_buffers.calls(handle).marker()).collect()
     }
 
     pub unsafe fn time_submit(&self, queue: RawHandle, batches: &[SubmitBatch], fence: RawHandle) {

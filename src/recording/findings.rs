@@ -3,8 +3,8 @@
 use super::call_sites::{CallSite, CallSites};
 use super::format::StackId;
 use super::ids::{FindingIds, without_digits};
-use crate::sync::checker::{AccessSighting, CommandNote, Culprit};
-use crate::sync::finding::{AccessKind, Doubt, Finding};
+use crate::sync::checker::{AccessSighting, CommandNote, SightingSide};
+use crate::sync::finding::{AccessKind, Finding, Uncertainty};
 use crate::sync::plan::{Hazard, Name, Plan};
 use crate::sync::wording::{CallWording, WordedFinding};
 use rustc_hash::FxHashMap;
@@ -42,7 +42,7 @@ pub struct FindingSource<'a> {
     pub plan: &'a Plan,
     pub notes: &'a [CommandNote],
     /// What the device or the resource casts on it.
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<Uncertainty>,
     pub is_legacy: bool,
     pub lasting_name: &'a str,
     pub created_at: StackId,
@@ -71,9 +71,9 @@ impl<'a> Findings<'a> {
     }
 
     pub fn note(&mut self, source: &FindingSource, sighting: &AccessSighting) {
-        let (process, plan, (earlier, later)) = (source.process, source.plan, sighting.culprits());
+        let (process, plan, (earlier, later)) = (source.process, source.plan, sighting.sides());
         let side =
-            |it: &Culprit| ((process, it.origin), it.kind, without_digits(it.name.as_deref().unwrap_or_default()));
+            |it: &SightingSide| ((process, it.origin), it.kind, without_digits(it.name.as_deref().unwrap_or_default()));
         let doubt = sighting.doubt(plan).or(source.doubt);
         let cause = (sighting.problem().hazard(), doubt.is_none(), [earlier.as_ref().map(side), Some(side(&later))]);
         let (call_sites, name) = (self.call_sites, &plan.resources[sighting.resource()].name);
@@ -91,7 +91,7 @@ impl<'a> Findings<'a> {
         let rule = format!("{:?}", finding.problem);
         let cause = (Hazard::Invalid, is_certain, [None, Some(((process, origin), AccessKind::Pass, rule))]);
         let worded = || CallWording { plan, is_legacy: false, place: &|_| None }.finding(finding, None);
-        let doubt = (!is_certain).then_some(Doubt::PresentMayBeOver);
+        let doubt = (!is_certain).then_some(Uncertainty::PresentMayBeOver);
         self.add(cause, &Name::default(), "", || (worded(), doubt, CallSite::default()));
     }
 
@@ -100,7 +100,7 @@ impl<'a> Findings<'a> {
         cause: Cause<(u64, StackId)>,
         resource: &Name,
         lasting_name: &str,
-        describe: impl FnOnce() -> (WordedFinding, Option<Doubt>, CallSite),
+        describe: impl FnOnce() -> (WordedFinding, Option<Uncertainty>, CallSite),
     ) {
         let place = self.by_stack.get(&cause).copied().unwrap_or_else(|| self.group_of(cause, lasting_name, describe));
         let group = &mut self.groups[place];
@@ -114,7 +114,7 @@ impl<'a> Findings<'a> {
         &mut self,
         cause: Cause<(u64, StackId)>,
         lasting_name: &str,
-        describe: impl FnOnce() -> (WordedFinding, Option<Doubt>, CallSite),
+        describe: impl FnOnce() -> (WordedFinding, Option<Uncertainty>, CallSite),
     ) -> usize {
         let (kind, certain, sides) = cause.clone();
         let sites =

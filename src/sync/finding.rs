@@ -96,7 +96,7 @@ pub enum Missing {
 
 /// Why a finding in a recorded program may be harmless.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Doubt {
+pub enum Uncertainty {
     ChosenAtRunTime,
     OtherParts,
     Overwritten,

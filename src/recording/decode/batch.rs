@@ -4,7 +4,7 @@
 //! recorded there. So draws that only read are merged, and each distinct use is listed once.
 
 use super::model::Model;
-use super::resources::{Resources, Target};
+use super::resources::{Portion, ResourceTable};
 use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{PassBoundary, StackId};
 use crate::sync::checker::{CommandNote, Unseen};
@@ -31,7 +31,7 @@ pub struct OpenLabels {
 /// One access of a command.
 #[derive(Clone, Copy)]
 pub struct Touch {
-    pub target: Target,
+    pub target: Portion,
     pub scope: Scope,
     pub layout: Layout,
     pub reach: Reach,
@@ -44,7 +44,7 @@ pub struct Touch {
 /// The batch that is being decoded.
 pub struct BatchBuilder<'a> {
     pub model: &'a mut Model,
-    pub resources: &'a mut Resources,
+    pub resources: &'a mut ResourceTable,
     pub labels: &'a mut OpenLabels,
     pub queue_label: Option<Name>,
     pub family: u32,
@@ -93,18 +93,23 @@ impl OpenLabels {
 }
 
 impl Touch {
-    pub fn read(target: Target, scope: Scope, reach: Reach) -> Self {
+    pub fn read(target: Portion, scope: Scope, reach: Reach) -> Self {
         let layout = Layout::UNDEFINED;
         Self { target, scope, layout, reach, rect: None, writes: false, is_partial: false, is_atomic: false }
     }
 
-    pub fn write(target: Target, scope: Scope, reach: Reach) -> Self {
+    pub fn write(target: Portion, scope: Scope, reach: Reach) -> Self {
         Self { writes: true, ..Self::read(target, scope, reach) }
     }
 }
 
 impl<'a> BatchBuilder<'a> {
-    pub fn new(model: &'a mut Model, resources: &'a mut Resources, labels: &'a mut OpenLabels, family: u32) -> Self {
+    pub fn new(
+        model: &'a mut Model,
+        resources: &'a mut ResourceTable,
+        labels: &'a mut OpenLabels,
+        family: u32,
+    ) -> Self {
         let (queue_label, submitted_at, commands, notes, touches, unseen, blind_spots, merged) = Default::default();
         Self {
             model,
@@ -159,7 +164,7 @@ impl<'a> BatchBuilder<'a> {
         object
     }
 
-    pub fn region(&mut self, target: Target) -> Option<Region> {
+    pub fn region(&mut self, target: Portion) -> Option<Region> {
         if let Some(cause) = self.resources.get(target.key).and_then(|tracked| tracked.blind_spot) {
             self.miss(Unseen::Anything, cause);
         }

@@ -7,7 +7,7 @@ use super::descriptors::{DescriptorResolver, Descriptors};
 use super::draws::{self, FixedFunction};
 use super::pipelines::{PipelineTable, ShaderSet};
 use super::renderings::{AttachmentWork, OpenRendering, RenderPassTable};
-use super::resources::Target;
+use super::resources::Portion;
 use super::views::Views;
 use super::{structures, transfers};
 use crate::recording::coverage::BlindSpot;
@@ -63,7 +63,7 @@ pub struct BatchPlayer<'a, 'b> {
     rendering: Option<OpenRendering>,
     nested_executions: usize,
     /// The predicate of conditional rendering, while that is active.
-    condition: Option<Target>,
+    condition: Option<Portion>,
 }
 
 /// What one command buffer has bound and set. A secondary one inherits none of it.
@@ -117,7 +117,7 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
         events: &'a mut EventTable,
         handles: &[RawHandle],
     ) {
-let mut player = Self { batch, objects, events, rendering: None, condition: None, nested_executions: 0 };
+        let mut player = Self { batch, objects, events, rendering: None, condition: None, nested_executions: 0 };
         handles.iter().for_each(|&handle| player.command_buffer(handle, 1));
         player.end_rendering();
     }
@@ -315,7 +315,7 @@ let mut player = Self { batch, objects, events, rendering: None, condition: None
 }
 
 /// Under a condition a command may not run at all, and may read the predicate afresh.
-fn heed(batch: &mut BatchBuilder, condition: Option<Target>) {
+fn heed(batch: &mut BatchBuilder, condition: Option<Portion>) {
     if condition.is_some() {
         draws::read(batch, condition, PREDICATE, Reach::Perhaps);
         batch.make_uncertain();

@@ -1,7 +1,7 @@
 //! Descriptor set layouts, sets and their contents.
 
 use super::model::Model;
-use super::resources::{Resources, Target};
+use super::resources::{Portion, ResourceTable};
 use super::views::Views;
 use crate::recording::format::{DescriptorCopy, DescriptorInfo, DescriptorWrite, LayoutBinding, RawHandle, Record};
 use crate::sync::masks::Layout;
@@ -22,7 +22,7 @@ pub enum DescriptorValue {
     /// A null descriptor or a sampler.
     Empty,
     Unknown,
-    Bound(Target, Layout),
+    Bound(Portion, Layout),
 }
 
 /// One binding of a set layout.
@@ -74,7 +74,7 @@ pub struct Descriptors {
 /// What it takes to find out where a descriptor leads.
 pub struct DescriptorResolver<'a> {
     pub model: &'a mut Model,
-    pub resources: &'a mut Resources,
+    pub resources: &'a mut ResourceTable,
     pub views: &'a Views,
 }
 

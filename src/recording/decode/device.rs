@@ -5,7 +5,7 @@ use super::command_buffers::BatchPlayer;
 use super::model::Model;
 use super::objects::DeviceObjects;
 use super::queues::{GivenBatch, GivenPresent, HOST_FAMILY, QueueWork};
-use super::resources::{Resources, Target, Tracked};
+use super::resources::{Portion, ResourceTable, TrackedResource};
 use super::{barriers, transfers};
 use crate::recording::coverage::{BlindSpot, Coverage};
 use crate::recording::findings::{FindingSource, Findings};
@@ -13,7 +13,7 @@ use crate::recording::format::{Awaited, RawHandle, Record, RecordedDevice, Semap
 use crate::recording::survey::LastWrites;
 use crate::recording::timing::{PassCollector, RecordedTimeline};
 use crate::sync::checker::{AccessSighting, CommandNote, EntryTallies, Milestone, Sighting};
-use crate::sync::finding::{Doubt, Finding, Problem, Violation};
+use crate::sync::finding::{Finding, Problem, Uncertainty, Violation};
 use crate::sync::masks::{Layout, Stages};
 use crate::sync::plan::{Command, Item, Plan, QueueId, SemaphoreKind, Signal, Site, Submit, Wait};
 
@@ -39,7 +39,7 @@ impl DeviceDecoder {
         let plan = Plan { once: true, maintenance9: info.maintenance9, ..Plan::default() };
         let objects = DeviceObjects {
             info,
-            resources: Resources::new(last_writes, plan.maintenance9),
+            resources: ResourceTable::new(last_writes, plan.maintenance9),
             ..DeviceObjects::default()
         };
         Self {
@@ -173,6 +173,7 @@ impl DeviceDecoder {
 
     fn bind_sparse(&mut self, queue: QueueId, given: &GivenBatch) {
         let (model, DeviceObjects { signals, queues, .. }) = (&mut self.model, &mut self.objects);
+        self.passes.iter_mut().for_each(|passes| passes.add_batch(&model.plan, queue, &[], &[], &[], |_| false));
         let last = &mut queues.queues[queue].last_binding;
         let awaited: Vec<_> =
             given.batch.waits.iter().filter_map(|&wait| signals.wait(model, wait)).chain([last.clone()]).collect();
@@ -243,12 +244,12 @@ impl DeviceDecoder {
         }
     }
 
-    fn doubt(&self, sighting: &AccessSighting, tracked: &Tracked) -> Option<Doubt> {
+    fn doubt(&self, sighting: &AccessSighting, tracked: &TrackedResource) -> Option<Uncertainty> {
         let is_aliased = matches!(sighting.problem(), Problem::Race { aliased: true, .. });
         let may_miss = is_aliased && tracked.is_consistent_alias && !sighting.names_same_range();
         may_miss
-            .then_some(Doubt::OtherSubresources)
-            .or((self.objects.info.physical_devices > 1).then_some(Doubt::OtherDevice))
+            .then_some(Uncertainty::OtherSubresources)
+            .or((self.objects.info.physical_devices > 1).then_some(Uncertainty::OtherDevice))
     }
 
     /// A finding about a resource's state is not, where something unseen may have changed that state.
@@ -311,7 +312,7 @@ impl DeviceDecoder {
         stream.end_frame();
         self.passes.iter_mut().for_each(|passes| passes.end_frame(*frame, *counts));
         *frame += 1;
-        let is_fresh = |target: &Target| resources.id(target.key).is_some_and(|id| !stream.is_settled(id));
+        let is_fresh = |target: &Portion| resources.id(target.key).is_some_and(|id| !stream.is_settled(id));
         tables.views.fresh_structures.get_mut().retain(is_fresh);
         resources.end_frame();
         plan.submits = self.frame.as_mut().map(std::mem::take).filter(|submits| *counts && !submits.is_empty())?;

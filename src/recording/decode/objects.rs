@@ -5,7 +5,7 @@ use super::command_buffers::ObjectTables;
 use super::descriptors::DescriptorResolver;
 use super::model::Model;
 use super::queues::QueueTable;
-use super::resources::Resources;
+use super::resources::ResourceTable;
 use super::signals::SignalTable;
 use super::swapchains::SwapchainTable;
 use crate::recording::format::{RawHandle, Record, RecordedDevice};
@@ -15,7 +15,7 @@ use ash::vk::{ObjectType, QueueFlags};
 #[derive(Default)]
 pub struct DeviceObjects {
     pub info: RecordedDevice,
-    pub resources: Resources,
+    pub resources: ResourceTable,
     pub tables: ObjectTables,
     pub events: EventTable,
     pub signals: SignalTable,

@@ -2,8 +2,8 @@
 
 use super::barriers::scopes;
 use super::batch::{BatchBuilder, Touch};
-use super::resources::Target;
-use super::shapes::ImageShape;
+use super::resources::Portion;
+use super::shapes::ImageGeometry;
 use super::views::Views;
 use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{Area, AttachmentRole, RawHandle, Record, RenderPassInfo, RenderingCall, StackId};
@@ -36,7 +36,7 @@ pub struct OpenRendering {
 #[derive(Clone, Copy)]
 struct Attached {
     role: AttachmentRole,
-    target: Target,
+    target: Portion,
     layout: Layout,
     rect: Option<Rect>,
 }
@@ -142,7 +142,7 @@ impl<'a, 'b> RenderingBuilder<'a, 'b> {
     }
 
     /// An attachment has every aspect of its format, whichever its view names.
-    fn view(&mut self, views: &Views, handle: RawHandle) -> Option<(Target, Aspects)> {
+    fn view(&mut self, views: &Views, handle: RawHandle) -> Option<(Portion, Aspects)> {
         let view =
             views.of_images.get(&handle).and_then(|&it| Some((it, self.batch.resources.get(it.key)?.shape?.aspects)));
         self.batch.known(view)
@@ -151,7 +151,7 @@ impl<'a, 'b> RenderingBuilder<'a, 'b> {
     /// `roles` are what each subpass has it for, and in which layout.
     fn attach(
         &mut self,
-        view: Target,
+        view: Portion,
         aspects: Aspects,
         [load, store]: [i32; 2],
         [initial_layout, final_layout]: [Layout; 2],
@@ -169,15 +169,15 @@ impl<'a, 'b> RenderingBuilder<'a, 'b> {
         for run in runs {
             let range =
                 Range::Image { base_mip, mip_count: 1, base_layer: run.start, layer_count: run.len() as u32, aspects };
-            self.attach_layers(Target { range, ..view }, shape, [load, store], [initial_layout, final_layout], roles);
+            self.attach_layers(Portion { range, ..view }, shape, [load, store], [initial_layout, final_layout], roles);
         }
         Some(())
     }
 
     fn attach_layers(
         &mut self,
-        target: Target,
-        shape: ImageShape,
+        target: Portion,
+        shape: ImageGeometry,
         [load, store]: [i32; 2],
         [initial_layout, final_layout]: [Layout; 2],
         roles: &[(usize, AttachmentRole, Layout)],
@@ -327,7 +327,7 @@ impl OpenRendering {
     }
 
     /// Whether a draw may read, as an input attachment, what another has drawn in this very subpass.
-    pub fn has_feedback(&self, input: Target) -> bool {
+    pub fn has_feedback(&self, input: Portion) -> bool {
         let is_drawn_to =
             |it: &&Attached| matches!(it.role, AttachmentRole::Color(_) | AttachmentRole::DepthStencil(_));
         self.subpasses[self.current].iter().filter(is_drawn_to).any(|attached| attached.target.key == input.key)

@@ -2,7 +2,7 @@
 
 use super::idle_reads::IdleReads;
 use super::model::Model;
-use super::shapes::{ImageShape, bytes_within};
+use super::shapes::{ImageGeometry, bytes_within};
 use crate::recording::allocations::Allocations;
 use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{BufferInfo, ImageInfo, ImageRange, RawHandle, StackId};
@@ -28,16 +28,16 @@ pub struct ObjectKey {
 
 /// A part of a buffer or an image: what a view or a descriptor leads to.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Target {
+pub struct Portion {
     pub key: ObjectKey,
     pub range: Range,
 }
 
 /// All that is known of a buffer or an image.
-pub struct Tracked {
+pub struct TrackedResource {
     pub whole: Range,
     /// Absent for a buffer.
-    pub shape: Option<ImageShape>,
+    pub shape: Option<ImageGeometry>,
     created_at: StackId,
     /// Others may use its memory, or it is sparse, so its layout, its owner and its contents are not known.
     pub blind_spot: Option<BlindSpot>,
@@ -53,8 +53,8 @@ pub struct Tracked {
 
 /// The buffers and images of one device.
 #[derive(Default)]
-pub struct Resources {
-    items: Vec<(u32, Option<Tracked>)>,
+pub struct ResourceTable {
+    items: Vec<(u32, Option<TrackedResource>)>,
     free_places: Vec<u32>,
     /// By handle: the buffers, and then the images.
     keys: [FxHashMap<RawHandle, ObjectKey>; 2],
@@ -70,8 +70,8 @@ pub struct Resources {
     free_ids: Vec<ResourceId>,
 }
 
-impl Tracked {
-    fn new(resource: Resource, shape: Option<ImageShape>, created_at: StackId, idle_reads: IdleReads) -> Self {
+impl TrackedResource {
+    fn new(resource: Resource, shape: Option<ImageGeometry>, created_at: StackId, idle_reads: IdleReads) -> Self {
         let (blind_spot, is_named, memory, is_consistent_alias, is_exposed, id) = Default::default();
         let whole = resource.kind.whole();
         Self {
@@ -101,7 +101,7 @@ impl Tracked {
     }
 }
 
-impl Resources {
+impl ResourceTable {
     pub fn new(last_writes: LastWrites, has_maintenance9: bool) -> Self {
         Self { last_writes, has_maintenance9, ..Self::default() }
     }
@@ -118,7 +118,8 @@ impl Resources {
             | ForBuffer::TRANSFER_SRC
             | ForBuffer::CONDITIONAL_RENDERING_EXT;
         let is_only_uploaded = info.usage & !u64::from((read_only | ForBuffer::TRANSFER_DST).as_raw()) == 0;
-        let mut tracked = Tracked::new(resource, None, info.stack, self.idle_reads(info.handle, is_only_uploaded));
+        let mut tracked =
+            TrackedResource::new(resource, None, info.stack, self.idle_reads(info.handle, is_only_uploaded));
         tracked.is_exposed = has(ForBuffer::SHADER_DEVICE_ADDRESS | ForBuffer::ACCELERATION_STRUCTURE_STORAGE_KHR);
         let is_sparse = BufferCreateFlags::from_raw(info.flags).contains(BufferCreateFlags::SPARSE_BINDING);
         tracked.blind_spot = is_sparse.then_some(BlindSpot::SparseMemory);
@@ -127,7 +128,7 @@ impl Resources {
 
     pub fn add_image(&mut self, info: &ImageInfo, name: Option<String>) -> ObjectKey {
         let (shape, usage, flags) = (
-            ImageShape::of(info, self.has_maintenance9),
+            ImageGeometry::of(info, self.has_maintenance9),
             ForImage::from_raw(info.usage),
             ImageCreateFlags::from_raw(info.flags),
         );
@@ -152,7 +153,7 @@ impl Resources {
         };
         let is_only_uploaded = (ForImage::TRANSFER_SRC | ForImage::TRANSFER_DST | ForImage::SAMPLED).contains(usage);
         let mut tracked =
-            Tracked::new(resource, Some(shape), info.stack, self.idle_reads(info.handle, is_only_uploaded));
+            TrackedResource::new(resource, Some(shape), info.stack, self.idle_reads(info.handle, is_only_uploaded));
         tracked.is_named = is_named;
         tracked.is_consistent_alias = info.is_linear || flags.contains(ImageCreateFlags::ALIAS);
         tracked.blind_spot = flags.contains(ImageCreateFlags::SPARSE_BINDING).then_some(BlindSpot::SparseMemory);
@@ -172,7 +173,7 @@ impl Resources {
         }
     }
 
-    fn insert(&mut self, handle: RawHandle, mut tracked: Tracked) -> ObjectKey {
+    fn insert(&mut self, handle: RawHandle, mut tracked: TrackedResource) -> ObjectKey {
         // An unseen access to any of its aliases would reach it too.
         tracked.is_exposed |= self.last_writes.get(&handle) == Some(&ALIASED);
         let kind = usize::from(tracked.shape.is_some());
@@ -192,12 +193,12 @@ impl Resources {
         self.keys[usize::from(is_image)].get(&handle).copied()
     }
 
-    pub fn get(&self, key: ObjectKey) -> Option<&Tracked> {
+    pub fn get(&self, key: ObjectKey) -> Option<&TrackedResource> {
         let (generation, item) = &self.items[key.place as usize];
         item.as_ref().filter(|_| *generation == key.generation)
     }
 
-    pub fn get_mut(&mut self, key: ObjectKey) -> Option<&mut Tracked> {
+    pub fn get_mut(&mut self, key: ObjectKey) -> Option<&mut TrackedResource> {
         let (generation, item) = &mut self.items[key.place as usize];
         item.as_mut().filter(|_| *generation == key.generation)
     }
@@ -206,24 +207,24 @@ impl Resources {
         self.get(key)?.id
     }
 
-    pub fn of_id(&self, id: ResourceId) -> Option<&Tracked> {
+    pub fn of_id(&self, id: ResourceId) -> Option<&TrackedResource> {
         self.get(self.key_of_id[id])
     }
 
     /// All of a buffer.
-    pub fn buffer(&self, handle: RawHandle) -> Option<Target> {
+    pub fn buffer(&self, handle: RawHandle) -> Option<Portion> {
         let key = self.key(false, handle)?;
-        Some(Target { key, range: self.get(key)?.whole })
+        Some(Portion { key, range: self.get(key)?.whole })
     }
 
-    pub fn image(&self, handle: RawHandle) -> Option<(ObjectKey, ImageShape)> {
+    pub fn image(&self, handle: RawHandle) -> Option<(ObjectKey, ImageGeometry)> {
         let key = self.key(true, handle)?;
         Some((key, self.get(key)?.shape?))
     }
 
     /// What a barrier or a transition by the host covers.
-    pub fn subresources(&self, image: RawHandle, range: ImageRange) -> Option<Target> {
-        self.image(image).and_then(|(key, shape)| Some(Target { key, range: shape.transitioned(range)? }))
+    pub fn subresources(&self, image: RawHandle, range: ImageRange) -> Option<Portion> {
+        self.image(image).and_then(|(key, shape)| Some(Portion { key, range: shape.transitioned(range)? }))
     }
 
     pub fn bind(&mut self, key: ObjectKey, memory: RawHandle, bytes: ops::Range<u64>) {
@@ -287,7 +288,7 @@ impl Resources {
     }
 
     /// Puts the resource into the plan, if it is not there yet.
-    pub fn region(&mut self, model: &mut Model, Target { key, range }: Target) -> Option<Region> {
+    pub fn region(&mut self, model: &mut Model, Portion { key, range }: Portion) -> Option<Region> {
         let resource = match self.get(key)?.id {
             Some(id) => id,
             None => self.declare(model, key)?,
@@ -312,7 +313,7 @@ impl Resources {
                 || model.plan.allocations.push(format!("memory {}", model.plan.allocations.len() + 1).into());
             let allocation = *self.allocation_ids.entry(memory).or_insert_with(new_allocation);
             let mut bind = |key| {
-                let Tracked { id, memory, .. } = self.get(key)?;
+                let TrackedResource { id, memory, .. } = self.get(key)?;
                 model.plan.resources[(*id)?].binding =
                     memory.clone().map(|(_, bytes)| MemoryBinding { allocation, bytes });
                 *id
@@ -330,7 +331,7 @@ impl Resources {
     }
 
     /// `now` is the entry of the read's submit.
-    pub fn is_idle_read(&mut self, model: &Model, now: u64, target: Target, layout: Layout, family: u32) -> bool {
+    pub fn is_idle_read(&mut self, model: &Model, now: u64, target: Portion, layout: Layout, family: u32) -> bool {
         let Some(tracked) = self.get_mut(target.key).filter(|tracked| tracked.blind_spot.is_none()) else {
             return false;
         };
@@ -350,7 +351,7 @@ impl Resources {
     }
 }
 
-impl Target {
+impl Portion {
     /// Some bytes of it, counted from its start. Absent if there are none.
     pub fn bytes(self, offset: u64, size: u64) -> Option<Self> {
         Some(Self { range: bytes_within(self.range, offset, size)?, ..self })

@@ -14,7 +14,7 @@ const PLANES: [Aspects; 3] = [Aspects::PLANE_0, Aspects::PLANE_1, Aspects::PLANE
 
 /// The size and format of an image.
 #[derive(Clone, Copy, PartialEq)]
-pub struct ImageShape {
+pub struct ImageGeometry {
     pub format: vk::Format,
     pub extent: [u32; 3],
     mips: u32,
@@ -38,7 +38,7 @@ pub fn bytes_within(whole: Range, offset: u64, size: u64) -> Option<Range> {
     (size > 0).then_some(Range::Bytes { offset: base + offset, size })
 }
 
-impl ImageShape {
+impl ImageGeometry {
     pub fn of(info: &ImageInfo, has_maintenance9: bool) -> Self {
         let has_sliced_layouts =
             has_maintenance9 && info.flags & vk::ImageCreateFlags::TYPE_2D_ARRAY_COMPATIBLE.as_raw() != 0;

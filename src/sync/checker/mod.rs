@@ -45,7 +45,7 @@ pub use advice::{CommandNote, EntryAdvice, EntryTallies, Unseen};
 pub use judgement::Checker;
 pub use layouts::is_read_only;
 pub use pipelines::in_legacy_terms;
-pub use stream::{AccessSighting, Culprit, Milestone, Sighting, Stream};
+pub use stream::{AccessSighting, Milestone, Sighting, SightingSide, Stream};
 
 use super::finding::{Advice, Finding};
 use super::masks::{Accesses, Stages};

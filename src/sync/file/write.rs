@@ -268,7 +268,7 @@ impl<'a> Writer<'a> {
         let reach = match usage.reach {
             Reach::All => "all",
             Reach::Part { .. } => "part",
-            Reach::Perhaps => "perhaps",
+            Reach::Perhaps | Reach::Spill => "perhaps",
         };
         UseTable {
             rect: usage.rect.map(rect),

@@ -4,7 +4,7 @@ use super::findings::{WordedFinding, Wording};
 use crate::spelling::one_line;
 use crate::sync::amendment::Amendment;
 use crate::sync::checker::{EntryAdvice, in_legacy_terms};
-use crate::sync::finding::{AccessKind, Doubt, Finding, Problem, Violation};
+use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty, Violation};
 use crate::sync::masks::{Accesses, Scope, Stages, mask_names};
 use crate::sync::plan::{Barrier, Command, Hazard, Name, Plan, QueueId, Site, SubpassDependency};
 use std::fmt;
@@ -18,7 +18,7 @@ pub struct CallWording<'a> {
     pub place: &'a dyn Fn(usize) -> Option<String>,
 }
 
-impl fmt::Display for Doubt {
+impl fmt::Display for Uncertainty {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::ChosenAtRunTime => {

@@ -50,7 +50,7 @@ struct ResourceNote {
 
 /// Credits a stream's entries, batch by batch.
 #[derive(Default)]
-pub struct Adviser {
+pub struct StreamAdviser {
     entries: OpenEntries,
     tallies: EntryTallies,
     unsettled: Unsettled,
@@ -65,7 +65,7 @@ pub struct Adviser {
     written: FxHashMap<QueueId, (StageAccessSet, Tick)>,
 }
 
-impl Adviser {
+impl StreamAdviser {
     pub fn declare(&mut self, resource: ResourceId) {
         self.resources.resize(self.resources.len().max(resource.index() + 1), ResourceNote::default());
         self.resources[resource] = ResourceNote::default();

@@ -15,7 +15,7 @@ mod tallies;
 mod unseen;
 mod witness;
 
-pub use adviser::{Adviser, CommandNote};
+pub use adviser::{CommandNote, StreamAdviser};
 pub use tallies::{EntryAdvice, EntryTallies};
 pub use unseen::Unseen;
 

@@ -5,6 +5,7 @@ use super::narrowing::least;
 use super::open_entries::OpenEntry;
 use crate::sync::checker::entries::{EffectiveEntry, in_plan_terms};
 use crate::sync::checker::operation::Dependency;
+use crate::sync::checker::pipelines::in_legacy_terms;
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
 use crate::sync::masks::{Accesses, Scope, Stages};
@@ -98,6 +99,18 @@ impl EntryTally {
         let barrier = &Barrier { src, dst, ..Barrier::default() };
         let least =
             least(&plan, self.queue, &EffectiveEntry { barrier, transition: self.transition, src, dst }, self.credit)?;
+        // Drivers and layers differ on whether a fill or an update is a clear or a copy.
+        let least = [(least[0], src), (least[1], dst)].map(|(least, stated)| {
+            let may_widen = StageAccessSet::of_stages(stated.stages).contains(StageAccessSet::of_stages(Stages::COPY));
+            Scope {
+                stages: if least.stages.contains(Stages::CLEAR) && may_widen {
+                    least.stages | Stages::COPY
+                } else {
+                    least.stages
+                },
+                ..least
+            }
+        });
         let [for_src, for_dst] = self.credit.unwrap_or_default();
         let serves = Dependency::new(in_plan_terms(&plan, least[0]), in_plan_terms(&plan, least[1]), true).includes(
             &Dependency {
@@ -121,9 +134,11 @@ impl EntryTally {
             && (self.varies || other.varies || self.stated == other.stated)
     }
 
-    /// What `least` saves. Trimming accesses is not worth a word, unless they are all of memory.
+    /// What `least` saves. Stages that Vulkan 1.0 does not tell apart are not worth a word, nor accesses short of all
+    /// memory.
     fn waste(&self, least: Option<[Scope; 2]>) -> u32 {
-        let width = |[src, dst]: [Scope; 2]| {
+        let width = |masks: [Scope; 2]| {
+            let [src, dst] = masks.map(in_legacy_terms);
             let scopes = [StageAccessSet::first_scope(src.stages), StageAccessSet::second_scope(dst.stages)];
             let any = Accesses::MEMORY_READ | Accesses::MEMORY_WRITE;
             let catch_alls =

@@ -5,9 +5,9 @@
 
 mod sighting;
 
-pub use sighting::{AccessSighting, Culprit, Sighting};
+pub use sighting::{AccessSighting, Sighting, SightingSide};
 
-use super::advice::{Adviser, CommandNote, EntryTallies};
+use super::advice::{CommandNote, EntryTallies, StreamAdviser};
 use super::clock::{Clock, Level};
 use super::log::{Log, Reporting};
 use super::operation::Actor;
@@ -38,7 +38,7 @@ pub struct Milestone {
 #[derive(Default)]
 pub struct Stream {
     world: World,
-    adviser: Adviser,
+    adviser: StreamAdviser,
     log: Log,
     batches: u64,
     has_narrow_signals: bool,

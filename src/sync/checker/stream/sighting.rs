@@ -4,7 +4,7 @@ use crate::sync::checker::fixes;
 use crate::sync::checker::log::{Case, Evidence, Log};
 use crate::sync::checker::operation::Actor;
 use crate::sync::checker::spans::ranges_of;
-use crate::sync::finding::{AccessKind, Doubt, Finding, Problem};
+use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty};
 use crate::sync::plan::{Name, Plan, QueueId, Reach, ResourceId};
 
 /// An access that is at fault, or a misused event.
@@ -21,7 +21,7 @@ pub struct AccessSighting<'a> {
 
 /// One side of a sighting.
 #[derive(Clone, Debug)]
-pub struct Culprit {
+pub struct SightingSide {
     pub origin: u32,
     pub kind: AccessKind,
     pub name: Option<Name>,
@@ -48,8 +48,8 @@ impl AccessSighting<'_> {
     }
 
     /// The earlier side, if it is remembered, and the later.
-    pub fn culprits(&self) -> (Option<Culprit>, Culprit) {
-        let of = |actor: &Actor| Culprit {
+    pub fn sides(&self) -> (Option<SightingSide>, SightingSide) {
+        let of = |actor: &Actor| SightingSide {
             origin: actor.origin,
             kind: actor.kind,
             name: actor.name.clone(),
@@ -69,7 +69,7 @@ impl AccessSighting<'_> {
     }
 
     /// Why it may be harmless, unless it is a fault however little the commands touch of what they may.
-    pub fn doubt(&self, plan: &Plan) -> Option<Doubt> {
+    pub fn doubt(&self, plan: &Plan) -> Option<Uncertainty> {
         let (consumer, evidence) = (&*self.case.consumer, self.evidence);
         let (resource, writes) = (&plan.resources[consumer.region.resource], consumer.pairs.writes());
         let producer = evidence.producer.as_ref().map(|producer| producer.actor.reach);
@@ -78,19 +78,19 @@ impl AccessSighting<'_> {
         Some(match evidence.problem {
             _ if is_race && evidence.is_certain => return None,
             _ if consumer.reach == Reach::Perhaps || (is_race && producer == Some(Reach::Perhaps)) => {
-                Doubt::ChosenAtRunTime
+                Uncertainty::ChosenAtRunTime
             }
-            _ if is_race || (consumer.reach != Reach::All && !is_whole()) => Doubt::OtherParts,
+            _ if is_race || (consumer.reach != Reach::All && !is_whole()) => Uncertainty::OtherParts,
             // Buffers that overlap share their state with those that were there before them.
-            _ if resource.is_buffer() && resource.binding.is_some() => Doubt::OtherParts,
-            Problem::LostContents { .. } if !evidence.is_certain => Doubt::OtherParts,
+            _ if resource.is_buffer() && resource.binding.is_some() => Uncertainty::OtherParts,
+            Problem::LostContents { .. } if !evidence.is_certain => Uncertainty::OtherParts,
             Problem::LostContents { .. } if consumer.kind != AccessKind::Pass || !writes.is_empty() => {
-                Doubt::Overwritten
+                Uncertainty::Overwritten
             }
             Problem::NotOwner { .. }
                 if consumer.kind == AccessKind::Pass && consumer.pairs == writes && !consumer.atomic =>
             {
-                Doubt::Overwritten
+                Uncertainty::Overwritten
             }
             _ => return None,
         })
