@@ -5,6 +5,7 @@ mod faults;
 mod headless;
 mod options;
 mod plan_list;
+mod prediction;
 mod record;
 mod run_files;
 mod run_options;

@@ -4,11 +4,12 @@ use super::options::{Json, parse_frames};
 use super::plan_list::PlanList;
 use super::terminal::{self, Outcome};
 use crate::error::{Error, Result};
-use crate::files::{self, NamedPath};
+use crate::files::{self, NamedPath, OutputFile};
 use crate::recording::accepted::Accepted;
 use crate::recording::format::MAGIC;
 use crate::recording::judge::{PlanSink, judge};
 use crate::recording::launch::{Launch, ProgramToRecord};
+use crate::recording::timing::untimed_error;
 use crate::sync::file::recorded_to_json;
 use crate::sync::plan::Plan;
 use clap::Args;
@@ -54,6 +55,9 @@ pub struct JudgeOptions {
     /// Save what was decoded of each judged frame of a recording, as a JSON list of plans
     #[arg(long, value_name = "FILE")]
     plans: Option<PathBuf>,
+    /// Save the timeline of a recording that was made with --time, for Perfetto; with record it implies --time
+    #[arg(long, value_name = "FILE.json")]
+    trace: Option<PathBuf>,
     /// Show all findings of a recording, with their whole call stacks
     #[arg(long)]
     verbose: bool,
@@ -63,22 +67,28 @@ pub struct JudgeOptions {
 pub struct ReportRequest {
     accepted: Accepted,
     plans: Option<PlanList>,
+    trace: Option<OutputFile>,
     is_verbose: bool,
 }
 
 impl JudgeOptions {
     /// An option that was given, and that only a recording can answer.
     pub fn only_for_recordings(&self) -> Option<&'static str> {
-        self.accept.as_ref().map(|_| "--accept").or(self.plans.as_ref().map(|_| "--plans"))
+        let given = [("--accept", &self.accept), ("--plans", &self.plans), ("--trace", &self.trace)];
+        given.into_iter().find_map(|(option, path)| path.as_ref().map(|_| option))
     }
 
     /// Tells a mistake before the work, not after it. `inputs` are files that no output may replace.
     pub fn prepare(&self, inputs: &[NamedPath], out: Option<&Path>) -> Result<ReportRequest> {
         let accepted = self.accept.as_deref().map_or(Ok(Accepted::default()), Accepted::read)?;
         let accept = self.accept.as_deref().map(|path| ("--accept", path));
-        let outputs = [("--out", "recording", out), ("--plans", "json", self.plans.as_deref())];
-        let [_, plans] = files::prepare_outputs(&[accept.as_slice(), inputs].concat(), outputs)?;
-        Ok(ReportRequest { accepted, plans: plans.map(PlanList::new), is_verbose: self.verbose })
+        let outputs = [
+            ("--out", "recording", out),
+            ("--plans", "json", self.plans.as_deref()),
+            ("--trace", "json", self.trace.as_deref()),
+        ];
+        let [_, plans, trace] = files::prepare_outputs(&[accept.as_slice(), inputs].concat(), outputs)?;
+        Ok(ReportRequest { accepted, plans: plans.map(PlanList::new), trace, is_verbose: self.verbose })
     }
 }
 
@@ -95,7 +105,11 @@ impl ReportRequest {
         report.is_verbose = self.is_verbose;
         report.file = name.map(|name| name.display().to_string());
         let saved = self.plans.map_or(Ok(()), PlanList::commit);
-        terminal::last_failure([json.print(&report, &report), saved])?;
+        let traced = self.trace.map_or(Ok(()), |file| {
+            let timeline = report.timeline.as_ref().ok_or_else(|| untimed_error(&files::shown(path)))?;
+            file.draft()?.append(|out| timeline.write_trace(out))?.commit()
+        });
+        terminal::last_failure([json.print(&report, &report), saved, traced])?;
         if report.program_failed() && !report.has_certain_hazard() {
             return Err(Error::Machine("the recorded program failed; the report covers what it did until then".into()));
         }
@@ -110,7 +124,7 @@ pub fn run(options: &RecordOptions) -> Result<Outcome> {
         out: out.as_deref(),
         skip: *skip,
         frames: *frames,
-        is_timed: *time,
+        is_timed: *time || judging.trace.is_some(),
         diverts_output: json.json,
         warn: &terminal::warn,
     };

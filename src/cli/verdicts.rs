@@ -1,6 +1,7 @@
 //! `synclab compare`, `advise`, `sweep` and `report`.
 
 use super::options::{DeviceOptions, Json, SettingsOptions};
+use super::prediction::{self, PredictionRequest};
 use super::terminal::{self, Outcome, Progress};
 use super::variants::VariantRequest;
 use crate::engine::Engine;
@@ -12,11 +13,12 @@ use crate::experiment::{advise, report, sweep};
 use crate::files;
 use crate::gpu::shaders::ShaderSource;
 use crate::interrupt;
+use crate::recording::file::is_recording;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use crate::spelling::one_line;
 use clap::Args;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const COMPARE_SECONDS: f64 = 5.0;
 const ADVISE_SECONDS: f64 = 45.0;
@@ -91,6 +93,9 @@ pub fn compare(CompareOptions { variants, measure }: &CompareOptions) -> Result<
 }
 
 pub fn advise(measure: &MeasureOptions) -> Result<Outcome> {
+    if let Some(request) = measure.of_recording(None) {
+        return prediction::run(request);
+    }
     measure.run(Question::Advise, &measure.settings.load()?, &[], ADVISE_SECONDS, advise::run)
 }
 
@@ -165,5 +170,16 @@ impl MeasureOptions {
             self.json.print(&results, &results),
         ])?;
         Ok(Outcome::clean_if(results.is_faultless()))
+    }
+}
+
+impl MeasureOptions {
+    /// Absent unless `--config` names a recording. `save` is the file for its twin.
+    fn of_recording<'a>(&'a self, save: Option<&'a Path>) -> Option<PredictionRequest<'a>> {
+        let Self { settings, device, seconds, out, csv, json } = self;
+        let recording = settings.config.as_deref().filter(|path| is_recording(path))?;
+        let given = [("--set", !settings.assignments.is_empty()), ("--out", out.is_some()), ("--csv", csv.is_some())];
+        let only_for_configs = given.into_iter().find_map(|(option, is_given)| is_given.then_some(option));
+        Some(PredictionRequest { recording, device, seconds: *seconds, save, json: *json, only_for_configs })
     }
 }

@@ -69,12 +69,12 @@ fn alone(settings: &Settings, pass: &CustomPass) -> Settings {
     for (number, used) in pass.uses.iter().filter(bears_on_time).enumerate() {
         let declared = settings.resources.iter().find(|declared| declared.name == used.resource);
         let shape = declared.map_or(CustomShape::PLAIN_IMAGE, |declared| declared.shape);
-        resources.push(CustomResource { name: number.to_string(), shape });
+        resources.push(CustomResource::new(number.to_string(), shape));
         uses.push(CustomUse { resource: number.to_string(), ..used.clone() });
     }
     // A pass that names no target draws to just such an image.
     if pass.kind != PassKind::Copy && uses.is_empty() {
-        resources.push(CustomResource { name: "0".into(), shape: CustomShape::PLAIN_IMAGE });
+        resources.push(CustomResource::new("0", CustomShape::PLAIN_IMAGE));
         uses.push(CustomUse::new(UseKey::Writes, "0"));
     }
     let CustomPass { kind, bound, cost_ms, work, .. } = *pass;

@@ -11,6 +11,7 @@ mod block_length;
 pub mod comparison;
 mod curve;
 pub mod fault_table;
+pub mod prediction;
 pub mod report;
 pub mod results;
 pub mod series;

@@ -20,3 +20,4 @@ mod survey;
 mod symbols;
 pub mod texels;
 pub mod timing;
+pub mod twin;

@@ -103,18 +103,11 @@ fn bottleneck(work: Work, table: Option<&CustomPass>) -> Bottleneck {
         Work::PerPixel { size: [width, height], .. } => width.saturating_mul(height) <= THIN_INVOCATIONS,
         _ => false,
     };
-    match (work, table.map(|table| table.bound)) {
-        (Work::Draw { .. }, Some(Bound::Bandwidth)) => Bottleneck::DrawBandwidth,
-        (Work::Draw { .. }, Some(Bound::Fill)) => Bottleneck::Fill,
-        (Work::Draw { .. }, Some(Bound::Vertices)) => Bottleneck::Vertices,
-        (Work::Draw { .. }, Some(Bound::Occupancy)) => Bottleneck::ThinDraw,
-        (Work::Draw { .. } | Work::Overlay, _) => Bottleneck::DrawArithmetic,
-        (Work::Dispatch { .. } | Work::PerPixel { .. }, bound) => match bound {
-            _ if is_thin => Bottleneck::ThinDispatch,
-            Some(Bound::Occupancy) => Bottleneck::ThinDispatch,
-            Some(Bound::Bandwidth) => Bottleneck::DispatchBandwidth,
-            _ => Bottleneck::DispatchArithmetic,
-        },
+    let bound = table.map_or(Bound::Arithmetic, |table| table.bound);
+    match work {
+        _ if is_thin => Bottleneck::ThinDispatch,
+        Work::Draw { .. } | Work::Overlay => bound.bottleneck(true),
+        Work::Dispatch { .. } | Work::PerPixel { .. } => bound.bottleneck(false),
         _ => Bottleneck::Copy,
     }
 }

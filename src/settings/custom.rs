@@ -3,6 +3,7 @@
 use super::resources::{CustomShape, CustomUse, UseKey, bytes_text, parse_bytes};
 use super::value::{Domain, SWITCH, Stored, count, one_of};
 use crate::spelling;
+use crate::sync::graph::Bottleneck;
 use crate::sync::strategy::choice;
 
 choice!(
@@ -17,6 +18,22 @@ choice!(
     /// What limits a pass. `Occupancy` is too few threads to fill the GPU.
     Bound { Arithmetic, Bandwidth, Fill, Vertices, Occupancy }
 );
+
+impl Bound {
+    /// What a draw, or else a dispatch, keeps busy if this bounds it.
+    pub fn bottleneck(self, draws: bool) -> Bottleneck {
+        match (self, draws) {
+            (Self::Bandwidth, true) => Bottleneck::DrawBandwidth,
+            (Self::Fill, true) => Bottleneck::Fill,
+            (Self::Vertices, true) => Bottleneck::Vertices,
+            (Self::Occupancy, true) => Bottleneck::ThinDraw,
+            (_, true) => Bottleneck::DrawArithmetic,
+            (Self::Occupancy, false) => Bottleneck::ThinDispatch,
+            (Self::Bandwidth, false) => Bottleneck::DispatchBandwidth,
+            (_, false) => Bottleneck::DispatchArithmetic,
+        }
+    }
+}
 
 pub const MAX_PASSES: u32 = 1000;
 /// Far below the two seconds after which Windows resets a busy driver.

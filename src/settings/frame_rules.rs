@@ -22,7 +22,7 @@ type Shapes<'a> = BTreeMap<&'a str, CustomShape>;
 /// Fails with the first declaration that is wrong, and what is wrong with it.
 pub(super) fn verify(passes: &[CustomPass], resources: &[CustomResource]) -> Result<(), (Culprit, String)> {
     let mut shapes = Shapes::new();
-    for (index, CustomResource { name, shape }) in resources.iter().enumerate() {
+    for (index, CustomResource { name, shape, .. }) in resources.iter().enumerate() {
         let problem = match *shape {
             _ if index == MAX_RESOURCES => format!("a frame declares at most {MAX_RESOURCES} resources"),
             _ if shapes.insert(name, *shape).is_some() => "two resources have this name".into(),

@@ -4,7 +4,7 @@ use super::value::{Domain, Stored, count, parse_number};
 use crate::gpu::formats::TexelFormat;
 use crate::gpu::memory::{Format, MAX_LAYERS};
 use crate::spelling;
-use crate::sync::strategy::choice;
+use crate::sync::strategy::{MAX_FRAMES_IN_FLIGHT, choice};
 
 choice!(
     /// The key under which a pass lists a resource. `Reads` and `Writes` stand for the usual way to do so.
@@ -27,6 +27,8 @@ const UNITS: [(&str, u64); 3] = [("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 <
 pub struct CustomResource {
     pub name: String,
     pub shape: CustomShape,
+    /// Frames take turns among at least this many.
+    pub copies: u32,
 }
 
 /// A buffer or an image, as a config file states it.
@@ -67,6 +69,19 @@ pub struct CustomUse {
     pub clear: bool,
 }
 
+impl CustomResource {
+    pub fn new(name: impl Into<String>, shape: CustomShape) -> Self {
+        Self { name: name.into(), shape, copies: 1 }
+    }
+
+    pub(super) fn set(&mut self, field: &str, value: &str) -> Result<(), String> {
+        if field != "copies" {
+            return self.shape.set(field, value);
+        }
+        count(1, MAX_FRAMES_IN_FLIGHT).normalize(field, value).map(|copies| self.copies = u32::from_text(&copies))
+    }
+}
+
 impl CustomShape {
     /// An image that states nothing but its name, or is not declared at all.
     pub const PLAIN_IMAGE: Self =
@@ -94,11 +109,11 @@ impl CustomShape {
         }
     }
 
-    pub(super) fn set(&mut self, field: &str, value: &str) -> Result<(), String> {
+    fn set(&mut self, field: &str, value: &str) -> Result<(), String> {
         let up_to = |most| count(1, most).normalize(field, value).map(|count| u32::from_text(&count));
         match (field, &mut *self) {
             ("size", Self::Buffer { bytes }) => *bytes = parse_bytes(value)?,
-            (_, Self::Buffer { .. }) => return Err(spelling::unknown("key", field, ["name", "size"])),
+            (_, Self::Buffer { .. }) => return Err(spelling::unknown("key", field, ["name", "size", "copies"])),
             ("size", Self::Image { size, .. }) => *size = ImageSize::parse(value)?,
             ("format", Self::Image { format, .. }) => *format = TexelFormat::named(value)?.format,
             ("mips", Self::Image { mips, .. }) if value.trim().eq_ignore_ascii_case("all") => *mips = None,
@@ -106,7 +121,7 @@ impl CustomShape {
                 *mips = Some(up_to(MAX_MIPS).map_err(|cause| format!("{cause}; `all` makes the whole chain"))?);
             }
             ("layers", Self::Image { layers, .. }) => *layers = up_to(MAX_LAYERS)?,
-            _ => return Err(spelling::unknown("key", field, ["name", "size", "format", "mips", "layers"])),
+            _ => return Err(spelling::unknown("key", field, ["name", "size", "format", "mips", "layers", "copies"])),
         }
         Ok(())
     }

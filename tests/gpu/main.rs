@@ -8,5 +8,6 @@ mod record_command;
 mod recorded_programs;
 mod released;
 pub mod support;
+mod timed_recordings;
 mod verdicts;
 mod window;

@@ -198,3 +198,28 @@ fn the_programs_are_valid_but_for_their_mistakes() {
         found
     });
 }
+
+/// Every kind of command buffer and of wait, with the layer's timestamps in it.
+#[test]
+fn timing_a_right_program_is_valid_changes_no_result_and_misses_no_pass() {
+    if !validation_available() {
+        return;
+    }
+    judge_all(|trial| {
+        if !trial.right || trial.program.is_misjudged {
+            return Vec::new();
+        }
+        let plain = trial.run(Run::new(&PROGRAMS));
+        let validated = synclab().validated_from_outside().shader_accesses(true);
+        let timed = trial.run(validated.args(["record", "--time", "--json", "--", &PROGRAMS]));
+        let untimed = &timed.json["timing"]["untimed"];
+        let overwrites_its_times = trial.program.name == "resubmitted";
+        let faults = [
+            (timed.status != 0).then(|| format!("status {}: {}", timed.status, timed.stderr)),
+            (!timed.validation_log.is_empty()).then(|| timed.validation_log.clone()),
+            (checksum(&timed.stderr) != checksum(&plain.stdout)).then(|| "another result".into()),
+            ((*untimed != json!({})) != overwrites_its_times).then(|| format!("not timed: {untimed}")),
+        ];
+        faults.into_iter().flatten().collect()
+    });
+}

@@ -14,6 +14,7 @@ use std::rc::Rc;
 
 /// Enough to see each of three copies of a resource written twice.
 const STEADY_FRAMES: usize = 7;
+const LEAST_REPEATS: usize = 3;
 
 /// The passes of one timed device, while its recording is read.
 #[derive(Default)]
@@ -26,11 +27,12 @@ pub struct PassCollector {
     frames: Vec<(u64, u64, Vec<CutBatch>)>,
     batches: Vec<CutBatch>,
     uses: Vec<PassUses>,
-    frames_by_signature: FxHashMap<u64, usize>,
+    /// For each signature: whether it has come back often enough, and then the weight of its frames.
+    ranks: FxHashMap<u64, (usize, f64)>,
     /// The uses of the last frames, as far back as they have one signature.
     streak: Vec<Rc<[PassUses]>>,
-    /// The commonest signature so far, with its count and its passes, and its longest streak.
-    typical: (u64, [usize; 2]),
+    /// The signature that ranks highest so far, with that rank, and its longest streak.
+    typical: (u64, (usize, f64)),
     steady_uses: Vec<Rc<[PassUses]>>,
 }
 
@@ -105,8 +107,11 @@ impl PassCollector {
         }
         self.streak.push(uses.into());
         self.streak.drain(..self.streak.len().saturating_sub(STEADY_FRAMES));
-        let rank =
-            [*self.frames_by_signature.entry(signature).and_modify(|count| *count += 1).or_insert(1), passes.len()];
+        // Late frames with many passes count most, since a program begins by loading.
+        let rank = self.ranks.entry(signature).or_default();
+        *rank =
+            (LEAST_REPEATS.min(rank.0 + 1), rank.1 + passes.len() as f64 * (self.frames.len() as f64 + 1.0).powi(3));
+        let rank = *rank;
         if rank > self.typical.1 {
             if signature != self.typical.0 || self.streak.len() >= self.steady_uses.len() {
                 self.steady_uses.clone_from(&self.streak);

@@ -10,5 +10,16 @@ mod uses;
 
 pub use collector::PassCollector;
 pub use summary::TimingSummary;
+#[cfg(test)]
+pub use timeline::TimedFrame;
 pub use timeline::{RecordedTimeline, TimedPass};
 pub use uses::{MemoryUse, PassUses, UsedMemory};
+
+use crate::error::Error;
+
+/// The error for a recording, which the user knows as `name`, that is asked for times and has none.
+pub fn untimed_error(name: &str) -> Error {
+    Error::Input(format!(
+        "{name} holds no times. Record the program again with `synclab record --time --out FILE -- PROGRAM`"
+    ))
+}

@@ -13,8 +13,8 @@ const PASSES_SHOWN: usize = 5;
 /// Of each kind, for the two to be compared.
 const LEAST_FRAMES: usize = 3;
 
-/// The times of the frame that the program made most often. All are medians.
-#[derive(Debug, Serialize)]
+/// The times of the frame that the program has settled into. All are medians.
+#[derive(Clone, Debug, Serialize)]
 pub struct TimingSummary {
     pub device: String,
     /// How many frames were like it, and were timed.
@@ -29,7 +29,7 @@ pub struct TimingSummary {
 }
 
 /// One pass of that frame.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct PassTime {
     pub name: String,
     pub queue: String,
@@ -37,7 +37,7 @@ pub struct PassTime {
 }
 
 /// The frame with a timestamp after each pass, against the same frame with those at the ends of command buffers only.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct MeasuringCost {
     pub cost_ms: f64,
     pub cost_percent: f64,
@@ -46,7 +46,7 @@ pub struct MeasuringCost {
 }
 
 /// The frames that were timed in one way.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct TimedFrames {
     pub frames: usize,
     pub timestamps: f64,

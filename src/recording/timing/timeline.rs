@@ -17,7 +17,7 @@ pub struct RecordedTimeline {
     pub device: String,
     pub queues: Queues,
     pub frames: Vec<TimedFrame>,
-    /// The signature that most frames have.
+    /// The signature of the frames that the program has settled into.
     pub typical: u64,
     /// What each pass touches, in some typical frames that follow each other.
     pub steady_uses: Vec<Rc<[PassUses]>>,

@@ -36,7 +36,7 @@ struct NameDemand {
 
 impl<'a> NamedResources<'a> {
     pub fn new(frame: &mut Frame, passes: &'a [CustomPass], headers: &Headers) -> Self {
-        let declared: HashMap<_, _> = frame.settings.resources.iter().map(|it| (it.name.clone(), it.shape)).collect();
+        let declared: HashMap<_, _> = frame.settings.resources.iter().map(|it| (it.name.clone(), it.clone())).collect();
         let uses = || passes.iter().flat_map(|pass| pass.uses.iter().map(move |used| (pass, used)));
         let mut demands: HashMap<&str, NameDemand> = HashMap::new();
         for (pass, used) in uses() {
@@ -49,16 +49,19 @@ impl<'a> NamedResources<'a> {
         let mut named = IndexMap::new();
         let written = uses().filter(|(_, used)| used.key.writes()).map(|(pass, used)| (used, pass.count, true));
         for (used, count, is_written) in written.chain(uses().map(|(_, used)| (used, 1, false))) {
-            let (name, shape) = (used.resource.as_str(), declared.get(&used.resource).copied());
+            let (name, shape) = (used.resource.as_str(), declared.get(&used.resource).map(|it| it.shape));
+            let copies = declared.get(name).filter(|_| is_written).map_or(1, |it| it.copies);
             let of_name = named.entry(name).or_insert_with(|| ResourcesOfName {
                 shape: shape.unwrap_or(CustomShape::PLAIN_IMAGE),
                 all: Vec::new(),
-                has_history: is_written && (shape.is_none() || demands[name].has_history),
+                has_history: is_written && (shape.is_none() || copies > 1 || demands[name].has_history),
                 written: 0,
             });
             for index in of_name.all.len()..count as usize {
                 let label = ResourceLabel::of_config(name).instance(index);
-                of_name.all.push(make(frame, label, of_name.shape, &demands[name], headers));
+                let region = make(frame, label, of_name.shape, &demands[name], headers);
+                frame.resources[region.resource].description.copies = copies;
+                of_name.all.push(region);
             }
         }
         Self(named)

@@ -74,7 +74,7 @@ pub fn read_resource(kind: &str, table: &Node) -> Result<CustomResource, Complai
         "buffer" => (CustomShape::Buffer { bytes: 0 }, &["name", "size"][..]),
         _ => (CustomShape::PLAIN_IMAGE, &["name"][..]),
     };
-    let mut resource = CustomResource { name: String::new(), shape };
+    let mut resource = CustomResource::new("", shape);
     for (key, value) in entries_of(table, kind)? {
         let text = match (key.as_str(), value.get_ref()) {
             ("name", _) => {
@@ -87,7 +87,7 @@ pub fn read_resource(kind: &str, table: &Node) -> Result<CustomResource, Complai
             _ => scalar(value)?,
         };
         let refusal = |problem| (value.span().start, misplaced(&key).filter(|_| key != "size").unwrap_or(problem));
-        resource.shape.set(&key, &text).map_err(refusal)?;
+        resource.set(&key, &text).map_err(refusal)?;
     }
     require(table, kind, needed).map(|()| resource)
 }

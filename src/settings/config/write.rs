@@ -33,6 +33,9 @@ pub fn add_tables(document: &mut DocumentMut, passes: &[CustomPass], resources: 
 fn resource_table(resource: &CustomResource) -> Table {
     let mut table = Table::from_iter([("name", &resource.name)]);
     resource.shape.fields().iter().for_each(|(field, value)| set(&mut table, field, value));
+    if resource.copies > 1 {
+        set(&mut table, "copies", &resource.copies.to_text());
+    }
     table
 }
 

@@ -1,0 +1,112 @@
+//! What `advise` says of a recording. All of it is a prediction, and is called one.
+
+use crate::recording::timing::TimingSummary;
+use crate::spelling::one_line;
+use crate::sync::plan::Name;
+use crate::sync::wording::some_names;
+use serde::Serialize;
+use std::fmt;
+
+const MOST_MOVES_SHOWN: usize = 12;
+
+/// The gain that is predicted for a recorded frame, and the changes that would bring it.
+#[derive(Debug, Serialize)]
+pub struct GainPrediction {
+    /// The least and the most, of the recorded frame's GPU time. A loss is negative.
+    pub predicted_gain_ms: [f64; 2],
+    pub predicted_gain_percent: [f64; 2],
+    /// The longest first.
+    pub predicted_moves: Vec<PredictedMove>,
+    /// All passes, if they should run in another order than the recorded one.
+    pub predicted_order: Option<Vec<String>>,
+    /// The resources that two families would read at once.
+    pub predicted_concurrent: Vec<Name>,
+    /// The guesses that the range comes from, the worst first.
+    pub predicted_cases: Vec<PredictedCase>,
+    /// The GPU on which the twin ran. Without one, the cases are the model's.
+    pub twin_measured_on: Option<String>,
+    pub twin_passes: Vec<TwinPassSummary>,
+    pub recorded: TimingSummary,
+    pub notes: Vec<String>,
+}
+
+/// A pass that is worth giving another queue.
+#[derive(Debug, Serialize)]
+pub struct PredictedMove {
+    pub pass: Name,
+    pub queue: String,
+    pub cost_ms: f64,
+    /// The passes of other queues that it would run beside, the longest overlap first.
+    pub beside: Vec<Name>,
+}
+
+/// The twin's frame time under one guess of its bounds, as recorded and as advised.
+#[derive(Debug, Serialize)]
+pub struct PredictedCase {
+    pub bounds: String,
+    pub twin_ms: [f64; 2],
+    pub predicted_gain_ms: [f64; 2],
+}
+
+/// One pass of the twin.
+#[derive(Debug, Serialize)]
+pub struct TwinPassSummary {
+    pub name: String,
+    pub cost_ms: f64,
+    /// The least kind of queue that could run it.
+    pub could_run_on: String,
+    pub pinned_since: Option<&'static str>,
+}
+
+impl GainPrediction {
+    /// The answer in words, which the JSON document has too.
+    pub fn sentences(&self) -> Vec<String> {
+        let ([least, most], [least_percent, most_percent]) = (self.predicted_gain_ms, self.predicted_gain_percent);
+        let (frame_ms, device) = (self.recorded.gpu_ms.unwrap_or(0.0), one_line(&self.recorded.device));
+        let frame = format!("the recorded {frame_ms:.2} ms a frame on {device}");
+        let mut sentences = vec![match self.predicted_cases.is_empty() {
+            true => format!("no pass is worth moving, so {frame} would stay"),
+            false => {
+                format!("a gain of {least:.2} to {most:.2} ms ({least_percent:.0}% to {most_percent:.0}%) on {frame}")
+            }
+        }];
+        for PredictedMove { pass, queue, cost_ms, beside } in self.predicted_moves.iter().take(MOST_MOVES_SHOWN) {
+            let beside = if beside.is_empty() { String::new() } else { format!(", beside {}", some_names(beside)) };
+            sentences.push(format!("move {} ({cost_ms:.2} ms) to the {queue} queue{beside}", one_line(pass)));
+        }
+        if let Some(rest) = self.predicted_moves.get(MOST_MOVES_SHOWN..).filter(|rest| !rest.is_empty()) {
+            sentences.push(format!("move {} too", some_names(&Vec::from_iter(rest.iter().map(|it| it.pass.clone())))));
+        }
+        sentences.extend(
+            self.predicted_order
+                .as_ref()
+                .map(|_| "the gain needs another order of passes, which --json and --save give".into()),
+        );
+        if !self.predicted_concurrent.is_empty() {
+            sentences.push(format!(
+                "make CONCURRENT what two queues would read at once: {}",
+                some_names(&self.predicted_concurrent)
+            ));
+        }
+        let source =
+            self.twin_measured_on.as_ref().map_or("by the model".into(), |gpu| format!("on {}", one_line(gpu)));
+        let ends = [("worst", self.predicted_cases.first()), ("best", self.predicted_cases.last())];
+        for (end, PredictedCase { bounds, twin_ms: [before, after], .. }) in
+            ends.into_iter().filter_map(|it| Some((it.0, it.1?)))
+        {
+            sentences
+                .push(format!("at {end} the twin goes from {before:.2} to {after:.2} ms {source} (bound: {bounds})"));
+        }
+        sentences
+            .into_iter()
+            .chain(self.notes.iter().cloned())
+            .map(|sentence| format!("prediction: {sentence}"))
+            .collect()
+    }
+}
+
+impl fmt::Display for GainPrediction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", self.sentences().join("\n"))
+    }
+}
