@@ -317,7 +317,7 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
 /// Under a condition a command may not run at all, and may read the predicate afresh.
 fn heed(batch: &mut BatchBuilder, condition: Option<Portion>) {
     if condition.is_some() {
-        draws::read(batch, condition, PREDICATE, Reach::Perhaps);
         batch.make_uncertain();
+        draws::read(batch, condition, PREDICATE, Reach::Spill);
     }
 }

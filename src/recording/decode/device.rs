@@ -200,7 +200,7 @@ impl DeviceDecoder {
             }
         }
         if given.fence != 0 {
-            let end = model.end_of(queue);
+            let end = model.stream.signal(&model.plan, queue, &[Stages::ALL_COMMANDS]).remove(0);
             signals.signal_fence(model, given.fence, end);
         }
     }
@@ -296,8 +296,10 @@ impl DeviceDecoder {
                 let event = events.get(&mut model.plan, event).0;
                 return model.stream.host_finds_set(&model.plan, event);
             }
-            Awaited::QueueIdle(queue) => Vec::from_iter(queues.id(queue).map(|queue| model.end_of(queue))),
-            Awaited::DeviceIdle => queues.queues.indices().map(|queue| model.end_of(queue)).collect(),
+            Awaited::QueueIdle(queue) => {
+                Vec::from_iter(queues.id(queue).map(|queue| model.stream.idle(&model.plan, queue)))
+            }
+            Awaited::DeviceIdle => queues.queues.indices().map(|queue| model.stream.idle(&model.plan, queue)).collect(),
         };
         if matches!(awaited, Awaited::QueueIdle(_) | Awaited::DeviceIdle) {
             signals.presenting.clear();

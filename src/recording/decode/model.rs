@@ -1,9 +1,8 @@
 //! What a device's calls are decoded into.
 
 use crate::recording::coverage::{BlindSpot, Coverage};
-use crate::sync::checker::{Milestone, Stream};
-use crate::sync::masks::Stages;
-use crate::sync::plan::{Plan, QueueId};
+use crate::sync::checker::Stream;
+use crate::sync::plan::Plan;
 
 /// The plan, the checker that follows it, and the count of what it holds and lacks.
 #[derive(Default)]
@@ -20,11 +19,6 @@ pub struct Model {
 }
 
 impl Model {
-    /// What a fence would show, if it came after all that a queue has been given.
-    pub fn end_of(&mut self, queue: QueueId) -> Milestone {
-        self.stream.signal(&self.plan, queue, &[Stages::ALL_COMMANDS]).remove(0)
-    }
-
     pub fn miss(&mut self, cause: BlindSpot) {
         self.coverage.miss(cause, self.counts.into());
     }

@@ -79,7 +79,7 @@ pub enum Reach {
     Part { footprint: Option<u64> },
     /// Perhaps nothing, as with one element of an array of descriptors.
     Perhaps,
-    /// Nothing that a program can see, though a device may write it back. That is no hazard, but advice guards it.
+    /// Nothing that a program can see, though a device may access it. That is no hazard, but advice guards it.
     Spill,
 }
 

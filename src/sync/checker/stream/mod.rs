@@ -95,20 +95,24 @@ impl Stream {
     /// The signals of one batch, which are in no order among themselves.
     pub fn signal(&mut self, plan: &Plan, queue: QueueId, stages: &[Stages]) -> Vec<Milestone> {
         self.world.add_queues(plan);
-        let signal = |&stages| {
-            let (first_scope, mut known) = self.world.after_signal(queue, StageAccessSet::first_scope(stages));
-            known.insert(Level::Unaided, first_scope);
-            let is_narrow = !first_scope.pairs.contains(StageAccessSet::first_scope(Stages::ALL_COMMANDS));
-            self.has_narrow_signals |= is_narrow;
-            // Another queue's narrow signal may be behind this one.
-            Milestone {
-                known: known.into(),
-                is_narrow: is_narrow || (self.has_narrow_signals && plan.queues.len() > 1),
-            }
-        };
-        let signals: Vec<_> = stages.iter().map(signal).collect();
+        let signals: Vec<_> = stages.iter().map(|&stages| self.milestone(plan, queue, stages)).collect();
         signals.iter().for_each(|Milestone { known, .. }| self.world.queues[queue].signalled.join(known));
         signals
+    }
+
+    /// What the host learns when it finds a queue idle. Unlike a fence, that is no signal for later ones to follow.
+    pub fn idle(&mut self, plan: &Plan, queue: QueueId) -> Milestone {
+        self.world.add_queues(plan);
+        self.milestone(plan, queue, Stages::ALL_COMMANDS)
+    }
+
+    fn milestone(&mut self, plan: &Plan, queue: QueueId, stages: Stages) -> Milestone {
+        let (first_scope, mut known) = self.world.after_signal(queue, StageAccessSet::first_scope(stages));
+        known.insert(Level::Unaided, first_scope);
+        let is_narrow = !first_scope.pairs.contains(StageAccessSet::first_scope(Stages::ALL_COMMANDS));
+        self.has_narrow_signals |= is_narrow;
+        // Another queue's narrow signal may be behind this one.
+        Milestone { known: known.into(), is_narrow: is_narrow || (self.has_narrow_signals && plan.queues.len() > 1) }
     }
 
     /// What comes after these milestones and the host, and after nothing else: a present, a sparse binding's signal,

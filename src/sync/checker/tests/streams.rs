@@ -69,7 +69,7 @@ fn run(plan: &Plan, mut choose: Option<Chooser>) -> Option<(BTreeSet<ResourceId>
     let (mut signals, mut fences) = (BTreeMap::<_, Milestone>::new(), BTreeMap::<_, Milestone>::new());
     let idle = |stream: &mut Stream, queues: &[QueueId], by_luck| {
         for &queue in queues {
-            let end = stream.signal(plan, queue, &[Stages::ALL_COMMANDS]).remove(0);
+            let end = stream.idle(plan, queue);
             stream.host_wait(&end, by_luck);
         }
     };
