@@ -107,6 +107,14 @@ impl DeviceDecoder {
             Record::HostCopy { transfer, stack } => {
                 self.on_host(findings, |batch| transfers::transfer(batch, &transfer, true, stack))
             }
+            Record::TimestampClocks { period_ns, valid_bits } => {
+                self.passes = Some(PassCollector::new(period_ns, &valid_bits))
+            }
+            Record::Timestamps { queue, batch, ticks } => {
+                if let Some((passes, queue)) = self.passes.as_mut().zip(queues.id(queue)) {
+                    passes.add_timestamps(queue, batch, ticks);
+                }
+            }
             record => self.objects.note(model, &record, now),
         }
     }
