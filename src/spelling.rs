@@ -105,6 +105,21 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `text`, or as much of it as fits in `most` characters with an ellipsis.
+pub fn shortened(text: &str, most: usize) -> String {
+    if text.chars().count() <= most { text.into() } else { text.chars().take(most - 1).chain(['…']).collect() }
+}
+
+/// `a`, `a and b`, `a, b and c`, or with more than `most` names `a, b and 2 more`. A very long name is cut short.
+pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>, most: usize) -> String {
+    let mut names: Vec<_> = names.into_iter().map(|name| shortened(name.as_ref(), 48)).collect();
+    if let Some(more @ 2..) = names.len().checked_sub(most) {
+        names.splice(most.., [format!("{more} more")]);
+    }
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
+
 /// `command` with each option and its value.
 pub fn command_line(command: String, options: impl Iterator<Item = (&'static str, String)>) -> String {
     options.fold(command, |line, (option, value)| format!("{line} {option} {}", quoted(&value)))

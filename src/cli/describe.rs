@@ -1,6 +1,7 @@
 //! The commands that render nothing: `devices`, `plan`, `check` and `settings`.
 
 use super::options::{BreakOptions, Json, SettingsOptions, break_with};
+use super::overlap_ceiling::OverlapCeiling;
 use super::record::{JudgeOptions, refuse_broken_recording};
 use super::terminal::{self, Outcome};
 use crate::engine::planning::steady_state;
@@ -10,7 +11,7 @@ use crate::gpu::info::Capabilities;
 use crate::gpu::instance::Instance;
 use crate::gpu::memory::Format;
 use crate::recording::file::is_recording;
-use crate::scene::Output;
+use crate::scene::{self, Output, placement};
 use crate::settings::config::preset_names;
 use crate::settings::{DECLARATIONS, Declaration, Settings};
 use crate::sync::strategy::QueueLayout;
@@ -67,13 +68,19 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
     let (settings, edits) = break_with(breakages, Settings::default(), |base| config.over(base), &device)?;
     let (settings, notes) = settings.in_effect(&device);
     let output = Output { window: (!options.headless).then_some(Format::B8G8R8A8_UNORM), ..Output::default() };
+    placement::verify(&scene::declare(&settings, &device, &Output::default())?)?;
+    let ceiling = OverlapCeiling::of(&settings, &device)?;
     let plan = steady_state(&settings, &device, &output, &edits)?.1.described;
     let hazards = Wording::findings(&plan, &checker::check(&plan)?);
     match options.format {
-        _ if options.json.json => {
-            options.json.print(&json!({"settings": settings, "plan": file::to_json(&plan), "hazards": hazards}), "")?
+        _ if options.json.json => options.json.print(
+            &json!({"settings": settings, "plan": file::to_json(&plan), "hazards": hazards, "ceiling": ceiling}),
+            "",
+        )?,
+        PlanFormat::Text => {
+            let ceiling = ceiling.map(|ceiling| ceiling.text).unwrap_or_default();
+            terminal::print(format_args!("{}\n{plan}\n{ceiling}", settings.strategy_label()))?
         }
-        PlanFormat::Text => terminal::print(format_args!("{}\n{plan}", settings.strategy_label()))?,
         PlanFormat::Toml => terminal::print(file::to_toml(&plan))?,
     }
     // A broken plan that was asked for has been printed as asked, so its hazards are remarks and no failure.

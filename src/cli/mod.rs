@@ -1,9 +1,11 @@
 //! The commands, and the window's event loop.
 
+mod answer_text;
 mod describe;
 mod faults;
 mod headless;
 mod options;
+mod overlap_ceiling;
 mod plan_list;
 mod prediction;
 mod record;
@@ -33,7 +35,7 @@ Examples:
   synclab --break missing-semaphore           see who catches a fault
   synclab run --headless --frames 300 --screenshot galaxy.png --panel
   synclab compare async=off async=on          which is faster on this GPU?
-  synclab advise --out mine.json              try every switch, in about a minute
+  synclab advise --out mine.json              find the fastest schedule, in under half a minute
   synclab sweep sim_work=1,8,64               find where async breaks even
   synclab report *.json --out report.html     merge results from several machines
   synclab plan --set events=on                print a frame's barriers, with no GPU
@@ -62,8 +64,8 @@ enum CliCommand {
     Run(RunOptions),
     /// Measure variants against the first: faster, slower, no difference or inconclusive
     Compare(verdicts::CompareOptions),
-    /// Try every switch, and say which matter and what is best on this GPU
-    Advise(verdicts::MeasureOptions),
+    /// Find a frame's fastest queues, order, sharing and switches on this GPU, and say why
+    Advise(verdicts::AdviseOptions),
     /// Vary a setting, and find where async compute breaks even
     Sweep(verdicts::SweepOptions),
     /// Merge saved results into one HTML page; needs no GPU

@@ -57,6 +57,7 @@ impl Progress {
         let style = ProgressStyle::with_template("{bar:32} {percent:>3}% {elapsed:>3} {wide_msg}");
         let bar = ProgressBar::new(PROGRESS_STEPS as u64).with_style(style.expect("a valid template"));
         let progress = Self(bar.with_finish(ProgressFinish::AndClear));
+        progress.0.enable_steady_tick(std::time::Duration::from_millis(250));
         progress.show(activity, 0.0);
         progress
     }

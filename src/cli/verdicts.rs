@@ -1,5 +1,6 @@
 //! `synclab compare`, `advise`, `sweep` and `report`.
 
+use super::answer_text;
 use super::options::{DeviceOptions, Json, SettingsOptions};
 use super::prediction::{self, PredictionRequest};
 use super::terminal::{self, Outcome, Progress};
@@ -10,18 +11,19 @@ use crate::experiment::answer::Answer;
 use crate::experiment::results::{Question, Results};
 use crate::experiment::series::Series;
 use crate::experiment::{advise, report, sweep};
-use crate::files;
+use crate::files::{self, OutputFile};
 use crate::gpu::shaders::ShaderSource;
 use crate::interrupt;
 use crate::recording::file::is_recording;
 use crate::settings::Settings;
-use crate::settings::config::Config;
+use crate::settings::config::{Config, ConfigSaver};
 use crate::spelling::one_line;
 use clap::Args;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const COMPARE_SECONDS: f64 = 5.0;
-const ADVISE_SECONDS: f64 = 45.0;
+const ADVISE_SECONDS: f64 = 20.0;
 const SWEEP_SECONDS_A_VALUE: f64 = 3.0;
 const MOST_SECONDS: f64 = 86_400.0;
 
@@ -32,7 +34,7 @@ pub struct MeasureOptions {
     settings: SettingsOptions,
     #[command(flatten)]
     device: DeviceOptions,
-    /// How long to measure after warming up; slow frames take longer, for six rounds [default: 5 for compare, 45 for advise, 3 a value for sweep]
+    /// How long to measure at most, after warming up; slow frames take longer, for six rounds [default: until sure, aiming at 5 for compare, 20 for advise, 3 a value for sweep]
     #[arg(long, value_name = "N", value_parser = parse_seconds)]
     seconds: Option<f64>,
     /// Save the results with their raw samples, for `synclab report`
@@ -51,6 +53,22 @@ pub struct CompareOptions {
     /// Two or more, each KEY=VALUE[,KEY=VALUE]; break=FAULT works too. The first is the baseline
     #[arg(value_name = "VARIANT", num_args = 2.., required = true)]
     variants: Vec<String>,
+    #[command(flatten)]
+    measure: MeasureOptions,
+}
+
+/// The command line of `synclab advise`.
+#[derive(Args)]
+pub struct AdviseOptions {
+    /// Write the advised config; it keeps the comments of the file given to --config
+    #[arg(long, value_name = "FILE.toml")]
+    save: Option<PathBuf>,
+    /// Show the tables behind the answer too
+    #[arg(long)]
+    verbose: bool,
+    /// Then check the advice against a search that uses no model, for this many seconds
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    audit: Option<f64>,
     #[command(flatten)]
     measure: MeasureOptions,
 }
@@ -86,17 +104,40 @@ fn parse_seconds(text: &str) -> Result<f64, String> {
 pub fn compare(CompareOptions { variants, measure }: &CompareOptions) -> Result<Outcome> {
     let config = measure.settings.load()?;
     let requests = variants.iter().map(|text| VariantRequest::parse(text, &config)).collect::<Result<Vec<_>>>()?;
-    measure.run(Question::Compare, &config, &requests, COMPARE_SECONDS, |series, seconds, answer| {
-        let variants = requests.iter().map(|request| request.resolve(series)).collect::<Result<_>>()?;
-        series.compare_as_asked("Comparison", variants, seconds, answer)
-    })
+    let measurement =
+        measure.run(Question::Compare, &config, &requests, COMPARE_SECONDS, |series, seconds, answer| {
+            let variants = requests.iter().map(|request| request.resolve(series)).collect::<Result<_>>()?;
+            series.compare_as_asked("Comparison", variants, seconds, answer)
+        })?;
+    measurement.deliver(ToString::to_string)
 }
 
-pub fn advise(measure: &MeasureOptions) -> Result<Outcome> {
-    if let Some(request) = measure.of_recording(None) {
+pub fn advise(AdviseOptions { save, verbose, audit, measure }: &AdviseOptions) -> Result<Outcome> {
+    if let Some(request) = measure.of_recording(save.as_deref()) {
+        if audit.is_some() {
+            return Err(Error::Input("--audit needs a config; make one of this recording with --save".into()));
+        }
         return prediction::run(request);
     }
-    measure.run(Question::Advise, &measure.settings.load()?, &[], ADVISE_SECONDS, advise::run)
+    let config = measure.settings.load()?;
+    // The config itself may be saved over: it loses nothing.
+    let others = [("--out", &measure.out), ("--csv", &measure.csv)];
+    let others: Vec<_> = others.iter().filter_map(|(option, path)| Some((*option, path.as_deref()?))).collect();
+    let [file] = files::prepare_outputs(&others, [("--save", "toml", save.as_deref())])?;
+    let mut saved = None;
+    let measurement = measure.run(Question::Advise, &config, &[], ADVISE_SECONDS, |series, seconds, answer| {
+        let (given, device) = (series.host.settings().clone(), series.host.device().capabilities().clone());
+        let saver = ConfigSaver::new(config.clone(), &given);
+        // A file that cannot take the advice is refused before the search.
+        save.iter().try_for_each(|path| saver.text_for(path, &given, &device).map(drop))?;
+        let advised = advise::run(series, seconds, answer)?;
+        if let (Some(path), Some(file)) = (save, file) {
+            file.replace(saver.text_for(path, &advised.settings, &device)?.as_bytes())?;
+            saved = Some(files::shown(path));
+        }
+        audit.map_or(Ok(()), |seconds| advised.audit(series, seconds, answer))
+    })?;
+    measurement.deliver(|results| answer_text::of_advice(results, *verbose, saved))
 }
 
 pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> {
@@ -108,9 +149,10 @@ pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> 
     let values: Vec<_> = values.split(',').map(|value| value.trim().to_string()).collect();
     values.iter().try_for_each(|value| config.clone().assign(&format!("{key}={value}")))?;
     let default_seconds = SWEEP_SECONDS_A_VALUE * values.len() as f64;
-    measure.run(Question::Sweep, &config, &[], default_seconds, |series, seconds, answer| {
+    let measurement = measure.run(Question::Sweep, &config, &[], default_seconds, |series, seconds, answer| {
         sweep::run(series, key.trim(), &values, seconds, answer)
-    })
+    })?;
+    measurement.deliver(ToString::to_string)
 }
 
 pub fn report(ReportOptions { results, out, json }: &ReportOptions) -> Result<Outcome> {
@@ -130,9 +172,17 @@ pub fn report(ReportOptions { results, out, json }: &ReportOptions) -> Result<Ou
     Ok(Outcome::Clean)
 }
 
+/// An experiment that has ended, with all that has yet to be printed and saved.
+struct Measurement {
+    results: Results,
+    ended: Result<()>,
+    files: [Option<OutputFile>; 2],
+    json: Json,
+}
+
 impl MeasureOptions {
-    /// All that the measuring commands share: the device, the progress bar and the output. Whatever ends the
-    /// experiment early, its whole rounds are printed and saved.
+    /// All that the measuring commands share: the device, the progress bar and the files. Whatever ends the
+    /// experiment early, its whole rounds are kept.
     fn run(
         &self,
         question: Question,
@@ -140,26 +190,35 @@ impl MeasureOptions {
         requests: &[VariantRequest],
         default_seconds: f64,
         experiment: impl FnOnce(&mut Series, f64, &mut Answer) -> Result<()>,
-    ) -> Result<Outcome> {
+    ) -> Result<Measurement> {
         let outputs = [("--out", "json", self.out.as_deref()), ("--csv", "csv", self.csv.as_deref())];
-        let [out, csv] = files::prepare_outputs(self.settings.file().as_slice(), outputs)?;
-        let context = self.device.open_headless(ShaderSource::default())?;
+        let files = files::prepare_outputs(self.settings.file().as_slice(), outputs)?;
+        let mut context = self.device.open_headless(ShaderSource::default())?;
         let defaults = Settings { sim_work: None, ..Settings::for_device(context.device().capabilities()) };
         let settings = config.over(requests.iter().fold(defaults, |settings, request| request.prepare(settings)));
 
         let seconds = self.seconds.unwrap_or(default_seconds);
-        let progress = Progress::new("Calibrating");
-        let watcher = |title: &str, seconds_done: f64| progress.show(title, seconds_done / seconds);
+        let progress = Arc::new(Progress::new("Calibrating"));
+        let calibrating = progress.clone();
+        context.calibration_watcher =
+            Arc::new(move |pass, done| calibrating.show(&format!("Calibrating {pass}"), done));
+        let watcher = |title: &str, done: f64| progress.show(title, done);
         interrupt::catch();
-        let mut series = Series::new(Engine::new(&context, &settings)?, settings, &watcher);
+        let mut series = Series::new(Engine::new(&context, &settings)?, settings, seconds, &watcher);
+        series.is_patient = self.seconds.is_none();
         let mut answer = Answer::default();
         let ended = experiment(&mut series, seconds, &mut answer);
-        if series.comparisons.is_empty() {
+        if series.comparisons.is_empty() && answer.search.iter().all(|log| log.tried.len() < 2) {
             return Err(ended.expect_err("an experiment that ends well has compared something"));
         }
         let results = Results::new(question, config.origin.clone(), series, answer, ended.as_ref().err());
-        drop(progress);
+        Ok(Measurement { results, ended, files, json: self.json })
+    }
+}
 
+impl Measurement {
+    fn deliver(self, text: impl FnOnce(&Results) -> String) -> Result<Outcome> {
+        let Self { results, ended, files: [out, csv], json } = self;
         // The files come first, since a terminal that has hung up or a full pipe may hold up the printing.
         let document = serde_json::to_vec_pretty(&results).expect("results are plain data");
         terminal::last_failure([
@@ -167,7 +226,7 @@ impl MeasureOptions {
             if matches!(ended, Err(Error::Interrupted)) { Ok(()) } else { ended },
             out.map_or(Ok(()), |file| file.replace(&document)),
             csv.map_or(Ok(()), |file| file.replace(&results.to_csv())),
-            self.json.print(&results, &results),
+            json.print(&results, text(&results)),
         ])?;
         Ok(Outcome::clean_if(results.is_faultless()))
     }

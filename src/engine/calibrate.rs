@@ -38,7 +38,11 @@ pub fn resolve(
     let mut passes = std::mem::take(&mut settings.passes);
     // Passes that are alike are measured once, and get the same work.
     let mut measured = HashMap::new();
-    for pass in passes.iter_mut().filter(|pass| pass.has_cost() && !(pass.is_timed && pass.work.is_some())) {
+    let due: Vec<_> =
+        passes.iter_mut().filter(|pass| pass.has_cost() && !(pass.is_timed && pass.work.is_some())).collect();
+    let count = due.len() as f64;
+    for (index, pass) in due.into_iter().enumerate() {
+        (context.calibration_watcher)(&pass.name, index as f64 / count);
         let alone = alone(&settings, pass);
         let likeness = config::to_toml(&alone);
         let (work, ms) = match measured.get(&likeness) {

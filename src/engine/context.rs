@@ -16,11 +16,15 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct DeviceContext {
     pipelines: Arc<Pipelines>,
+    pub calibration_watcher: CalibrationWatcher,
 }
+
+/// Is told which pass is being calibrated, and the share of them that is done.
+pub type CalibrationWatcher = Arc<dyn Fn(&str, f64) + Send + Sync>;
 
 impl DeviceContext {
     pub fn new(pipelines: Pipelines) -> Self {
-        Self { pipelines: Arc::new(pipelines) }
+        Self { pipelines: Arc::new(pipelines), calibration_watcher: Arc::new(|_, _| ()) }
     }
 
     pub fn device(&self) -> &Arc<Device> {

@@ -27,17 +27,22 @@ pub fn best_speed_up<const QUEUES: usize>(queue_ms: [f64; QUEUES]) -> f64 {
 impl IsolatedTiming {
     /// Times the workload of `host` in an engine of its own.
     pub fn measure(host: &Engine) -> Result<Self> {
+        // On lavapipe, a draw's two readings of the shader clock do not enclose its work.
+        Self::of(host, host.settings(), host.device().info().kind == DeviceKind::Software)
+    }
+
+    /// Timestamps, unlike the shader clock, take in a pass's clears and blending, and need no other pipelines.
+    pub fn of(host: &Engine, settings: &Settings, by_timestamps: bool) -> Result<Self> {
         let apart = Settings {
             use_async: false,
             schedule: Schedule::Declared,
             barriers: Precision::Full,
             events: false,
             timing: Timing::Passes,
-            ..host.settings().clone()
+            ..settings.clone()
         };
         let mut engine = host.sibling(&apart)?;
-        // On lavapipe, a draw's two readings of the shader clock do not enclose its work.
-        if host.device().info().kind == DeviceKind::Software {
+        if by_timestamps {
             engine.compiler.time_passes_with_timestamps();
         }
         engine.run_offscreen(2 * FRAMES)?;

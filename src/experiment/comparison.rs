@@ -21,12 +21,14 @@ pub enum Purpose {
     /// Variants that the user named.
     #[default]
     Variants,
-    /// Each switch by itself.
+    /// Each switch by itself. Only files of synclab 0.1.0 have this purpose and the next.
     Screening,
     /// What to move to the compute queue.
     Placement,
     /// A winner, measured afresh.
     Confirmation,
+    /// The advice against the best of a longer search.
+    Audit,
     /// Async against one queue, at one value of a sweep.
     SweepPoint,
 }
@@ -156,20 +158,7 @@ impl Comparison {
         let (baseline, others) = variants.split_first()?;
         let noise_percent = PairedChange::between(&baseline.samples_ms, &control.samples_ms)?.noise();
         caveats.extend(baseline.caveats());
-        let contrast = |variant: &Measured| {
-            let change = PairedChange::between(&baseline.samples_ms, &variant.samples_ms)?;
-            let is_sound = [baseline, &control, variant].iter().all(|side| side.fault().is_none());
-            let verdict = if is_sound { change.verdict(noise_percent) } else { Verdict::Faulty };
-            Some(Contrast {
-                variant: variant.name.clone(),
-                baseline: baseline.name.clone(),
-                verdict,
-                change_percent: change.percent,
-                interval_percent: (variant.samples_ms.len() >= FEWEST_PAIRS).then_some(change.interval),
-                noise_percent,
-                caveats: caveats.iter().cloned().chain(variant.caveats()).collect(),
-            })
-        };
+        let contrast = |variant| Contrast::between(baseline, variant, &control, noise_percent, &caveats);
         let results = others.iter().map(contrast).collect::<Option<_>>()?;
         Some(Self {
             title,
@@ -183,6 +172,17 @@ impl Comparison {
             variants,
             control,
         })
+    }
+
+    /// Any one of the variants against any other.
+    pub fn contrast(&self, baseline: usize, variant: usize) -> Option<Contrast> {
+        Contrast::between(
+            &self.variants[baseline],
+            &self.variants[variant],
+            &self.control,
+            self.noise_percent,
+            &self.caveats,
+        )
     }
 
     /// The variants, and then the control.
@@ -205,6 +205,26 @@ impl Comparison {
 }
 
 impl Contrast {
+    fn between(
+        baseline: &Measured,
+        variant: &Measured,
+        control: &Measured,
+        noise_percent: f64,
+        caveats: &[String],
+    ) -> Option<Self> {
+        let change = PairedChange::between(&baseline.samples_ms, &variant.samples_ms)?;
+        let is_sound = [baseline, control, variant].iter().all(|side| side.fault().is_none());
+        Some(Self {
+            variant: variant.name.clone(),
+            baseline: baseline.name.clone(),
+            verdict: if is_sound { change.verdict(noise_percent) } else { Verdict::Faulty },
+            change_percent: change.percent,
+            interval_percent: (variant.samples_ms.len() >= FEWEST_PAIRS).then_some(change.interval),
+            noise_percent,
+            caveats: caveats.iter().cloned().chain(variant.caveats()).collect(),
+        })
+    }
+
     pub fn figures(&self) -> String {
         match self.interval_percent {
             Some([low, high]) => format!("{:+.2}%, 95% interval {low:+.2}% to {high:+.2}%", self.change_percent),

@@ -8,6 +8,7 @@ pub mod advise;
 pub mod answer;
 mod block;
 mod block_length;
+pub mod caveats;
 pub mod comparison;
 mod curve;
 pub mod fault_table;

@@ -139,12 +139,14 @@ impl Results {
 
     pub fn is_faultless(&self) -> bool {
         self.comparisons.iter().flat_map(Comparison::arms).all(|arm| arm.fault().is_none())
+            && self.answer.search.iter().all(|log| log.faults.is_empty())
     }
 
     /// The caveats of all verdicts, each once.
     pub fn caveats(&self) -> Vec<&String> {
         let mut seen = std::collections::HashSet::new();
         let all = self.notes.iter().chain(self.comparisons.iter().flat_map(Comparison::all_caveats));
+        let all = all.chain(self.answer.search.iter().flat_map(|log| &log.faults));
         all.filter(|caveat| seen.insert(*caveat)).collect()
     }
 
@@ -168,6 +170,13 @@ impl Results {
                     );
                 }
             }
+        }
+        for tried in self.answer.search.iter().flat_map(|log| &log.tried) {
+            let names = [&self.device.name, &tried.stage, &tried.assignments.join(",")].map(|name| as_text(name));
+            let row = |(round, ms): (u32, &f64)| {
+                [&names[..], &[round.to_string(), ms.to_string()], &[const { String::new() }; 6]].concat()
+            };
+            rows.extend((1..).zip(&tried.samples_ms).map(row));
         }
         let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
         rows.iter().try_for_each(|row| table.write_record(row)).expect("the rows are of one length");

@@ -10,7 +10,7 @@ use crate::interrupt;
 use crate::settings::Settings;
 use crate::settings::custom::CustomPass;
 
-/// Is told the title of the running trial and the seconds of work done so far.
+/// Is told the title of the work in hand, and the share of all the work that is done.
 pub type Watcher<'a> = &'a dyn Fn(&str, f64);
 
 /// The trials of one command, and the comparisons that they have given so far.
@@ -18,7 +18,11 @@ pub struct Series<'a> {
     /// It holds the settings that variants start from, and never runs a frame.
     pub host: Engine,
     pub comparisons: Vec<Comparison>,
+    /// The user did not choose the seconds, so a trial may go past them to be sure.
+    pub is_patient: bool,
     watcher: Watcher<'a>,
+    /// The seconds that the work is planned to take, and those that stand for what has ended.
+    seconds_planned: f64,
     seconds_done: f64,
     /// Settings as they were asked for, and as they were calibrated.
     calibrations: Vec<(Settings, Settings)>,
@@ -26,9 +30,17 @@ pub struct Series<'a> {
 
 impl<'a> Series<'a> {
     /// `host` was made from the settings `asked`.
-    pub fn new(host: Engine, asked: Settings, watcher: Watcher<'a>) -> Self {
+    pub fn new(host: Engine, asked: Settings, seconds_planned: f64, watcher: Watcher<'a>) -> Self {
         let calibrations = vec![(asked, host.settings().clone())];
-        Self { host, comparisons: Vec::new(), watcher, seconds_done: 0.0, calibrations }
+        Self {
+            host,
+            comparisons: Vec::new(),
+            is_patient: false,
+            watcher,
+            seconds_planned,
+            seconds_done: 0.0,
+            calibrations,
+        }
     }
 
     /// No two calibrations agree exactly, so variants that ask for the same cost are given the same one.
@@ -53,6 +65,21 @@ impl<'a> Series<'a> {
         Ok(Variant { notes: engine.notes().to_vec(), ..Variant::new(name, engine.settings().clone()) })
     }
 
+    /// Tells the watcher that work which began after the last trial has come so many `seconds` far.
+    pub fn report(&self, title: &str, seconds: f64) {
+        (self.watcher)(title, (self.seconds_done + seconds) / self.seconds_planned);
+    }
+
+    /// Starts the progress anew, for further work of so many seconds.
+    pub fn plan_anew(&mut self, seconds: f64) {
+        (self.seconds_planned, self.seconds_done) = (seconds, 0.0);
+    }
+
+    /// Counts the seconds that were set aside for work which is no trial, once it has ended.
+    pub fn count_as_done(&mut self, seconds: f64) {
+        self.seconds_done += seconds;
+    }
+
     /// Compares variants that the user named, and answers with a sentence on each.
     pub fn compare_as_asked(
         &mut self,
@@ -75,9 +102,15 @@ impl<'a> Series<'a> {
         seconds: f64,
     ) -> Result<Comparison> {
         let mut trial = Trial::new(&self.host, title, variants, seconds)?;
+        if self.is_patient {
+            trial.be_patient(self.host.device().info().kind);
+        }
+        if matches!(purpose, Purpose::Confirmation | Purpose::Audit) {
+            trial.be_a_final();
+        }
         let mut ended = Ok(());
         while !trial.is_done() && ended.is_ok() {
-            (self.watcher)(title, self.seconds_done + seconds * trial.progress());
+            self.report(title, seconds * trial.progress());
             ended = interrupt::check().and_then(|()| trial.step(&self.host));
         }
         self.seconds_done += seconds;

@@ -1,4 +1,5 @@
-//! Measures variants against the first of them, a block at a time, in rounds of random order.
+//! Measures variants against the first of them, a block at a time, in rounds of random order, until
+//! the verdicts are sure or the time is over.
 //!
 //! Instruments change the shaders, and with them what the GPU may optimize. So the timed rounds run without them, and
 //! untimed rounds in between prove with them that each variant is correct.
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::memory::{self, Description, Memory, MemoryLocation};
 use crate::measure::distribution::median;
-use crate::measure::statistics::FEWEST_PAIRS;
+use crate::measure::statistics::{AMPLE_PAIRS, FEWEST_PAIRS, Look};
 use crate::settings::Settings;
 use crate::sync::edit::Edit;
 use std::time::Instant;
@@ -25,8 +26,8 @@ const MOST_ROUNDS: usize = 1000;
 const LONGEST_BLOCK_MS: f64 = 250.0;
 /// A fifth of the measuring time, within these seconds.
 const WARM_UP: [f64; 2] = [0.25, 2.0];
-/// Below this many rounds, one stall can hide a real difference.
-const THIN_ROUNDS: usize = 10;
+/// A patient trial that is not sure when its seconds are over goes on to this multiple of them.
+const PATIENCE: f64 = 3.0;
 /// The share of a frame's time above which the CPU sets the pace.
 const CPU_BOUND: f64 = 0.8;
 /// The timed rounds from one proving round to the next. Races come and go, so a long trial looks more than once.
@@ -51,6 +52,8 @@ struct Arm {
     timed: Settings,
     record: Measured,
     samples: Vec<Sample>,
+    /// It is surely slower than the baseline, and runs no more.
+    has_lost: bool,
 }
 
 /// A comparison in progress.
@@ -58,7 +61,16 @@ pub struct Trial {
     title: String,
     /// The variants, and then the control: the first of them once more.
     arms: Vec<Arm>,
+    /// What the blocks are sized for.
     seconds: f64,
+    /// Unless it is sure before, the trial ends once it has spent these seconds and has these rounds.
+    most_seconds: f64,
+    least_rounds: usize,
+    /// The variants whose verdicts against each other have to be sure.
+    pairs: Vec<[usize; 2]>,
+    /// It is between the winners of a search, and drops none.
+    is_final: bool,
+    is_sure: bool,
     length: BlockLength,
     /// Whether the variants can take turns in the same memory.
     shares_memory: bool,
@@ -100,14 +112,20 @@ impl Trial {
             timed: as_timed(&variant).settings,
             variant,
             samples: Vec::new(),
+            has_lost: false,
         };
         let warm_up_left =
             if device.kind == DeviceKind::Software { 0.0 } else { (seconds / 5.0).clamp(WARM_UP[0], WARM_UP[1]) };
         Ok(Self {
             title: title.into(),
             length: BlockLength::least(variants.iter().map(|variant| &variant.settings)),
+            pairs: (1..variants.len() - 1).map(|variant| [0, variant]).collect(),
             arms: variants.into_iter().map(arm).collect(),
             seconds,
+            most_seconds: seconds,
+            least_rounds: FEWEST_PAIRS,
+            is_final: false,
+            is_sure: false,
             shares_memory,
             times_without_instruments,
             engine: None,
@@ -121,20 +139,36 @@ impl Trial {
         })
     }
 
-    /// How much of the trial is done, from 0 to 1.
+    /// For seconds that the user did not choose: the trial goes past them for ample rounds, and while it is not sure.
+    pub fn be_patient(&mut self, device: DeviceKind) {
+        self.least_rounds = AMPLE_PAIRS;
+        // No time makes a software device steady.
+        if device != DeviceKind::Software {
+            self.most_seconds = PATIENCE * self.seconds;
+        }
+    }
+
+    /// For the winners of a search, which has warmed the GPU up: each is judged against each other one.
+    pub fn be_a_final(&mut self) {
+        self.pairs = (1..self.arms.len() - 1).flat_map(|after| (0..after).map(move |before| [before, after])).collect();
+        (self.is_final, self.warm_up_left) = (true, 0.0);
+    }
+
+    /// How much of the trial is done, from 0 to 1, if it does not become sure before its time is over.
     pub fn progress(&self) -> f64 {
-        let rounds = self.arms.iter().map(|arm| arm.samples.len() as f64).sum::<f64>() / self.arms.len() as f64;
-        (self.spent / self.seconds).min(rounds / FEWEST_PAIRS as f64).min(1.0)
+        let rounds = (self.rounds + 1) as f64 - self.due.len() as f64 / self.arms.len() as f64;
+        (self.spent / self.most_seconds).min(rounds / (self.least_rounds + 1) as f64).min(1.0)
     }
 
     pub fn is_done(&self) -> bool {
-        self.due.is_empty() && (self.progress() >= 1.0 || self.rounds == MOST_ROUNDS)
+        let is_over = self.spent >= self.most_seconds && self.rounds >= self.least_rounds;
+        self.due.is_empty() && (self.is_sure || is_over || self.rounds == MOST_ROUNDS)
     }
 
     /// Takes one arm's turn, which is one block once all is compiled. The host must have no frame in flight.
     pub fn step(&mut self, host: &Engine) -> Result<()> {
         if self.due.is_empty() {
-            self.due = (0..self.arms.len()).collect();
+            self.due = (0..self.arms.len()).filter(|&arm| !self.arms[arm].has_lost).collect();
             self.random.shuffle(&mut self.due);
         }
         let index = self.due.pop().expect("a round has blocks");
@@ -162,7 +196,10 @@ impl Trial {
     fn end_round(&mut self) {
         match self.round_kind {
             RoundKind::WarmingUp => self.fit_blocks(),
-            RoundKind::Timing => self.rounds += 1,
+            RoundKind::Timing => {
+                self.rounds += 1;
+                self.look();
+            }
             RoundKind::Compiling | RoundKind::Proving => {}
         }
         let lacks_tags = |arm: &Arm| arm.variant.settings.tags && !arm.timed.tags;
@@ -175,8 +212,22 @@ impl Trial {
         };
     }
 
+    fn look(&mut self) {
+        let times = |arm: &Arm| arm.samples.iter().map(|sample| sample.frame_ms).collect();
+        let times: Vec<Vec<_>> = self.arms.iter().map(times).collect();
+        let (control, variants) = times.split_last().expect("there is a control");
+        let Look { is_sure, is_steady, losers } =
+            Look::at(&variants.iter().map(Vec::as_slice).collect::<Vec<_>>(), control, &self.pairs);
+        self.is_sure = is_sure;
+        // Which of two close winners is ahead is not worth waiting for. Too much noise is.
+        if is_steady && self.is_final {
+            self.most_seconds = self.seconds;
+        }
+        losers.into_iter().for_each(|loser| self.arms[loser].has_lost = !self.is_final);
+    }
+
     fn run_arm(&mut self, host: &Engine, index: usize) -> Result<()> {
-        let Arm { variant, timed, record, samples } = &mut self.arms[index];
+        let Arm { variant, timed, record, samples, .. } = &mut self.arms[index];
         match self.round_kind {
             RoundKind::Compiling => [&variant.settings, timed].into_iter().for_each(|settings| prewarm(host, settings)),
             RoundKind::Proving => {
@@ -220,12 +271,12 @@ impl Trial {
         let Self { title, arms, length, shares_memory, times_without_instruments, rounds, mut caveats, .. } = self;
         if rounds < FEWEST_PAIRS {
             caveats.push(format!("stopped after {rounds} of the {FEWEST_PAIRS} rounds that a verdict needs"));
-        } else if rounds < THIN_ROUNDS {
+        } else if rounds < AMPLE_PAIRS {
             caveats
-                .push(format!("thin data: under {THIN_ROUNDS} rounds can miss a real difference; allow more seconds"));
+                .push(format!("thin data: under {AMPLE_PAIRS} rounds can miss a real difference; allow more seconds"));
         }
         let measured = |Arm { mut record, samples, .. }| {
-            let samples: &[Sample] = &samples[..rounds];
+            let samples: &[Sample] = &samples[..rounds.min(samples.len())];
             let typical = |time: fn(&Sample) -> f64| median(samples.iter().map(time));
             record.samples_ms = samples.iter().map(|sample| sample.frame_ms).collect();
             record.frame_ms = typical(|sample| sample.frame_ms)?;

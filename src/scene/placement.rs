@@ -8,7 +8,7 @@ use super::frame::Frame;
 use crate::error::{Error, Result};
 use crate::gpu::work::{Job, Work};
 use crate::settings::custom::{Bound, CustomPass, QueuePin};
-use crate::settings::{NameList, Settings};
+use crate::settings::{NameList, Scene, Settings};
 use crate::spelling;
 use crate::sync::graph::Bottleneck;
 use crate::sync::model::{FrameModel, FrameSchedule, ordering};
@@ -125,6 +125,7 @@ pub(super) fn place_passes(frame: &mut Frame) {
     let estimates: Vec<_> = frame.jobs.iter().zip(tables(frame)).map(estimate).collect();
     for (job, estimate) in frame.jobs.iter_mut().zip(estimates) {
         (job.task.bottleneck, job.task.cost_ms) = estimate;
+        job.task.stays_last = frame.settings.scene == Scene::None && matches!(job.task.label.key.0.root(), Key::Lab(_));
     }
     if frame.settings.name_lists().iter().all(|(_, list)| list.names().is_none()) {
         return;

@@ -43,6 +43,8 @@ pub struct Task {
     pub bottleneck: Bottleneck,
     /// The time that it takes alone, where that is known.
     pub cost_ms: Option<f64>,
+    /// It only ends the frame for the lab, and is no pass of the user's to reorder.
+    pub stays_last: bool,
 }
 
 /// What a pass keeps busy, which decides what can run beside it. A thin pass has too few threads to fill the GPU.
@@ -88,6 +90,7 @@ impl Task {
             needs_dynamic_rendering: false,
             bottleneck: Bottleneck::Copy,
             cost_ms: None,
+            stays_last: false,
         }
     }
 }

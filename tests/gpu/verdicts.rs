@@ -111,31 +111,81 @@ fn variants_that_ask_for_one_cost_get_one_amount_of_work() {
 }
 
 #[test]
-fn advise_accounts_for_every_switch_and_answers_for_particles_and_bloom() {
-    let json = briefly("advise").run().exits(0).json;
-    let switches = "sharing barriers events post_latency image_sharing buffering release transfer semaphore_wait \
-                    frames_in_flight batching schedule api rendering clear fetch";
+fn advise_accounts_for_every_switch_and_confirms_against_one_queue() {
+    let outcome = briefly("advise").run().exits(0);
+    let json = &outcome.json;
+    let switches = "barriers events post_latency buffering release transfer semaphore_wait frames_in_flight batching \
+                    schedule api rendering clear fetch";
     assert_mentions(&json["summary"], &switches.split(' ').collect::<Vec<_>>());
-    assert_mentions(&json["summary"], &["Moving the particles", "Moving bloom", "a frame late", "change nothing"]);
+    assert_mentions(&json["summary"], &["a frame late", "change nothing", "critical path"]);
     let best = json["advice"]["best"].to_string();
     assert!(best.starts_with('[') && !best.contains("post_latency") && !best.contains("serialize"), "{best}");
+    assert_mentions(&json["search"]["tried"], &["on_compute=", "gather lights", "order="]);
 
-    let purposes: Vec<_> = list(&json["comparisons"]).iter().map(|it| it["purpose"].as_str().unwrap()).collect();
-    assert_eq!(purposes[..4], ["screening", "placement", "screening", "confirmation"]);
     let verdict = json["advice"]["verdict"].as_str().unwrap();
     assert_eq!(
         (verdict == "faster", verdict == "faster"),
         (best != "[]", json["advice"]["confirmed"].as_bool().unwrap())
     );
     assert_eq!(verdict == "inconclusive", json["summary"][0].as_str().unwrap().starts_with("No advice"));
+    let last = &json["comparisons"][0];
+    assert_eq!([&last["purpose"], &last["variants"][0]["settings"]["async"]], ["confirmation", "off"]);
+    assert_mentions(report(&[&outcome.stdout]).1, &["class=\"schedule\"", "gather lights", "critical path"]);
+}
 
-    // What to move, and then the tuned winner: each stands against one queue that is equally buffered.
-    for sides in [1, 3].map(|comparison| list(&json["comparisons"][comparison]["variants"])) {
-        assert_eq!([&sides[0]["settings"]["async"], &sides[1]["settings"]["async"]], ["off", "on"]);
-        for key in ["buffering", "frames_in_flight"] {
-            assert_eq!(sides[0]["settings"].get(key), Some(&sides[1]["settings"][key]));
-        }
-    }
+#[test]
+fn advice_fits_a_screen_and_is_saved_as_a_config_with_the_users_comments() {
+    let folder = TempDir::new().unwrap();
+    let [config, saved, out] = ["frame.toml", "advised.toml", "out.json"].map(|name| path_in(&folder, name));
+    let pass = |name, reads| {
+        format!(
+            "[[pass]] # mine\nname = '{name}'\nkind = 'compute'\nwork = 1\nreads = [{reads}]\nwrites = ['{name}']\n"
+        )
+    };
+    let passes = [pass("a+b, c=d", ""), pass("<auto>", "'a+b, c=d'"), pass("none", "'a+b, c=d'")].concat();
+    fs::write(&config, format!("# My frame\nscene = 'none'\nsize = '32x32'\nserialize = true\n{passes}")).unwrap();
+    let run = synclab().args([
+        "advise",
+        "--seconds",
+        "1",
+        "--audit",
+        "0.2",
+        "--config",
+        &config,
+        "--save",
+        &saved,
+        "--out",
+        &out,
+    ]);
+    let screen = run.args(validation_available().then_some("--validate")).run().exits(0).stdout;
+    assert!(screen.lines().count() <= 30 && !screen.contains("candidates"), "{screen}");
+    assert_mentions(&screen, &["critical path", "a+b, c=d", "with no model"]);
+    assert_mentions(fs::read_to_string(&saved).unwrap(), &["# My frame", "[[pass]] # mine"]);
+
+    // The saved file, the assignments and any candidate's assignments are all taken as they are.
+    let results: Value = serde_json::from_slice(&fs::read(out).unwrap()).unwrap();
+    let assignments =
+        |list_of: &Value| -> Vec<_> { list(list_of).iter().map(|it| it.as_str().unwrap().to_string()).collect() };
+    let planned = |config: &str, assignments: Vec<String>| {
+        let options = assignments.iter().map(|it| format!("--set={it}"));
+        synclab().args(["plan", "--config", config]).args(options).run().exits(0).stdout
+    };
+    assert_eq!(planned(&saved, Vec::new()), planned(&config, assignments(&results["advice"]["best"])));
+    let mut tried = list(&results["search"]["tried"]).iter().map(|it| assignments(&it["assignments"]).join(","));
+    let moved = tried.find(|variant| variant.contains("on_compute=a%2Bb")).unwrap();
+    synclab().args(["compare", "async=off", &moved, "--seconds", "0.01", "--config", &config]).run().exits(0);
+}
+
+#[test]
+fn plan_gives_the_ceiling_with_no_gpu() {
+    let config = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frames/hoisted-shadows.toml");
+    let plan = |options: &[&str]| synclab().without_driver().args(["plan", "--config", config]).args(options).run();
+    assert_mentions(
+        plan(&[]).exits(0).stdout,
+        &["6.00 ms: prepass > gbuffer > ssao > lighting", "No schedule can beat 7.0"],
+    );
+    assert_eq!(plan(&["--json"]).exits(0).json["ceiling"]["critical_path_ms"], 6.0);
+    assert_mentions(plan(&["--set", "order=ssao+gbuffer"]).exits(2).stderr, &["`ssao` cannot come before `gbuffer`"]);
 }
 
 #[test]
@@ -218,6 +268,8 @@ fn bad_input_is_refused_before_a_device_is_opened() {
         ("compare async=off async=on --seconds nan", "above 0"),
         ("advise --out nowhere/out.json", "cannot write"),
         ("advise --csv nowhere/out.csv", "cannot write"),
+        ("advise --save nowhere/out.toml", "cannot write"),
+        ("advise --set order=a+b+a", "`a` twice"),
         ("sweep particles=5", "two values"),
         ("sweep particles=5,many", "`many`"),
     ] {

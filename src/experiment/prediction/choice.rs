@@ -33,7 +33,7 @@ impl ScheduleJudge<'_> {
         let steps = (EFFORT / model.passes.len() / self.cases.len()).min(MOST_STEPS);
         let mut random = fastrand::Rng::with_seed(1);
         let mut best = [TEMPERATURE, TEMPERATURE / 4.0].into_iter().fold(start, |start, temperature| {
-            moves::anneal(model, start, steps, temperature, &mut random, |it| self.score(it))
+            moves::anneal(model, start, steps, temperature, &mut random, |it| self.score(it), |_| true)
         });
 
         // The plainer of two schedules that do as well is easier to follow.

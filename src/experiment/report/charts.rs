@@ -7,7 +7,7 @@ use maud::{Markup, html};
 
 const MOST_TICKS: f64 = 7.0;
 /// The names of the lab's queues, from the top lane down.
-const LANES: [&str; 3] = ["graphics", "compute", "transfer"];
+pub const LANES: [&str; 3] = ["graphics", "compute", "transfer"];
 const LANE_PITCH: usize = 26;
 
 /// The values at the two ends of an axis.
@@ -26,8 +26,12 @@ impl Scale {
         Self { low: low - margin, high: high + margin }
     }
 
+    pub fn from_zero(high: f64) -> Self {
+        Self { low: 0.0, high: high.max(1e-6) }
+    }
+
     /// Where a value lies on the axis, from 0 to 100.
-    fn place(&self, value: f64) -> f64 {
+    pub fn place(&self, value: f64) -> f64 {
         100.0 * (value - self.low) / (self.high - self.low)
     }
 
@@ -35,7 +39,7 @@ impl Scale {
         ticks(self.low, self.high, (self.high - self.low) / MOST_TICKS)
     }
 
-    fn labels(&self, y: usize, unit: &str) -> Markup {
+    pub fn labels(&self, y: usize, unit: &str) -> Markup {
         html! {
             @for (value, label) in self.marks() {
                 text x=(percent(self.place(value))) y=(y) text-anchor="middle" { (label) (unit) }
@@ -43,17 +47,17 @@ impl Scale {
         }
     }
 
-    fn upright(&self, class: &str, value: f64, bottom: &str) -> Markup {
+    pub fn upright(&self, class: &str, value: f64, bottom: &str) -> Markup {
         let x = percent(self.place(value));
         html! { line class=(class) x1=(x) x2=(x) y2=(bottom) {} }
     }
 
-    fn grid(&self, bottom: &str) -> Markup {
+    pub fn grid(&self, bottom: &str) -> Markup {
         html! { @for (value, _) in self.marks() { (self.upright("grid", value, bottom)) } }
     }
 }
 
-fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     format!("{share:.2}%")
 }
 
@@ -127,7 +131,7 @@ pub fn timeline(bars: &[Bar], longest_ms: f64) -> Markup {
     if bars.is_empty() {
         return html! { p.faint { "No timestamps were taken." } };
     }
-    let scale = Scale { low: 0.0, high: longest_ms.max(1e-6) };
+    let scale = Scale::from_zero(longest_ms);
     let lanes = bars.iter().map(lane_of).max().map_or(0, |last| last + 1).max(2);
     let bottom = lanes * LANE_PITCH + 2;
     html! {
@@ -142,7 +146,7 @@ pub fn timeline(bars: &[Bar], longest_ms: f64) -> Markup {
     }
 }
 
-fn lane_of(bar: &Bar) -> usize {
+pub fn lane_of(bar: &Bar) -> usize {
     LANES.iter().position(|name| *name == bar.queue_name).unwrap_or(bar.queue.min(1))
 }
 

@@ -1,10 +1,14 @@
 //! One self-contained HTML page from any number of results.
 
 mod charts;
+mod schedule;
 
+use super::answer::Explanation;
+use super::caveats;
 use super::comparison::{Comparison, Contrast, Measured, Purpose};
 use super::results::Results;
 use crate::measure::statistics::MARGIN_PERCENT;
+use crate::spelling::{counted, shortened};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::fmt::Display;
 
@@ -27,15 +31,15 @@ pub fn page(all: &[Results]) -> String {
                 header {
                     p.kicker { "synclab report" }
                     h1 { "Which strategy is faster?" }
-                    p.faint {
-                        "A dot is the change in whole-frame time, and its line the 95% interval. The grey band is the "
-                        "noise: what the baseline showed against itself. A result counts only if its whole line clears "
-                        "the band. Otherwise it is inconclusive, unless line and band both stay within "
-                        (MARGIN_PERCENT) "%."
-                    }
                 }
-                (overview(all))
+                @if all.len() > 1 { (overview(all)) }
                 @for (index, results) in all.iter().enumerate() { (section(index, results)) }
+                footer.faint {
+                    "A dot is the change in whole-frame time, and its line the 95% interval. The grey band is the "
+                    "noise: what the baseline showed against itself. A result counts only if its whole line clears "
+                    "the band. Otherwise it is inconclusive, unless line and band both stay within "
+                    (MARGIN_PERCENT) "%."
+                }
             }
         }
     };
@@ -44,6 +48,26 @@ pub fn page(all: &[Results]) -> String {
 
 fn list(class: &str, items: impl IntoIterator<Item = impl Display>) -> Markup {
     html! { ul class=(class) { @for item in items { li { (item) } } } }
+}
+
+/// Each kind of warning once, with its repeats folded behind it.
+fn warnings(results: &Results) -> Markup {
+    html! {
+        ul.caveats {
+            @for group in caveats::grouped(results.caveats()) {
+                li {
+                    @match &group[..] {
+                        [only] => (only),
+                        _ => details { summary { (caveats::folded(&group)) } @for each in &group[1..] { p { (each) } } },
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn explanation(results: &Results) -> Option<&Explanation> {
+    results.answer.advice.as_ref()?.explanation.as_ref()
 }
 
 fn config_suffix(results: &Results) -> String {
@@ -69,8 +93,11 @@ fn overview(all: &[Results]) -> Markup {
     let mut rows = Vec::new();
     for results in all {
         let (device, config) = (&results.device.name, config_suffix(results));
-        let shared =
-            results.comparisons.iter().filter(|it| matches!(it.purpose, Purpose::Variants | Purpose::Placement));
+        let is_shared = |purpose| match purpose {
+            Purpose::Variants | Purpose::Placement => true,
+            purpose => purpose == Purpose::Confirmation && explanation(results).is_some(),
+        };
+        let shared = results.comparisons.iter().filter(|it| is_shared(it.purpose));
         let contrasts = shared.flat_map(|comparison| &comparison.results);
         rows.extend(contrasts.map(|result| (format!("{device}{config} · against {}", result.baseline), result)));
     }
@@ -82,11 +109,11 @@ fn overview(all: &[Results]) -> Markup {
                 @for (index, results) in all.iter().enumerate() {
                     tr {
                         th { a href={ "#run-" (index) } { (results.device.name) } small { (question(results)) } }
-                        td { @for sentence in headline(results) { (sentence) " " } (list("caveats", results.caveats())) }
+                        td { @for sentence in headline(results) { (sentence) " " } }
                     }
                 }
             }
-            @if all.len() > 1 && !rows.is_empty() { h3 { "Side by side" } (intervals(&rows)) }
+            @if !rows.is_empty() { h3 { "Side by side" } (intervals(&rows)) }
         }
     }
 }
@@ -98,10 +125,17 @@ fn section(index: usize, results: &Results) -> Markup {
             p.kicker { (question(results)) }
             h2 { (device.name) }
             p.faint { (device.kind) ", " (device.driver) ", Vulkan " (device.vulkan) }
-            (list("summary", &results.answer.summary))
-            (list("caveats", results.caveats()))
+            @match explanation(results) {
+                Some(explanation) => {
+                    (list("summary", headline(results)))
+                    (schedule::answer(explanation, results.answer.advice.as_ref().is_some_and(|it| it.confirmed)))
+                }
+                None => (list("summary", &results.answer.summary)),
+            }
+            (warnings(results))
             @if let Some(sweep) = curve { (charts::curve(sweep)) }
-            @for each in &results.comparisons { (comparison(each, curve.is_none())) }
+            @for each in &results.comparisons { (comparison(each, curve.is_none() && explanation(results).is_none())) }
+            (search(results))
             details.part {
                 summary { "Device and settings" }
                 pre { (device) }
@@ -111,6 +145,37 @@ fn section(index: usize, results: &Results) -> Markup {
                     }
                 }
                 p.faint { "Measured by synclab " (results.synclab) "." }
+            }
+        }
+    }
+}
+
+/// The advice as assignments, and what the search tried on its way there.
+fn search(results: &Results) -> Markup {
+    let (Some(log), answer) = (&results.answer.search, &results.answer) else { return html! {} };
+    html! {
+        @if let Some(advice) = answer.advice.as_ref().filter(|advice| advice.confirmed) {
+            details.part {
+                summary { "The advice as settings" }
+                p { @for assignment in &advice.best { code { (assignment) } " " } }
+            }
+        }
+        details.part {
+            summary {
+                "The search "
+                span.faint { (counted(log.tried.len() as u64, "candidate")) ", by single blocks, which give no verdict" }
+            }
+            @for sentence in answer.details().skip(headline(results).count()) { p { (sentence) } }
+            table.candidates {
+                tr { th { "Measured, ms" } th { "Predicted, ms" } th { "Blocks" } th { "Changes" } }
+                @for (ms, tried) in log.fastest() {
+                    tr {
+                        td { (format!("{ms:.3}")) }
+                        td { @if let Some(ms) = tried.predicted_ms { (format!("{ms:.3}")) } }
+                        td { (tried.samples_ms.len()) }
+                        td { (shortened(&tried.assignments.join(", "), 200)) }
+                    }
+                }
             }
         }
     }

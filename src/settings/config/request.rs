@@ -16,6 +16,8 @@ static PRESETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/config");
 pub struct Config {
     /// The file or preset as the user named it.
     pub origin: Option<String>,
+    /// Its text, with the user's comments.
+    pub(super) text: Option<String>,
     pub(super) file: ConfigFile,
     /// The file with the command line's assignments laid over it.
     pub(super) merged: ConfigFile,
@@ -46,12 +48,12 @@ impl Config {
 
     /// Code that makes a frame fills in [`Settings`] and parses their [`super::to_toml`], which checks them.
     pub fn parse(origin: &str, text: &str) -> Result<Self> {
-        Self::of_file(origin, ConfigFile::parse(origin, text))
+        Ok(Self { text: Some(text.into()), ..Self::of_file(origin, ConfigFile::parse(origin, text))? })
     }
 
     fn of_file(origin: &str, file: Result<ConfigFile, String>) -> Result<Self> {
         let file = file.map_err(|cause| Error::Input(spelling::one_line(&cause)))?;
-        Ok(Self { origin: Some(origin.into()), merged: file.clone(), file, assigned_keys: Vec::new() })
+        Ok(Self { origin: Some(origin.into()), text: None, merged: file.clone(), file, assigned_keys: Vec::new() })
     }
 
     /// Adds `KEY=VALUE`, which overrides all that came before.

@@ -33,11 +33,8 @@ impl ConfigSaver {
         if !path.exists() {
             return output.replace(write::to_toml(&self.without_substitutes(running, device)).as_bytes());
         }
-        let refusal = |why| Error::Input(format!("{name} was left as it is; choose another name. {why}"));
-        let origin = self.config.origin.as_ref().and_then(|origin| Path::new(origin).canonicalize().ok());
-        let is_origin = origin.is_some() && origin == path.canonicalize().ok();
-        let text = self.updated(&name, &files::read_text(path)?, is_origin, running, device).map_err(refusal)?;
-        let config = Config::parse(&name, &text).map_err(|cause| refusal(cause.to_string()))?;
+        let (text, is_origin) = (self.text_for(path, running, device)?, self.is_origin(path));
+        let config = Config::parse(&name, &text).map_err(|cause| refusal(&name, cause))?;
         output.replace(text.as_bytes())?;
         if is_origin {
             // A pass that was edited on disk meanwhile must not look like a change back at the next save.
@@ -46,6 +43,22 @@ impl ConfigSaver {
             (self.config.file.passes, self.config.merged.passes) = (passes.clone(), passes);
         }
         Ok(())
+    }
+
+    /// What a file at `path` would have to hold. A new one starts as a copy of the config, if there is one.
+    pub fn text_for(&self, path: &Path, running: &Settings, device: &Capabilities) -> Result<String> {
+        let (text, is_origin) = match &self.config.text {
+            _ if path.exists() => (files::read_text(path)?, self.is_origin(path)),
+            Some(text) => (text.clone(), true),
+            None => return Ok(write::to_toml(&self.without_substitutes(running, device))),
+        };
+        let name = path.display().to_string();
+        self.updated(&name, &text, is_origin, running, device).map_err(|why| refusal(&name, why))
+    }
+
+    fn is_origin(&self, path: &Path) -> bool {
+        let origin = self.config.origin.as_ref().and_then(|origin| Path::new(origin).canonicalize().ok());
+        origin.is_some() && origin == path.canonicalize().ok()
     }
 
     /// `running`, with what was asked for wherever this device runs something else in its place.
@@ -134,4 +147,8 @@ impl ConfigSaver {
         }
         Ok(passes)
     }
+}
+
+fn refusal(name: &str, why: impl std::fmt::Display) -> Error {
+    Error::Input(format!("{name} was left as it is; choose another name. {why}"))
 }

@@ -1,11 +1,13 @@
 //! What no schedule can beat: the frame time that its dependencies, or its busiest part of the GPU, allow at best.
 
 use super::frame::FrameModel;
+use crate::spelling::{one_line, shortened};
 use crate::sync::graph::Bottleneck::*;
 
 /// Chains across frames have settled by then, and the frames that are timed hold whole cycles of one to three frames.
 const FRAMES_SETTLING: usize = 12;
 const FRAMES_TIMED: usize = 12;
+const STEPS_NAMED: usize = 10;
 
 /// The limits of a frame, by its passes' costs alone.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +21,17 @@ pub struct Ceiling {
     pub least_ms: f64,
     /// What sets that time, in words.
     pub limit: &'static str,
+}
+
+impl Ceiling {
+    /// `names` are those of all passes. A long path is told by its ends.
+    pub fn critical_path_sentence(&self, names: &[String]) -> String {
+        let mut steps: Vec<_> = self.critical_path.iter().map(|&pass| shortened(&one_line(&names[pass]), 32)).collect();
+        if let Some(more @ 2..) = steps.len().checked_sub(STEPS_NAMED) {
+            steps.splice(STEPS_NAMED - 2..steps.len() - 2, [format!("({more} more)")]);
+        }
+        format!("The critical path takes {:.2} ms: {}.", self.critical_path_ms, steps.join(" > "))
+    }
 }
 
 pub fn ceiling(model: &FrameModel, frames_in_flight: u32) -> Ceiling {

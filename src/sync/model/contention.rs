@@ -76,7 +76,8 @@ impl Contention {
             [row[DispatchBandwidth as usize], row[ASYNC_BANDWIDTH]] = [by_bandwidth; 2];
         }
         typical.speed[Vertices as usize][DrawArithmetic as usize] = 0.4;
-        typical.speed[Vertices as usize][DrawBandwidth as usize] = 0.45;
+        typical.speed[Vertices as usize][DrawBandwidth as usize] = 0.65;
+        typical.speed[Vertices as usize][Fill as usize] = 0.78;
         [typical.room[DispatchArithmetic as usize], typical.room[DispatchBandwidth as usize]] = [0.95; 2];
         [typical.room[ASYNC_ARITHMETIC], typical.room[ASYNC_BANDWIDTH]] = [0.12; 2];
         typical

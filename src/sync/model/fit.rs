@@ -10,17 +10,21 @@ use fastrand::Rng;
 const SMALL_MISS: f64 = 0.003;
 /// What straying from the typical GPU has to gain in the mean miss, for each unit of speed or room.
 const PULL_OF_PRIOR: f64 = 0.0003;
+const COMMON_MISS: f64 = 0.2;
 const LEAST_SPEED: f64 = 0.02;
+/// The least and the most that a barrier, a submit or the host is believed to cost.
+const OVERHEAD_MS: [f64; 2] = [0.0005, 2.0];
 
 /// A schedule, and the frame time that it was measured to have.
 pub type Reading<'a> = (&'a FrameSchedule, f64);
 
-/// How far the predictions miss the readings on average, as a share, apart from a factor that is common to all.
+/// How far the predictions miss the readings on average, as a share. A factor that is common to all counts for less.
 pub fn mean_miss(model: &FrameModel, readings: &[Reading], contention: &Contention) -> f64 {
     let misses: Vec<_> =
         readings.iter().map(|(schedule, ms)| (frame_ms(model, schedule, contention) / ms).ln()).collect();
     let common = median(misses.iter().copied()).unwrap_or(0.0);
-    misses.iter().map(|miss| (miss - common).hypot(SMALL_MISS) - SMALL_MISS).sum::<f64>() / misses.len().max(1) as f64
+    let scatter: f64 = misses.iter().map(|miss| (miss - common).hypot(SMALL_MISS) - SMALL_MISS).sum();
+    scatter / misses.len().max(1) as f64 + COMMON_MISS * common.abs()
 }
 
 /// Changes one assumption at a time, so many `tries`, and keeps each change that explains the readings better.
@@ -45,10 +49,11 @@ pub fn refine(
             || (random.u8(..12), random.choice(&overlaps).copied().unwrap_or_default(), random.f64() - random.f64());
         let (kind, [slowed, by], step) = promising.take().unwrap_or_else(fresh);
         let mut tried = best.1.clone();
+        let scaled = |ms: f64| (ms * (1.5 * step).exp()).clamp(OVERHEAD_MS[0], OVERHEAD_MS[1]);
         match kind {
-            0 => tried.barrier_ms *= step.exp(),
-            1 => (tried.submit_ms, tried.handover_ms) = (tried.submit_ms * step.exp(), tried.handover_ms * step.exp()),
-            2 => tried.host_ms *= (2.0 * step).exp(),
+            0 => tried.barrier_ms = scaled(tried.barrier_ms),
+            1 => (tried.submit_ms, tried.handover_ms) = (scaled(tried.submit_ms), scaled(tried.handover_ms)),
+            2 => tried.host_ms = scaled(tried.host_ms),
             3..5 => tried.room[by] = (tried.room[by] + step / 2.0).clamp(0.0, 1.0),
             _ => tried.speed[slowed][by] = (tried.speed[slowed][by] + step / 2.0).clamp(LEAST_SPEED, 1.0),
         }

@@ -18,6 +18,8 @@ pub struct FrameModel {
     pub passes: Vec<ModelledPass>,
     /// The family of each queue.
     pub families: IndexVec<QueueId, u32>,
+    /// The passes from this one on end the frame under every schedule.
+    pub first_closing: usize,
     pub(super) shared_reads: Vec<SharedRead>,
 }
 
@@ -106,6 +108,7 @@ impl FrameModel {
         Self {
             passes: passes.collect(),
             families: queues.iter().map(|queue| queue.family).collect(),
+            first_closing: graph.tasks.iter().rposition(|task| !task.stays_last).map_or(0, |last| last + 1),
             shared_reads: shared_reads.into_iter().collect(),
         }
     }
@@ -113,6 +116,12 @@ impl FrameModel {
     /// The passes of its own frame that `pass` needs directly.
     pub fn producers(&self, pass: usize) -> impl Iterator<Item = usize> {
         self.passes[pass].needs.iter().filter(|need| need.frames_ago == 0).map(|need| need.pass)
+    }
+
+    /// `schedule`, with the passes that end the frame back at its end.
+    pub(super) fn closed(&self, mut schedule: FrameSchedule) -> FrameSchedule {
+        schedule.order.sort_by_key(|&pass| (pass + 1).saturating_sub(self.first_closing));
+        schedule
     }
 
     /// The passes that have more than one queue to choose from.
@@ -162,11 +171,6 @@ impl FrameSchedule {
             concurrent: shared.map(|(resource, _)| resource).collect(),
             frames_in_flight,
         }
-    }
-
-    /// The same order with every pass on the graphics queue.
-    pub fn on_one_queue(&self) -> Self {
-        Self { queues: vec![GRAPHICS; self.queues.len()], concurrent: BTreeSet::new(), ..self.clone() }
     }
 
     /// The passes that are not on the graphics queue, in order.

@@ -16,4 +16,4 @@ mod steps;
 pub mod tests;
 
 pub use contention::Contention;
-pub use frame::{FrameModel, FrameSchedule, MOST_MODELLED};
+pub use frame::{FrameModel, FrameSchedule, MOST_MODELLED, OwnershipWait};

@@ -36,7 +36,7 @@ pub fn neighbour(model: &FrameModel, schedule: &FrameSchedule, random: &mut Rng)
         }
         _ => shift(model, &mut next, any, random),
     }
-    next
+    model.closed(next)
 }
 
 /// Any queues in any order.
@@ -49,7 +49,7 @@ pub fn random_schedule(model: &FrameModel, like: &FrameSchedule, random: &mut Rn
     for _ in 0..model.passes.len() {
         shift(model, &mut schedule, random.usize(..model.passes.len()), random);
     }
-    schedule
+    model.closed(schedule)
 }
 
 /// Gives `pass` another queue, and the same one to up to `length` passes in all that depend on each other in turn.
@@ -93,8 +93,8 @@ fn shift_to(model: &FrameModel, schedule: &mut FrameSchedule, pass: usize, targe
     }
 }
 
-/// The best schedule by `estimate` that simulated annealing meets in so many `steps`. At first it tends to accept a
-/// loss of `temperature`, as a share of the frame time.
+/// The best wanted schedule by `estimate` that simulated annealing meets in so many `steps`, or else `start`. At first
+/// it tends to accept a loss of `temperature`, as a share of the frame time.
 pub fn anneal(
     model: &FrameModel,
     start: FrameSchedule,
@@ -102,9 +102,10 @@ pub fn anneal(
     temperature: f64,
     random: &mut Rng,
     estimate: impl Fn(&FrameSchedule) -> f64,
+    is_wanted: impl Fn(&FrameSchedule) -> bool,
 ) -> FrameSchedule {
     let mut current = (estimate(&start), start);
-    let mut best = current.clone();
+    let mut best = (if is_wanted(&current.1) { current.0 } else { f64::INFINITY }, current.1.clone());
     for step in 0..steps {
         let temperature = temperature * (LAST_TEMPERATURE / temperature).powf(step as f64 / steps as f64);
         let next = neighbour(model, &current.1, random);
@@ -112,11 +113,11 @@ pub fn anneal(
             continue;
         }
         let ms = estimate(&next);
+        if ms < best.0 && is_wanted(&next) {
+            best = (ms, next.clone());
+        }
         if ms / current.0 - 1.0 <= -temperature * random.f64().ln() {
             current = (ms, next);
-            if current.0 < best.0 {
-                best = current.clone();
-            }
         }
     }
     best.1

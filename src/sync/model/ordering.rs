@@ -77,7 +77,7 @@ pub fn list_schedules(model: &FrameModel, start: &FrameSchedule) -> Vec<FrameSch
 
     let listed = [vec![0.0; count], to_end, to_async].map(|priorities| list_schedule(model, start, &priorities));
     let orders = listed.into_iter().chain([by_depth, by_depth_and_kind]);
-    orders.map(|order| FrameSchedule { order, ..start.clone() }).collect()
+    orders.map(|order| model.closed(FrameSchedule { order, ..start.clone() })).collect()
 }
 
 /// Takes, again and again, the pass that could start first; of several, the one of highest priority.

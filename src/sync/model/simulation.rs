@@ -172,8 +172,9 @@ impl<'a> Simulation<'a> {
         }
         self.now = next;
         self.running.retain_mut(|pass| {
+            // The same sum as above, so that rounding cannot keep the first to end from ending.
+            let has_ended = pass.speed > 0.0 && now + pass.left_ms / pass.speed <= next + INSTANT_MS;
             pass.left_ms -= pass.speed * (next - now);
-            let has_ended = pass.speed > 0.0 && pass.left_ms <= INSTANT_MS;
             if has_ended {
                 self.spans[pass.frame * self.model.passes.len() + pass.pass] = [pass.starts_at, next];
                 self.cursors[pass.queue].last_end = next;

@@ -52,10 +52,12 @@ fn overlap_gains_all_where_it_is_free_and_nothing_where_the_gpu_is_shared() {
     let [best, worst] = frame_ms_range(&model, &schedule);
     assert_near(best, 7.0);
     assert_near(worst, 8.0);
-    frame_ms_range(&model, &schedule.on_one_queue()).into_iter().for_each(|ms| assert_near(ms, 8.0));
+    frame_ms_range(&model, &modelled(HOISTED_SHADOWS, &["async=off"]).1)
+        .into_iter()
+        .for_each(|ms| assert_near(ms, 8.0));
 }
 
-const TWO_READERS: &str = r#"scene = "none"
+pub const TWO_READERS: &str = r#"scene = "none"
 frames_in_flight = 1
 schedule = "declared"
 pass = [

@@ -1,0 +1,92 @@
+//! Sets the advice for seeded random frames against a much longer search that uses no model:
+//! `cargo bench --bench advice`. It is meant for a real GPU, and prints the table of docs/performance.md.
+//!
+//! `SEEDS=101,102` picks other frames, `AUDIT=SECONDS` the length of the long search, `KEEP=FOLDER` where to keep the
+//! frames and their results, and `SYNCLAB` another binary to measure.
+
+use fastrand::Rng;
+use serde_json::Value;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const SEEDS: &str = "1,2,3,4,5,6,7,8,9,10";
+const AUDIT_SECONDS: &str = "120";
+/// Long enough for the GPU, and not the host, to set the pace.
+const LEAST_FRAME_MS: f64 = 2.5;
+const MEAN_PASS_MS: f64 = 0.1;
+
+fn main() {
+    let option = |name, default: &str| env::var(name).unwrap_or(default.into());
+    let scratch = tempfile::tempdir().expect("a temporary folder");
+    let folder = env::var_os("KEEP").map_or(scratch.path().into(), PathBuf::from);
+    println!(
+        "| Seed | Passes | One queue, ms | As written, ms | Advised, ms | Its search, s | Long search, s | Long search against the advice |"
+    );
+    println!("|---|---|---|---|---|---|---|---|");
+    for seed in option("SEEDS", SEEDS).split(',') {
+        let seed = seed.trim().parse().expect("SEEDS is a list of whole numbers");
+        let row = measure(seed, &folder, &option("AUDIT", AUDIT_SECONDS));
+        println!("| {seed} | {} | {} |", passes(seed), row.unwrap_or_else(|why| format!("not measured: {why}")));
+    }
+}
+
+/// Any ten seeds in a row span 10 to 60 passes.
+fn passes(seed: u64) -> usize {
+    10 + ((seed + 9) % 10 * 50 / 9) as usize
+}
+
+fn measure(seed: u64, folder: &Path, audit_seconds: &str) -> Result<String, String> {
+    let [config, out] = ["toml", "json"].map(|ending| folder.join(format!("frame-{seed}.{ending}")));
+    fs::write(&config, random_frame(seed)).map_err(|cause| cause.to_string())?;
+    let mut command = Command::new(env::var_os("SYNCLAB").unwrap_or(env!("CARGO_BIN_EXE_synclab").into()));
+    command.args(["advise", "--json", "--audit", audit_seconds, "--config"]).arg(config).arg("--out").arg(out);
+    let output = command.output().map_err(|cause| cause.to_string())?;
+    if !output.status.success() {
+        return Err(format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim()));
+    }
+    let results: Value = serde_json::from_slice(&output.stdout).map_err(|cause| cause.to_string())?;
+    let (explanation, audit) = (&results["advice"]["explanation"], &results["advice"]["audit"]);
+    let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
+    let [one_queue, given, advised] = ["one_queue_ms", "given_ms", "frame_ms"].map(|field| number(&explanation[field]));
+    let [own_seconds, seconds] = ["advice_seconds", "seconds"].map(|field| number(&audit[field]));
+    let [low, high] = [0, 1].map(|end| number(&audit["result"]["interval_percent"][end]));
+    Ok(format!(
+        "{one_queue:.2} | {given:.2} | {advised:.2} | {own_seconds:.0} | {seconds:.0} | {:+.2}% ({low:+.2} to {high:+.2})",
+        number(&audit["result"]["change_percent"])
+    ))
+}
+
+/// A config whose passes mostly read what was written shortly before, sometimes update it, and sometimes read what the
+/// last frame left.
+fn random_frame(seed: u64) -> String {
+    let (count, random) = (passes(seed), &mut Rng::with_seed(seed));
+    let weights: Vec<_> = (0..count).map(|_| 20f64.powf(random.f64())).collect();
+    let ms_a_weight = (MEAN_PASS_MS * count as f64).max(LEAST_FRAME_MS) / weights.iter().sum::<f64>();
+    let (raster_share, mut text) =
+        (0.3 + 0.3 * random.f64(), String::from("scene = \"none\"\nsize = \"1280x720\"\npass = [\n"));
+    for (index, weight) in weights.into_iter().enumerate() {
+        let draws = random.f64() < raster_share;
+        let (kind, bounds) = match draws {
+            true => ("raster", ["fill", "fill", "vertices", "vertices", "arithmetic", "bandwidth"]),
+            false => ("compute", ["arithmetic", "arithmetic", "bandwidth", "bandwidth", "occupancy", "occupancy"]),
+        };
+        let earlier = |random: &mut Rng| index - (index as f64).powf(random.f64()).round() as usize;
+        let mut reads: Vec<_> = (0..random.usize(0..=3).min(index)).map(|_| earlier(random)).collect();
+        let mut writes = vec![index];
+        writes.extend(reads.first().filter(|_| random.u8(..8) == 0));
+        reads.extend((random.u8(..10) == 0).then(|| random.usize(index..count)));
+        reads.sort_unstable();
+        reads.dedup();
+        let [reads, writes] =
+            [reads, writes].map(|images| images.iter().map(|it| format!("image {it}")).collect::<Vec<_>>());
+        let (bound, is_marked) = (bounds[random.usize(..bounds.len())], !draws && random.u8(..3) == 0);
+        _ = writeln!(
+            text,
+            "    {{ name = \"{kind} {index}\", kind = \"{kind}\", bound = \"{bound}\", cost_ms = {:.3}, reads = {reads:?}, writes = {writes:?}, async = {is_marked} }},",
+            weight * ms_a_weight
+        );
+    }
+    text + "]\n"
+}

@@ -1,0 +1,84 @@
+//! The answer of `advise` as a terminal shows it: one screen, or with `--verbose` the tables behind it too.
+
+use crate::experiment::answer::SearchLog;
+use crate::experiment::caveats;
+use crate::experiment::results::Results;
+use crate::spelling::{self, counted, one_line};
+use std::fmt::Write;
+
+const COLUMNS: usize = 100;
+const INDENT: usize = 9;
+const CAVEATS_SHOWN: usize = 3;
+
+/// `saved` is where the config went, if it was asked for.
+pub fn of_advice(results: &Results, is_verbose: bool, saved: Option<String>) -> String {
+    let advice = results.answer.advice.as_ref();
+    let Some((advice, explanation)) = advice.and_then(|it| Some((it, it.explanation.as_ref()?))) else {
+        return results.to_string() + &results.answer.search.as_ref().map(candidates).unwrap_or_default();
+    };
+    let mut text = format!("{} ({})\n\n", results.device.name, results.device.driver);
+    for sentence in results.answer.summary.iter().take(1 + usize::from(results.interrupted)) {
+        text += &wrapped("", 0, sentence);
+    }
+    text += "\n";
+    for topic in &explanation.topics {
+        let titles = [topic.title.as_str()].into_iter().chain(std::iter::repeat(""));
+        text.extend(titles.zip(&topic.sentences).map(|(title, sentence)| wrapped(title, INDENT, sentence)));
+    }
+    let caveats: Vec<_> = match is_verbose {
+        true => results.caveats().into_iter().cloned().collect(),
+        false => caveats::grouped(results.caveats()).iter().map(|group| caveats::folded(group)).collect(),
+    };
+    let shown = if is_verbose { caveats.len() } else { caveats.len().min(CAVEATS_SHOWN) };
+    text.extend(caveats[..shown].iter().map(|caveat| wrapped("!", INDENT, caveat)));
+    if shown < caveats.len() {
+        text += &wrapped("!", INDENT, &format!("and {}", counted((caveats.len() - shown) as u64, "more warning")));
+    }
+    text += &match saved {
+        Some(path) => format!("\nSaved as {path}."),
+        None if advice.confirmed => "\n--save FILE.toml writes this as a config.".into(),
+        None => String::new(),
+    };
+    if is_verbose { text + &details(results, &advice.best) } else { text + "\n--verbose shows all that was measured." }
+}
+
+fn details(results: &Results, best: &[String]) -> String {
+    let mut text = String::from("\n");
+    if !best.is_empty() {
+        let options = best.iter().map(|assignment| ("--set", assignment.clone()));
+        _ = writeln!(text, "\n{}", spelling::command_line("The advice as options:".into(), options));
+    }
+    text.extend(results.comparisons.iter().map(|comparison| format!("\n{comparison}")));
+    text.extend(results.answer.search.iter().map(candidates));
+    text += "\nThe switches, by single blocks of the search, which give no verdict:\n";
+    let rest = results.answer.details().skip(1 + usize::from(results.interrupted));
+    text + &rest.map(|sentence| wrapped("", 2, sentence)).collect::<String>()
+}
+
+/// The fastest that the search met.
+fn candidates(log: &SearchLog) -> String {
+    let mut text = format!("\nThe fastest of {}, unconfirmed:\n", counted(log.tried.len() as u64, "candidate"));
+    text += "   measured  predicted  blocks  changes\n";
+    for (ms, tried) in log.fastest() {
+        let predicted = tried.predicted_ms.map(|ms| format!("{ms:.3}")).unwrap_or_default();
+        let changes = spelling::shortened(&one_line(&tried.assignments.join(",")), COLUMNS - 32);
+        _ = writeln!(text, "  {ms:>9.3}  {predicted:>9}  {:>6}  {changes}", tried.samples_ms.len());
+    }
+    text
+}
+
+/// `sentence` in lines that begin at `indent`, with `title` before the first. Lines after the first stand further in.
+fn wrapped(title: &str, indent: usize, sentence: &str) -> String {
+    let (mut text, mut column) = (format!("{title:indent$}"), indent);
+    for (index, word) in one_line(sentence).split(' ').enumerate() {
+        let length = word.chars().count();
+        if index > 0 && column + 1 + length > COLUMNS {
+            column = if indent > 0 { indent + 2 } else { 0 };
+            text += &format!("\n{:column$}", "");
+        } else if index > 0 {
+            (text, column) = (text + " ", column + 1);
+        }
+        (text, column) = (text + word, column + length);
+    }
+    text + "\n"
+}

@@ -1,0 +1,116 @@
+//! Keeps the leader of a search. Most challengers lose by their first block, and the others meet the leader afresh.
+
+use super::stopwatch::Stopwatch;
+use crate::error::Result;
+use crate::measure::distribution::median;
+use crate::settings::{NameList, Settings};
+
+/// A steady GPU resolves changes that nobody would restructure a renderer for.
+pub const LEAST_GAIN_PERCENT: f64 = 0.5;
+/// What each thing that the user would have to change must gain, as a share of the frame time.
+const FOR_A_SWITCH: f64 = LEAST_GAIN_PERCENT / 100.0;
+const FOR_FRAMES_IN_FLIGHT: f64 = 0.003;
+const FOR_AN_ORDER: f64 = 0.0015;
+pub const FOR_A_MOVED_PASS: f64 = 0.0001;
+const FOR_A_CONCURRENT_RESOURCE: f64 = 0.0001;
+/// One meeting decides on a GPU whose readings differ by less than this share. More noise takes more of them.
+const STEADY: f64 = 0.003;
+const MOST_MEETINGS: f64 = 4.0;
+
+/// A leader, and the means to challenge it.
+pub struct Contest<'a> {
+    pub stopwatch: &'a mut dyn Stopwatch,
+    pub leader: Settings,
+    /// The leader's latest reading.
+    pub leader_ms: f64,
+    /// What candidates are handicapped for differing from. Without it, only their times count.
+    plain: Option<Settings>,
+    /// How far each reading of a leader was from its last, as a share.
+    wobbles: Vec<f64>,
+}
+
+/// How a challenger did.
+pub struct Challenge {
+    pub ms: f64,
+    /// The leader's time that goes with it.
+    pub against_ms: f64,
+    pub has_won: bool,
+}
+
+/// The factor by which a candidate with these frames in flight has to beat one with `plain` many.
+pub fn latency_handicap(frames_in_flight: u32, plain: u32) -> f64 {
+    1.0 + if frames_in_flight == plain { 0.0 } else { FOR_FRAMES_IN_FLIGHT }
+}
+
+impl<'a> Contest<'a> {
+    pub fn new(stopwatch: &'a mut dyn Stopwatch, plain: Option<&Settings>, leader: Settings) -> Result<Self> {
+        // The first block warms up the memory and the clocks.
+        stopwatch.time(&leader, None)?;
+        let leader_ms = stopwatch.time(&leader, None)?;
+        Ok(Self { stopwatch, leader, leader_ms, plain: plain.cloned(), wobbles: Vec::new() })
+    }
+
+    /// Of two candidates that are about as fast, this makes the plainer one win.
+    fn handicap(&self, candidate: &Settings) -> f64 {
+        let Some(plain) = &self.plain else { return 1.0 };
+        let count = |list: &NameList| list.names().map_or(0.0, |names| names.len() as f64);
+        let is_free = |key| ["async", "frames_in_flight", "schedule"].contains(&key);
+        let thrown = Settings::strategy_switches().filter(|it| !is_free(it.key) && it.get(candidate) != it.get(plain));
+        latency_handicap(candidate.frames_in_flight, plain.frames_in_flight)
+            + FOR_A_SWITCH * thrown.count() as f64
+            + if candidate.order.names().is_some() { FOR_AN_ORDER } else { 0.0 }
+            + FOR_A_MOVED_PASS * (count(&candidate.on_compute) + count(&candidate.on_transfer))
+            + FOR_A_CONCURRENT_RESOURCE * count(&candidate.concurrent).min(20.0)
+    }
+
+    /// Takes a new reading of the leader, since a GPU's speed drifts.
+    pub fn retime_leader(&mut self) -> Result<f64> {
+        let ms = self.stopwatch.time(&self.leader, None)?;
+        self.wobbles.extend(Some((ms / self.leader_ms).ln().abs()).filter(|wobble| wobble.is_finite()));
+        self.leader_ms = ms;
+        Ok(ms)
+    }
+
+    pub fn challenge(&mut self, challenger: &Settings, predicted_ms: Option<f64>) -> Result<Challenge> {
+        let first_ms = self.stopwatch.time(challenger, predicted_ms)?;
+        self.follow_up(challenger, first_ms)
+    }
+
+    /// For a challenger that is plainer in a way that no handicap sees: it wins unless it is clearly slower.
+    pub fn take_unless_slower(&mut self, challenger: &Settings) -> Result<bool> {
+        if *challenger == self.leader {
+            return Ok(true);
+        }
+        for _ in 0..2 {
+            let (against_ms, ms) = (self.retime_leader()?, self.stopwatch.time(challenger, None)?);
+            if ms < against_ms * (1.0 + FOR_AN_ORDER) {
+                (self.leader, self.leader_ms) = (challenger.clone(), ms);
+                return Ok(true);
+            }
+            if ms > against_ms * (1.0 + 2.0 * FOR_A_SWITCH) {
+                break;
+            }
+        }
+        Ok(false)
+    }
+
+    /// Goes on with a challenger that has had its first block.
+    pub fn follow_up(&mut self, challenger: &Settings, first_ms: f64) -> Result<Challenge> {
+        let handicap = self.handicap(challenger) / self.handicap(&self.leader);
+        let noise = median(self.wobbles.iter().copied()).unwrap_or(0.0);
+        let mut outcome = Challenge { ms: first_ms, against_ms: self.leader_ms, has_won: false };
+        // A challenger that only seems ahead has partly been lucky, so its first block does not count again.
+        for _ in 0..(noise / STEADY).ceil().clamp(1.0, MOST_MEETINGS) as usize {
+            if outcome.ms * handicap >= outcome.against_ms {
+                return Ok(outcome);
+            }
+            outcome.against_ms = self.retime_leader()?;
+            outcome.ms = self.stopwatch.time(challenger, None)?;
+        }
+        outcome.has_won = outcome.ms * handicap < outcome.against_ms;
+        if outcome.has_won {
+            (self.leader, self.leader_ms) = (challenger.clone(), outcome.ms);
+        }
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,226 @@
+//! Searches queues and order. The model proposes, the GPU decides, and each round's readings correct the model.
+//!
+//! Several explorers each fit the model to a sample of the readings, so they disagree where the readings leave room,
+//! and between them they try what is worth finding out.
+
+use super::contest::{Contest, FOR_A_MOVED_PASS, latency_handicap};
+use super::space::ScheduleSpace;
+use crate::error::Result;
+use crate::sync::model::fit::{self, Reading};
+use crate::sync::model::simulation::{frame_ms, signature};
+use crate::sync::model::{Contention, FrameModel, FrameSchedule, MOST_MODELLED, moves, ordering};
+use crate::sync::strategy::GRAPHICS;
+use fastrand::Rng;
+use std::collections::HashSet;
+
+const EXPLORERS: usize = 8;
+/// The changes to the leader that a round measures, and how many the model may look at to pick each. Where it looks at
+/// few, a change that it misjudges gets its chance.
+const LOCAL_MOVES: usize = 16;
+const LOOKED_AT: [usize; 3] = [3, 8, 40];
+/// Favourites that all lose by more than this share show a model that is poor here, and fewer are measured next.
+const NEAR: f64 = 0.005;
+/// The readings that an explorer fits to: so many of the fastest, and as many of the rest.
+const FITTED: usize = 14;
+/// The share of a round that goes to the model, while the GPU waits.
+const THINKING: f64 = 0.25;
+const MOST_SIMULATIONS: f64 = 20_000.0;
+/// A schedule that is predicted to lose by more than this share is not measured.
+const HOPELESS: f64 = 0.04;
+/// A round that gains less than this share has found nothing new.
+const PROGRESS: f64 = 0.002;
+
+/// One belief about the GPU, and the schedule that is best by it.
+struct Explorer {
+    contention: Contention,
+    favourite: FrameSchedule,
+    random: Rng,
+}
+
+/// A search of one space, which can be taken up again.
+pub struct Search<'a> {
+    space: &'a ScheduleSpace,
+    /// The schedule of the contest's leader.
+    pub leader: FrameSchedule,
+    /// The fit that explains the readings best.
+    pub contention: Contention,
+    explorers: Vec<Explorer>,
+    readings: Vec<(FrameSchedule, f64)>,
+    seen: HashSet<u64>,
+    stale_rounds: usize,
+    /// How many of the explorers' favourites the next round measures.
+    favourites_measured: usize,
+    random: Rng,
+}
+
+impl<'a> Search<'a> {
+    /// The contest must be led by the settings of `leader`.
+    pub fn new(space: &'a ScheduleSpace, leader: FrameSchedule, contention: Contention) -> Self {
+        let mut random = Rng::with_seed(0);
+        let explorer =
+            |_| Explorer { contention: contention.clone(), favourite: leader.clone(), random: random.fork() };
+        Self {
+            space,
+            explorers: (0..EXPLORERS).map(explorer).collect(),
+            seen: HashSet::from([signature(&space.model, &leader)]),
+            leader,
+            contention,
+            readings: Vec::new(),
+            stale_rounds: 0,
+            favourites_measured: EXPLORERS,
+            random,
+        }
+    }
+
+    /// Whether so many rounds have found nothing that more are unlikely to. More passes hide more.
+    pub fn has_converged(&self) -> bool {
+        let has_queues = self.space.model.movable().next().is_some();
+        self.stale_rounds >= if has_queues { 2 + self.space.weighty_passes() / 6 } else { 2 }
+    }
+
+    /// Whether its last round found something, so that it should not have had to stop.
+    pub fn is_gaining(&self) -> bool {
+        self.stale_rounds == 0 && self.space.model.passes.len() <= MOST_MODELLED
+    }
+
+    /// Tries what needs no search: the written order and the list schedules, with the queues as they are, and with
+    /// every pass moved that can be.
+    pub fn try_the_obvious(&mut self, contest: &mut Contest) -> Result<()> {
+        let model = &self.space.model;
+        let queues = model.passes.iter().map(|pass| pass.allowed[pass.allowed.len() - 1]).collect();
+        for start in [self.leader.clone(), FrameSchedule { queues, ..self.leader.clone() }] {
+            let listed = ordering::list_schedules(model, &start).into_iter();
+            let best = listed.map(|it| (self.predict(&it), it)).min_by(|one, other| one.0.total_cmp(&other.0));
+            let written = FrameSchedule { order: (0..model.passes.len()).collect(), ..start };
+            self.measure(contest, [written].into_iter().chain(best.map(|(_, schedule)| schedule)))?;
+        }
+        Ok(())
+    }
+
+    /// Runs rounds until it has converged, or the stopwatch shows these seconds.
+    pub fn run(&mut self, contest: &mut Contest, until_seconds: f64) -> Result<()> {
+        let has_time = |contest: &Contest| contest.stopwatch.seconds() < until_seconds;
+        while self.space.model.passes.len() <= MOST_MODELLED && !self.has_converged() && has_time(contest) {
+            let started = contest.stopwatch.seconds();
+            let before_ms = contest.retime_leader()?;
+            self.readings.push((self.leader.clone(), before_ms));
+            let round_seconds = (contest.stopwatch.seconds() - started) * (EXPLORERS + LOCAL_MOVES) as f64;
+            let seconds = THINKING * round_seconds.min(until_seconds - started);
+            let rate = contest.stopwatch.runs_a_second(EXPLORERS, &|| self.predict(&self.leader));
+            let mut favourites = self.explore((seconds * rate).min(MOST_SIMULATIONS) as usize);
+            self.random.shuffle(&mut favourites);
+            favourites.truncate(self.favourites_measured);
+            let known = self.readings.len();
+            let mut gain = self.measure(contest, favourites)?;
+            let came_near = self.readings[known..].iter().any(|(_, ms)| *ms < before_ms * (1.0 + NEAR));
+            self.favourites_measured = if came_near { EXPLORERS } else { (self.favourites_measured / 2).max(3) };
+            for _ in 0..LOCAL_MOVES.min(self.space.weighty_passes()) {
+                if has_time(contest) {
+                    let nearby = self.promising_neighbour();
+                    gain += self.measure(contest, nearby)?;
+                }
+            }
+            self.stale_rounds = if gain > PROGRESS { 0 } else { self.stale_rounds + 1 };
+        }
+        Ok(())
+    }
+
+    fn predict(&self, schedule: &FrameSchedule) -> f64 {
+        frame_ms(&self.space.model, schedule, &self.contention)
+    }
+
+    /// Gives each schedule that is new one block, and lets the fastest challenge first. Returns the share gained.
+    fn measure(&mut self, contest: &mut Contest, schedules: impl IntoIterator<Item = FrameSchedule>) -> Result<f64> {
+        let (mut timed, mut gain) = (Vec::new(), 0.0);
+        for schedule in schedules {
+            if self.seen.insert(signature(&self.space.model, &schedule)) {
+                let settings = self.space.settings(&schedule);
+                timed.push((contest.stopwatch.time(&settings, Some(self.predict(&schedule)))?, settings, schedule));
+            }
+        }
+        timed.sort_by(|one, other| one.0.total_cmp(&other.0));
+        for (first_ms, settings, schedule) in timed.into_iter().filter(|(ms, ..)| ms.is_finite()) {
+            let outcome = contest.follow_up(&settings, first_ms)?;
+            if outcome.has_won {
+                (self.leader, gain) = (schedule.clone(), gain + 1.0 - outcome.ms / outcome.against_ms);
+            }
+            self.readings.push((schedule, outcome.ms));
+        }
+        Ok(gain)
+    }
+
+    /// Lets every explorer fit and anneal, side by side, with so many simulations each. Returns their favourites.
+    fn explore(&mut self, simulations: usize) -> Vec<FrameSchedule> {
+        self.readings.retain(|(_, ms)| ms.is_finite());
+        self.readings.sort_by(|one, other| one.1.total_cmp(&other.1));
+        let readings: Vec<_> = self.readings.iter().map(|(schedule, ms)| (schedule, *ms)).collect();
+        let (space, leader, seen, readings) = (self.space, &self.leader, &self.seen, &readings);
+        let (model, plain) = (&space.model, space.start.frames_in_flight);
+        let outcomes: Vec<_> = std::thread::scope(|scope| {
+            let explorers = self.explorers.iter_mut().enumerate().map(|(index, explorer)| {
+                scope.spawn(move || {
+                    explorer.fit(model, readings, simulations / 3);
+                    let is_hopeful = explorer.anneal(model, index, leader, seen, plain, 2 * simulations / 3);
+                    (fit::mean_miss(model, readings, &explorer.contention), is_hopeful)
+                })
+            });
+            explorers.collect::<Vec<_>>().into_iter().map(|it| it.join().expect("an explorer does not panic")).collect()
+        });
+        let explorers = || self.explorers.iter().zip(&outcomes);
+        let (best, _) = explorers().min_by(|one, other| one.1.0.total_cmp(&other.1.0)).expect("there are explorers");
+        self.contention = best.contention.clone();
+        explorers().filter(|(_, (_, is_hopeful))| *is_hopeful).map(|(it, _)| it.favourite.clone()).collect()
+    }
+
+    /// Of some untried changes to the leader, the one that a random explorer likes best.
+    fn promising_neighbour(&mut self) -> Option<FrameSchedule> {
+        let (model, random) = (&self.space.model, &mut self.random);
+        let contention = &self.explorers[random.usize(..EXPLORERS)].contention;
+        let (leader_ms, looked_at) =
+            (frame_ms(model, &self.leader, contention), LOOKED_AT[random.usize(..LOOKED_AT.len())]);
+        let changed =
+            |_| (0..random.usize(1..=2)).fold(self.leader.clone(), |it, _| moves::neighbour(model, &it, random));
+        let untried = (0..looked_at).map(changed).filter(|it| !self.seen.contains(&signature(model, it)));
+        let best =
+            untried.map(|it| (frame_ms(model, &it, contention), it)).min_by(|one, other| one.0.total_cmp(&other.0));
+        best.filter(|(ms, _)| *ms < leader_ms * (1.0 + HOPELESS)).map(|(_, schedule)| schedule)
+    }
+}
+
+impl Explorer {
+    /// `readings` begin with the fastest.
+    fn fit(&mut self, model: &FrameModel, readings: &[Reading], simulations: usize) {
+        let (fastest, rest) = readings.split_at(readings.len().min(2 * FITTED));
+        let sample = [fastest, rest].map(|part| self.random.choose_multiple(part.iter().copied(), FITTED)).concat();
+        let tries = simulations / sample.len().max(1);
+        self.contention = fit::refine(model, &sample, self.contention.clone(), tries, &mut self.random);
+    }
+
+    /// Finds a favourite that has not been `seen`, and says whether it may beat the leader. By its `index`, an explorer
+    /// stays near the leader, goes on from its last favourite, or starts anywhere.
+    fn anneal(
+        &mut self,
+        model: &FrameModel,
+        index: usize,
+        leader: &FrameSchedule,
+        seen: &HashSet<u64>,
+        plain_frames_in_flight: u32,
+        steps: usize,
+    ) -> bool {
+        let (start, temperature) = match index % 4 {
+            0 => (leader.clone(), 0.002),
+            1 => (leader.clone(), 0.008),
+            2 => (self.favourite.clone(), 0.008),
+            _ => (moves::random_schedule(model, leader, &mut self.random), 0.015),
+        };
+        let estimate = |schedule: &FrameSchedule| {
+            let moved = schedule.queues.iter().filter(|&&queue| queue != GRAPHICS).count() as f64;
+            let handicap =
+                latency_handicap(schedule.frames_in_flight, plain_frames_in_flight) + FOR_A_MOVED_PASS * moved;
+            frame_ms(model, schedule, &self.contention) * handicap
+        };
+        let is_new = |schedule: &FrameSchedule| !seen.contains(&signature(model, schedule));
+        self.favourite = moves::anneal(model, start, steps, temperature, &mut self.random, estimate, is_new);
+        estimate(&self.favourite) < estimate(leader) * (1.0 + HOPELESS)
+    }
+}
