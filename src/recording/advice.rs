@@ -45,6 +45,10 @@ impl SiteTallies {
         self.tallies.absorb(tallies, |stack| *origins.entry(stack).or_insert_with(|| new_origin(stack)));
     }
 
+    pub fn withheld(&self) -> u64 {
+        self.tallies.withheld() as u64
+    }
+
     /// With the most that is held up in vain first.
     pub fn advice(&self) -> Vec<AdviceGroup> {
         let mut all = self.tallies.advice();

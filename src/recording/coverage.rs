@@ -39,6 +39,8 @@ pub struct Coverage {
     pub commands: u64,
     /// Entries of barrier calls.
     pub barriers: u64,
+    /// The entries, by call site, that get no advice because they may guard more than synclab can follow.
+    pub advice_withheld: u64,
     pub unseen: BTreeMap<BlindSpot, u64>,
     /// The names of the opaque commands and of the unwatched functions.
     pub opaque: Vec<String>,
@@ -100,6 +102,13 @@ impl fmt::Display for Coverage {
         write!(out, "seen: {}", counts.map(|(count, noun)| counted(count, noun)).join(", "))?;
         if self.devices > 1 {
             write!(out, ", on {} devices", self.devices)?;
+        }
+        if self.advice_withheld > 0 {
+            write!(
+                out,
+                "\nno advice for {} that may guard more than synclab can follow",
+                counted(self.advice_withheld, "barrier")
+            )?;
         }
         let unseen: Vec<_> = self.unseen.iter().map(|(&cause, &count)| self.describe(cause, count)).collect();
         if unseen.is_empty() { Ok(()) } else { write!(out, "\nnot seen: {}", unseen.join("; ")) }

@@ -78,8 +78,9 @@ impl<'a> Findings<'a> {
         let cause = (sighting.problem().hazard(), doubt.is_none(), [earlier.as_ref().map(side), Some(side(&later))]);
         let (call_sites, name) = (self.call_sites, &plan.resources[sighting.resource()].name);
         self.add(cause, name, source.lasting_name, || {
-            let place =
-                |command: usize| call_sites.of(process, source.notes[command].origin).lines().into_iter().next();
+            let place = |command: usize| {
+                Some(call_sites.of(process, source.notes[command].origin).summary()).filter(|it| !it.is_empty())
+            };
             let wording = CallWording { plan, is_legacy: source.is_legacy, place: &place };
             let worded = wording.finding(&sighting.finding(plan), earlier.as_ref().map(|it| it.queue));
             (worded, doubt, call_sites.of(process, source.created_at))

@@ -121,6 +121,7 @@ impl Judging<'_, '_> {
         }
         // Without its ending, a recording may have been cut between two chunks.
         coverage.miss(BlindSpot::CutShort, (survey.is_cut_short || survey.ending.is_none()).into());
+        coverage.advice_withheld = self.tallies.withheld();
         coverage.complete = coverage.unseen.is_empty();
         // A call that is not even noticed may need any barrier.
         let is_blind = coverage.unseen.contains_key(&BlindSpot::UnwatchedFunctions);

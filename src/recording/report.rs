@@ -113,13 +113,9 @@ impl RecordingReport {
 
     fn advice(&self, out: &mut fmt::Formatter<'_>, advice: &AdviceGroup) -> fmt::Result {
         writeln!(out, "advice, {} [{}]\n  {}", counted(advice.count, "time"), advice.id, one_line(&advice.message))?;
-        if advice.telling_frames > 1 {
-            writeln!(
-                out,
-                "  That holds only when it is called like this, and not for the other callers of the same line."
-            )?;
-        }
-        self.site(out, "at:", &advice.call_site, advice.telling_frames)?;
+        // Other callers of the same line may need it.
+        let role = if advice.telling_frames > 1 { "only at:" } else { "at:" };
+        self.site(out, role, &advice.call_site, advice.telling_frames)?;
         writeln!(out)
     }
 

@@ -42,6 +42,8 @@ pub struct BindingAccess {
     /// The bytes of a buffer's binding that it keeps to. The end is `u64::MAX` where it indexes an unbounded array.
     pub bytes: ops::Range<u64>,
     pub footprint: Option<Footprint>,
+    /// A byte that it accesses at a constant offset, such as a counter's, and whether it writes there.
+    pub fixed_byte: Option<(u64, bool)>,
 }
 
 /// Says that a compute shader's accesses lie at constant places, or at places that only `GlobalInvocationId` chooses.
@@ -105,6 +107,8 @@ impl ShaderAccesses {
                     }
                     let (set, binding, element) = (resource.set, resource.binding?, referent.element);
                     let bytes = bytes_reached(&module, &sizes, &effect, referent);
+                    let is_exact = referent.lowest == referent.highest && !referent.is_coarse;
+                    let is_fixed = is_sure && is_exact && matches!(effect.place, AccessPlace::Value(_));
                     let access = BindingAccess {
                         set,
                         binding,
@@ -113,6 +117,7 @@ impl ShaderAccesses {
                         reads,
                         writes,
                         is_atomic: effect.is_atomic,
+                        fixed_byte: is_fixed.then_some((bytes.start, writes)),
                         bytes,
                         footprint: None,
                     };
@@ -183,6 +188,7 @@ impl AccessSum {
         sum.reads |= access.reads;
         sum.writes |= access.writes;
         sum.is_atomic &= access.is_atomic;
+        sum.fixed_byte = access.fixed_byte.into_iter().chain(sum.fixed_byte).max_by_key(|&(_, writes)| writes);
         sum.bytes = sum.bytes.start.min(access.bytes.start)..sum.bytes.end.max(access.bytes.end);
         match (&mut self.places, place) {
             (Some(places), Some(place)) if doubt != Doubt::Data => _ = places.insert(place),

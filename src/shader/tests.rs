@@ -100,6 +100,15 @@ fn accesses_are_the_ones_that_the_source_makes() {
 }
 
 #[test]
+fn a_constant_offset_is_told_from_a_chosen_one() {
+    for (body, fixed) in
+        [("tail[i] = 1;", None), ("tail[i] = head;", Some((0, false))), ("tail[2] = head;", Some((216, true)))]
+    {
+        assert_eq!(scan(body, 0).bindings[0].fixed_byte, fixed, "{body}");
+    }
+}
+
+#[test]
 fn specialization_gives_sizes_and_prunes_branches() {
     for body in [
         "if (MODE * 2 > 3) head = 1; else put();",

@@ -35,6 +35,7 @@ pub struct Touch {
     pub scope: Scope,
     pub layout: Layout,
     pub reach: Reach,
+    pub fixed_byte: Option<(u64, bool)>,
     pub rect: Option<Rect>,
     pub writes: bool,
     pub is_partial: bool,
@@ -95,7 +96,17 @@ impl OpenLabels {
 impl Touch {
     pub fn read(target: Portion, scope: Scope, reach: Reach) -> Self {
         let layout = Layout::UNDEFINED;
-        Self { target, scope, layout, reach, rect: None, writes: false, is_partial: false, is_atomic: false }
+        Self {
+            target,
+            scope,
+            layout,
+            reach,
+            fixed_byte: None,
+            rect: None,
+            writes: false,
+            is_partial: false,
+            is_atomic: false,
+        }
     }
 
     pub fn write(target: Portion, scope: Scope, reach: Reach) -> Self {
@@ -243,8 +254,15 @@ impl<'a> BatchBuilder<'a> {
     }
 
     fn usage(&mut self, touch: Touch) -> Option<Use> {
-        let Touch { rect, is_partial: partial, is_atomic: atomic, reach, .. } = touch;
-        Some(Use { rect, partial, atomic, reach, ..Use::new(self.region(touch.target)?, touch.scope, touch.layout) })
+        let Touch { rect, is_partial: partial, is_atomic: atomic, reach, fixed_byte, .. } = touch;
+        Some(Use {
+            rect,
+            partial,
+            atomic,
+            reach,
+            fixed_byte,
+            ..Use::new(self.region(touch.target)?, touch.scope, touch.layout)
+        })
     }
 
     fn count_command(&mut self) {

@@ -216,6 +216,12 @@ impl ShaderRun<'_, '_> {
             Reach::Perhaps
         };
         let (writes, is_atomic) = (accesses.contains(Accesses::SHADER_STORAGE_WRITE), access.is_atomic);
+        let fixed_byte = match target.range {
+            Range::Bytes { offset, .. } => access
+                .fixed_byte
+                .map(|(byte, writes)| (offset.saturating_add(byte.saturating_sub(access.bytes.start)), writes)),
+            Range::Image { .. } => None,
+        };
         let is_partial = writes && self.leaves_texels(target);
         let layout = if matches!(target.range, Range::Bytes { .. }) { Layout::UNDEFINED } else { layout };
         self.batch.touch(Touch {
@@ -223,6 +229,7 @@ impl ShaderRun<'_, '_> {
             writes,
             is_partial,
             is_atomic,
+            fixed_byte,
             ..Touch::read(target, Scope::new(self.stage, accesses), reach)
         });
         self.effects.writes |= writes;

@@ -41,6 +41,7 @@ pub struct Actor {
     pub pairs: StageAccessSet,
     pub atomic: bool,
     pub reach: Reach,
+    pub fixed_byte: Option<(u64, bool)>,
     /// It keeps to a rectangle of its subresources.
     pub has_rect: bool,
     /// In a stream, the number that its command was given.
@@ -170,8 +171,22 @@ pub struct Subpass {
 impl Actor {
     /// One that makes no access in a pipeline stage, and has no name.
     pub fn new(site: Site, kind: AccessKind, queue: QueueId, region: Region) -> Self {
-        let (plan_number, name, pairs, atomic, reach, has_rect, origin, render_pass) = Default::default();
-        Self { site, plan_number, kind, name, queue, region, pairs, atomic, reach, has_rect, origin, render_pass }
+        let (plan_number, name, pairs, atomic, reach, fixed_byte, has_rect, origin, render_pass) = Default::default();
+        Self {
+            site,
+            plan_number,
+            kind,
+            name,
+            queue,
+            region,
+            pairs,
+            atomic,
+            reach,
+            fixed_byte,
+            has_rect,
+            origin,
+            render_pass,
+        }
     }
 
     /// Whether two accesses that may conflict must touch the same memory.
@@ -183,14 +198,22 @@ impl Actor {
         match (self.reach, other.reach) {
             (Reach::All, Reach::All) => true,
             (Reach::Perhaps | Reach::Spill, _) | (_, Reach::Perhaps | Reach::Spill) => false,
-            (Reach::All, _) => self.encloses(other),
-            (_, Reach::All) => other.encloses(self),
+            (Reach::All, _) => self.encloses(other) || self.covers_fixed_byte(other),
+            (_, Reach::All) => other.must_meet(self),
             (Reach::Part { footprint }, _) if writes(self) && writes(other) => {
                 footprint.is_some() && self.reach == other.reach && self.region.resource == other.region.resource
             }
             _ if writes(self) => self.encloses(other),
             _ => other.encloses(self),
         }
+    }
+
+    fn covers_fixed_byte(&self, other: &Self) -> bool {
+        other.fixed_byte.is_some_and(|(offset, is_written)| {
+            self.region.resource == other.region.resource
+                && self.region.range.contains(Range::Bytes { offset, size: 1 })
+                && (is_written || !self.pairs.writes().is_empty())
+        })
     }
 
     fn encloses(&self, other: &Self) -> bool {

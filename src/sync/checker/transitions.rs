@@ -34,7 +34,7 @@ impl TransitionCheck<'_> {
             in_turn(write, consumer)
                 && write.first_read.is_none()
                 && !write.is_complete(self.clock)
-                && !write.is_complete(self.host)
+                && !if log.is_stream { write.is_over_unaided(self.host) } else { write.is_complete(self.host) }
         });
         history.reads.clear();
         let (sequence, pairs) = (Sequence::Queue(consumer.actor.queue), StageAccessSet::BOTTOM);

@@ -68,6 +68,8 @@ pub struct Use {
     /// Its accesses are atomic, so they do not race with other atomic ones.
     pub atomic: bool,
     pub reach: Reach,
+    /// A byte of a buffer that it touches whichever part it keeps to, and whether it writes there.
+    pub fixed_byte: Option<(u64, bool)>,
 }
 
 /// How much of its range a use must touch. It may always touch all of it.
@@ -193,7 +195,17 @@ impl Command {
 impl Use {
     /// An ordinary use of all of `region`.
     pub fn new(region: Region, scope: Scope, layout: Layout) -> Self {
-        Self { region, rect: None, scope, layout, discard: false, partial: false, atomic: false, reach: Reach::All }
+        Self {
+            region,
+            rect: None,
+            scope,
+            layout,
+            discard: false,
+            partial: false,
+            atomic: false,
+            reach: Reach::All,
+            fixed_byte: None,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use crate::spelling::one_line;
 use crate::sync::amendment::Amendment;
 use crate::sync::checker::{EntryAdvice, in_legacy_terms};
 use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty, Violation};
-use crate::sync::masks::{Accesses, Scope, Stages, mask_names};
+use crate::sync::masks::{Accesses, Layout, Scope, Stages, mask_names};
 use crate::sync::plan::{Barrier, Command, Hazard, Name, Plan, QueueId, Site, SubpassDependency};
 use std::fmt;
 
@@ -118,7 +118,13 @@ impl CallWording<'_> {
                 AccessKind::StoreOp => "give that attachment STORE_OP_STORE".into(),
                 _ => return None,
             },
-            (&Problem::Race { hazard, .. }, Some((earlier, queue)), Some(later)) if hazard != Hazard::Ownership => {
+            (Problem::Race { hazard: Hazard::Ownership, .. }, ..) => {
+                format!(
+                    "wait, at ALL_COMMANDS, for a semaphore that is signalled at ALL_COMMANDS after the release{}",
+                    self.waits()
+                )
+            }
+            (Problem::Race { .. }, Some((earlier, queue)), Some(later)) => {
                 if earlier.kind == AccessKind::Presentation {
                     "wait for the acquire's semaphore in this submit or an earlier one, and give the image's first \
                      barrier or subpass dependency that wait's stage as its source"
@@ -132,7 +138,8 @@ impl CallWording<'_> {
                     let [from, to] = [queue, plan.submits[0].queue].map(|queue| &plan.queues[queue].name);
                     let [signal, wait] = [earlier.scope, later.scope].map(stages);
                     format!(
-                        "signal a semaphore on `{from}` at {signal} after the earlier access, and wait for it on `{to}` at {wait} before this one"
+                        "signal a semaphore on `{from}` at {signal} after the earlier access, and wait for it on `{to}` at {wait} before this one{}",
+                        self.waits()
                     )
                 } else if later.kind == AccessKind::StoreOp {
                     "give an attachment that is only read STORE_OP_NONE, or move the other access out of the rendering"
@@ -150,11 +157,31 @@ impl CallWording<'_> {
         Some(match amendment {
             Amendment::Insert(site, Command::Barrier(entries)) => {
                 let entries: Vec<_> = entries.iter().map(|entry| self.entry(entry)).collect();
-                let whereabouts =
-                    site.command.map_or("at the end of this submit".into(), |_| format!("before {}", place(*site)));
+                let whereabouts = site
+                    .command
+                    .map_or("at the end of this submit".into(), |_| format!("just before {}", place(*site)));
                 format!("{whereabouts}, record {}", entries.join(", and "))
             }
-            Amendment::ReplaceBarrier(site, entry) => format!("in {}, make it {}", place(*site), self.entry(entry)),
+            Amendment::ReplaceBarrier(site, entry) => {
+                let stated = self.plan.barrier_at(*site)?;
+                let mut changes = self.additions([stated.src, stated.dst], [entry.src, entry.dst]);
+                let layouts = [
+                    ("oldLayout", stated.old_layout, entry.old_layout),
+                    ("newLayout", stated.new_layout, entry.new_layout),
+                ];
+                changes.extend(
+                    layouts
+                        .iter()
+                        .filter(|it| it.1 != it.2)
+                        .map(|(field, was, to)| format!("make its {field} {to:?} in place of {was:?}")),
+                );
+                // Taking a transition out of a call is no small change to it.
+                let is_small =
+                    !changes.is_empty() && entry.transfer == stated.transfer && entry.new_layout != Layout::UNDEFINED
+                        || !stated.changes_layout() && stated.transfer.is_none();
+                let changes = if is_small { changes.join(", and ") } else { format!("make it {}", self.entry(entry)) };
+                format!("in {}, find {}: {changes}", place(*site), self.subject(stated).replacen("a ", "the ", 1))
+            }
             Amendment::AddDependency(site, dependency) => {
                 format!("give the render pass of {} {}", place(*site), self.dependency(dependency))
             }
@@ -162,12 +189,13 @@ impl CallWording<'_> {
                 format!("in the render pass of {}, make it {}", place(*site), self.dependency(dependency))
             }
             Amendment::ReplaceAttachment(site, attachment) => {
-                let (name, load, store) = (self.plan.describe(&attachment.region), attachment.load, attachment.store);
-                format!(
-                    "in {}, give {name} LOAD_OP_{load}, STORE_OP_{store} and the initial layout {:?}",
-                    place(*site),
-                    attachment.initial_layout
-                )
+                let Command::BeginRendering(rendering) = self.plan.command_at(*site)? else { return None };
+                let change = match &rendering.attachments[site.item?.index()] {
+                    stated if stated.load != attachment.load => format!("LOAD_OP_{}", attachment.load),
+                    stated if stated.store != attachment.store => format!("STORE_OP_{}", attachment.store),
+                    _ => format!("the initial layout {:?}", attachment.initial_layout),
+                };
+                format!("in {}, give {} {change}", place(*site), self.plan.describe(&attachment.region))
             }
             Amendment::SetStages(site, stages) if site.command.is_some() => {
                 format!("give {} the stages {}", place(*site), mask_names(stages))
@@ -185,18 +213,43 @@ impl CallWording<'_> {
     fn command(&self, site: Site, own: Site) -> String {
         let command = self.plan.command_at(site);
         let what = match command.and_then(Command::name) {
+            _ if site.holder() == own.holder() => return "this call".into(),
             Some(name) => format!("`{name}`"),
-            None if site.holder() == own.holder() => "this call".into(),
             None => "the barrier call".into(),
         };
-        let elsewhere = site.command.filter(|_| site.holder() != own.holder()).and_then(self.place);
-        elsewhere.map_or(what.clone(), |place| format!("{what} in {place}"))
+        site.command.and_then(self.place).map_or(what.clone(), |place| format!("{what} in {place}"))
+    }
+
+    /// What masks gain. Several findings may each add to one barrier, so none says what the whole should be.
+    fn additions(&self, stated: [Scope; 2], wanted: [Scope; 2]) -> Vec<String> {
+        let addition = |(side, name): (usize, &str)| {
+            let wanted = if self.is_legacy { in_legacy_terms(wanted[side]) } else { wanted[side] };
+            let (stages, accesses) = (wanted.stages & !stated[side].stages, wanted.accesses & !stated[side].accesses);
+            let stages = (!stages.is_empty()).then(|| format!("add {} to {name}StageMask", mask_names(stages)));
+            stages
+                .into_iter()
+                .chain((!accesses.is_empty()).then(|| format!("add {} to {name}AccessMask", mask_names(accesses))))
+        };
+        ["src", "dst"].into_iter().enumerate().flat_map(addition).collect()
+    }
+
+    fn subject(&self, entry: &Barrier) -> String {
+        entry.region.map_or("a global barrier".into(), |region| format!("a barrier on {}", self.plan.describe(&region)))
+    }
+
+    /// What the batch waits for already, which is then too early or at the wrong stage.
+    fn waits(&self) -> String {
+        let waits: Vec<_> =
+            self.plan.submits[0].waits.iter().take(4).map(|wait| self.plan.describe_wait(wait)).collect();
+        if waits.is_empty() {
+            String::new()
+        } else {
+            format!(". This submit's {} does not do that: check its value and its stage", waits.join(" and "))
+        }
     }
 
     fn entry(&self, entry: &Barrier) -> String {
-        let mut text = entry
-            .region
-            .map_or("a global barrier".into(), |region| format!("a barrier on {}", self.plan.describe(&region)));
+        let mut text = self.subject(entry);
         text += &format!(" with {}", masks([entry.src, entry.dst], self.is_legacy));
         if entry.changes_layout() {
             text += &format!(", from {:?} to {:?}", entry.old_layout, entry.new_layout);

@@ -194,6 +194,15 @@ impl EntryTallies {
         }
     }
 
+    /// How many entries seem to do more than is needed, but are frozen. Those that name the host do not count.
+    pub fn withheld(&self) -> usize {
+        let is_withheld = |tally: &&EntryTally| {
+            let least = || EntryTally { is_frozen: false, ..(*tally).clone() }.least();
+            tally.is_frozen && tally.count > 0 && least().is_none_or(|least| tally.waste(Some(least)) > 0)
+        };
+        self.tallies.values().filter(is_withheld).count()
+    }
+
     /// Any of it can be taken, singly or together, but that a Vulkan 1.0 call has one pair of stage masks.
     pub fn advice(&self) -> Vec<EntryAdvice> {
         let all: Vec<_> = self.tallies.iter().map(|(&source, tally)| (source, tally, tally.least())).collect();

@@ -170,14 +170,29 @@ impl<'a> WitnessSearch<'a> {
         };
         let own = ends(entries.among(Among::Resource(need.consumer.region.resource), numbers.clone()));
         let best = own.chain(ends(entries.among(Among::Global, numbers.clone()))).filter(serves).max_by_key(merit);
-        // The execution dependency of a barrier on any other resource orders the two as well.
-        best.or_else(|| ends(numbers).filter(|_| !need.is_of_memory()).filter(serves).max_by_key(merit))
+        // The execution dependency of a barrier on any other resource orders the two as well, and an alias's transition may do more.
+        best.or_else(|| {
+            ends(numbers).filter(|_| !need.is_of_memory() || need.span.is_none()).filter(serves).max_by_key(merit)
+        })
     }
 
     /// Whether the entry's memory dependency covers the place of the conflict.
     fn has_memory(&self, entry: &OpenEntry) -> bool {
         let (Some(region), consumer) = (entry.stated.region, self.need.consumer.region) else { return true };
-        let (Some(span), true) = (&self.need.span, region.resource == consumer.resource) else { return false };
+        let Some(span) = &self.need.span else {
+            // An image's transition covers the images that it overlaps, and what it overlaps of any buffer.
+            let [own, producer] = [region, self.need.producer_actor.region].map(|it| &self.plan.resources[it.resource]);
+            let overlaps = own.binding.iter().zip(&producer.binding).any(|(own, others)| own.overlaps(others));
+            let covers = region.resource == consumer.resource || !producer.is_buffer();
+            return entry.transition.is_some()
+                && !own.is_buffer()
+                && own.identity != producer.identity
+                && overlaps
+                && covers;
+        };
+        if region.resource != consumer.resource {
+            return false;
+        }
         let mut covers = false;
         for_each_span(&self.plan.resources[region.resource].kind, region.range, |own, _| {
             covers |= own.start <= span.start && span.end <= own.end;

@@ -93,8 +93,8 @@ impl<'a> SubmitLowering<'a> {
         for (index, usage) in pass.uses.iter().enumerate() {
             let pairs = StageAccessSet::of(usage.scope) & possible;
             let actor = self.actor(site.at(Item::Use(index)), AccessKind::Pass, usage.region, render_pass);
-            let Use { atomic, reach, rect, .. } = *usage;
-            let actor = Rc::new(Actor { pairs, atomic, reach, has_rect: rect.is_some(), ..actor });
+            let Use { atomic, reach, fixed_byte, rect, .. } = *usage;
+            let actor = Rc::new(Actor { pairs, atomic, reach, fixed_byte, has_rect: rect.is_some(), ..actor });
             let (mut read, mut write) = (read_of(&actor, usage), write_of(&actor, usage));
             if is_whole_rendering {
                 keep_to_load_and_store(&mut read, &mut write);

@@ -98,7 +98,11 @@ impl AccessSighting<'_> {
 
     pub fn finding(&self, plan: &Plan) -> Finding {
         let is_as_certain = |evidence: &&Evidence| evidence.is_certain == self.evidence.is_certain;
-        let evidence = self.case.evidence.iter().filter(is_as_certain).cloned().collect();
+        let mut evidence: Vec<_> = self.case.evidence.iter().filter(is_as_certain).cloned().collect();
+        // The barrier for a shader that reads and writes should name both.
+        if self.case.consumer.reach != Reach::All {
+            evidence.iter_mut().for_each(|evidence| evidence.lacking |= self.case.consumer.pairs);
+        }
         fixes::finding(plan, &Case { consumer: self.case.consumer.clone(), evidence, ..*self.case }, false, false)
     }
 }

@@ -372,6 +372,7 @@ impl Builder {
         }
         Use {
             reach: Default::default(),
+            fixed_byte: None,
             rect: Self::rect(choose).filter(|_| !is_buffer),
             discard: is_attachment && choose.one_in(3),
             partial: choose.one_in(10),
