@@ -37,13 +37,13 @@ pub struct Recommendation {
     /// `Faulty` say why there is no advice. Files of synclab 0.1.0 lack it.
     pub verdict: Option<Verdict>,
     /// Files of synclab 0.1.0 lack it.
-    pub explanation: Option<Explanation>,
+    pub explanation: Option<AdviceExplanation>,
     pub audit: Option<Audit>,
 }
 
 /// The advised schedule, or the given one if there is no advice, in figures and in the user's own names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Explanation {
+pub struct AdviceExplanation {
     pub frame_ms: f64,
     pub given_ms: f64,
     pub one_queue_ms: f64,

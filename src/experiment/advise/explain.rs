@@ -4,7 +4,7 @@
 
 use super::space::{ScheduleSpace, Workbench};
 use crate::error::Result;
-use crate::experiment::answer::{Explanation, SchedulePicture, Topic};
+use crate::experiment::answer::{AdviceExplanation, SchedulePicture, Topic};
 use crate::experiment::comparison::{Bar, Contrast, Measured};
 use crate::settings::Settings;
 use crate::spelling::{counted, listed};
@@ -44,7 +44,7 @@ pub fn explain(
     contention: &Contention,
     [one_queue, given, chosen]: [Finalist; 3],
     against_given: Option<Contrast>,
-) -> Result<Explanation> {
+) -> Result<AdviceExplanation> {
     let subject = Subject::of(workbench, contention, chosen.settings)?;
     let is_advised = chosen.settings != given.settings;
     let (rival_name, rival) = if is_advised { ("As given", given) } else { ("The best on one queue", one_queue) };
@@ -82,7 +82,7 @@ pub fn explain(
     if rival.settings != chosen.settings {
         pictures.insert(0, before.picture(rival_name, rival.frame_ms));
     }
-    Ok(Explanation {
+    Ok(AdviceExplanation {
         frame_ms: chosen.frame_ms,
         given_ms: given.frame_ms,
         one_queue_ms: one_queue.frame_ms,

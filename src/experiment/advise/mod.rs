@@ -16,7 +16,7 @@ mod switches;
 mod tests;
 mod tuning;
 
-use super::answer::{Answer, Explanation, Recommendation, Topic};
+use super::answer::{AdviceExplanation, Answer, Recommendation, Topic};
 use super::comparison::{Comparison, Contrast, Purpose};
 use super::series::Series;
 use super::variant::Variant;
@@ -207,8 +207,8 @@ fn verdict(fresh: &Comparison, against_given: Option<&Contrast>) -> Verdict {
     }
 }
 
-fn headline(verdict: Verdict, explanation: &Explanation, noise_percent: f64) -> String {
-    let Explanation { frame_ms, given_ms, one_queue_ms, against_given, .. } = explanation;
+fn headline(verdict: Verdict, explanation: &AdviceExplanation, noise_percent: f64) -> String {
+    let AdviceExplanation { frame_ms, given_ms, one_queue_ms, against_given, .. } = explanation;
     let digits = if *frame_ms < 1.0 { 3 } else { 2 };
     let yardstick = format!("The best schedule on one queue takes {one_queue_ms:.digits$} ms.");
     match (verdict, against_given) {

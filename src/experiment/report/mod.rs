@@ -3,7 +3,7 @@
 mod charts;
 mod schedule;
 
-use super::answer::Explanation;
+use super::answer::AdviceExplanation;
 use super::caveats;
 use super::comparison::{Comparison, Contrast, Measured, Purpose};
 use super::results::Results;
@@ -66,7 +66,7 @@ fn warnings(results: &Results) -> Markup {
     }
 }
 
-fn explanation(results: &Results) -> Option<&Explanation> {
+fn explanation(results: &Results) -> Option<&AdviceExplanation> {
     results.answer.advice.as_ref()?.explanation.as_ref()
 }
 

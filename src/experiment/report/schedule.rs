@@ -1,7 +1,7 @@
 //! The answer of `advise`: its figures, a picture of both schedules on one scale, and its sentences by topic.
 
 use super::charts::{LANES, Scale, lane_of, percent};
-use crate::experiment::answer::{Explanation, SchedulePicture};
+use crate::experiment::answer::{AdviceExplanation, SchedulePicture};
 use crate::experiment::comparison::Bar;
 use maud::{Markup, html};
 
@@ -11,7 +11,7 @@ const GAP: f64 = 4.0;
 /// A narrower bar, as a share of the picture in percent, has no room for a name.
 const NAMED_WIDTH: f64 = 2.6;
 
-pub fn answer(explanation: &Explanation, is_advised: bool) -> Markup {
+pub fn answer(explanation: &AdviceExplanation, is_advised: bool) -> Markup {
     let ends = explanation.pictures.iter().flat_map(|it| it.passes.iter().map(|bar| bar.end_ms).chain([it.frame_ms]));
     let scale = Scale::from_zero(1.02 * ends.fold(0.0, f64::max));
     html! {
@@ -30,8 +30,8 @@ pub fn answer(explanation: &Explanation, is_advised: bool) -> Markup {
     }
 }
 
-fn figures(explanation: &Explanation, is_advised: bool) -> Markup {
-    let Explanation { frame_ms, given_ms, one_queue_ms, extra_bytes, extra_latency_ms, .. } = explanation;
+fn figures(explanation: &AdviceExplanation, is_advised: bool) -> Markup {
+    let AdviceExplanation { frame_ms, given_ms, one_queue_ms, extra_bytes, extra_latency_ms, .. } = explanation;
     let tile = |value: String, about: &str| html! { div { b { (value) } small { (about) } } };
     html! {
         div.figures {
