@@ -27,7 +27,7 @@ impl Trial<'_> {
         let run = match self.program.machine {
             Machine::TwoFamilies => self.lavapipe.below_test_layer(run),
             Machine::LateCompute => self.lavapipe.below_test_layer(run).hold(Hold::Compute),
-            Machine::Driver => self.lavapipe.alone(run),
+            Machine::Driver | Machine::Maintenance9 => self.lavapipe.alone(run),
         };
         run.envs(self.display.variables()).args(self.arguments()).run()
     }
@@ -74,7 +74,8 @@ fn meets(entry: &Value, expected: &Expectation) -> bool {
         values.split('|').any(|value| Some(value) == found.as_deref())
     };
     let has_site = |&(name, text): &(&str, &str)| source_lines(&entry[name]).iter().any(|line| line.contains(text));
-    expected.fields.iter().all(has_field) && expected.call_sites.iter().all(has_site)
+    let has_masks = expected.narrower.is_none_or(|masks| entry["narrower"] == json!(masks));
+    has_masks && expected.fields.iter().all(has_field) && expected.call_sites.iter().all(has_site)
 }
 
 /// An entry, with its call sites as lines of source.
@@ -116,7 +117,8 @@ fn differences(report: &Value, expected: &[Expectation]) -> Vec<String> {
         let expected = Vec::from_iter(expected.iter().filter(|it| it.list == list));
         for missing in expected.iter().filter(|it| it.required && !entries.iter().any(|entry| meets(entry, it))) {
             let totals = if list == List::Totals { format!(" in {}", entries[0]) } else { String::new() };
-            found.push(format!("{list:?} lack {:?} {:?}{totals}", missing.fields, missing.call_sites));
+            let Expectation { fields, call_sites, narrower, .. } = missing;
+            found.push(format!("{list:?} lack {fields:?} {call_sites:?} {narrower:?}{totals}"));
         }
         let unexpected =
             entries.iter().filter(|entry| list != List::Totals && !expected.iter().any(|it| meets(entry, it)));

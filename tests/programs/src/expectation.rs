@@ -30,13 +30,15 @@ pub struct Expectation {
     pub fields: Vec<(&'static str, String)>,
     /// Fields that hold a call site, each with some text from the line of source that one of its frames must point at.
     pub call_sites: Vec<(&'static str, &'static str)>,
+    /// The source and destination that advice must offer, each as `STAGES / ACCESSES`.
+    pub narrower: Option<[&'static str; 2]>,
     /// False where the rules allow the entry but do not call for it.
     pub required: bool,
 }
 
 impl Expectation {
     fn new(list: List) -> Self {
-        Self { list, fields: Vec::new(), call_sites: Vec::new(), required: true }
+        Self { list, fields: Vec::new(), call_sites: Vec::new(), narrower: None, required: true }
     }
 
     pub(crate) fn with(mut self, field: &'static str, value: impl ToString) -> Self {
@@ -57,6 +59,10 @@ impl Expectation {
     pub(crate) fn after(mut self, source: &'static str) -> Self {
         self.call_sites.push(("earlier_call_site", source));
         self
+    }
+
+    pub(crate) fn narrowed_to(self, src: &'static str, dst: &'static str) -> Self {
+        Self { narrower: Some([src, dst]), ..self }
     }
 
     pub(crate) fn optional(self) -> Self {

@@ -12,6 +12,8 @@ pub enum Machine {
     LateCompute,
     /// lavapipe itself. The test layer serves one device, and has no sparse binding.
     Driver,
+    /// lavapipe itself, with a feature that changes the rules of barriers and of ownership.
+    Maintenance9,
 }
 
 pub struct Program {
@@ -61,6 +63,6 @@ impl Program {
 
     pub fn run(&self, right: bool) {
         // SAFETY: see the crate's contract.
-        unsafe { (self.body)(&Gpu::new(), right) }
+        unsafe { (self.body)(&Gpu::with_maintenance9(self.machine == Machine::Maintenance9), right) }
     }
 }

@@ -33,7 +33,7 @@ unsafe fn event2(gpu: &Gpu, right: bool) {
 }
 
 unsafe fn legacy_wait(cmd: Commands, event: vk::Event, barrier: Barrier) {
-    let Entries { memory, buffers, images } = barrier.legacy_entries();
+    let Entries { memory, buffers, images } = Entries::legacy(&[barrier]);
     let (src, dst) = (barrier.src.legacy_stages(), barrier.dst.legacy_stages());
     cmd.gpu.device.cmd_wait_events(cmd.raw, &[event], src, dst, &memory, &buffers, &images);
 }

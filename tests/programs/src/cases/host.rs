@@ -23,6 +23,7 @@ pub fn programs() -> Vec<Program> {
         program!(device_idle).wrong(stale()),
         program!(host_copy_to_image).wrong(certain(WRITE_AFTER_READ, "texture")),
         program!(host_copy_from_image).wrong(certain(READ_AFTER_WRITE, "texture")),
+        program!(host_transition).wrong(certain(WRITE_AFTER_WRITE, "texture")),
     ]
 }
 
@@ -161,4 +162,19 @@ unsafe fn host_copy_from_image(gpu: &Gpu, right: bool) {
     let regions = [region.image_subresource(texture.layers()).image_extent(texture.extent())];
     let download = vk::CopyImageToMemoryInfoEXT::default().src_image(texture.raw).src_image_layout(texture.layout);
     host.copy_image_to_memory(&download.regions(&regions)).unwrap();
+}
+
+/// A transition writes the image, whoever makes it.
+unsafe fn host_transition(gpu: &Gpu, right: bool) {
+    let (host, texture) = host_image(gpu);
+    gpu.run(|cmd| {
+        cmd.clear("clear", texture);
+        cmd.barrier(texture.barrier(CLEAR_WRITE, Scope(Stage::HOST, Access::HOST_READ | Access::HOST_WRITE)));
+    });
+    if right {
+        gpu.device.device_wait_idle().unwrap();
+    }
+    let transition = vk::HostImageLayoutTransitionInfoEXT::default().image(texture.raw).old_layout(texture.layout);
+    let transition = transition.new_layout(Layout::TRANSFER_SRC_OPTIMAL).subresource_range(texture.range());
+    host.transition_image_layout(&[transition]).unwrap();
 }

@@ -1,20 +1,22 @@
 //! Barriers that look needless or too wide, and are not. Advice on any right form here would break the program.
 
-use std::thread;
-
 use crate::{expectation::*, program::Program, toolkit::*};
 
 pub fn programs() -> Vec<Program> {
     let stale = || certain(READ_AFTER_WRITE, "particles");
     let overwritten = || certain(WRITE_AFTER_READ, "particles");
+    let stages_alone = |resource, src, dst| advice("wider", resource).narrowed_to(src, dst).optional();
+    let (compute, copy) = ("COMPUTE_SHADER / NONE", "COPY / NONE");
     vec![
         program!(guards_next_frame).wrong(overwritten()),
         // Its accesses could go, but not its stages.
-        program!(guards_other_buffer).right(advice("wider", "table").optional()).wrong(overwritten()),
+        program!(guards_other_buffer).right(stages_alone("table", compute, compute)).wrong(overwritten()),
         program!(chain_of_barriers).wrong(stale()),
         // A semaphore covers all accesses, so here too only the stages are sure to be needed.
-        program!(chain_through_semaphore).right(advice("wider", GLOBAL).optional()).wrong(stale()),
-        program!(chain_into_signal).right(advice("wider", GLOBAL).optional()).wrong(stale()),
+        program!(chain_through_semaphore).right(stages_alone(GLOBAL, copy, compute)).wrong(stale()),
+        program!(chain_into_signal).right(stages_alone(GLOBAL, compute, copy)).wrong(stale()),
+        program!(chain_into_host_wait).right(stages_alone(GLOBAL, compute, copy)).wrong(stale()),
+        program!(chain_into_host_barrier).wrong(needless(GLOBAL)),
         program!(chain_into_event).wrong(overwritten()),
         program!(chain_into_render_pass).wrong(certain(WRITE_AFTER_READ, "scene")),
         program!(twice_from_one_line).wrong(stale()),
@@ -22,9 +24,6 @@ pub fn programs() -> Vec<Program> {
         program!(guards_distant_reader).wrong(stale()),
         program!(needless_at_times).wrong(needless("particles").with("count", 4)),
         program!(wide_at_times).wrong(stale()),
-        program!(poll_that_succeeded).wrong(needless("particles")),
-        program!(wait_of_no_time).wrong(needless("particles")),
-        program!(wait_on_another_thread).wrong(needless("particles")),
         program!(edges).wrong(needless("particles")),
         program!(barrier_to_host).wrong(needless("particles")),
         program!(transition_alone).wrong(needless("texture")),
@@ -87,8 +86,7 @@ unsafe fn chain_through_semaphore(gpu: &Gpu, right: bool) {
 }
 
 /// The barrier brings the writer into the stages of a semaphore's signal.
-unsafe fn chain_into_signal(gpu: &Gpu, right: bool) {
-    let (particles, simulated) = (gpu.concurrent_buffer("particles"), gpu.binary("simulated"));
+unsafe fn simulate_then_signal(gpu: &Gpu, right: bool, particles: Buffer, simulated: Point) {
     let simulate = gpu.record(GRAPHICS, |cmd| {
         cmd.write("simulate", particles);
         if right {
@@ -97,7 +95,34 @@ unsafe fn chain_into_signal(gpu: &Gpu, right: bool) {
         cmd.copy("unrelated", gpu.buffer("staging"), gpu.buffer("other"));
     });
     simulate.signal_after(simulated, Stage::COPY).submit();
+}
+
+unsafe fn chain_into_signal(gpu: &Gpu, right: bool) {
+    let (particles, simulated) = (gpu.concurrent_buffer("particles"), gpu.binary("simulated"));
+    simulate_then_signal(gpu, right, particles, simulated);
     gpu.record(COMPUTE, |cmd| cmd.read("shade", particles)).wait(simulated, Stage::COMPUTE_SHADER).submit();
+}
+
+/// The host's wait covers the writer only through the barrier.
+unsafe fn chain_into_host_wait(gpu: &Gpu, right: bool) {
+    let (particles, simulated) = (gpu.buffer("particles"), (gpu.timeline("simulated"), 1));
+    simulate_then_signal(gpu, right, particles, simulated);
+    gpu.wait(simulated);
+    gpu.run(|cmd| cmd.read("shade", particles));
+}
+
+/// Without the first barrier, the second would not show the particles to the host.
+unsafe fn chain_into_host_barrier(gpu: &Gpu, right: bool) {
+    let (particles, counters) = (gpu.buffer("particles"), gpu.buffer("counters"));
+    gpu.run(|cmd| {
+        cmd.write("simulate", particles);
+        cmd.barrier(global(COMPUTE_WRITE, CLEAR_WRITE.stages())); // needless
+        cmd.fill("reset", counters);
+        cmd.barrier(global(CLEAR_WRITE, if right { Scope(Stage::HOST, Access::HOST_READ) } else { COPY_READ }));
+        if !right {
+            cmd.copy("save", counters, gpu.buffer("saved"));
+        }
+    });
 }
 
 unsafe fn chain_into_event(gpu: &Gpu, right: bool) {
@@ -196,39 +221,6 @@ unsafe fn wide_at_times(gpu: &Gpu, right: bool) {
         });
         gpu.device.device_wait_idle().unwrap();
     }
-}
-
-/// The barrier is needless if `wait` is sure to block until the fence signals, in every run.
-unsafe fn barrier_after_host(gpu: &Gpu, wait: impl FnOnce(vk::Fence)) {
-    let (particles, done) = (gpu.buffer("particles"), gpu.fence("done"));
-    gpu.record(GRAPHICS, |cmd| cmd.write("simulate", particles)).fence(done).submit();
-    wait(done);
-    gpu.run(|cmd| {
-        cmd.barrier(particles.barrier(COMPUTE_WRITE, COMPUTE_READ)); // needless
-        cmd.read("shade", particles);
-    });
-}
-
-unsafe fn poll_that_succeeded(gpu: &Gpu, right: bool) {
-    barrier_after_host(gpu, |done| match right {
-        true => while !gpu.device.get_fence_status(done).unwrap() {},
-        false => gpu.wait_for_fence(done),
-    });
-}
-
-/// A wait with a timeout of zero is a poll.
-unsafe fn wait_of_no_time(gpu: &Gpu, right: bool) {
-    barrier_after_host(gpu, |done| {
-        while gpu.device.wait_for_fences(&[done], true, if right { 0 } else { u64::MAX }).is_err() {}
-    });
-}
-
-/// A recording cannot show whether the submitting thread waited for the waiting one.
-unsafe fn wait_on_another_thread(gpu: &Gpu, right: bool) {
-    barrier_after_host(gpu, |done| match right {
-        true => thread::scope(|scope| drop(scope.spawn(|| gpu.wait_for_fence(done)))),
-        false => gpu.wait_for_fence(done),
-    });
 }
 
 /// The first and the last may guard what the recording does not hold.

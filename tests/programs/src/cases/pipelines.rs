@@ -1,6 +1,9 @@
 //! The other ways for SPIR-V to reach a draw or a dispatch.
 
-use ash::{ext, vk::ShaderStageFlags as ShaderStage};
+use ash::{
+    ext,
+    vk::{ShaderCodeTypeEXT as CodeType, ShaderStageFlags as ShaderStage},
+};
 
 use super::descriptors::upload_then_shade;
 use crate::{expectation::*, program::Program, toolkit::*};
@@ -13,7 +16,8 @@ pub fn programs() -> Vec<Program> {
         program!(compute_shader_object),
         program!(graphics_shader_objects),
     ];
-    programs.into_iter().map(|program| program.wrong(certain(READ_AFTER_WRITE, "particles"))).collect()
+    let seen = programs.map(|program| program.wrong(certain(READ_AFTER_WRITE, "particles")));
+    seen.into_iter().chain([program!(shader_binary).both(unseen("unknown_shaders"))]).collect()
 }
 
 unsafe fn simulate_then_draw(gpu: &Gpu, right: bool, draw: impl FnOnce(Commands, Descriptor)) {
@@ -64,17 +68,24 @@ unsafe fn destroyed_module(gpu: &Gpu, right: bool) {
 }
 
 /// Binds shader objects, and a set with their one storage buffer.
-unsafe fn bind_shaders(cmd: Commands, stages: &[(ShaderStage, &str)], buffer: Descriptor) {
+unsafe fn bind_shaders(cmd: Commands, stages: &[(ShaderStage, &str)], buffer: Descriptor, kind: CodeType) {
     let (gpu, bindings) = (cmd.gpu, Bindings::storage(&[1]));
     let sets = [gpu.set_layout(&bindings)];
     for &(stage, source) in stages {
         let (functions, code) = (gpu.load(ext::shader_object::Device::new), shaders::compile(stage, source));
         let next = if stage == ShaderStage::VERTEX { ShaderStage::FRAGMENT } else { ShaderStage::empty() };
         let info = vk::ShaderCreateInfoEXT::default().stage(stage).next_stage(next).name(c"main");
-        let info = info.code_type(vk::ShaderCodeTypeEXT::SPIRV).code(code.align_to().1);
-        let shader = functions
-            .create_shaders(&[info.set_layouts(&sets).push_constant_ranges(&[PUSH_CONSTANTS])], None)
-            .unwrap()[0];
+        let info = info.set_layouts(&sets).push_constant_ranges(&[PUSH_CONSTANTS]);
+        let create = |kind, code: &[u8]| functions.create_shaders(&[info.code_type(kind).code(code)], None).unwrap()[0];
+        let mut shader = create(CodeType::SPIRV, code.align_to().1);
+        if kind == CodeType::BINARY {
+            let binary = functions.get_shader_binary_data(shader).unwrap();
+            functions.destroy_shader(shader, None);
+            let mut aligned = vec![0u128; binary.len().div_ceil(16)];
+            let aligned = &mut aligned.align_to_mut().1[..binary.len()];
+            aligned.copy_from_slice(&binary);
+            shader = create(kind, aligned);
+        }
         functions.cmd_bind_shaders(cmd.raw, &[stage], &[shader]);
         gpu.on_drop(move |_| functions.destroy_shader(shader, None));
     }
@@ -91,7 +102,14 @@ unsafe fn bind_shaders(cmd: Commands, stages: &[(ShaderStage, &str)], buffer: De
 unsafe fn compute_shader_object(gpu: &Gpu, right: bool) {
     upload_then_shade(gpu, right.then_some(COMPUTE_READ), |cmd, particles, other| {
         cmd.bind_compute(shaders::WRITE, &[other.storage()]);
-        bind_shaders(cmd, &[(ShaderStage::COMPUTE, shaders::READ)], particles.storage());
+        bind_shaders(cmd, &[(ShaderStage::COMPUTE, shaders::READ)], particles.storage(), CodeType::SPIRV);
+    });
+}
+
+/// It has no SPIR-V, though its handle may be that of a shader that had. Its barrier gets no advice.
+unsafe fn shader_binary(gpu: &Gpu, right: bool) {
+    upload_then_shade(gpu, right.then_some(COMPUTE_READ), |cmd, particles, _| {
+        bind_shaders(cmd, &[(ShaderStage::COMPUTE, shaders::READ)], particles.storage(), CodeType::BINARY);
     });
 }
 
@@ -110,6 +128,7 @@ unsafe fn graphics_shader_objects(gpu: &Gpu, right: bool) {
             cmd,
             &[(ShaderStage::VERTEX, shaders::PULL_VERTICES), (ShaderStage::FRAGMENT, shaders::ORANGE)],
             particles,
+            CodeType::SPIRV,
         );
         state.cmd_set_vertex_input(cmd.raw, &[], &[]);
         state.cmd_set_primitive_topology(cmd.raw, vk::PrimitiveTopology::TRIANGLE_LIST);

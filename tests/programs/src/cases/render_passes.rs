@@ -37,7 +37,7 @@ unsafe fn deferred_shading(gpu: &Gpu, right: bool, version2: bool) {
         subpasses: &[Subpass::default(), Subpass { color: 1, input: Some(0), resolve: None }],
         dependencies: if right { &dependencies } else { &[] },
         version2,
-        imageless: false,
+        ..Default::default()
     };
     let input = [albedo.descriptor(vk::DescriptorType::INPUT_ATTACHMENT)];
     gpu.run(|cmd| {
@@ -83,8 +83,13 @@ unsafe fn implicit_dependency_after(gpu: &Gpu, right: bool) {
 unsafe fn final_layout(gpu: &Gpu, right: bool) {
     let (scene, final_layout) = (gpu.image("scene"), Layout::TRANSFER_SRC_OPTIMAL);
     let attachments = &[Attachment { final_layout, ..scene.into() }];
-    let pass =
-        RenderPass { attachments, subpasses: ONE_SUBPASS, dependencies: BEFORE_COPY, version2: true, imageless: false };
+    let pass = RenderPass {
+        attachments,
+        subpasses: ONE_SUBPASS,
+        dependencies: BEFORE_COPY,
+        version2: true,
+        ..Default::default()
+    };
     gpu.run(|cmd| draw_triangle(cmd, pass));
     gpu.run(|cmd| _ = cmd.download("save", if right { scene.in_layout(final_layout) } else { scene }));
 }
@@ -126,7 +131,7 @@ unsafe fn dependency_guards_buffer(gpu: &Gpu, right: bool) {
         subpasses: ONE_SUBPASS,
         dependencies,
         version2: true,
-        imageless: false,
+        ..Default::default()
     };
     gpu.run(|cmd| {
         cmd.write("simulate", particles);

@@ -18,10 +18,11 @@ pub fn programs() -> Vec<Program> {
         program!(depth_prepass).wrong(certain(READ_AFTER_WRITE, "depth")),
         written_unstored(program!(read_only_depth), "depth"),
         program!(rendering_resolve).wrong(certain(READ_AFTER_WRITE, "scene")),
+        program!(depth_resolve_source).wrong(certain(WRITE_AFTER_READ, "samples")),
+        program!(depth_resolve_target).wrong(certain(READ_AFTER_WRITE, "depth")),
         program!(suspend_and_resume).wrong(certain(READ_AFTER_WRITE, "scene")),
         program!(render_areas).wrong(certain(WRITE_AFTER_WRITE, "atlas")),
         program!(draws_in_one_rendering).wrong(certain(READ_AFTER_WRITE, "feedback")),
-        program!(multiview).wrong(certain(READ_AFTER_WRITE, "eyes")),
         written_unstored(program!(clear_attachments), "scene"),
     ]
 }
@@ -111,6 +112,33 @@ unsafe fn rendering_resolve(gpu: &Gpu, right: bool) {
     });
 }
 
+/// Resolves depth, and gives `then` both images. Nothing writes the samples.
+unsafe fn resolve_depth(gpu: &Gpu, then: impl FnOnce(Commands, Image, Image)) {
+    let samples = gpu.image_from("samples", image_info(DEPTH_FORMAT).samples(vk::SampleCountFlags::TYPE_4));
+    let depth = gpu.image_from("depth", image_info(DEPTH_FORMAT));
+    let attachment = samples.attachment(Load::LOAD, Store::NONE).resolve_mode(vk::ResolveModeFlags::SAMPLE_ZERO);
+    let attachment = attachment.resolve_image_view(depth.view).resolve_image_layout(depth.layout);
+    gpu.run(|cmd| {
+        cmd.render("resolve", depth_rendering(&attachment), || ());
+        then(cmd, samples, depth);
+    });
+}
+
+/// Even depth is resolved in COLOR_ATTACHMENT_OUTPUT, which comes after the depth tests.
+unsafe fn depth_resolve_source(gpu: &Gpu, right: bool) {
+    resolve_depth(gpu, |cmd, samples, _| {
+        cmd.barrier(samples.barrier(if right { COLOR_READ } else { DEPTH_WRITE }.stages(), CLEAR_WRITE.stages()));
+        cmd.clear("reset", samples);
+    });
+}
+
+unsafe fn depth_resolve_target(gpu: &Gpu, right: bool) {
+    resolve_depth(gpu, |cmd, _, depth| {
+        cmd.barrier(depth.barrier(if right { COLOR_WRITE } else { DEPTH_WRITE }, COMPUTE_SAMPLE));
+        cmd.sample("occlusion", depth);
+    });
+}
+
 /// The two halves are one render pass instance, so nothing is needed between them.
 unsafe fn suspend_and_resume(gpu: &Gpu, right: bool) {
     let scene = gpu.image("scene");
@@ -148,19 +176,6 @@ unsafe fn draws_in_one_rendering(gpu: &Gpu, right: bool) {
             cmd.draw(Graphics { fragment, ..TRIANGLE }, &[feedback.storage()]);
             cmd.draw(PULLED_TRIANGLE, &[if right { particles } else { feedback }.storage()]);
         });
-    });
-}
-
-/// The view mask, and not the layer count, says which layers are written.
-unsafe fn multiview(gpu: &Gpu, right: bool) {
-    let first = gpu.image_from("eyes", image_info(COLOR_FORMAT).array_layers(2));
-    let info = vk::ImageViewCreateInfo::default().image(first.raw).view_type(vk::ImageViewType::TYPE_2D_ARRAY);
-    let info = info.format(first.format).subresource_range(first.range().layer_count(2));
-    let view = gpu.keep("both eyes", gpu.device.create_image_view(&info, None), ash::Device::destroy_image_view);
-    gpu.run(|cmd| {
-        cmd.render("draw", rendering(&Image { view, ..first }.cleared()).view_mask(0b10), || ());
-        cmd.barrier(Image { layer: right.into(), ..first }.barrier(COLOR_WRITE, COPY_READ));
-        cmd.download("save", Image { layer: 1, ..first });
     });
 }
 

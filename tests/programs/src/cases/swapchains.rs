@@ -14,6 +14,10 @@ pub fn programs() -> Vec<Program> {
         program!(present_without_wait).wrong(certain(READ_AFTER_WRITE, "backbuffer")),
         program!(present_semaphore_reused).wrong(possible(INVALID, "shared|backbuffer")).breaks("03868"),
         program!(render_pass_to_swapchain).wrong(still_shown()),
+        program!(recreated_swapchain)
+            .wrong(certain(LAYOUT, "backbuffer"))
+            .both(total("frames", 3 * FRAMES))
+            .breaks("09600"),
     ]
 }
 
@@ -101,4 +105,20 @@ unsafe fn render_pass_to_swapchain(gpu: &Gpu, right: bool) {
         batch.wait(frame.acquired, Stage::COLOR_ATTACHMENT_OUTPUT).signal(frame.rendered).legacy_submit();
         Some(frame.rendered)
     });
+}
+
+/// The wrong form takes the last swapchain's images to be as it left those before, whose handles they may have.
+unsafe fn recreated_swapchain(gpu: &Gpu, right: bool) {
+    let mut window = Window::new(gpu);
+    for index in 0..3 * FRAMES {
+        if index > 0 && index % FRAMES == 0 {
+            window = window.recreate();
+        }
+        let mut frame = window.acquire();
+        if !right && index == 2 * FRAMES {
+            frame.image.layout = Layout::PRESENT_SRC_KHR;
+        }
+        clear(gpu, frame, Layout::PRESENT_SRC_KHR).wait(frame.acquired, Stage::CLEAR).signal(frame.rendered).submit();
+        window.present(frame, Some(frame.rendered));
+    }
 }

@@ -10,6 +10,7 @@ pub fn programs() -> Vec<Program> {
     vec![
         program!(device_addresses).both(unseen("device_addresses")),
         program!(address_after_descriptor).both(unseen("device_addresses")),
+        program!(address_of_an_alias).both(unseen("device_addresses")),
         program!(half_for_an_address).both(unseen("device_addresses")),
         program!(overwrites_address_reader).both(unseen("device_addresses")),
         program!(addresses_beside_waste).both(unseen("device_addresses")).wrong(needless("table")),
@@ -57,6 +58,19 @@ unsafe fn address_after_descriptor(gpu: &Gpu, right: bool) {
             cmd.legacy_barrier(particles.barrier(COMPUTE_WRITE, COMPUTE_READ));
         }
         through_address(cmd, "shade", "sink = data.at[ID]", particles);
+    });
+}
+
+/// The reader's buffer has no address, but shares its memory with one that has.
+unsafe fn address_of_an_alias(gpu: &Gpu, right: bool) {
+    let particles = addressable(gpu, "particles");
+    let alias = gpu.bind(gpu.unbound_buffer("alias", buffer_info()), particles.memory, 0);
+    gpu.run(|cmd| {
+        through_address(cmd, "simulate", "data.at[ID] = ID", particles);
+        if right {
+            cmd.barrier(global(COMPUTE_WRITE, COPY_READ));
+        }
+        cmd.copy("save", alias, gpu.buffer("saved"));
     });
 }
 

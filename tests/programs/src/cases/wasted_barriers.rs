@@ -2,13 +2,23 @@
 
 use crate::{expectation::*, program::Program, toolkit::*};
 
+const STORAGE_READ: &str = "COMPUTE_SHADER / SHADER_STORAGE_READ";
+
 pub fn programs() -> Vec<Program> {
     vec![
         program!(needless_barrier2).wrong(needless(GLOBAL).with("count", 1)),
         program!(needless_legacy_barrier).wrong(needless("particles").with("count", 1)),
-        program!(wide_barrier2).wrong(wider("particles")),
-        program!(wide_legacy_barrier).wrong(wider(GLOBAL)),
-        program!(wide_transition).wrong(wider("scene")),
+        program!(wide_barrier2).wrong(wider("particles").narrowed_to("CLEAR / TRANSFER_WRITE", STORAGE_READ)),
+        program!(wide_legacy_barrier)
+            .wrong(wider(GLOBAL).narrowed_to("TRANSFER / TRANSFER_WRITE", "COMPUTE_SHADER / SHADER_READ")),
+        program!(wide_transition).wrong(
+            wider("scene").narrowed_to(
+                "COLOR_ATTACHMENT_OUTPUT / COLOR_ATTACHMENT_WRITE",
+                "COMPUTE_SHADER / SHADER_SAMPLED_READ",
+            ),
+        ),
+        program!(coarse_stages)
+            .wrong(wider("indices").narrowed_to("COPY / TRANSFER_WRITE", "INDEX_INPUT / INDEX_READ")),
         program!(needless_entry).wrong(needless("table")),
         // Either may go, but not both.
         program!(doubled_barrier).wrong(advice("needless", "particles")),
@@ -66,6 +76,21 @@ unsafe fn wide_transition(gpu: &Gpu, right: bool) {
         cmd.paint("draw", scene);
         cmd.barrier(scene.barrier(src, COMPUTE_SAMPLE).to_layout(layout)); // too wide
         cmd.sample("bloom", scene.in_layout(layout));
+    });
+}
+
+/// To split TRANSFER or VERTEX_INPUT into synchronization2's parts is not worth a piece of advice.
+unsafe fn coarse_stages(gpu: &Gpu, right: bool) {
+    let (scene, indices) = (gpu.image("scene"), gpu.buffer("indices"));
+    let src = if right { Scope(Stage::TRANSFER, Access::TRANSFER_WRITE) } else { EVERYTHING };
+    gpu.run(|cmd| {
+        cmd.copy("upload", gpu.buffer("staging"), indices);
+        cmd.barrier(indices.barrier(src, Scope(Stage::VERTEX_INPUT, Access::INDEX_READ))); // too wide
+        cmd.render("draw", rendering(&scene.cleared()), || {
+            cmd.bind_graphics(TRIANGLE, &[]);
+            gpu.device.cmd_bind_index_buffer(cmd.raw, indices.raw, 0, vk::IndexType::UINT32);
+            gpu.device.cmd_draw_indexed(cmd.raw, 3, 1, 0, 0, 0);
+        });
     });
 }
 

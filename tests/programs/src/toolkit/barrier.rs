@@ -78,12 +78,16 @@ impl Barrier {
     pub fn families(self, from: u32, to: u32) -> Self {
         Self { families: [from, to], ..self }
     }
+}
 
-    pub fn legacy_entries(self) -> LegacyEntries {
-        let mut entries = LegacyEntries::default();
-        push_entry!(entries, self, MemoryBarrier, BufferMemoryBarrier, ImageMemoryBarrier, {
-            src_access_mask: self.src.legacy_accesses(), dst_access_mask: self.dst.legacy_accesses(),
-        });
+impl LegacyEntries {
+    pub fn legacy(barriers: &[Barrier]) -> Self {
+        let mut entries = Self::default();
+        for &it in barriers {
+            push_entry!(entries, it, MemoryBarrier, BufferMemoryBarrier, ImageMemoryBarrier, {
+                src_access_mask: it.src.legacy_accesses(), dst_access_mask: it.dst.legacy_accesses(),
+            });
+        }
         entries
     }
 }

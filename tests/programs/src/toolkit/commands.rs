@@ -8,6 +8,7 @@ use super::{
     barrier::{Barrier, Entries},
     gpu::Gpu,
     resources::{Buffer, Image},
+    scope::NOTHING,
 };
 
 #[derive(Clone, Copy)]
@@ -61,8 +62,14 @@ impl Commands<'_> {
     }
 
     pub unsafe fn legacy_barrier(self, barrier: Barrier) {
-        let Entries { memory, buffers, images } = barrier.legacy_entries();
-        let (src, dst) = (barrier.src.legacy_stages(), barrier.dst.legacy_stages());
+        self.legacy_barriers(&[barrier]);
+    }
+
+    /// The entries share the stages of them all.
+    pub unsafe fn legacy_barriers(self, barriers: &[Barrier]) {
+        let Entries { memory, buffers, images } = Entries::legacy(barriers);
+        let (src, dst) = barriers.iter().fold((NOTHING, NOTHING), |(src, dst), it| (src | it.src, dst | it.dst));
+        let (src, dst) = (src.legacy_stages(), dst.legacy_stages());
         self.gpu.device.cmd_pipeline_barrier(self.raw, src, dst, Default::default(), &memory, &buffers, &images);
     }
 
@@ -87,11 +94,16 @@ impl Commands<'_> {
         }
     }
 
+    /// Copies a new buffer to a part of the image.
+    pub unsafe fn upload(self, label: &str, image: Image, region: vk::BufferImageCopy) {
+        let (_label, staging) = (self.label(label), self.gpu.buffer("staging"));
+        self.gpu.device.cmd_copy_buffer_to_image(self.raw, staging.raw, image.raw, image.layout, &[region]);
+    }
+
     /// Copies the image to a new buffer.
     pub unsafe fn download(self, label: &str, image: Image) -> Buffer {
         let (_label, buffer) = (self.label(label), self.gpu.buffer("download"));
-        let region = vk::BufferImageCopy::default().image_subresource(image.layers()).image_extent(image.extent());
-        self.gpu.device.cmd_copy_image_to_buffer(self.raw, image.raw, image.layout, buffer.raw, &[region]);
+        self.gpu.device.cmd_copy_image_to_buffer(self.raw, image.raw, image.layout, buffer.raw, &[image.region()]);
         buffer
     }
 }

@@ -27,8 +27,19 @@ struct CopyMemoryIndirectFeatures(vk::BaseOutStructure<'static>, [vk::Bool32; 2]
 // SAFETY: it starts with a type and a `pNext`, and the specification lets it extend this structure.
 unsafe impl vk::ExtendsPhysicalDeviceFeatures2 for CopyMemoryIndirectFeatures {}
 
+/// `VkPhysicalDeviceMaintenance9FeaturesKHR`, likewise.
+#[repr(C)]
+struct Maintenance9Features(vk::BaseOutStructure<'static>, vk::Bool32);
+
+// SAFETY: as above.
+unsafe impl vk::ExtendsDeviceCreateInfo for Maintenance9Features {}
+
 impl Gpu {
     pub unsafe fn new() -> Self {
+        Self::with_maintenance9(false)
+    }
+
+    pub unsafe fn with_maintenance9(maintenance9: bool) -> Self {
         let entry = ash::Entry::load().unwrap();
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
         let extensions = [ext::debug_utils::NAME, khr::surface::NAME, khr::xlib_surface::NAME].map(|it| it.as_ptr());
@@ -37,7 +48,7 @@ impl Gpu {
         let instance = entry.create_instance(&info, None).unwrap();
         let physical = instance.enumerate_physical_devices().unwrap()[0];
         let families = 0..instance.get_physical_device_queue_family_properties(physical).len() as u32;
-        let device = create_device(&instance, physical, families.clone());
+        let device = create_device(&instance, physical, families.clone(), maintenance9);
         let queues = families.map(|family| device.get_device_queue(family, 0)).collect();
         let debug = ext::debug_utils::Device::new(&instance, &device);
         let gpu = Self { entry, instance, physical, device, debug, queues, destructors: Mutex::default() };
@@ -78,6 +89,7 @@ unsafe fn create_device(
     instance: &ash::Instance,
     physical: vk::PhysicalDevice,
     families: impl Iterator<Item = u32>,
+    maintenance9: bool,
 ) -> ash::Device {
     let extensions = [
         ext::conditional_rendering::NAME,
@@ -97,8 +109,9 @@ unsafe fn create_device(
         khr::ray_tracing_pipeline::NAME,
         khr::swapchain::NAME,
         c"VK_KHR_copy_memory_indirect",
-    ]
-    .map(|name| name.as_ptr());
+    ];
+    let extensions = extensions.into_iter().chain(maintenance9.then_some(c"VK_KHR_maintenance9"));
+    let extensions = Vec::from_iter(extensions.map(|name| name.as_ptr()));
     let mut vulkan11 = vk::PhysicalDeviceVulkan11Features::default();
     let mut conditional = vk::PhysicalDeviceConditionalRenderingFeaturesEXT::default();
     let mut feedback = vk::PhysicalDeviceTransformFeedbackFeaturesEXT::default();
@@ -132,6 +145,9 @@ unsafe fn create_device(
     let queue = |family| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]);
     let queues: Vec<_> = families.map(queue).collect();
     let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
+    let s_type = vk::StructureType::from_raw(1_000_584_000);
+    let mut enabled = Maintenance9Features(vk::BaseOutStructure { s_type, ..Default::default() }, vk::TRUE);
+    let info = if maintenance9 { info.push_next(&mut enabled) } else { info };
     let device = instance.create_device(physical, &info.push_next(&mut features).push_next(&mut mesh), None);
     device.expect("the programs need the lavapipe that scripts/test installs")
 }

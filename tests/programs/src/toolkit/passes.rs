@@ -25,6 +25,10 @@ pub fn rendering<'a>(color: &'a vk::RenderingAttachmentInfo<'a>) -> vk::Renderin
     vk::RenderingInfo::default().render_area(WHOLE_AREA).layer_count(1).color_attachments(std::slice::from_ref(color))
 }
 
+pub fn depth_rendering<'a>(depth: &'a vk::RenderingAttachmentInfo<'a>) -> vk::RenderingInfo<'a> {
+    vk::RenderingInfo::default().render_area(WHOLE_AREA).layer_count(1).depth_attachment(depth)
+}
+
 impl Commands<'_> {
     pub unsafe fn bind_pipeline(self, pipeline: Pipeline) {
         self.gpu.device.cmd_bind_pipeline(self.raw, pipeline.bind_point, pipeline.raw);

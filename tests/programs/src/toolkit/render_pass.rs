@@ -47,11 +47,13 @@ pub struct RenderPass<'a> {
     /// Uses vkCreateRenderPass2, with each dependency's masks in a chained VkMemoryBarrier2.
     pub version2: bool,
     pub imageless: bool,
+    /// That of every subpass. It needs `version2`.
+    pub view_mask: u32,
 }
 
 /// Makes the render pass from either family of structures, which have the same setters.
 macro_rules! create {
-    ($gpu:ident.$create:ident($pass:ident, $dependencies:ident), $info:ident, $attachment:ident, $subpass:ident,
+    ($gpu:ident.$create:ident($pass:ident, $dependencies:ident), $info:ident, $attachment:ident, $subpass:expr,
      $reference:expr) => {{
         let attachments = Vec::from_iter($pass.attachments.iter().map(|it| {
             let description = vk::$attachment::default().format(it.image.format).samples(it.image.samples);
@@ -62,7 +64,7 @@ macro_rules! create {
         );
         let list = |index: Option<u32>| index.map_or(&[][..], |index| &references[index as usize]);
         let subpasses = Vec::from_iter($pass.subpasses.iter().map(|it| {
-            let subpass = vk::$subpass::default().input_attachments(list(it.input));
+            let subpass = $subpass.input_attachments(list(it.input));
             let subpass = if it.resolve.is_some() { subpass.resolve_attachments(list(it.resolve)) } else { subpass };
             subpass.color_attachments(list(Some(it.color)))
         }));
@@ -83,7 +85,8 @@ impl Gpu {
             }));
             create! {
                 self.create_render_pass2(pass, dependencies), RenderPassCreateInfo2, AttachmentDescription2,
-                SubpassDescription2, vk::AttachmentReference2::default().aspect_mask(vk::ImageAspectFlags::COLOR)
+                vk::SubpassDescription2::default().view_mask(pass.view_mask),
+                vk::AttachmentReference2::default().aspect_mask(vk::ImageAspectFlags::COLOR)
             }
         } else {
             let dependencies = Vec::from_iter(pass.dependencies.iter().map(|&(from, src, to, dst)| {
@@ -93,7 +96,7 @@ impl Gpu {
             }));
             create! {
                 self.create_render_pass(pass, dependencies), RenderPassCreateInfo, AttachmentDescription,
-                SubpassDescription, vk::AttachmentReference::default()
+                vk::SubpassDescription::default(), vk::AttachmentReference::default()
             }
         };
         self.keep("render pass", created, ash::Device::destroy_render_pass)

@@ -8,6 +8,7 @@ pub const BYTES: u64 = 256;
 pub const SIDE: u32 = 8;
 pub const COLOR_FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
 pub const DEPTH_FORMAT: vk::Format = vk::Format::D32_SFLOAT;
+pub const DEPTH_STENCIL_FORMAT: vk::Format = vk::Format::D32_SFLOAT_S8_UINT;
 pub const WHOLE_AREA: vk::Rect2D = columns(0, SIDE);
 
 pub const fn columns(first: i32, count: u32) -> vk::Rect2D {
@@ -56,11 +57,15 @@ impl Image {
     }
 
     pub fn is_depth(self) -> bool {
-        self.format == DEPTH_FORMAT
+        self.range().aspect_mask.contains(vk::ImageAspectFlags::DEPTH)
     }
 
     pub fn range(self) -> vk::ImageSubresourceRange {
-        let aspect = if self.is_depth() { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR };
+        let aspect = match self.format {
+            DEPTH_FORMAT => vk::ImageAspectFlags::DEPTH,
+            DEPTH_STENCIL_FORMAT => vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL,
+            _ => vk::ImageAspectFlags::COLOR,
+        };
         let range = vk::ImageSubresourceRange::default().aspect_mask(aspect).level_count(1).layer_count(1);
         range.base_mip_level(self.mip).base_array_layer(self.layer)
     }
@@ -72,6 +77,11 @@ impl Image {
 
     pub fn extent(self) -> vk::Extent3D {
         vk::Extent3D { width: SIDE >> self.mip, height: SIDE >> self.mip, depth: 1 }
+    }
+
+    /// All of it, for a copy to or from a buffer.
+    pub fn region(self) -> vk::BufferImageCopy {
+        vk::BufferImageCopy::default().image_subresource(self.layers()).image_extent(self.extent())
     }
 
     pub fn corners(self) -> [vk::Offset3D; 2] {
@@ -91,7 +101,7 @@ pub fn buffer_info<'a>() -> vk::BufferCreateInfo<'a> {
 
 pub fn image_info<'a>(format: vk::Format) -> vk::ImageCreateInfo<'a> {
     let usage = match format {
-        DEPTH_FORMAT => ImageUsage::DEPTH_STENCIL_ATTACHMENT,
+        DEPTH_FORMAT | DEPTH_STENCIL_FORMAT => ImageUsage::DEPTH_STENCIL_ATTACHMENT,
         _ => ImageUsage::COLOR_ATTACHMENT | ImageUsage::INPUT_ATTACHMENT | ImageUsage::STORAGE,
     };
     let info = vk::ImageCreateInfo::default().image_type(vk::ImageType::TYPE_2D).format(format);
@@ -178,8 +188,14 @@ impl Gpu {
 
     /// Gives it a view of its mip level and layer.
     pub unsafe fn view(&self, image: Image) -> Image {
-        let info = vk::ImageViewCreateInfo::default().image(image.raw).view_type(vk::ImageViewType::TYPE_2D);
-        let view = self.device.create_image_view(&info.format(image.format).subresource_range(image.range()), None);
+        self.view_of_layers(image, 1)
+    }
+
+    /// Gives it a view that begins at its layer.
+    pub unsafe fn view_of_layers(&self, image: Image, count: u32) -> Image {
+        let kind = if count == 1 { vk::ImageViewType::TYPE_2D } else { vk::ImageViewType::TYPE_2D_ARRAY };
+        let info = vk::ImageViewCreateInfo::default().image(image.raw).view_type(kind).format(image.format);
+        let view = self.device.create_image_view(&info.subresource_range(image.range().layer_count(count)), None);
         Image { view: self.keep("view", view, ash::Device::destroy_image_view), ..image }
     }
 }

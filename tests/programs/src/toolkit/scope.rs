@@ -18,6 +18,7 @@ pub const COPY_READ: Scope = Scope(Stage::COPY, Access::TRANSFER_READ);
 pub const COPY_WRITE: Scope = Scope(Stage::COPY, Access::TRANSFER_WRITE);
 pub const COLOR_READ: Scope = Scope(Stage::COLOR_ATTACHMENT_OUTPUT, Access::COLOR_ATTACHMENT_READ);
 pub const COLOR_WRITE: Scope = Scope(Stage::COLOR_ATTACHMENT_OUTPUT, Access::COLOR_ATTACHMENT_WRITE);
+pub const DEPTH_WRITE: Scope = Scope(Stage::LATE_FRAGMENT_TESTS, Access::DEPTH_STENCIL_ATTACHMENT_WRITE);
 pub const INDIRECT_READ: Scope = Scope(Stage::DRAW_INDIRECT, Access::INDIRECT_COMMAND_READ);
 pub const VERTEX_READ: Scope = Scope(Stage::VERTEX_SHADER, Access::SHADER_STORAGE_READ);
 

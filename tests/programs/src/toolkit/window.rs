@@ -14,6 +14,7 @@ use super::{
 pub struct Window<'a> {
     gpu: &'a Gpu,
     functions: khr::swapchain::Device,
+    surface: vk::SurfaceKHR,
     swapchain: vk::SwapchainKHR,
     images: Vec<(Image, Point)>,
 }
@@ -47,11 +48,23 @@ impl<'a> Window<'a> {
         let xlib = khr::xlib_surface::Instance::new(&gpu.entry, &gpu.instance);
         let surface = xlib.create_xlib_surface(&open_window(), None).unwrap();
         let surfaces = khr::surface::Instance::new(&gpu.entry, &gpu.instance);
+        gpu.on_drop(move |_| surfaces.destroy_surface(surface, None));
+        Self::on(gpu, surface, vk::SwapchainKHR::null())
+    }
+
+    /// The old swapchain is retired by the new one, and then destroyed.
+    pub unsafe fn recreate(self) -> Self {
+        Self::on(self.gpu, self.surface, self.swapchain)
+    }
+
+    unsafe fn on(gpu: &'a Gpu, surface: vk::SurfaceKHR, old: vk::SwapchainKHR) -> Self {
+        let surfaces = khr::surface::Instance::new(&gpu.entry, &gpu.instance);
         let capabilities = surfaces.get_physical_device_surface_capabilities(gpu.physical, surface).unwrap();
         let format = surfaces.get_physical_device_surface_formats(gpu.physical, surface).unwrap()[0].format;
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_DST;
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(surface)
+            .old_swapchain(old)
             .min_image_count(capabilities.min_image_count + 1)
             .image_format(format)
             .image_extent(WHOLE_AREA.extent)
@@ -62,15 +75,11 @@ impl<'a> Window<'a> {
             .present_mode(vk::PresentModeKHR::FIFO);
         let functions = gpu.load(khr::swapchain::Device::new);
         let swapchain = functions.create_swapchain(&info, None).unwrap();
-        gpu.on_drop(move |gpu| {
-            gpu.load(khr::swapchain::Device::new).destroy_swapchain(swapchain, None);
-            surfaces.destroy_surface(surface, None);
-        });
         let images = functions.get_swapchain_images(swapchain).unwrap().into_iter().map(|raw| {
             gpu.name(raw, "backbuffer");
             (gpu.wrap_image(raw, image_info(format).usage(usage)), gpu.binary("rendered"))
         });
-        Self { gpu, images: images.collect(), functions, swapchain }
+        Self { gpu, images: images.collect(), functions, surface, swapchain }
     }
 
     pub unsafe fn acquire(&self) -> Frame {
@@ -97,5 +106,15 @@ impl<'a> Window<'a> {
             .swapchains(&swapchains)
             .image_indices(&indices);
         self.functions.queue_present(self.gpu.queues[0], &info).unwrap();
+    }
+}
+
+impl Drop for Window<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the device is idle, so no work uses the images.
+        unsafe {
+            self.gpu.device.device_wait_idle().unwrap();
+            self.functions.destroy_swapchain(self.swapchain, None);
+        }
     }
 }

@@ -1,0 +1,59 @@
+//! Races that a recording cannot be sure of. To call one certain would fail a right program.
+
+use ash::{ext, vk::ConditionalRenderingFlagsEXT as Condition};
+
+use super::descriptors::{bind_written, upload_then_shade};
+use crate::{expectation::*, program::Program, toolkit::*};
+
+pub fn programs() -> Vec<Program> {
+    vec![
+        program!(opposite_predicates)
+            .right(possible(WRITE_AFTER_WRITE, "particles"))
+            .wrong(certain(WRITE_AFTER_WRITE, "particles")),
+        program!(partially_bound_descriptor).wrong(possible(READ_AFTER_WRITE, "particles")),
+        program!(layers_of_aliased_images)
+            .right(possible(WRITE_AFTER_WRITE, "first|second").optional())
+            .wrong(hazard(WRITE_AFTER_WRITE, "first|second")),
+    ]
+}
+
+/// Only one of the two dispatches runs. The wrong form has no predicate.
+unsafe fn opposite_predicates(gpu: &Gpu, right: bool) {
+    let predicate = gpu.buffer_from("predicate", buffer_info().usage(vk::BufferUsageFlags::CONDITIONAL_RENDERING_EXT));
+    let (particles, functions) = (gpu.buffer("particles"), gpu.load(ext::conditional_rendering::Device::new));
+    gpu.run(|cmd| {
+        for flags in [Condition::empty(), Condition::INVERTED] {
+            if right {
+                let info = vk::ConditionalRenderingBeginInfoEXT::default().buffer(predicate.raw).flags(flags);
+                (functions.fp().cmd_begin_conditional_rendering_ext)(cmd.raw, &info);
+            }
+            cmd.write("simulate", particles);
+            if right {
+                (functions.fp().cmd_end_conditional_rendering_ext)(cmd.raw);
+            }
+        }
+    });
+}
+
+/// The flag says that the shader may leave the descriptor alone, even though it is written and in no array.
+unsafe fn partially_bound_descriptor(gpu: &Gpu, right: bool) {
+    let bindings = Bindings { binding_flags: vk::DescriptorBindingFlags::PARTIALLY_BOUND, ..Bindings::storage(&[1]) };
+    upload_then_shade(gpu, right.then_some(COMPUTE_READ), |cmd, particles, _| {
+        bind_written(cmd, shaders::READ, &bindings, |set| gpu.update(set, 0, &[particles]));
+    });
+}
+
+/// Two such images lay their memory out alike, so different layers do not meet.
+unsafe fn layers_of_aliased_images(gpu: &Gpu, right: bool) {
+    let memory = gpu.memory(vk::MemoryAllocateInfo::default().allocation_size(1 << 20));
+    let info = image_info(COLOR_FORMAT).flags(vk::ImageCreateFlags::ALIAS).array_layers(2);
+    let images = [("first", 0), ("second", right.into())].map(|(name, layer)| {
+        let raw = gpu.keep(name, gpu.device.create_image(&info, None), ash::Device::destroy_image);
+        gpu.device.bind_image_memory(raw, memory, 0).unwrap();
+        let image = Image { layer, ..gpu.wrap_image(raw, info) };
+        gpu.run(|cmd| cmd.barrier(image.barrier(NOTHING, NOTHING).to_layout(Layout::GENERAL)));
+        gpu.device.device_wait_idle().unwrap();
+        image.in_layout(Layout::GENERAL)
+    });
+    gpu.run(|cmd| images.into_iter().for_each(|image| cmd.clear("clear", image)));
+}
