@@ -33,7 +33,7 @@ impl Trial<'_> {
     }
 }
 
-/// Has `judge` list what is amiss in every trial, two at a time, and then fails with all of it.
+/// Has `judge` list what is amiss in every trial, several at a time, and then fails with all of it.
 fn judge_all(judge: impl Fn(&Trial) -> Vec<String> + Sync) {
     let (Some(lavapipe), Some(display)) = (RecentLavapipe::find(), Display::x11(64, 64)) else { return };
     let wanted = env::var("SYNCLAB_PROGRAMS").unwrap_or_default();
@@ -53,7 +53,9 @@ fn judge_all(judge: impl Fn(&Trial) -> Vec<String> + Sync) {
             mismatches.lock().unwrap().extend(found.iter().map(|mismatch| format!("{name}: {mismatch}\n")));
         }
     };
-    thread::scope(|scope| _ = [scope.spawn(work), scope.spawn(work)]);
+    // A trial is short, and spends much of its time asleep between one poll and the next.
+    let workers = 3 * thread::available_parallelism().unwrap().get().min(4);
+    thread::scope(|scope| (0..workers).for_each(|_| _ = scope.spawn(work)));
     let mismatches = mismatches.into_inner().unwrap();
     assert!(mismatches.is_empty(), "{} mismatches:\n{}", mismatches.len(), String::from_iter(mismatches.clone()));
 }
@@ -183,11 +185,8 @@ fn the_programs_are_valid_but_for_their_mistakes() {
     judge_all(|trial| {
         let run = Run::new(&PROGRAMS).validated_from_outside().shader_accesses(true);
         let outcome = trial.run(run);
-        let rules = match (trial.right, trial.program.is_misjudged) {
-            (true, false) => Vec::new(),
-            (true, true) => vec!["SYNC-HAZARD"],
-            (false, _) => [&["SYNC-HAZARD"][..], &trial.program.broken_rules].concat(),
-        };
+        let is_clean = trial.right && !trial.program.is_misjudged;
+        let rules = if is_clean { Vec::new() } else { [&["SYNC-HAZARD"][..], &trial.program.broken_rules].concat() };
         let is_foreseen = |message: &&str| rules.iter().any(|rule| message.lines().next().unwrap().contains(rule));
         let messages = outcome.validation_log.split("Validation ").skip(1);
         let mut found = Vec::from_iter(messages.filter(|message| !is_foreseen(message)).map(str::to_owned));

@@ -24,7 +24,7 @@ pub struct Program {
     pub wrong: Vec<Expectation>,
     /// The rules of valid usage that the wrong form's mistake breaks, as parts of validation's names for them.
     pub broken_rules: Vec<&'static str>,
-    /// Synchronization validation sees a hazard in the right form, where the specification has none.
+    /// Validation sees the wrong form's mistake in the right form too, where the specification has none.
     pub is_misjudged: bool,
 }
 

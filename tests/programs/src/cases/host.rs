@@ -23,7 +23,7 @@ pub fn programs() -> Vec<Program> {
         program!(device_idle).wrong(stale()),
         program!(host_copy_to_image).wrong(certain(WRITE_AFTER_READ, "texture")),
         program!(host_copy_from_image).wrong(certain(READ_AFTER_WRITE, "texture")),
-        program!(host_transition).wrong(certain(WRITE_AFTER_WRITE, "texture")),
+        program!(host_transition).wrong(certain(WRITE_AFTER_WRITE, "texture")).breaks("09600"),
     ]
 }
 

@@ -7,7 +7,8 @@ use crate::{
 };
 
 pub fn programs() -> Vec<Program> {
-    let unchanged = |program: Program| program.wrong(certain(LAYOUT, "eyes")).breaks("09600");
+    // Validation takes a render pass to transition every layer of the view.
+    let unchanged = |program: Program| program.misjudged_by_validation().wrong(certain(LAYOUT, "eyes")).breaks("09600");
     vec![
         program!(multiview).wrong(certain(READ_AFTER_WRITE, "eyes")),
         program!(view_mask_with_a_gap).wrong(certain(WRITE_AFTER_WRITE, "eyes")),

@@ -2,13 +2,12 @@
 
 use crate::{expectation::*, program::Program, toolkit::*};
 
-const STORAGE_READ: &str = "COMPUTE_SHADER / SHADER_STORAGE_READ";
-
 pub fn programs() -> Vec<Program> {
     vec![
         program!(needless_barrier2).wrong(needless(GLOBAL).with("count", 1)),
         program!(needless_legacy_barrier).wrong(needless("particles").with("count", 1)),
-        program!(wide_barrier2).wrong(wider("particles").narrowed_to("CLEAR / TRANSFER_WRITE", STORAGE_READ)),
+        program!(wide_barrier2)
+            .wrong(wider("particles").narrowed_to("COPY / TRANSFER_WRITE", "COMPUTE_SHADER / SHADER_STORAGE_READ")),
         program!(wide_legacy_barrier)
             .wrong(wider(GLOBAL).narrowed_to("TRANSFER / TRANSFER_WRITE", "COMPUTE_SHADER / SHADER_READ")),
         program!(wide_transition).wrong(
@@ -51,9 +50,9 @@ unsafe fn needless_legacy_barrier(gpu: &Gpu, right: bool) {
 
 unsafe fn wide_barrier2(gpu: &Gpu, right: bool) {
     let particles = gpu.buffer("particles");
-    let (src, dst) = if right { (CLEAR_WRITE, COMPUTE_READ) } else { (EVERYTHING, EVERYTHING) };
+    let (src, dst) = if right { (COPY_WRITE, COMPUTE_READ) } else { (EVERYTHING, EVERYTHING) };
     gpu.run(|cmd| {
-        cmd.fill("upload", particles);
+        cmd.copy("upload", gpu.buffer("staging"), particles);
         cmd.barrier(particles.barrier(src, dst)); // too wide
         cmd.read("shade", particles);
     });
