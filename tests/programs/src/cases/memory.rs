@@ -14,6 +14,7 @@ pub fn programs() -> Vec<Program> {
         program!(aliased_buffers).wrong(certain(WRITE_AFTER_READ, "first|second")),
         program!(suballocated_buffers).wrong(certain(WRITE_AFTER_WRITE, "first|second")),
         program!(aliased_image).wrong(certain(WRITE_AFTER_READ, "texture|staging")),
+        program!(waste_between_aliases).both(total("advice_withheld", 0)).wrong(needless("table")),
         program!(reused_handle).wrong(stale()),
         program!(external_memory).both(unseen("external_memory")).wrong(stale()),
         program!(sparse_memory)
@@ -54,14 +55,28 @@ unsafe fn suballocated_buffers(gpu: &Gpu, right: bool) {
 unsafe fn aliased_image(gpu: &Gpu, right: bool) {
     let (memory, info, saved) = (block(gpu), image_info(COLOR_FORMAT), gpu.buffer("saved"));
     let staging = gpu.bind(gpu.unbound_buffer("staging", buffer_info()), memory, 0);
-    let raw = gpu.keep("texture", gpu.device.create_image(&info, None), ash::Device::destroy_image);
-    gpu.device.bind_image_memory2(&[vk::BindImageMemoryInfo::default().image(raw).memory(memory)]).unwrap();
-    let texture = gpu.wrap_image(raw, info);
+    let texture = gpu.image_in(memory, "texture", info);
     gpu.run(|cmd| {
         cmd.copy("save", staging, saved);
         let src = if right { COPY_READ.stages() } else { NOTHING };
         cmd.barrier(texture.barrier(src, CLEAR_WRITE).to_layout(Layout::GENERAL));
         cmd.clear("clear", texture.in_layout(Layout::GENERAL));
+    });
+}
+
+/// Each image's transition takes the memory over from the other, so the barriers between them can still be judged.
+unsafe fn waste_between_aliases(gpu: &Gpu, right: bool) {
+    let (memory, table) = (block(gpu), gpu.buffer("table"));
+    let [bloom, fog] = ["bloom", "fog"].map(|name| gpu.image_in(memory, name, image_info(COLOR_FORMAT)));
+    gpu.run(|cmd| {
+        for image in [bloom, fog, bloom] {
+            cmd.barrier(image.barrier(CLEAR_WRITE, CLEAR_WRITE).to_layout(Layout::GENERAL));
+            cmd.clear("clear", image.in_layout(Layout::GENERAL));
+            if !right {
+                cmd.barrier(table.barrier(CLEAR_WRITE, COPY_READ)); // needless
+            }
+            cmd.copy("look up", table, gpu.buffer("found"));
+        }
     });
 }
 

@@ -48,9 +48,7 @@ unsafe fn layers_of_aliased_images(gpu: &Gpu, right: bool) {
     let memory = gpu.memory(vk::MemoryAllocateInfo::default().allocation_size(1 << 20));
     let info = image_info(COLOR_FORMAT).flags(vk::ImageCreateFlags::ALIAS).array_layers(2);
     let images = [("first", 0), ("second", right.into())].map(|(name, layer)| {
-        let raw = gpu.keep(name, gpu.device.create_image(&info, None), ash::Device::destroy_image);
-        gpu.device.bind_image_memory(raw, memory, 0).unwrap();
-        let image = Image { layer, ..gpu.wrap_image(raw, info) };
+        let image = Image { layer, ..gpu.image_in(memory, name, info) };
         gpu.run(|cmd| cmd.barrier(image.barrier(NOTHING, NOTHING).to_layout(Layout::GENERAL)));
         gpu.device.device_wait_idle().unwrap();
         image.in_layout(Layout::GENERAL)

@@ -4,6 +4,7 @@ use super::descriptors::{bind_written, upload_then_shade};
 use crate::{expectation::*, program::Program, toolkit::*};
 
 pub fn programs() -> Vec<Program> {
+    let either = "read-after-write|write-after-write";
     vec![
         program!(unqualified_bindings).wrong(certain(READ_AFTER_WRITE, "particles")),
         program!(declared_but_unused).wrong(certain(READ_AFTER_WRITE, "particles")),
@@ -13,6 +14,8 @@ pub fn programs() -> Vec<Program> {
         program!(disjoint_writes).wrong(possible(WRITE_AFTER_WRITE, "pool")),
         program!(atomics).wrong(certain(READ_AFTER_WRITE, "counter")),
         program!(barrier_between_atomics),
+        program!(reset_of_a_counter).wrong(certain(either, "list")),
+        program!(reset_beside_a_counter).wrong(possible(either, "list")),
         program!(small_array).wrong(possible(READ_AFTER_WRITE, "particles")),
         program!(separable_blur).wrong(possible(READ_AFTER_WRITE, "between")),
         program!(specialized_block).wrong(hazard(READ_AFTER_WRITE, "particles")),
@@ -86,6 +89,28 @@ unsafe fn atomics(gpu: &Gpu, right: bool) {
         cmd.copy("save", counter, total);
     });
     gpu.print_checksum(total);
+}
+
+/// Resets 16 bytes of a list. The shader is sure to touch the counter at byte 4, and chooses its items as it runs.
+unsafe fn reset_then_append(gpu: &Gpu, right: bool, offset: u64) {
+    let source = "layout(binding = 0) buffer B { uint counts[4]; uint items[]; };
+        void main() { items[atomicAdd(counts[1], 1) % 16] = ID; }";
+    let list = gpu.buffer("list");
+    gpu.run(|cmd| {
+        cmd.fill("reset", list.part(offset, 16));
+        if right {
+            cmd.barrier(list.barrier(CLEAR_WRITE, COMPUTE_READ | COMPUTE_WRITE));
+        }
+        cmd.compute("append", source, &[list.storage()]);
+    });
+}
+
+unsafe fn reset_of_a_counter(gpu: &Gpu, right: bool) {
+    reset_then_append(gpu, right, 0);
+}
+
+unsafe fn reset_beside_a_counter(gpu: &Gpu, right: bool) {
+    reset_then_append(gpu, right, 128);
 }
 
 /// Without the barrier there is no hazard. But it decides which tickets each dispatch draws, so it is not needless.

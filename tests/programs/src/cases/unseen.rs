@@ -8,7 +8,7 @@ use crate::{expectation::*, program::Program, toolkit::*};
 
 pub fn programs() -> Vec<Program> {
     vec![
-        program!(device_addresses).both(unseen("device_addresses")),
+        program!(device_addresses).both(unseen("device_addresses")).right(total("advice_withheld", 1)),
         program!(address_after_descriptor).both(unseen("device_addresses")),
         program!(address_of_an_alias).both(unseen("device_addresses")),
         program!(half_for_an_address).both(unseen("device_addresses")),

@@ -181,6 +181,13 @@ impl Gpu {
         self.wrap_image(raw, info)
     }
 
+    /// The same, at the start of memory that others may share.
+    pub unsafe fn image_in(&self, memory: vk::DeviceMemory, name: &str, info: vk::ImageCreateInfo) -> Image {
+        let raw = self.keep(name, self.device.create_image(&info, None), ash::Device::destroy_image);
+        self.device.bind_image_memory2(&[vk::BindImageMemoryInfo::default().image(raw).memory(memory)]).unwrap();
+        self.wrap_image(raw, info)
+    }
+
     pub unsafe fn wrap_image(&self, raw: vk::Image, info: vk::ImageCreateInfo) -> Image {
         let vk::ImageCreateInfo { format, samples, usage, initial_layout: layout, .. } = info;
         self.view(Image { raw, view: vk::ImageView::null(), format, samples, usage, layout, mip: 0, layer: 0 })
