@@ -63,6 +63,7 @@ pub static HOOKS: &[&Hook] = &[
     succeeded!(PFN_vkDeviceWaitIdle, |device| waited(device, [Awaited::DeviceIdle], false)),
     before!(vk::Result, PFN_vkResetFences, |device, _raw: vk::Device, count: u32, fences: *const vk::Fence| {
         for fence in slice(fences, count) {
+            device.collect_timestamps(Awaited::Fence(fence.as_raw()));
             device.tracked().forget(vk::ObjectType::FENCE, fence.as_raw());
             device.write(Record::ResetFence { fence: fence.as_raw() });
         }
@@ -80,7 +81,12 @@ pub static HOOKS: &[&Hook] = &[
         device, event, false
     )),
     destroy!(PFN_vkDestroySemaphore, vk::Semaphore),
-    destroy!(PFN_vkDestroyFence, vk::Fence),
+    before!((), PFN_vkDestroyFence, |device, _raw: vk::Device, fence: vk::Fence, _allocator: Allocator| {
+        if !fence.is_null() {
+            device.collect_timestamps(Awaited::Fence(fence.as_raw()));
+        }
+        device.destroy(fence);
+    }),
     destroy!(PFN_vkDestroyEvent, vk::Event),
 ];
 

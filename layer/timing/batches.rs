@@ -52,9 +52,16 @@ impl PendingBatches {
         markers: &[&PassMarker],
         write: impl Fn(Record),
     ) {
-        for (pool, _) in markers.iter().filter(|it| !it.is_simultaneous).flat_map(|it| &it.written) {
-            if let Some((queue, number)) = self.writers.get(&pool.raw) {
-                self.queues.entry(*queue).and_modify(|it| it.complete = it.complete.max(number + 1));
+        for marker in markers {
+            for (pool, _) in &marker.written {
+                let Some(&(queue, number)) = self.writers.get(&pool.raw) else { continue };
+                let Some(earlier) = self.queues.get_mut(&queue).filter(|it| it.complete <= number) else { continue };
+                // A fence that has been reset or destroyed was given to `waited` first, so it is none of these.
+                let mut fences = earlier.batches.iter().filter(|it| it.number >= number).map(|it| it.fence);
+                if !marker.is_simultaneous || fences.find(|&fence| fence != 0).is_some_and(|it| timer.is_signalled(it))
+                {
+                    earlier.complete = number + 1;
+                }
             }
         }
         self.collect(timer, write);

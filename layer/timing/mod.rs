@@ -6,6 +6,8 @@
 mod batches;
 mod passes;
 mod queries;
+#[cfg(test)]
+mod tests;
 
 pub use batches::PendingBatches;
 pub use passes::PassMarker;

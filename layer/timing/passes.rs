@@ -32,6 +32,8 @@ pub struct PassMarker {
     /// The primary command buffer times it as a whole.
     is_silent: bool,
     is_timed_at_ends: bool,
+    /// Its passes run one at a time. Other frames then show the time that they take together.
+    isolates_passes: bool,
     pub is_simultaneous: bool,
     /// It waits for an event that the host sets.
     pub awaits_host: bool,
@@ -59,12 +61,14 @@ impl PassMarker {
         let is_inside = is_secondary && usage.contains(Usage::RENDER_PASS_CONTINUE);
         // One that is kept for many frames would never show its passes.
         let is_short_lived = usage.contains(Usage::ONE_TIME_SUBMIT) || self.submits.load(Relaxed) == 1;
+        let is_turn_of_ends = frame / STRETCH_FRAMES % 2 == 1;
         *self = Self {
             ability,
             is_secondary,
             is_simultaneous,
             is_silent: is_inside || (is_secondary && is_simultaneous),
-            is_timed_at_ends: is_short_lived && frame / STRETCH_FRAMES % 2 == 1,
+            is_timed_at_ends: is_short_lived && is_turn_of_ends,
+            isolates_passes: is_short_lived && !is_turn_of_ends,
             rendering: if is_inside { RenderingState::Inside { suspends: false } } else { RenderingState::Outside },
             open: is_inside.then_some(PassWork::Rendering { vertices: Some(0) }),
             ..Self::default()
@@ -194,7 +198,7 @@ impl PassMarker {
             self.owns_last_pool = true;
         }
         let (pool, count) = self.written.last_mut()?;
-        timer.write(commands, pool, *count);
+        timer.write(commands, pool, *count, self.isolates_passes);
         *count += 1;
         Some(BoundaryTimestamp::Written)
     }

@@ -134,14 +134,31 @@ impl DeviceTimer {
         }
     }
 
-    pub unsafe fn write(&self, commands: vk::CommandBuffer, pool: &LentPool, query: u32) {
+    /// If it `isolates`, nothing later starts until all before it has ended. Draws would otherwise hide behind each other.
+    pub unsafe fn write(&self, commands: vk::CommandBuffer, pool: &LentPool, query: u32, isolates: bool) {
         (self.functions.cmd_write_timestamp)(commands, Stages::BOTTOM_OF_PIPE, pool.raw, query);
-        if self.is_software {
-            // Lavapipe puts a timestamp off until it next rasterizes. This orders nothing, and makes it take the time.
-            let (barrier, [src, dst]) =
-                (self.functions.cmd_pipeline_barrier, [Stages::TOP_OF_PIPE, Stages::BOTTOM_OF_PIPE]);
-            barrier(commands, src, dst, Default::default(), 0, null(), 0, null(), 0, null());
+        // Lavapipe puts a timestamp off until it next rasterizes. A barrier that orders nothing makes it take the time.
+        if isolates || self.is_software {
+            let [src, dst] =
+                if isolates { [Stages::ALL_COMMANDS; 2] } else { [Stages::TOP_OF_PIPE, Stages::BOTTOM_OF_PIPE] };
+            (self.functions.cmd_pipeline_barrier)(
+                commands,
+                src,
+                dst,
+                Default::default(),
+                0,
+                null(),
+                0,
+                null(),
+                0,
+                null(),
+            );
         }
+    }
+
+    /// Nothing else may use the fence meanwhile.
+    pub unsafe fn is_signalled(&self, fence: RawHandle) -> bool {
+        (self.functions.get_fence_status)(self.device, vk::Fence::from_raw(fence)) == vk::Result::SUCCESS
     }
 
     /// The pool's first `count` timestamps, if they are all there.

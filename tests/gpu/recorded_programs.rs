@@ -219,7 +219,7 @@ fn timing_a_right_program_is_valid_changes_no_result_and_misses_no_pass() {
             (timed.status != 0).then(|| format!("status {}: {}", timed.status, timed.stderr)),
             (!timed.validation_log.is_empty()).then(|| timed.validation_log.clone()),
             (checksum(&timed.stderr) != checksum(&plain.stdout)).then(|| "another result".into()),
-            ((*untimed != json!({})) != overwrites_its_times).then(|| format!("not timed: {untimed}")),
+            (*untimed != json!({}) && !overwrites_its_times).then(|| format!("not timed: {untimed}")),
         ];
         faults.into_iter().flatten().collect()
     });

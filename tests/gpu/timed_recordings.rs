@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{Layout, Run, synclab, validation_available};
+use crate::support::{Hold, Layout, Run, synclab, validation_available};
 
 const LAB: &str = env!("CARGO_BIN_EXE_synclab");
 const FRAME: &str = r#"
@@ -100,7 +100,7 @@ fn without_time_nothing_is_timed_and_the_user_is_told_what_to_do() {
 fn the_twin_has_the_programs_passes_and_moves_the_independent_one() {
     let study = Study::new();
     study.record(synclab(), &["--time"], &["async=off"]).run().exits(0);
-    let answer = study.advise().args(["--json"]).run().exits(0).json;
+    let answer = study.advise().args(["--json", "--save", &study.path("twin.toml")]).run().exits(0).json;
     let prediction = &answer["prediction"];
     let passes = list(&prediction["twin_passes"]).iter().map(|pass| [&pass["name"], &pass["could_run_on"]]);
     let passes = Vec::from_iter(passes.map(|pass| pass.map(|text| text.as_str().unwrap())));
@@ -109,4 +109,19 @@ fn the_twin_has_the_programs_passes_and_moves_the_independent_one() {
     }
     assert!(list(&prediction["predicted_moves"]).iter().any(|moved| moved["pass"] == "simulation"), "{answer:#}");
     assert!(list(&answer["summary"]).iter().all(|line| line.as_str().unwrap().starts_with("prediction: ")));
+
+    let saved = fs::read_to_string(study.path("twin.toml")).unwrap();
+    assert!(saved.contains("copies = 2") && saved.contains("# `bound` is a guess"), "{saved}");
+    let run = synclab().args([
+        "run",
+        "--headless",
+        "--frames",
+        "8",
+        "--set",
+        "size=64x64",
+        "--config",
+        &study.path("twin.toml"),
+    ]);
+    let outcome = run.hold(Hold::Compute).record().run().exits(0);
+    assert!(outcome.calls_to("submit").any(|submit| submit["queue"] == "compute"));
 }

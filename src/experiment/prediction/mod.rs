@@ -1,26 +1,26 @@
 //! Predicts what a recorded program would gain from another schedule, by way of its twin.
 //!
 //! A recording does not show what bounds a pass, and that decides how well two passes overlap. So `choice` finds one
-//! schedule for all the `guesses`, and its gain under the worst and the best of them makes the range.
+//! schedule for all the `guesses`, and its gain under the worst and the best of them makes the range: by the model,
+//! and as `runner` measures it.
 
 mod choice;
 mod guesses;
 mod report;
+mod runner;
 #[cfg(test)]
 mod tests;
 
 pub use report::GainPrediction;
 
-use super::trial::Trial;
-use super::variant::Variant;
-use crate::engine::{DeviceContext, Engine};
-use crate::error::{Error, Result};
+use crate::engine::DeviceContext;
+use crate::error::Result;
 use crate::gpu::info::{Capabilities, DeviceKind};
-use crate::interrupt;
 use crate::recording::twin::{Twin, TwinPass};
+use crate::scene::frame::Frame;
 use crate::scene::{self, Output, placement};
 use crate::settings::Settings;
-use crate::settings::custom::CustomPass;
+use crate::spelling::counted;
 use crate::sync::model::simulation::{frame_ms, predict};
 use crate::sync::model::{Contention, FrameModel, FrameSchedule};
 use crate::sync::plan::Name;
@@ -30,16 +30,21 @@ use choice::ScheduleJudge;
 use guesses::BoundGuess;
 use indexmap::IndexSet;
 use report::{PredictedCase, PredictedMove, TwinPassSummary};
+use runner::TwinRunner;
 
 /// The model ranks the guesses, and may err for this GPU. So this many are measured from each end of its ranking.
 const MEASURED_AT_EACH_END: usize = 2;
+/// A twin is only a likeness, so each end of the range moves out by this share of the frame.
+const UNLIKENESS: f64 = 0.02;
+/// How far its time may be from what its costs add up to, as a share of that.
+const MOST_UNLIKE: f64 = 0.2;
 
 /// A twin, with the schedule that is advised for it.
 pub struct AdvisedTwin<'a> {
     twin: &'a Twin,
-    /// The plainest guess of its bounds, under the advised schedule.
+    /// The plainest credible guess of its bounds, under the advised schedule.
     pub settings: Settings,
-    device: Capabilities,
+    frame: Frame,
     model: FrameModel,
     recorded: FrameSchedule,
     advised: FrameSchedule,
@@ -54,27 +59,30 @@ impl<'a> AdvisedTwin<'a> {
     /// Without a `device`, it is advised for a GPU with a compute and a transfer family.
     pub fn new(twin: &'a Twin, device: Option<&Capabilities>) -> Result<Self> {
         let device = device.cloned().unwrap_or_else(|| Capabilities::imagined(QueueLayout::Transfer));
-        let guesses = BoundGuess::all(twin, |_| false);
-        let asked = twin.settings(&guesses[0].bounds);
-        let frame = scene::declare(&asked.clone().in_effect(&device).0, &device, &Output::default())?;
+        let frame = scene::declare(
+            &twin.settings(&BoundGuess::plainest(twin)).in_effect(&device).0,
+            &device,
+            &Output::default(),
+        )?;
         let (mut model, mut recorded) = placement::model(&frame);
         // The lab ends every frame with a pass of its own, which is no part of the advice.
         model.passes.truncate(twin.passes.len());
         recorded.queues.truncate(twin.passes.len());
         recorded.order.retain(|&pass| pass < twin.passes.len());
 
+        let guesses = BoundGuess::credible(twin, &model, [&recorded; 2]);
+        let (asked, model) = (twin.settings(&guesses[0].bounds), guesses[0].apply(twin, &model));
         let typical = [0, guesses.len() / 2, guesses.len() - 1]
             .map(|at| (guesses[at].apply(twin, &model), Contention::typical()));
         let cases = [(model.clone(), Contention::FREE)].into_iter().chain(typical).collect();
         let advised = ScheduleJudge { cases, recorded: &recorded }.best();
-        let settings =
-            if advised == recorded { asked } else { with_schedule(asked, &placement::spelled_out(&frame, &advised)) };
-        Ok(Self { twin, settings, device, model, recorded, advised })
+        let settings = if advised == recorded { asked } else { with_schedule(asked, &frame, &advised) };
+        Ok(Self { twin, settings, frame, model, recorded, advised })
     }
 
     /// Each guess with the frame times that the model gives it, the least gain first.
     fn ranked_guesses(&self) -> Vec<(BoundGuess, [f64; 2])> {
-        let guesses = BoundGuess::all(self.twin, |pass| self.advised.queues[pass] != self.recorded.queues[pass]);
+        let guesses = BoundGuess::credible(self.twin, &self.model, [&self.recorded, &self.advised]);
         let timed = guesses.into_iter().filter(|_| self.advised != self.recorded).map(|guess| {
             let model = guess.apply(self.twin, &self.model);
             (guess, [&self.recorded, &self.advised].map(|schedule| frame_ms(&model, schedule, &Contention::typical())))
@@ -84,61 +92,61 @@ impl<'a> AdvisedTwin<'a> {
         ranked
     }
 
+    /// The model's worst guess and its best, and that one again under a schedule that is made for it.
+    fn modelled_cases(&self) -> Vec<PredictedCase> {
+        let ranked = self.ranked_guesses();
+        let Some((worst, best)) = ranked.first().zip(ranked.last()) else { return Vec::new() };
+        let mut cases = Vec::from([worst, best].map(|(guess, ms)| PredictedCase::modelled(guess.to_string(), *ms)));
+        let (model, contention) = (best.0.apply(self.twin, &self.model), Contention::typical());
+        let tuned = ScheduleJudge { cases: vec![(model.clone(), contention.clone())], recorded: &self.recorded }.best();
+        let tuned_ms = [best.1[0], frame_ms(&model, &tuned, &contention)];
+        let bounds = format!("{}; with a schedule made for that", best.0);
+        cases.extend((tuned_ms[1] < best.1[1]).then(|| PredictedCase::modelled(bounds, tuned_ms)));
+        cases
+    }
+
     /// By the model alone. It knows only one GPU, so the range also spans overlap that is free and that is futile.
     pub fn modelled(&self) -> GainPrediction {
-        let case = |bounds, twin_ms: [f64; 2]| PredictedCase {
-            bounds,
-            twin_ms,
-            predicted_gain_ms: [twin_ms[0] - twin_ms[1]; 2],
-        };
-        let mut cases: Vec<_> =
-            self.ranked_guesses().into_iter().map(|(guess, ms)| case(guess.to_string(), ms)).collect();
+        let mut cases = self.modelled_cases();
         let extremes =
             [("passes share the GPU evenly", Contention::SHARED), ("no pass slows another", Contention::FREE)];
         for (bounds, contention) in extremes.into_iter().filter(|_| self.advised != self.recorded) {
-            cases.push(case(
-                bounds.into(),
-                [&self.recorded, &self.advised].map(|it| frame_ms(&self.model, it, &contention)),
-            ));
+            let ms = [&self.recorded, &self.advised].map(|it| frame_ms(&self.model, it, &contention));
+            cases.push(PredictedCase::modelled(bounds.into(), ms));
         }
-        self.report(cases, None)
+        self.report(cases)
     }
 
-    /// Runs the twin for about so many `seconds` in all, and tells `watcher` what share of that is done.
+    /// Also runs the twin, for about so many `seconds` in all, and tells `watcher` what share of that is done.
     pub fn measured(&self, context: &DeviceContext, seconds: f64, watcher: &dyn Fn(f64)) -> Result<GainPrediction> {
         let mut guesses = self.ranked_guesses();
         if guesses.len() > 2 * MEASURED_AT_EACH_END {
             guesses.drain(MEASURED_AT_EACH_END..guesses.len() - MEASURED_AT_EACH_END);
         }
-        let (mut cases, mut calibrated) = (Vec::new(), Vec::new());
-        for (place, (guess, _)) in guesses.iter().enumerate() {
-            let mut settings = self.twin.settings(&guess.bounds);
-            for pass in &mut settings.passes {
-                let known = calibrated.iter().find(|it: &&CustomPass| (&it.name, it.bound) == (&pass.name, pass.bound));
-                known.inspect(|known| pass.clone_from(known));
-            }
-            let host = Engine::new(context, &settings)?;
-            calibrated.extend(host.settings().passes.iter().cloned());
-            let advised = host.sibling(&with_schedule(host.settings().clone(), &self.settings))?.settings().clone();
-            let variants =
-                vec![Variant::new("as recorded", host.settings().clone()), Variant::new("as advised", advised)];
-            let mut trial = Trial::new(&host, "The twin", variants, seconds / guesses.len() as f64)?;
-            while !trial.is_done() {
-                watcher((place as f64 + trial.progress()) / guesses.len() as f64);
-                interrupt::check().and_then(|()| trial.step(&host))?;
-            }
-            let comparison = trial.conclude().expect("a trial that is done has whole rounds");
-            if let Some(fault) = comparison.arms().find_map(|arm| arm.fault()) {
-                return Err(Error::Machine(format!("no prediction, since the twin did not run correctly: {fault}")));
-            }
-            let (before, result) = (comparison.variants[0].frame_ms, &comparison.results[0]);
-            let [low, high] = result.interval_percent.unwrap_or([result.change_percent; 2]);
-            let predicted_gain_ms =
-                [high + result.noise_percent, low - result.noise_percent].map(|change| -change / 100.0 * before);
-            let twin_ms = [before, before * (1.0 + result.change_percent / 100.0)];
-            cases.push(PredictedCase { bounds: guess.to_string(), twin_ms, predicted_gain_ms });
+        let (mut runner, mut cases, count) = (TwinRunner::new(context), Vec::new(), guesses.len() as f64);
+        for (place, (guess, [modelled_ms, _])) in guesses.iter().enumerate() {
+            let advised = |settings| with_schedule(settings, &self.frame, &self.advised);
+            let watcher = |done| watcher((place as f64 + done) / count);
+            let case = runner.run(self.twin.settings(&guess.bounds), advised, seconds / count, &watcher)?;
+            cases.push((PredictedCase { bounds: guess.to_string(), ..case }, *modelled_ms));
         }
-        Ok(self.report(cases, Some(context.device().info().name.clone())))
+        Ok(self.with_measured(cases))
+    }
+
+    /// Each case comes with the time that the model expects of it. One that is far from that is no twin, and is left out.
+    fn with_measured(&self, mut cases: Vec<(PredictedCase, f64)>) -> GainPrediction {
+        let is_unlike =
+            |(case, expected_ms): &mut (PredictedCase, f64)| (case.twin_ms[0] / *expected_ms - 1.0).abs() > MOST_UNLIKE;
+        let unlike: Vec<_> = cases.extract_if(.., is_unlike).collect();
+        let mut prediction = match cases.is_empty() {
+            true => self.modelled(),
+            false => self.report(cases.into_iter().map(|case| case.0).chain(self.modelled_cases()).collect()),
+        };
+        prediction.notes.extend(unlike.first().map(|(case, expected_ms)| {
+            let (runs, ms) = (counted(unlike.len() as u64, "run"), case.twin_ms[0]);
+            format!("it leaves out {runs} in which the twin missed its costs, taking {ms:.2} ms in place of {expected_ms:.2}")
+        }));
+        prediction
     }
 
     fn moves(&self) -> Vec<PredictedMove> {
@@ -158,7 +166,7 @@ impl<'a> AdvisedTwin<'a> {
             beside.sort_by(|&one, &other| overlap_ms(pass, other).total_cmp(&overlap_ms(pass, one)));
             PredictedMove {
                 pass: passes[pass].name.as_str().into(),
-                queue: self.device.queues[queues[pass]].name.to_string(),
+                queue: self.frame.device.queues[queues[pass]].name.to_string(),
                 cost_ms: passes[pass].cost_ms,
                 beside: beside.into_iter().map(|it| passes[it].name.as_str().into()).collect(),
             }
@@ -180,12 +188,13 @@ impl<'a> AdvisedTwin<'a> {
         notes.into_iter().flatten().collect()
     }
 
-    fn report(&self, mut cases: Vec<PredictedCase>, twin_measured_on: Option<String>) -> GainPrediction {
+    fn report(&self, mut cases: Vec<PredictedCase>) -> GainPrediction {
         let Twin { passes, resources, timing, .. } = self.twin;
         cases.sort_by(|one, other| (one.twin_ms[0] - one.twin_ms[1]).total_cmp(&(other.twin_ms[0] - other.twin_ms[1])));
-        let ends = || cases.iter().flat_map(|case| case.predicted_gain_ms);
-        let predicted_gain_ms = [ends().reduce(f64::min), ends().reduce(f64::max)].map(Option::unwrap_or_default);
         let frame_ms = timing.gpu_ms.unwrap_or(0.0).max(f64::MIN_POSITIVE);
+        let margin = UNLIKENESS * frame_ms;
+        let ends = || cases.iter().flat_map(|it| [it.predicted_gain_ms[0] - margin, it.predicted_gain_ms[1] + margin]);
+        let predicted_gain_ms = [ends().reduce(f64::min), ends().reduce(f64::max)].map(Option::unwrap_or_default);
         let order = self.advised.order.iter().map(|&pass| passes[pass].name.clone());
         let order = Some(Vec::from_iter(order)).filter(|order| order.iter().ne(passes.iter().map(|pass| &pass.name)));
         let shared = resources
@@ -208,7 +217,6 @@ impl<'a> AdvisedTwin<'a> {
                 .into_iter()
                 .collect(),
             predicted_cases: cases,
-            twin_measured_on,
             twin_passes: passes.iter().map(summary).collect(),
             recorded: timing.clone(),
             notes: self.notes(),
@@ -216,7 +224,7 @@ impl<'a> AdvisedTwin<'a> {
     }
 }
 
-fn with_schedule(settings: Settings, scheduled: &Settings) -> Settings {
-    let Settings { on_compute, on_transfer, order, concurrent, .. } = scheduled.clone();
+fn with_schedule(settings: Settings, frame: &Frame, schedule: &FrameSchedule) -> Settings {
+    let Settings { on_compute, on_transfer, order, concurrent, .. } = placement::spelled_out(frame, schedule);
     Settings { on_compute, on_transfer, order, concurrent, ..settings }
 }

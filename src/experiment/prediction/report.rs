@@ -23,8 +23,6 @@ pub struct GainPrediction {
     pub predicted_concurrent: Vec<Name>,
     /// The guesses that the range comes from, the worst first.
     pub predicted_cases: Vec<PredictedCase>,
-    /// The GPU on which the twin ran. Without one, the cases are the model's.
-    pub twin_measured_on: Option<String>,
     pub twin_passes: Vec<TwinPassSummary>,
     pub recorded: TimingSummary,
     pub notes: Vec<String>,
@@ -44,6 +42,8 @@ pub struct PredictedMove {
 #[derive(Debug, Serialize)]
 pub struct PredictedCase {
     pub bounds: String,
+    /// The GPU on which the twin ran. Without one, the times are the model's.
+    pub measured_on: Option<String>,
     pub twin_ms: [f64; 2],
     pub predicted_gain_ms: [f64; 2],
 }
@@ -56,6 +56,12 @@ pub struct TwinPassSummary {
     /// The least kind of queue that could run it.
     pub could_run_on: String,
     pub pinned_since: Option<&'static str>,
+}
+
+impl PredictedCase {
+    pub fn modelled(bounds: String, twin_ms: [f64; 2]) -> Self {
+        Self { bounds, measured_on: None, twin_ms, predicted_gain_ms: [twin_ms[0] - twin_ms[1]; 2] }
+    }
 }
 
 impl GainPrediction {
@@ -88,12 +94,11 @@ impl GainPrediction {
                 some_names(&self.predicted_concurrent)
             ));
         }
-        let source =
-            self.twin_measured_on.as_ref().map_or("by the model".into(), |gpu| format!("on {}", one_line(gpu)));
         let ends = [("worst", self.predicted_cases.first()), ("best", self.predicted_cases.last())];
-        for (end, PredictedCase { bounds, twin_ms: [before, after], .. }) in
+        for (end, PredictedCase { bounds, measured_on, twin_ms: [before, after], .. }) in
             ends.into_iter().filter_map(|it| Some((it.0, it.1?)))
         {
+            let source = measured_on.as_ref().map_or("by the model".into(), |gpu| format!("on {}", one_line(gpu)));
             sentences
                 .push(format!("at {end} the twin goes from {before:.2} to {after:.2} ms {source} (bound: {bounds})"));
         }

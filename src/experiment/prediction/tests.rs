@@ -1,6 +1,7 @@
 //! Predictions by the model, for twins that are written out by hand.
 
 use super::*;
+use crate::engine::tests::lavapipe;
 use crate::recording::twin::tests::{DRAW, THIN, WIDE, pass, twin_of};
 use crate::recording::twin::to_config;
 use crate::settings::config::Config;
@@ -23,7 +24,7 @@ fn an_independent_dispatch_is_moved_and_the_saved_twin_has_it_moved() {
     let [moved] = &prediction.predicted_moves[..] else { panic!("{prediction}") };
     assert_eq!((&*moved.pass, &*moved.queue, &*moved.beside[0]), ("simulation", "compute", "geometry"));
     let [least, most] = prediction.predicted_gain_ms;
-    assert!(least < most && (1.8..2.05).contains(&most), "{prediction}");
+    assert!(least < most && (1.9..2.0).contains(&(most - UNLIKENESS * 4.1)), "{prediction}");
     assert!(prediction.to_string().lines().all(|line| line.starts_with("prediction: ")));
 
     let saved = Config::parse("twin", &to_config(&twin, &advised.settings, "a.rec")).unwrap().over(Settings::default());
@@ -38,4 +39,31 @@ fn what_was_not_seen_and_what_has_nothing_beside_it_stays() {
         let prediction = AdvisedTwin::new(&twin, None).unwrap().modelled();
         assert!(prediction.predicted_moves.is_empty(), "{prediction}");
     }
+}
+
+#[test]
+fn a_run_counts_only_if_the_twin_took_about_its_costs() {
+    let twin = beside_a_draw(Unseen::Nothing);
+    let advised = AdvisedTwin::new(&twin, None).unwrap();
+    let after_run = |twin_ms| {
+        let case =
+            PredictedCase { measured_on: Some("a GPU".into()), ..PredictedCase::modelled("any".into(), twin_ms) };
+        advised.with_measured(vec![(case, 4.1)])
+    };
+    let least_ms = after_run([4.2, 3.7]).predicted_gain_ms[0];
+    assert!((least_ms - (0.5 - UNLIKENESS * 4.1)).abs() < 1e-6, "{least_ms}");
+    let unlike = after_run([2.6, 2.1]);
+    assert_eq!(unlike.predicted_gain_ms, advised.modelled().predicted_gain_ms);
+    assert!(unlike.to_string().contains("taking 2.60 ms in place of 4.10"), "{unlike}");
+}
+
+#[test]
+fn a_twin_with_a_history_runs_on_a_device_with_no_wrong_tag() {
+    let twin = twin_of(|frame| {
+        let copy = frame % 2;
+        vec![pass("simulation", THIN, 3.0, &[1 - copy], &[copy]), pass("geometry", DRAW, 3.0, &[copy], &[2])]
+    });
+    let settings = Settings { size: [64, 64], ..twin.settings(&BoundGuess::plainest(&twin)) };
+    let case = TwinRunner::new(&lavapipe()).run(settings, |same| same, 0.1, &|_| ()).unwrap();
+    assert!(case.twin_ms[0] > 0.0 && case.predicted_gain_ms[0] <= case.predicted_gain_ms[1], "{case:?}");
 }

@@ -160,7 +160,7 @@ impl DeviceDecoder {
         let (family, state) = (model.plan.queues[queue].family, &mut queues.queues[queue]);
         let mut batch = BatchBuilder::new(model, resources, &mut state.command_labels, family);
         batch.queue_label = state.own_labels.name().cloned();
-        batch.submitted_at = given.submitted_at.filter(|_| self.frame.is_none());
+        batch.submitted_at = given.submitted_at.filter(|_| self.frame.is_none() && self.passes.is_none());
         BatchPlayer::play(&mut batch, tables, events, &given.batch.command_buffers);
         let BatchBuilder { commands, notes, boundaries, .. } = batch;
         if let Some(passes) = &mut self.passes {

@@ -2,7 +2,7 @@
 
 use super::{Twin, TwinPass};
 use crate::settings::config::to_toml;
-use crate::settings::custom::PassKind;
+use crate::settings::custom::{Bound, PassKind};
 use crate::settings::{DECLARATIONS, Group, Settings};
 use crate::spelling::one_line;
 use toml_edit::DocumentMut;
@@ -36,8 +36,9 @@ pub fn to_config(twin: &Twin, settings: &Settings, origin: &str) -> String {
 
 fn remarks(pass: &TwinPass) -> impl Iterator<Item = String> {
     let bounds: Vec<_> = pass.bounds.iter().map(ToString::to_string).collect();
-    let bound = match bounds.len() {
-        1 => "`bound` is guessed from its few workgroups.".into(),
+    let bound = match pass.bounds {
+        [Bound::Occupancy] => "`bound` is guessed from its few workgroups.".into(),
+        [_] => "`bound` is guessed from its many workgroups, and the little memory that they reach.".into(),
         _ => format!("`bound` is a guess. It could be any of: {}.", bounds.join(", ")),
     };
     [

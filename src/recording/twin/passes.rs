@@ -1,11 +1,11 @@
 //! The passes of a twin: what kind each is, where it could run, and what may bound it.
 
 use crate::recording::format::PassWork;
-use crate::recording::timing::{PassUses, TimedPass};
+use crate::recording::timing::{MemoryUse, PassUses, TimedPass};
 use crate::settings::custom::{Bound, MAX_COST_MS, PassKind};
 use crate::sync::checker::Unseen;
 use crate::sync::masks::Aspects;
-use crate::sync::plan::QueueKind;
+use crate::sync::plan::{self, QueueKind};
 use std::ops::Range;
 
 /// A frame with more passes has its shortest ones merged with their neighbours.
@@ -16,6 +16,9 @@ const THIN_GROUPS: u64 = 32;
 const FILLING_GROUPS: u64 = 1024;
 /// No GPU is kept busy by fewer vertices than this.
 const LEAST_VERTICES_A_MS: f64 = 10_000.0;
+/// A pass that reaches less would have to read it dozens of times, and a cache would then hold much of it.
+const LEAST_BYTES_A_MS: f64 = 20e6;
+const BYTES_BEYOND_CACHES: f64 = 128e6;
 
 /// One recorded pass, or several that follow each other.
 #[derive(Clone, Debug)]
@@ -52,6 +55,10 @@ impl TwinPass {
                 (PassKind::Compute, &[Bandwidth, Arithmetic])
             }
             PassWork::Dispatches { .. } | PassWork::Unknown => (PassKind::Compute, &[Occupancy, Bandwidth, Arithmetic]),
+        };
+        let bounds = match bounds {
+            [Bandwidth, Arithmetic] if reaches_little_memory(uses, cost_ms) => &[Arithmetic],
+            _ => bounds,
         };
         let pins = [
             (uses.unseen > Unseen::Nothing, "some of its accesses were not seen"),
@@ -103,6 +110,14 @@ impl TwinPass {
         let weight: f64 = differences.into_iter().zip([30.0, 1000.0, 2.0]).filter(|it| it.0).map(|it| it.1).product();
         weight * (self.cost_ms + next.cost_ms)
     }
+}
+
+/// Whether all that a pass can touch is too little to keep memory busy for its time. Of an image it is not known.
+fn reaches_little_memory(pass: &PassUses, cost_ms: f64) -> bool {
+    let bytes =
+        |used: &MemoryUse| if let plan::Range::Bytes { size, .. } = used.range { size as f64 } else { f64::MAX };
+    let most_bytes = (LEAST_BYTES_A_MS * cost_ms).min(BYTES_BEYOND_CACHES);
+    pass.unseen == Unseen::Nothing && pass.uses.iter().map(bytes).sum::<f64>() < most_bytes
 }
 
 fn least_queue(kind: PassKind) -> QueueKind {
