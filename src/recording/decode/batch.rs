@@ -4,7 +4,7 @@
 //! recorded there. So draws that only read are merged, and each distinct use is listed once.
 
 use super::model::Model;
-use super::resources::{Portion, ResourceTable};
+use super::resources::{ResourcePart, ResourceTable};
 use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{PassBoundary, StackId};
 use crate::sync::checker::{CommandNote, Unseen};
@@ -31,7 +31,7 @@ pub struct OpenLabels {
 /// One access of a command.
 #[derive(Clone, Copy)]
 pub struct Touch {
-    pub target: Portion,
+    pub target: ResourcePart,
     pub scope: Scope,
     pub layout: Layout,
     pub reach: Reach,
@@ -94,7 +94,7 @@ impl OpenLabels {
 }
 
 impl Touch {
-    pub fn read(target: Portion, scope: Scope, reach: Reach) -> Self {
+    pub fn read(target: ResourcePart, scope: Scope, reach: Reach) -> Self {
         let layout = Layout::UNDEFINED;
         Self {
             target,
@@ -109,7 +109,7 @@ impl Touch {
         }
     }
 
-    pub fn write(target: Portion, scope: Scope, reach: Reach) -> Self {
+    pub fn write(target: ResourcePart, scope: Scope, reach: Reach) -> Self {
         Self { writes: true, ..Self::read(target, scope, reach) }
     }
 }
@@ -175,7 +175,7 @@ impl<'a> BatchBuilder<'a> {
         object
     }
 
-    pub fn region(&mut self, target: Portion) -> Option<Region> {
+    pub fn region(&mut self, target: ResourcePart) -> Option<Region> {
         if let Some(cause) = self.resources.get(target.key).and_then(|tracked| tracked.blind_spot) {
             self.miss(Unseen::Anything, cause);
         }

@@ -5,7 +5,7 @@ use super::descriptors::{
     BindingLayout, DescriptorResolver, DescriptorSet, DescriptorValue, Descriptors, SMALL_ARRAY, SetLayout,
 };
 use super::pipelines::{ShaderSet, StageShader};
-use super::resources::Portion;
+use super::resources::ResourcePart;
 use super::views::Views;
 use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{DescriptorWrite, RawHandle};
@@ -54,7 +54,7 @@ pub struct Invocations {
 #[derive(Default)]
 pub struct ShaderEffects {
     pub writes: bool,
-    pub input_attachments: Vec<Portion>,
+    pub input_attachments: Vec<ResourcePart>,
 }
 
 impl<'a> BindPoint<'a> {
@@ -243,20 +243,20 @@ impl ShaderRun<'_, '_> {
     /// The bytes of a buffer that the shader can reach, after its dynamic offset.
     fn reachable(
         &self,
-        target: Portion,
+        target: ResourcePart,
         offset: Option<u32>,
         access: &BindingAccess,
         kind: DescriptorType,
-    ) -> Option<Portion> {
+    ) -> Option<ResourcePart> {
         let is_block =
             offset.is_some() || matches!(kind, DescriptorType::UNIFORM_BUFFER | DescriptorType::STORAGE_BUFFER);
         let (Range::Bytes { offset: start, size }, true) = (target.range, is_block) else { return Some(target) };
-        let whole = Portion { range: self.batch.resources.get(target.key)?.whole, ..target };
+        let whole = ResourcePart { range: self.batch.resources.get(target.key)?.whole, ..target };
         let bound = whole.bytes(start.saturating_add(offset.unwrap_or(0).into()), size)?;
         bound.bytes(access.bytes.start, access.bytes.end.saturating_sub(access.bytes.start))
     }
 
-    fn footprint(&self, target: Portion, access: &BindingAccess) -> Option<u64> {
+    fn footprint(&self, target: ResourcePart, access: &BindingAccess) -> Option<u64> {
         let (footprint, (_, base)) = access.footprint.zip(self.invocations.groups)?;
         let start = if let Range::Bytes { offset, .. } = target.range { Ok(offset) } else { Err(target.range) };
         Some(FxBuildHasher.hash_one((
@@ -268,7 +268,7 @@ impl ShaderRun<'_, '_> {
     }
 
     /// Whether it has too few invocations to write a texel of the image each.
-    fn leaves_texels(&self, target: Portion) -> bool {
+    fn leaves_texels(&self, target: ResourcePart) -> bool {
         let shape = self.batch.resources.get(target.key).and_then(|tracked| tracked.shape);
         shape.zip(self.count).is_some_and(|(shape, count)| {
             let [width, height, _] = shape.extent_of(target.range);
@@ -280,7 +280,7 @@ impl ShaderRun<'_, '_> {
 /// A top-level structure refers to bottom-level ones by their addresses.
 pub fn read_bottom_levels(batch: &mut BatchBuilder, views: &Views, stage: Stages) {
     let scope = Scope::new(stage, Accesses::ACCELERATION_STRUCTURE_READ_KHR);
-    let is_alive = |target: &&Portion| batch.resources.get(target.key).is_some();
+    let is_alive = |target: &&ResourcePart| batch.resources.get(target.key).is_some();
     let fresh: Vec<_> = views.fresh_structures.borrow().iter().filter(is_alive).copied().collect();
     fresh.into_iter().for_each(|target| batch.touch(Touch::read(target, scope, Reach::Perhaps)));
     batch.miss(Unseen::Reads, BlindSpot::DeviceAddresses);

@@ -7,7 +7,7 @@ use super::descriptors::{DescriptorResolver, Descriptors};
 use super::draws::{self, FixedFunction};
 use super::pipelines::{PipelineTable, ShaderSet};
 use super::renderings::{AttachmentWork, OpenRendering, RenderPassTable};
-use super::resources::Portion;
+use super::resources::ResourcePart;
 use super::views::Views;
 use super::{structures, transfers};
 use crate::recording::coverage::BlindSpot;
@@ -63,7 +63,7 @@ pub struct BatchPlayer<'a, 'b> {
     rendering: Option<OpenRendering>,
     nested_executions: usize,
     /// The predicate of conditional rendering, while that is active.
-    condition: Option<Portion>,
+    condition: Option<ResourcePart>,
 }
 
 /// What one command buffer has bound and set. A secondary one inherits none of it.
@@ -315,7 +315,7 @@ impl<'a, 'b> BatchPlayer<'a, 'b> {
 }
 
 /// Under a condition a command may not run at all, and may read the predicate afresh.
-fn heed(batch: &mut BatchBuilder, condition: Option<Portion>) {
+fn heed(batch: &mut BatchBuilder, condition: Option<ResourcePart>) {
     if condition.is_some() {
         batch.make_uncertain();
         draws::read(batch, condition, PREDICATE, Reach::Spill);

@@ -1,7 +1,7 @@
 //! Descriptor set layouts, sets and their contents.
 
 use super::model::Model;
-use super::resources::{Portion, ResourceTable};
+use super::resources::{ResourcePart, ResourceTable};
 use super::views::Views;
 use crate::recording::format::{DescriptorCopy, DescriptorInfo, DescriptorWrite, LayoutBinding, RawHandle, Record};
 use crate::sync::masks::Layout;
@@ -22,7 +22,7 @@ pub enum DescriptorValue {
     /// A null descriptor or a sampler.
     Empty,
     Unknown,
-    Bound(Portion, Layout),
+    Bound(ResourcePart, Layout),
 }
 
 /// One binding of a set layout.

@@ -5,7 +5,7 @@ use super::command_buffers::BatchPlayer;
 use super::model::Model;
 use super::objects::DeviceObjects;
 use super::queues::{GivenBatch, GivenPresent, HOST_FAMILY, QueueWork};
-use super::resources::{Portion, ResourceTable, TrackedResource};
+use super::resources::{ResourcePart, ResourceTable, TrackedResource};
 use super::{barriers, transfers};
 use crate::recording::coverage::{BlindSpot, Coverage};
 use crate::recording::findings::{FindingSource, Findings};
@@ -322,7 +322,7 @@ impl DeviceDecoder {
         stream.end_frame();
         self.passes.iter_mut().for_each(|passes| passes.end_frame(*frame, *counts));
         *frame += 1;
-        let is_fresh = |target: &Portion| resources.id(target.key).is_some_and(|id| !stream.is_settled(id));
+        let is_fresh = |target: &ResourcePart| resources.id(target.key).is_some_and(|id| !stream.is_settled(id));
         tables.views.fresh_structures.get_mut().retain(is_fresh);
         resources.end_frame();
         plan.submits = self.frame.as_mut().map(std::mem::take).filter(|submits| *counts && !submits.is_empty())?;

@@ -2,7 +2,7 @@
 
 use super::batch::{BatchBuilder, Touch};
 use super::renderings::AttachmentWork;
-use super::resources::Portion;
+use super::resources::ResourcePart;
 use crate::recording::format::{DrawCall, DrawState, IndirectKind, RawHandle, VertexBinding};
 use crate::recording::texels::FormatFacts;
 use crate::sync::masks::{Accesses, Aspects, Scope, Stages};
@@ -30,10 +30,10 @@ struct VertexStream {
 pub struct FixedFunction {
     streams: Vec<VertexStream>,
     /// Each with its stride.
-    vertex_buffers: [(Option<Portion>, u64); MOST_BINDINGS],
+    vertex_buffers: [(Option<ResourcePart>, u64); MOST_BINDINGS],
     /// With the size of an index.
-    index_buffer: Option<(Portion, u64)>,
-    feedback_buffers: Vec<(u32, Portion)>,
+    index_buffer: Option<(ResourcePart, u64)>,
+    feedback_buffers: Vec<(u32, ResourcePart)>,
     pub has_feedback: bool,
     discards: bool,
     depth_test: bool,
@@ -73,14 +73,14 @@ impl Default for FixedFunction {
 }
 
 /// The bytes of a buffer that a call names. A null buffer has none.
-pub fn bound(batch: &mut BatchBuilder, buffer: RawHandle, offset: u64, size: u64) -> Option<Portion> {
+pub fn bound(batch: &mut BatchBuilder, buffer: RawHandle, offset: u64, size: u64) -> Option<ResourcePart> {
     Some(buffer)
         .filter(|&buffer| buffer != 0)
         .and_then(|buffer| batch.known(batch.resources.buffer(buffer)))?
         .bytes(offset, size)
 }
 
-pub fn read(batch: &mut BatchBuilder, target: Option<Portion>, scope: Scope, reach: Reach) {
+pub fn read(batch: &mut BatchBuilder, target: Option<ResourcePart>, scope: Scope, reach: Reach) {
     target.into_iter().for_each(|target| batch.touch(Touch::read(target, scope, reach)));
 }
 
@@ -133,13 +133,13 @@ impl FixedFunction {
         self.streams.push(VertexStream { binding, instance_divisor: stated.instance_divisor, start, end });
     }
 
-    pub fn bind_vertices(&mut self, binding: u32, target: Option<Portion>, stride: Option<u64>) {
+    pub fn bind_vertices(&mut self, binding: u32, target: Option<ResourcePart>, stride: Option<u64>) {
         if let Some(bound) = self.vertex_buffers.get_mut(binding as usize) {
             *bound = (target, stride.unwrap_or(bound.1));
         }
     }
 
-    pub fn bind_indices(&mut self, target: Option<Portion>, index_type: i32) {
+    pub fn bind_indices(&mut self, target: Option<ResourcePart>, index_type: i32) {
         let size = match IndexType::from_raw(index_type) {
             IndexType::UINT32 => 4,
             IndexType::UINT16 => 2,
@@ -148,7 +148,7 @@ impl FixedFunction {
         self.index_buffer = target.map(|target| (target, size));
     }
 
-    pub fn bind_feedback(&mut self, binding: u32, target: Option<Portion>) {
+    pub fn bind_feedback(&mut self, binding: u32, target: Option<ResourcePart>) {
         self.feedback_buffers.retain(|bound| bound.0 != binding);
         self.feedback_buffers.extend(target.map(|target| (binding, target)));
     }

@@ -2,7 +2,7 @@
 
 use super::barriers::scopes;
 use super::batch::{BatchBuilder, Touch};
-use super::resources::Portion;
+use super::resources::ResourcePart;
 use super::shapes::ImageGeometry;
 use super::views::Views;
 use crate::recording::coverage::BlindSpot;
@@ -36,7 +36,7 @@ pub struct OpenRendering {
 #[derive(Clone, Copy)]
 struct Attached {
     role: AttachmentRole,
-    target: Portion,
+    target: ResourcePart,
     layout: Layout,
     rect: Option<Rect>,
 }
@@ -142,7 +142,7 @@ impl<'a, 'b> RenderingBuilder<'a, 'b> {
     }
 
     /// An attachment has every aspect of its format, whichever its view names.
-    fn view(&mut self, views: &Views, handle: RawHandle) -> Option<(Portion, Aspects)> {
+    fn view(&mut self, views: &Views, handle: RawHandle) -> Option<(ResourcePart, Aspects)> {
         let view =
             views.of_images.get(&handle).and_then(|&it| Some((it, self.batch.resources.get(it.key)?.shape?.aspects)));
         self.batch.known(view)
@@ -151,7 +151,7 @@ impl<'a, 'b> RenderingBuilder<'a, 'b> {
     /// `roles` are what each subpass has it for, and in which layout.
     fn attach(
         &mut self,
-        view: Portion,
+        view: ResourcePart,
         aspects: Aspects,
         [load, store]: [i32; 2],
         [initial_layout, final_layout]: [Layout; 2],
@@ -169,14 +169,20 @@ impl<'a, 'b> RenderingBuilder<'a, 'b> {
         for run in runs {
             let range =
                 Range::Image { base_mip, mip_count: 1, base_layer: run.start, layer_count: run.len() as u32, aspects };
-            self.attach_layers(Portion { range, ..view }, shape, [load, store], [initial_layout, final_layout], roles);
+            self.attach_layers(
+                ResourcePart { range, ..view },
+                shape,
+                [load, store],
+                [initial_layout, final_layout],
+                roles,
+            );
         }
         Some(())
     }
 
     fn attach_layers(
         &mut self,
-        target: Portion,
+        target: ResourcePart,
         shape: ImageGeometry,
         [load, store]: [i32; 2],
         [initial_layout, final_layout]: [Layout; 2],
@@ -327,7 +333,7 @@ impl OpenRendering {
     }
 
     /// Whether a draw may read, as an input attachment, what another has drawn in this very subpass.
-    pub fn has_feedback(&self, input: Portion) -> bool {
+    pub fn has_feedback(&self, input: ResourcePart) -> bool {
         let is_drawn_to =
             |it: &&Attached| matches!(it.role, AttachmentRole::Color(_) | AttachmentRole::DepthStencil(_));
         self.subpasses[self.current].iter().filter(is_drawn_to).any(|attached| attached.target.key == input.key)

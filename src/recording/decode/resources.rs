@@ -28,7 +28,7 @@ pub struct ObjectKey {
 
 /// A part of a buffer or an image: what a view or a descriptor leads to.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Portion {
+pub struct ResourcePart {
     pub key: ObjectKey,
     pub range: Range,
 }
@@ -212,9 +212,9 @@ impl ResourceTable {
     }
 
     /// All of a buffer.
-    pub fn buffer(&self, handle: RawHandle) -> Option<Portion> {
+    pub fn buffer(&self, handle: RawHandle) -> Option<ResourcePart> {
         let key = self.key(false, handle)?;
-        Some(Portion { key, range: self.get(key)?.whole })
+        Some(ResourcePart { key, range: self.get(key)?.whole })
     }
 
     pub fn image(&self, handle: RawHandle) -> Option<(ObjectKey, ImageGeometry)> {
@@ -223,8 +223,8 @@ impl ResourceTable {
     }
 
     /// What a barrier or a transition by the host covers.
-    pub fn subresources(&self, image: RawHandle, range: ImageRange) -> Option<Portion> {
-        self.image(image).and_then(|(key, shape)| Some(Portion { key, range: shape.transitioned(range)? }))
+    pub fn subresources(&self, image: RawHandle, range: ImageRange) -> Option<ResourcePart> {
+        self.image(image).and_then(|(key, shape)| Some(ResourcePart { key, range: shape.transitioned(range)? }))
     }
 
     pub fn bind(&mut self, key: ObjectKey, memory: RawHandle, bytes: ops::Range<u64>) {
@@ -288,7 +288,7 @@ impl ResourceTable {
     }
 
     /// Puts the resource into the plan, if it is not there yet.
-    pub fn region(&mut self, model: &mut Model, Portion { key, range }: Portion) -> Option<Region> {
+    pub fn region(&mut self, model: &mut Model, ResourcePart { key, range }: ResourcePart) -> Option<Region> {
         let resource = match self.get(key)?.id {
             Some(id) => id,
             None => self.declare(model, key)?,
@@ -331,7 +331,7 @@ impl ResourceTable {
     }
 
     /// `now` is the entry of the read's submit.
-    pub fn is_idle_read(&mut self, model: &Model, now: u64, target: Portion, layout: Layout, family: u32) -> bool {
+    pub fn is_idle_read(&mut self, model: &Model, now: u64, target: ResourcePart, layout: Layout, family: u32) -> bool {
         let Some(tracked) = self.get_mut(target.key).filter(|tracked| tracked.blind_spot.is_none()) else {
             return false;
         };
@@ -351,7 +351,7 @@ impl ResourceTable {
     }
 }
 
-impl Portion {
+impl ResourcePart {
     /// Some bytes of it, counted from its start. Absent if there are none.
     pub fn bytes(self, offset: u64, size: u64) -> Option<Self> {
         Some(Self { range: bytes_within(self.range, offset, size)?, ..self })

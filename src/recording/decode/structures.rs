@@ -4,7 +4,7 @@
 
 use super::batch::{BatchBuilder, Touch};
 use super::bindings::read_bottom_levels;
-use super::resources::Portion;
+use super::resources::ResourcePart;
 use super::views::Views;
 use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{RawHandle, StackId, StructureBuild};
@@ -18,7 +18,7 @@ const WRITE: Accesses = Accesses::ACCELERATION_STRUCTURE_WRITE_KHR;
 /// How many bottom-level structures are followed while their builds may be running.
 const MOST_FRESH: usize = 1024;
 
-fn touch(batch: &mut BatchBuilder, target: Option<Portion>, scope: Scope, reach: Reach) {
+fn touch(batch: &mut BatchBuilder, target: Option<ResourcePart>, scope: Scope, reach: Reach) {
     if let Some(target) = batch.known(target) {
         let writes = scope.accesses.intersects(WRITE | Accesses::TRANSFER_WRITE);
         batch.touch(Touch { writes, ..Touch::read(target, scope, reach) });

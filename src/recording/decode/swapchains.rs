@@ -1,7 +1,7 @@
 //! Swapchains and their images.
 
 use super::model::Model;
-use super::resources::{ObjectKey, Portion, ResourceTable};
+use super::resources::{ObjectKey, ResourcePart, ResourceTable};
 use crate::recording::coverage::BlindSpot;
 use crate::recording::format::{ImageInfo, RawHandle};
 use crate::sync::checker::Milestone;
@@ -61,7 +61,7 @@ impl SwapchainTable {
     ) -> Option<(Region, &mut PresentableImage)> {
         let image = self.0.get_mut(&swapchain).and_then(|swapchain| swapchain.1.get_mut(index as usize));
         let found = image.and_then(|image| {
-            let whole = Portion { key: image.key, range: resources.get(image.key)?.whole };
+            let whole = ResourcePart { key: image.key, range: resources.get(image.key)?.whole };
             Some((resources.region(model, whole)?, image))
         });
         if found.is_none() {

@@ -1,7 +1,7 @@
 //! Copies, clears, blits and resolves, on the device and on the host.
 
 use super::batch::{BatchBuilder, Touch};
-use super::resources::Portion;
+use super::resources::ResourcePart;
 use super::shapes::Texels;
 use crate::recording::format::{BufferImageRegion, ImageBox, RawHandle, StackId, TransferCall};
 use crate::recording::texels::FormatFacts;
@@ -38,7 +38,7 @@ pub fn transfer(batch: &mut BatchBuilder, call: &TransferCall, is_on_host: bool,
 }
 
 /// A transition may rewrite all of its range, and keeps the contents.
-pub fn host_transition(batch: &mut BatchBuilder, target: Portion, layout: Layout, stack: StackId) {
+pub fn host_transition(batch: &mut BatchBuilder, target: ResourcePart, layout: Layout, stack: StackId) {
     let write = Touch::write(target, Scope::new(Stages::HOST, Accesses::HOST_WRITE), Reach::All);
     batch.touch(Touch { layout, is_partial: true, ..write });
     batch.end_pass("vkTransitionImageLayout", None, stack);
@@ -78,8 +78,10 @@ impl TransferDecoder<'_, '_> {
             TransferCall::ClearImage { image: (image, layout), ref ranges } => {
                 let Some((key, shape)) = self.batch.known(self.batch.resources.image(image)) else { return };
                 for range in ranges.iter().filter_map(|&range| shape.subresources(range)) {
-                    self.batch
-                        .touch(Touch { layout: Layout::from_raw(layout), ..self.touch(Portion { key, range }, WRITE) });
+                    self.batch.touch(Touch {
+                        layout: Layout::from_raw(layout),
+                        ..self.touch(ResourcePart { key, range }, WRITE)
+                    });
                 }
             }
             TransferCall::CopyQueryResults { buffer, offset, stride, queries, flags } => {
@@ -99,7 +101,7 @@ impl TransferDecoder<'_, '_> {
         }
     }
 
-    fn touch(&self, target: Portion, writes: bool) -> Touch {
+    fn touch(&self, target: ResourcePart, writes: bool) -> Touch {
         let [read, write] = match self.stage {
             Stages::HOST => [Accesses::HOST_READ, Accesses::HOST_WRITE],
             _ => [Accesses::TRANSFER_READ, Accesses::TRANSFER_WRITE],
@@ -120,7 +122,7 @@ impl TransferDecoder<'_, '_> {
             self.batch.touch(Touch {
                 layout: Layout::from_raw(layout),
                 rect,
-                ..self.touch(Portion { key, range }, writes)
+                ..self.touch(ResourcePart { key, range }, writes)
             });
         }
     }

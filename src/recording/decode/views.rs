@@ -1,6 +1,6 @@
 //! What leads to a part of a buffer or an image: views, acceleration structures and device addresses.
 
-use super::resources::{Portion, ResourceTable};
+use super::resources::{ResourcePart, ResourceTable};
 use crate::recording::format::{RawHandle, Record};
 use ash::vk::{ImageViewType, ObjectType};
 use rustc_hash::FxHashMap;
@@ -10,11 +10,11 @@ use std::collections::BTreeMap;
 /// Those of one device, by their handles.
 #[derive(Default)]
 pub struct Views {
-    pub of_images: FxHashMap<RawHandle, Portion>,
-    pub of_buffers: FxHashMap<RawHandle, Portion>,
-    pub structures: FxHashMap<RawHandle, Portion>,
+    pub of_images: FxHashMap<RawHandle, ResourcePart>,
+    pub of_buffers: FxHashMap<RawHandle, ResourcePart>,
+    pub structures: FxHashMap<RawHandle, ResourcePart>,
     /// The bottom-level structures whose builds may still be running. Any top-level one may refer to them.
-    pub fresh_structures: RefCell<Vec<Portion>>,
+    pub fresh_structures: RefCell<Vec<ResourcePart>>,
     /// Each buffer whose address has been asked for, and the other way round.
     by_address: BTreeMap<u64, RawHandle>,
     addresses: FxHashMap<RawHandle, u64>,
@@ -27,7 +27,7 @@ impl Views {
             Record::ImageView { handle, image, view_type, range } => {
                 let target = resources.image(image).and_then(|(key, shape)| {
                     let is_volume = ImageViewType::from_raw(view_type) == ImageViewType::TYPE_3D;
-                    Some(Portion {
+                    Some(ResourcePart {
                         key,
                         range: if is_volume { shape.subresources(range) } else { shape.slices(range) }?,
                     })
@@ -59,7 +59,7 @@ impl Views {
     }
 
     /// The bytes at an address, as far as they lie in one buffer.
-    pub fn at_address(&self, resources: &ResourceTable, address: u64, size: u64) -> Option<Portion> {
+    pub fn at_address(&self, resources: &ResourceTable, address: u64, size: u64) -> Option<ResourcePart> {
         /// Buffers that alias each other may begin within the one that is meant.
         const NEIGHBOURS: usize = 8;
         let mut below = self.by_address.range(..=address).rev().take(NEIGHBOURS);

@@ -15,7 +15,7 @@ use crate::sync::checker::log::{CallMade, Log, Need, Support};
 use crate::sync::checker::operation::{Actor, Dependency, SubmitStep};
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::masks::Stages;
-use crate::sync::plan::{Command, Plan, QueueId, ResourceId};
+use crate::sync::plan::{Command, Plan, QueueId, ResourceId, SemaphoreId, SemaphoreKind, Submit};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -57,6 +57,8 @@ pub struct StreamAdviser {
     links: RenderPassLinks,
     resources: IndexVec<ResourceId, ResourceNote>,
     passes: u64,
+    /// The queue that last signalled each timeline.
+    signallers: FxHashMap<SemaphoreId, QueueId>,
     /// When each queue last waited for a semaphore that a queue signalled.
     pub last_waits: FxHashMap<QueueId, Tick>,
     /// When the host last learnt of something through barriers, as it does from a signal that has only some stages.
@@ -118,6 +120,7 @@ impl StreamAdviser {
             (*written, *last_batch) = (*written | writes_of(command), end);
         }
         self.unsettled.end_batch(plan.submits[0].queue, end);
+        self.guard_signals(plan);
         self.keep_links(batch, steps);
     }
 
@@ -151,6 +154,17 @@ impl StreamAdviser {
                 after_writes: self.written.get(&queue).map_or(StageAccessSet::NONE, |written| written.0),
             });
             self.tallies.note_queue(queue, plan.queues[queue].kind);
+        }
+    }
+
+    /// A timeline's signals must run in order. One with only some stages may follow another queue's through barriers.
+    fn guard_signals(&mut self, plan: &Plan) {
+        let Submit { queue, signals, .. } = &plan.submits[0];
+        for signal in signals.iter().filter(|it| plan.semaphores[it.semaphore].kind == SemaphoreKind::Timeline) {
+            let follows_other = self.signallers.insert(signal.semaphore, *queue).is_some_and(|last| last != *queue);
+            if follows_other && !signal.stages.intersects(Stages::ALL_COMMANDS | Stages::BOTTOM_OF_PIPE) {
+                self.entries.freeze(self.entries.numbers(), false);
+            }
         }
     }
 
@@ -189,7 +203,7 @@ impl StreamAdviser {
         let between = self.entries.between(need.producer.tick, need.tick);
         let is_inner = instance(&need.consumer).is_some() && instance(&need.consumer) == instance(&need.producer_actor);
         // No barrier that gets advice lies within a render pass, so what is wrong there is not its doing.
-        if is_inner && !(need.stands_for_others && !need.lacking.is_empty()) {
+        if is_inner && (need.lacking.is_empty() || !need.stands_for_others) {
             return;
         }
         if !need.lacking.is_empty() {
