@@ -108,6 +108,8 @@ impl PassMarker {
             | CommandCall::WaitEvents { .. }
             | CommandCall::ResetEvent { .. } => !self.has_acted || self.open.is_some(),
             CommandCall::Label(_) => self.open.is_some(),
+            // Its read of the predicate belongs with the commands that follow.
+            CommandCall::Condition { buffer: 1.., .. } => !self.has_acted,
             // Where nothing is labelled, only its pipeline tells one pass from the next.
             CommandCall::BindPipeline { .. } | CommandCall::BindShader { .. } => {
                 self.labels == 0 && self.open.is_some()

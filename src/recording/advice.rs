@@ -4,7 +4,7 @@ use super::call_sites::{CallSite, CallSites};
 use super::ids::{FindingIds, without_digits};
 use crate::sync::checker::{EntryAdvice, EntryTallies};
 use crate::sync::plan::Name;
-use crate::sync::wording::stream_advice;
+use crate::sync::wording::{sides_in_words, stream_advice};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -83,7 +83,10 @@ impl SiteTallies {
             let telling_frames = rivals.into_iter().flatten().map(shared).max().unwrap_or(0) + 1;
             let resources: IndexSet<_> = alike.iter().flat_map(|it| it.resources.clone()).collect();
             let (resources, call_site) = (Vec::from_iter(resources), self.sites[first.origin as usize].clone());
-            let (kind, narrower) = (if first.narrower.is_some() { "wider" } else { "needless" }, what(first).0);
+            let (kind, narrower) = (
+                if first.narrower.is_some() { "wider" } else { "needless" },
+                first.narrower.map(|masks| sides_in_words(masks, first.is_legacy)),
+            );
             let name = without_digits(resources.first().map_or("", |name| name));
             groups.push(AdviceGroup {
                 id: ids.next(&format!("{kind} {} {name}", call_site.stable_name())),

@@ -31,10 +31,10 @@ impl TransitionCheck<'_> {
         // The order of two transitions says nothing to other commands, since a driver may skip either. So one that
         // is not ordered in any other way stays, for later accesses to follow.
         history.writes.retain(|write| {
-            in_turn(write, consumer)
-                && write.first_read.is_none()
-                && !write.is_complete(self.clock)
-                && !if log.is_stream { write.is_over_unaided(self.host) } else { write.is_complete(self.host) }
+            // What the host knows only by luck is in the clock too, and says nothing of another run.
+            let is_lucky = log.is_stream && write.is_complete(self.host) && !write.is_over_unaided(self.host);
+            let is_over = write.is_complete(self.clock) || write.is_complete(self.host);
+            in_turn(write, consumer) && write.first_read.is_none() && (is_lucky || !is_over)
         });
         history.reads.clear();
         let (sequence, pairs) = (Sequence::Queue(consumer.actor.queue), StageAccessSet::BOTTOM);

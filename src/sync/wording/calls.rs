@@ -44,13 +44,17 @@ pub fn some_names(names: &[Name]) -> String {
 }
 
 /// Vulkan 1.0 has no empty stage mask.
-fn masks([src, dst]: [Scope; 2], is_legacy: bool) -> String {
+pub fn sides_in_words([src, dst]: [Scope; 2], is_legacy: bool) -> [String; 2] {
     let side = |scope: Scope, nothing| match is_legacy {
         true if scope.stages.is_empty() => Scope::execution(nothing).to_string(),
         true => in_legacy_terms(scope).to_string().replace("ALL_TRANSFER", "TRANSFER"),
         false => scope.to_string(),
     };
-    format!("{} -> {}", side(src, Stages::TOP_OF_PIPE), side(dst, Stages::BOTTOM_OF_PIPE))
+    [side(src, Stages::TOP_OF_PIPE), side(dst, Stages::BOTTOM_OF_PIPE)]
+}
+
+fn masks(sides: [Scope; 2], is_legacy: bool) -> String {
+    sides_in_words(sides, is_legacy).join(" -> ")
 }
 
 pub fn stream_advice(advice: &EntryAdvice, resources: &[Name]) -> String {

@@ -6,5 +6,5 @@ mod findings;
 mod plan;
 mod violations;
 
-pub use calls::{CallWording, some_names, stream_advice};
+pub use calls::{CallWording, sides_in_words, some_names, stream_advice};
 pub use findings::{WordedAdvice, WordedFinding, Wording};
