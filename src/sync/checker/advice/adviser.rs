@@ -57,6 +57,8 @@ pub struct StreamAdviser {
     links: RenderPassLinks,
     resources: IndexVec<ResourceId, ResourceNote>,
     passes: u64,
+    /// The end of the last batch with a dependency in a render pass, which may be a link in a chain and is no entry.
+    last_inner_link: Tick,
     /// The queue that last signalled each timeline.
     signallers: FxHashMap<SemaphoreId, QueueId>,
     /// When each queue last waited for a semaphore that a queue signalled.
@@ -97,6 +99,8 @@ impl StreamAdviser {
             let before = self.entries.numbers().end;
             if let Some(call) = calls.next_if(|call| call.site.command == Some(place)) {
                 self.open(plan, call, command, note, counts);
+            } else if !command.call_entries().is_empty() {
+                self.last_inner_link = end;
             }
             self.passes += u64::from(command.name().is_some());
             let mut first_frozen = self.unsettled.note(Happening::AnyCommand, before);
@@ -121,7 +125,7 @@ impl StreamAdviser {
         }
         self.unsettled.end_batch(plan.submits[0].queue, end);
         self.guard_signals(plan);
-        self.keep_links(batch, steps);
+        self.keep_links(batch, steps, end);
     }
 
     fn open(&mut self, plan: &Plan, call: &CallMade, command: &Command, note: &CommandNote, counts: bool) {
@@ -168,11 +172,12 @@ impl StreamAdviser {
         }
     }
 
-    fn keep_links(&mut self, batch: u64, steps: &[SubmitStep]) {
+    fn keep_links(&mut self, batch: u64, steps: &[SubmitStep], end: Tick) {
         for step in steps {
             if let SubmitStep::RenderPass(render_pass) = step
                 && !render_pass.dependencies.is_empty()
             {
+                self.last_inner_link = end;
                 self.links.insert((batch, render_pass.begin), render_pass.dependencies.clone());
             }
         }
@@ -236,7 +241,7 @@ impl StreamAdviser {
         if last_wait > need.producer.tick || need.producer.sequence != Sequence::Queue(need.consumer.queue) {
             return last_wait > need.producer.tick;
         }
-        if between.end - between.start > LONGEST_CHAIN {
+        if between.end - between.start > LONGEST_CHAIN || self.last_inner_link > need.producer.tick {
             return true;
         }
         let mut reached = need.producer.pairs;
