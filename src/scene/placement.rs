@@ -8,7 +8,7 @@ use super::frame::Frame;
 use crate::error::{Error, Result};
 use crate::gpu::work::{Job, Work};
 use crate::settings::custom::{Bound, CustomPass, QueuePin};
-use crate::settings::{NameList, Scene, Settings};
+use crate::settings::{NameList, Scene, Settings, why_unsupported};
 use crate::spelling;
 use crate::sync::graph::Bottleneck;
 use crate::sync::model::{FrameModel, FrameSchedule, ordering};
@@ -47,7 +47,7 @@ fn allowed_queues(frame: &Frame) -> Vec<Vec<QueueId>> {
         if hindrance(frame, job, table, false).is_some() {
             return vec![job.task.queue];
         }
-        let copies = hindrance(frame, job, table, true).is_none();
+        let copies = has_timed_transfer_queue(frame) && hindrance(frame, job, table, true).is_none();
         let others =
             [frame.device.has_async_queue().then_some(COMPUTE), frame.device.transfer_queue().filter(|_| copies)];
         [GRAPHICS].into_iter().chain(others.into_iter().flatten()).collect()
@@ -81,6 +81,11 @@ pub fn spelled_out(frame: &Frame, schedule: &FrameSchedule) -> Settings {
     }
 }
 
+/// Without one, the copies that `on_transfer` names stay where they are.
+fn has_timed_transfer_queue(frame: &Frame) -> bool {
+    why_unsupported("uploads", "transfer", &frame.device).is_none()
+}
+
 /// Why a list cannot move the pass to the compute queue, or to the transfer queue.
 fn hindrance(frame: &Frame, job: &Job, table: Option<&CustomPass>, to_transfer: bool) -> Option<&'static str> {
     let is_copy = job.task.bottleneck == Bottleneck::Copy;
@@ -91,8 +96,8 @@ fn hindrance(frame: &Frame, job: &Job, table: Option<&CustomPass>, to_transfer: 
         _ if least_queue(frame, job) == QueueKind::Graphics => Some("it copies depth, and only the graphics queue can"),
         _ if job.task.once => Some("it is in one frame only"),
         _ if to_transfer && !is_copy => Some("it dispatches, and a transfer queue only copies"),
-        _ if to_transfer && least_queue(frame, job) != QueueKind::Transfer => {
-            Some("this device's transfer queue cannot copy a part of an image as it does, or cannot be timed")
+        _ if to_transfer && has_timed_transfer_queue(frame) && least_queue(frame, job) != QueueKind::Transfer => {
+            Some("this device's transfer queue cannot copy a part of an image as it does")
         }
         _ => None,
     }

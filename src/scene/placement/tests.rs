@@ -81,3 +81,12 @@ fn any_schedule_can_be_spelled_out_runs_as_spelled_and_has_no_hazard() {
         assert!(checker::check(&plan).unwrap().is_empty(), "{}\n{plan}", settings.strategy_label());
     }
 }
+
+#[test]
+fn a_copy_stays_on_the_graphics_queue_of_a_device_without_a_transfer_queue() {
+    let settings =
+        settings_of("pass = [{ name = 'upload', kind = 'copy', to = 'instances' }]", &["on_transfer=upload"]);
+    let device = Capabilities { transfer_timestamps: false, ..Capabilities::imagined(QueueLayout::Split) };
+    verify(&scene::declare(&settings, &device, &Output::default()).unwrap()).unwrap();
+    assert!(passes_on(&planned(&settings), GRAPHICS).contains(&"upload"));
+}
