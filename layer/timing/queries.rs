@@ -64,6 +64,9 @@ impl DeviceTimer {
         let reset = load(c"vkResetQueryPoolEXT").or(load(c"vkResetQueryPool")).filter(|_| has_host_reset);
         let is_group =
             find::<vk::DeviceGroupDeviceCreateInfo>(info.p_next).is_some_and(|it| it.physical_device_count > 1);
+        let extensions = slice(info.pp_enabled_extension_names, info.enabled_extension_count);
+        let has_performance_queries =
+            extensions.iter().any(|&name| CStr::from_ptr(name) == vk::KHR_PERFORMANCE_QUERY_NAME);
         let ability = |(index, family): (u32, &vk::QueueFamilyProperties)| {
             let queues = slice(info.p_queue_create_infos, info.queue_create_info_count).iter();
             let queues: u32 = queues.filter(|it| it.queue_family_index == index).map(|it| it.queue_count).sum();
@@ -71,6 +74,7 @@ impl DeviceTimer {
             let is_video = family.queue_flags.intersects(QueueFlags::VIDEO_DECODE_KHR | QueueFlags::VIDEO_ENCODE_KHR);
             let hindrances = [
                 (is_group, UntimedCause::DeviceGroup),
+                (has_performance_queries, UntimedCause::PerformanceQueries),
                 (family.timestamp_valid_bits == 0, UntimedCause::FamilyWithoutTimestamps),
                 (is_video, UntimedCause::VideoQueue),
                 (needs_host_reset && reset.is_none(), UntimedCause::TransferQueue),

@@ -3,7 +3,7 @@
 use super::options::{DeviceOptions, Json};
 use super::terminal::{self, Outcome, Progress};
 use crate::error::{Error, Result};
-use crate::experiment::prediction::{AdvisedTwin, can_measure};
+use crate::experiment::prediction::{AdvisedTwin, why_not_measured};
 use crate::gpu::shaders::ShaderSource;
 use crate::recording::accepted::Accepted;
 use crate::recording::judge::judge;
@@ -35,6 +35,13 @@ pub fn run(
         )));
     }
     let [file] = files::prepare_outputs(&[("--config", recording)], [("--save", "toml", save)])?;
+    // Even an earlier twin may have been refined by hand.
+    if let Some(path) = save.filter(|path| path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)) {
+        return Err(Error::Input(format!(
+            "--save {} would replace all that the file holds with a new twin; choose another name, or delete it first",
+            files::shown(path)
+        )));
+    }
     let progress = Progress::new("Reading the recording");
     let report = judge(recording, &Accepted::default(), None)?;
     let has_hazards = report.has_certain_hazard();
@@ -43,7 +50,8 @@ pub fn run(
     })?;
 
     let context = device.open_headless(ShaderSource::default())?;
-    let gpu = Some(context.device().capabilities()).filter(|gpu| can_measure(gpu));
+    let hindrance = why_not_measured(context.device().capabilities());
+    let gpu = hindrance.is_none().then(|| context.device().capabilities());
     progress.show("Choosing a schedule", 0.0);
     let advised = AdvisedTwin::new(&twin, gpu)?;
     let saved = file.map(|file| file.replace(twin::to_config(&twin, &advised.settings, &name).as_bytes()));
@@ -58,7 +66,7 @@ pub fn run(
     drop(progress);
 
     let notes = [
-        gpu.is_none().then(|| "this device has no second queue or is no GPU, so only a model ran the twin".into()),
+        hindrance.map(|why| format!("this device {why}, so only a model ran the twin")),
         has_hazards
             .then(|| "the twin lacks the program's hazards, which `synclab check` shows; fix those first".into()),
         save.filter(|_| matches!(saved, Some(Ok(()))))

@@ -72,6 +72,8 @@ fn three_queues_are_timed_across_a_wrap_of_the_clock_and_stay_valid() {
     let trace = study.path("trace.json");
     synclab().args(["check", &study.path("frame.rec"), "--trace", &trace]).run().exits(0);
     let trace: Value = serde_json::from_slice(&fs::read(trace).unwrap()).unwrap();
+    let tracks = Vec::from_iter(list(&trace["traceEvents"]).iter().filter_map(|event| event["args"]["name"].as_str()));
+    assert!(tracks.contains(&"graphics queue"), "{tracks:?}");
     let starts = list(&trace["traceEvents"]).iter().filter(|event| event["name"] == "geometry");
     let starts = Vec::from_iter(starts.map(|event| event["ts"].as_f64().unwrap()));
     assert!(starts.len() >= 8 && starts.is_sorted_by(|one, next| one < next), "{starts:?}");
@@ -112,6 +114,8 @@ fn the_twin_has_the_programs_passes_and_moves_the_independent_one() {
 
     let saved = fs::read_to_string(study.path("twin.toml")).unwrap();
     assert!(saved.contains("copies = 2") && saved.contains("# `bound` is a guess"), "{saved}");
+    assert!(study.advise().args(["--save", &study.path("twin.toml")]).run().exits(2).stderr.contains("would replace"));
+    assert_eq!(fs::read_to_string(study.path("twin.toml")).unwrap(), saved);
     let run = synclab().args([
         "run",
         "--headless",

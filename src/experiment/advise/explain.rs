@@ -185,12 +185,7 @@ impl<'a> Subject<'a> {
 
     /// For how long two passes run at once, of whichever frames they are.
     fn together_ms(&self, one: usize, other: usize) -> f64 {
-        let Prediction { frame_ms, spans } = &self.prediction;
-        let shifted = |frames: i32| {
-            let [start, end] = spans[other].map(|at| at + f64::from(frames) * frame_ms);
-            Some(end.min(spans[one][1]) - start.max(spans[one][0])).filter(|ms| *ms > 1e-6).unwrap_or(0.0)
-        };
-        (-2..=2).map(shifted).sum()
+        (-2..=2).map(|frames_later| self.prediction.overlap_ms(one, other, frames_later)).sum()
     }
 
     /// Divides the time that is saved against one pass after another among the runs of passes that hide behind others.

@@ -87,7 +87,7 @@ impl<'a> Search<'a> {
     /// every pass moved that can be.
     pub fn try_the_obvious(&mut self, contest: &mut Contest) -> Result<()> {
         let model = &self.space.model;
-        let queues = model.passes.iter().map(|pass| pass.allowed[pass.allowed.len() - 1]).collect();
+        let queues = model.all_moved();
         for start in [self.leader.clone(), FrameSchedule { queues, ..self.leader.clone() }] {
             let listed = ordering::list_schedules(model, &start).into_iter();
             let best = listed.map(|it| (self.predict(&it), it)).min_by(|one, other| one.0.total_cmp(&other.0));

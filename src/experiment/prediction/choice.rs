@@ -12,6 +12,14 @@ const LEAST_GAIN: f64 = 0.005;
 const EFFORT: usize = 250_000;
 const MOST_STEPS: usize = 3000;
 const TEMPERATURE: f64 = 0.01;
+/// A wait between queues takes about this long.
+const NEGLIGIBLE_MS: f64 = 0.01;
+
+/// Whether a pass is too short to be worth moving for its own sake.
+pub fn is_negligible(model: &FrameModel, pass: usize) -> bool {
+    let total_ms: f64 = model.passes.iter().map(|pass| pass.cost_ms).sum();
+    model.passes[pass].cost_ms < NEGLIGIBLE_MS.max(LEAST_GAIN * total_ms)
+}
 
 /// The frames and GPUs that a schedule should suit.
 pub struct ScheduleJudge<'a> {
@@ -23,10 +31,7 @@ impl ScheduleJudge<'_> {
     /// The recorded schedule, unless another is clearly better.
     pub fn best(&self) -> FrameSchedule {
         let (model, recorded) = (&self.cases[0].0, self.recorded);
-        let mut all_moved = recorded.clone();
-        model
-            .movable()
-            .for_each(|pass| all_moved.queues[pass] = *model.passes[pass].allowed.last().expect("it has two"));
+        let all_moved = FrameSchedule { queues: model.all_moved(), ..recorded.clone() };
         let starts =
             [recorded, &all_moved].into_iter().flat_map(|it| list_schedules(model, it).into_iter().chain([it.clone()]));
         let start = starts.min_by(|one, other| self.score(one).total_cmp(&self.score(other))).expect("there are some");
@@ -46,7 +51,9 @@ impl ScheduleJudge<'_> {
                 best = plain;
             }
         }
-        if self.score(&best) < self.score(recorded) * (1.0 - LEAST_GAIN) {
+        let moved = || (0..model.passes.len()).filter(|&pass| best.queues[pass] != recorded.queues[pass]);
+        let moves_only_trifles = moved().next().is_some() && moved().all(|pass| is_negligible(model, pass));
+        if !moves_only_trifles && self.score(&best) < self.score(recorded) * (1.0 - LEAST_GAIN) {
             self.with_sharing(&best)
         } else {
             recorded.clone()

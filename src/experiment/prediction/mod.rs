@@ -16,20 +16,19 @@ pub use report::GainPrediction;
 use crate::engine::DeviceContext;
 use crate::error::Result;
 use crate::gpu::info::{Capabilities, DeviceKind};
-use crate::recording::twin::{Twin, TwinPass};
+use crate::recording::twin::{Twin, TwinPass, TwinResource};
 use crate::scene::frame::Frame;
 use crate::scene::{self, Output, placement};
 use crate::settings::Settings;
 use crate::spelling::counted;
 use crate::sync::model::simulation::{frame_ms, predict};
 use crate::sync::model::{Contention, FrameModel, FrameSchedule};
-use crate::sync::plan::Name;
-use crate::sync::strategy::QueueLayout;
-use crate::sync::wording::some_names;
-use choice::ScheduleJudge;
+use crate::sync::plan::{Name, QueueId, QueueKind};
+use crate::sync::strategy::{COMPUTE, QueueLayout};
+use choice::{ScheduleJudge, is_negligible};
 use guesses::BoundGuess;
 use indexmap::IndexSet;
-use report::{PredictedCase, PredictedMove, TwinPassSummary};
+use report::{PredictedCase, PredictedMove, PredictedNeighbour, TwinPassSummary, quoted_names};
 use runner::TwinRunner;
 
 /// The model ranks the guesses, and may err for this GPU. So this many are measured from each end of its ranking.
@@ -50,13 +49,14 @@ pub struct AdvisedTwin<'a> {
     advised: FrameSchedule,
 }
 
-/// Whether running a twin on a device says more than the model does.
-pub fn can_measure(device: &Capabilities) -> bool {
-    device.has_async_queue() && device.kind != DeviceKind::Software
+/// Why running a twin on a device would say no more than the model does.
+pub fn why_not_measured(device: &Capabilities) -> Option<&'static str> {
+    let is_software = (device.kind == DeviceKind::Software).then_some("is a software renderer");
+    is_software.or((!device.has_async_queue()).then_some("has no second queue"))
 }
 
 impl<'a> AdvisedTwin<'a> {
-    /// Without a `device`, it is advised for a GPU with a compute and a transfer family.
+    /// It is given only queues that the recorded device has, and `device` too if there is one.
     pub fn new(twin: &'a Twin, device: Option<&Capabilities>) -> Result<Self> {
         let device = device.cloned().unwrap_or_else(|| Capabilities::imagined(QueueLayout::Transfer));
         let frame = scene::declare(
@@ -69,6 +69,16 @@ impl<'a> AdvisedTwin<'a> {
         model.passes.truncate(twin.passes.len());
         recorded.queues.truncate(twin.passes.len());
         recorded.order.retain(|&pass| pass < twin.passes.len());
+        for (pass, &own) in model.passes.iter_mut().zip(&recorded.queues) {
+            let kind = |queue: QueueId| {
+                if queue == COMPUTE && device.has_async_queue() {
+                    QueueKind::Compute
+                } else {
+                    device.queues[queue].kind
+                }
+            };
+            pass.allowed.retain(|&queue| queue == own || twin.queue_kinds.contains(&kind(queue)));
+        }
 
         let guesses = BoundGuess::credible(twin, &model, [&recorded; 2]);
         let (asked, model) = (twin.settings(&guesses[0].bounds), guesses[0].apply(twin, &model));
@@ -142,48 +152,75 @@ impl<'a> AdvisedTwin<'a> {
             true => self.modelled(),
             false => self.report(cases.into_iter().map(|case| case.0).chain(self.modelled_cases()).collect()),
         };
+        if !unlike.is_empty() {
+            prediction.reach_no_gain();
+        }
         prediction.notes.extend(unlike.first().map(|(case, expected_ms)| {
             let (runs, ms) = (counted(unlike.len() as u64, "run"), case.twin_ms[0]);
-            format!("it leaves out {runs} in which the twin missed its costs, taking {ms:.2} ms in place of {expected_ms:.2}")
+            format!("there may be no gain: it leaves out {runs} in which the twin missed its costs, taking {ms:.2} ms in place of {expected_ms:.2}")
         }));
         prediction
     }
 
-    fn moves(&self) -> Vec<PredictedMove> {
+    fn is_moved(&self, pass: usize) -> bool {
+        self.advised.queues[pass] != self.recorded.queues[pass]
+    }
+
+    /// Those that are worth it, and those that only go along.
+    fn moves(&self) -> [Vec<PredictedMove>; 2] {
         let (passes, queues) = (&self.twin.passes, &self.advised.queues);
         let timed = predict(&self.model, &self.advised, &Contention::FREE);
-        let overlap_ms = |one: usize, other: usize| {
-            let ([start, end], [other_start, other_end]) = (timed.spans[one], timed.spans[other]);
-            let shifts = [-timed.frame_ms, 0.0, timed.frame_ms];
-            shifts
-                .iter()
-                .map(|shift| (end.min(other_end + shift) - start.max(other_start + shift)).max(0.0))
-                .sum::<f64>()
-        };
-        let moved = (0..passes.len()).filter(|&pass| queues[pass] != self.recorded.queues[pass]).map(|pass| {
-            let mut beside: Vec<_> =
-                (0..passes.len()).filter(|&it| queues[it] != queues[pass] && overlap_ms(pass, it) > 0.0).collect();
-            beside.sort_by(|&one, &other| overlap_ms(pass, other).total_cmp(&overlap_ms(pass, one)));
+        let described = |pass: usize| {
+            let others = (0..passes.len()).filter(|&other| queues[other] != queues[pass]);
+            let mut beside: Vec<_> = others
+                .flat_map(|other| [0, 1, -1].map(|later| (timed.overlap_ms(pass, other, later), other, later)))
+                .collect();
+            beside.retain(|it| it.0 > 0.0);
+            beside.sort_by(|one, other| other.0.total_cmp(&one.0));
+            let neighbour = |(_, other, frames_later): (_, usize, _)| PredictedNeighbour {
+                pass: passes[other].name.clone(),
+                frames_later,
+            };
             PredictedMove {
                 pass: passes[pass].name.as_str().into(),
                 queue: self.frame.device.queues[queues[pass]].name.to_string(),
                 cost_ms: passes[pass].cost_ms,
-                beside: beside.into_iter().map(|it| passes[it].name.as_str().into()).collect(),
+                beside: beside.into_iter().map(neighbour).collect(),
             }
-        });
-        let mut moves: Vec<_> = moved.collect();
-        moves.sort_by(|one, other| other.cost_ms.total_cmp(&one.cost_ms));
-        moves
+        };
+        let mut moved: Vec<_> = (0..passes.len()).filter(|&pass| self.is_moved(pass)).collect();
+        moved.sort_by(|&one, &other| passes[other].cost_ms.total_cmp(&passes[one].cost_ms));
+        [false, true].map(|wanted| {
+            moved.iter().copied().filter(|&pass| is_negligible(&self.model, pass) == wanted).map(described).collect()
+        })
+    }
+
+    /// Whether a moved pass would share `resource` with a pass of another queue.
+    fn would_cross(&self, resource: &TwinResource) -> bool {
+        let queues = &self.advised.queues;
+        resource.users().any(|pass| self.is_moved(pass) && resource.users().any(|other| queues[other] != queues[pass]))
     }
 
     fn notes(&self) -> Vec<String> {
-        let Twin { passes, is_steady, .. } = self.twin;
+        let Twin { passes, is_steady, timing, queue_kinds, .. } = self.twin;
         let pinned: Vec<Name> = passes.iter().filter(|it| it.pin.is_some()).map(|it| it.name.as_str().into()).collect();
         let recorded = passes.last().map_or(0, |last| last.members.end);
         let notes = [
-            (!pinned.is_empty()).then(|| format!("it leaves in place what was not wholly seen or timed: {}", some_names(&pinned))),
-            (recorded > passes.len()).then(|| format!("the twin merges the frame's {recorded} passes into {}", passes.len())),
-            (!is_steady).then(|| "too few frames in a row were alike to see what each needs of the last, so none overlap; record more".into()),
+            (!pinned.is_empty())
+                .then(|| format!("it leaves in place what was not wholly seen or timed: {}", quoted_names(&pinned))),
+            (recorded > passes.len())
+                .then(|| format!("the twin merges the frame's {recorded} passes into {}", passes.len())),
+            timing.coverage_note(),
+            (!queue_kinds.contains(&QueueKind::Compute))
+                .then(|| "the recorded device shows no second queue that can dispatch".into()),
+            Some(match (self.twin.frames_in_flight, is_steady) {
+                (1, true) => "it assumes 1 frame in flight, since the host waits for the last frame".into(),
+                (1, false) => {
+                    "it assumes 1 frame in flight, since too few in a row were alike to see what each needs of the last"
+                        .into()
+                }
+                (frames, _) => format!("it assumes {frames} frames in flight"),
+            }),
         ];
         notes.into_iter().flatten().collect()
     }
@@ -193,12 +230,21 @@ impl<'a> AdvisedTwin<'a> {
         cases.sort_by(|one, other| (one.twin_ms[0] - one.twin_ms[1]).total_cmp(&(other.twin_ms[0] - other.twin_ms[1])));
         let frame_ms = timing.gpu_ms.unwrap_or(0.0).max(f64::MIN_POSITIVE);
         let margin = UNLIKENESS * frame_ms;
-        let ends = || cases.iter().flat_map(|it| [it.predicted_gain_ms[0] - margin, it.predicted_gain_ms[1] + margin]);
+        let misses = |case: &PredictedCase| (case.twin_ms[0] / frame_ms - 1.0).abs() > MOST_UNLIKE;
+        let ends = || {
+            cases.iter().flat_map(|case| {
+                // A twin that runs long has more milliseconds to gain than the program has.
+                let scale = if misses(case) { (frame_ms / case.twin_ms[0]).min(1.0) } else { 1.0 };
+                [case.predicted_gain_ms[0] * scale - margin, case.predicted_gain_ms[1] * scale + margin]
+            })
+        };
+        let missed_ms = cases.iter().find(|case| misses(case)).map(|case| case.twin_ms[0]);
         let predicted_gain_ms = [ends().reduce(f64::min), ends().reduce(f64::max)].map(Option::unwrap_or_default);
         let order = self.advised.order.iter().map(|&pass| passes[pass].name.clone());
         let order = Some(Vec::from_iter(order)).filter(|order| order.iter().ne(passes.iter().map(|pass| &pass.name)));
         let shared = resources
             .iter()
+            .filter(|it| !it.is_read_only() || self.would_cross(it))
             .filter(|it| self.settings.concurrent.names().is_some_and(|names| names.contains(&it.name)));
         let summary = |pass: &TwinPass| TwinPassSummary {
             name: pass.name.clone(),
@@ -206,22 +252,31 @@ impl<'a> AdvisedTwin<'a> {
             could_run_on: pass.least_queue().to_string(),
             pinned_since: pass.pin,
         };
-        GainPrediction {
+        let [predicted_moves, predicted_minor_moves] = self.moves();
+        let mut prediction = GainPrediction {
             predicted_gain_ms,
             predicted_gain_percent: predicted_gain_ms.map(|ms| 100.0 * ms / frame_ms),
-            predicted_moves: self.moves(),
+            predicted_moves,
+            predicted_minor_moves,
+            assumed_frames_in_flight: self.twin.frames_in_flight,
             predicted_order: order,
-            predicted_concurrent: shared
-                .flat_map(|it| it.recorded_names.clone())
-                .collect::<IndexSet<_>>()
-                .into_iter()
-                .collect(),
+            predicted_concurrent: recorded_names(shared),
+            predicted_crossing: recorded_names(resources.iter().filter(|it| self.would_cross(it))),
             predicted_cases: cases,
             twin_passes: passes.iter().map(summary).collect(),
             recorded: timing.clone(),
             notes: self.notes(),
+        };
+        if let Some(ms) = missed_ms {
+            prediction.reach_no_gain();
+            prediction.notes.insert(0, format!("there may be no gain: the twin is a poor likeness, taking {ms:.3} ms in place of the recorded {frame_ms:.3}"));
         }
+        prediction
     }
+}
+
+fn recorded_names<'a>(resources: impl Iterator<Item = &'a TwinResource>) -> Vec<Name> {
+    Vec::from_iter(IndexSet::<_>::from_iter(resources.flat_map(|it| it.recorded_names.clone())))
 }
 
 fn with_schedule(settings: Settings, frame: &Frame, schedule: &FrameSchedule) -> Settings {

@@ -3,11 +3,11 @@
 use crate::recording::timing::TimingSummary;
 use crate::spelling::one_line;
 use crate::sync::plan::Name;
-use crate::sync::wording::some_names;
 use serde::Serialize;
 use std::fmt;
 
-const MOST_MOVES_SHOWN: usize = 12;
+const MOST_SHOWN: usize = 12;
+const MOST_NEIGHBOURS_SHOWN: usize = 3;
 
 /// The gain that is predicted for a recorded frame, and the changes that would bring it.
 #[derive(Debug, Serialize)]
@@ -17,10 +17,15 @@ pub struct GainPrediction {
     pub predicted_gain_percent: [f64; 2],
     /// The longest first.
     pub predicted_moves: Vec<PredictedMove>,
+    /// Passes of negligible cost that go along with those.
+    pub predicted_minor_moves: Vec<PredictedMove>,
+    pub assumed_frames_in_flight: u32,
     /// All passes, if they should run in another order than the recorded one.
     pub predicted_order: Option<Vec<String>>,
     /// The resources that two families would read at once.
     pub predicted_concurrent: Vec<Name>,
+    /// All that a moved pass would share with another queue.
+    pub predicted_crossing: Vec<Name>,
     /// The guesses that the range comes from, the worst first.
     pub predicted_cases: Vec<PredictedCase>,
     pub twin_passes: Vec<TwinPassSummary>,
@@ -35,7 +40,39 @@ pub struct PredictedMove {
     pub queue: String,
     pub cost_ms: f64,
     /// The passes of other queues that it would run beside, the longest overlap first.
-    pub beside: Vec<Name>,
+    pub beside: Vec<PredictedNeighbour>,
+}
+
+/// A pass that a moved one would run beside.
+#[derive(Debug, Serialize)]
+pub struct PredictedNeighbour {
+    pub pass: String,
+    /// 1 for the next frame's, and -1 for the last frame's.
+    pub frames_later: i32,
+}
+
+impl fmt::Display for PredictedNeighbour {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let frame = match self.frames_later {
+            ..0 => "the last frame's ",
+            0 => "",
+            1.. => "the next frame's ",
+        };
+        write!(out, "{frame}{}", quoted(&self.pass))
+    }
+}
+
+fn quoted(name: &str) -> String {
+    format!("`{}`", one_line(name))
+}
+
+fn listed(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let (more, shown) = (items.len().saturating_sub(most), Vec::from_iter(items.take(most)).join(", "));
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}
+
+pub fn quoted_names(names: &[Name]) -> String {
+    listed(names.iter().map(|name| quoted(name)), MOST_SHOWN)
 }
 
 /// The twin's frame time under one guess of its bounds, as recorded and as advised.
@@ -65,6 +102,13 @@ impl PredictedCase {
 }
 
 impl GainPrediction {
+    /// Widens the range down to no gain at all.
+    pub(super) fn reach_no_gain(&mut self) {
+        for range in [&mut self.predicted_gain_ms, &mut self.predicted_gain_percent] {
+            range[0] = range[0].min(0.0);
+        }
+    }
+
     /// The answer in words, which the JSON document has too.
     pub fn sentences(&self) -> Vec<String> {
         let ([least, most], [least_percent, most_percent]) = (self.predicted_gain_ms, self.predicted_gain_percent);
@@ -76,12 +120,20 @@ impl GainPrediction {
                 format!("a gain of {least:.2} to {most:.2} ms ({least_percent:.0}% to {most_percent:.0}%) on {frame}")
             }
         }];
-        for PredictedMove { pass, queue, cost_ms, beside } in self.predicted_moves.iter().take(MOST_MOVES_SHOWN) {
-            let beside = if beside.is_empty() { String::new() } else { format!(", beside {}", some_names(beside)) };
-            sentences.push(format!("move {} ({cost_ms:.2} ms) to the {queue} queue{beside}", one_line(pass)));
+        for PredictedMove { pass, queue, cost_ms, beside } in self.predicted_moves.iter().take(MOST_SHOWN) {
+            let beside = listed(beside.iter().map(ToString::to_string), MOST_NEIGHBOURS_SHOWN);
+            let beside = if beside.is_empty() { beside } else { format!(", beside {beside}") };
+            sentences.push(format!("move {} ({cost_ms:.2} ms) to the {queue} queue{beside}", quoted(pass)));
         }
-        if let Some(rest) = self.predicted_moves.get(MOST_MOVES_SHOWN..).filter(|rest| !rest.is_empty()) {
-            sentences.push(format!("move {} too", some_names(&Vec::from_iter(rest.iter().map(|it| it.pass.clone())))));
+        let with_queues = |moves: &[PredictedMove]| {
+            listed(moves.iter().map(|it| format!("{} ({})", quoted(&it.pass), it.queue)), MOST_SHOWN)
+        };
+        if let Some(rest) = self.predicted_moves.get(MOST_SHOWN..).filter(|rest| !rest.is_empty()) {
+            sentences.push(format!("move {} too", with_queues(rest)));
+        }
+        if !self.predicted_minor_moves.is_empty() {
+            let passes = with_queues(&self.predicted_minor_moves);
+            sentences.push(format!("these gain nothing themselves, and only go along to spare waits: {passes}"));
         }
         sentences.extend(
             self.predicted_order
@@ -91,8 +143,18 @@ impl GainPrediction {
         if !self.predicted_concurrent.is_empty() {
             sentences.push(format!(
                 "make CONCURRENT what two queues would read at once: {}",
-                some_names(&self.predicted_concurrent)
+                quoted_names(&self.predicted_concurrent)
             ));
+        }
+        if !self.predicted_crossing.is_empty() {
+            let names = quoted_names(&self.predicted_crossing);
+            sentences
+                .push(format!("what would cross queues needs CONCURRENT sharing or an ownership transfer: {names}"));
+        }
+        if !self.predicted_moves.is_empty() {
+            sentences.push(
+                "whatever another queue fills only at times, such as on loading, must be CONCURRENT or transferred before a moved pass uses it".into(),
+            );
         }
         let ends = [("worst", self.predicted_cases.first()), ("best", self.predicted_cases.last())];
         for (end, PredictedCase { bounds, measured_on, twin_ms: [before, after], .. }) in

@@ -58,4 +58,6 @@ pub enum UntimedCause {
     NotCollected,
     /// No timestamp can be placed on both sides of it.
     NotEnclosed,
+    /// A performance query may have to end its command buffer, so that no timestamp can follow it.
+    PerformanceQueries,
 }

@@ -1,5 +1,7 @@
 //! Cuts a device's batches into passes at the layer's boundaries, and joins them to the timestamps that follow later.
 
+use super::host_waits::HostWaits;
+use super::period::{FrameCycle, LEAST_REPEATS, PeriodFinder, STEADY_FRAMES};
 use super::timeline::{RecordedTimeline, TimedFrame, TimedPass, is_label};
 use super::uses::PassUses;
 use crate::measure::span::TimestampClock;
@@ -12,13 +14,13 @@ use std::hash::BuildHasher;
 use std::mem::{discriminant, take};
 use std::rc::Rc;
 
-/// Enough to see each of three copies of a resource written twice.
-const STEADY_FRAMES: usize = 7;
-const LEAST_REPEATS: usize = 3;
-
 /// The passes of one timed device, while its recording is read.
 #[derive(Default)]
 pub struct PassCollector {
+    pub host_waits: HostWaits,
+    /// The `VkQueueFlags` of each of the device's families.
+    pub families: Vec<u32>,
+    periods: PeriodFinder,
     period_ns: f64,
     valid_bits: u32,
     batches_run: FxHashMap<QueueId, u64>,
@@ -83,7 +85,8 @@ impl PassCollector {
                     _ => Err(None),
                 };
                 batch.passes.push(CutPass { name, work: work.unwrap_or(PassWork::Unknown), start });
-                self.uses.push(PassUses::of(plan, &commands[from..to], &notes[from..to], &is_exposed));
+                let uses = PassUses::of(plan, &commands[from..to], &notes[from..to], &is_exposed);
+                self.uses.push(PassUses { after_host_wait: self.host_waits.next_pass(), ..uses });
             }
             batch.timestamps += usize::from(timestamp == BoundaryTimestamp::Written);
             (from, before) = (to, timestamp);
@@ -93,6 +96,7 @@ impl PassCollector {
 
     pub fn end_frame(&mut self, number: u64, is_judged: bool) {
         let (batches, uses) = (take(&mut self.batches), take(&mut self.uses));
+        self.host_waits.end_frame();
         if !is_judged || uses.is_empty() {
             return;
         }
@@ -105,12 +109,15 @@ impl PassCollector {
         if self.frames.last().is_some_and(|last| last.1 != signature) {
             self.streak.clear();
         }
-        self.streak.push(uses.into());
-        self.streak.drain(..self.streak.len().saturating_sub(STEADY_FRAMES));
         // Late frames with many passes count most, since a program begins by loading.
+        let (uses, weight) = (Rc::from(uses), passes.len() as f64 * (self.frames.len() as f64 + 1.0).powi(3));
+        if self.host_waits.has_just_waited {
+            self.periods.add(signature, Rc::clone(&uses), weight);
+        }
+        self.streak.push(uses);
+        self.streak.drain(..self.streak.len().saturating_sub(STEADY_FRAMES));
         let rank = self.ranks.entry(signature).or_default();
-        *rank =
-            (LEAST_REPEATS.min(rank.0 + 1), rank.1 + passes.len() as f64 * (self.frames.len() as f64 + 1.0).powi(3));
+        *rank = (LEAST_REPEATS.min(rank.0 + 1), rank.1 + weight);
         let rank = *rank;
         if rank > self.typical.1 {
             if signature != self.typical.0 || self.streak.len() >= self.steady_uses.len() {
@@ -121,7 +128,24 @@ impl PassCollector {
         self.frames.push((number, signature, batches));
     }
 
-    pub fn finish(self, device: String, queues: Queues) -> RecordedTimeline {
+    /// Makes one frame of each turn of `cycle`, and that the typical one.
+    fn join_frames(&mut self, FrameCycle { signatures, steady_uses }: FrameCycle) {
+        (self.typical.0, self.steady_uses) = (FxBuildHasher.hash_one(&signatures), steady_uses);
+        let mut rest = take(&mut self.frames).into_iter();
+        while let Some(&(number, ..)) = rest.as_slice().first() {
+            if rest.as_slice().iter().take(signatures.len()).map(|frame| &frame.1).eq(&signatures) {
+                let batches = rest.by_ref().take(signatures.len()).flat_map(|frame| frame.2);
+                self.frames.push((number, self.typical.0, batches.collect()));
+            } else {
+                self.frames.extend(rest.next());
+            }
+        }
+    }
+
+    pub fn finish(mut self, device: String, queues: Queues) -> RecordedTimeline {
+        if let Some(cycle) = take(&mut self.periods).cycle() {
+            self.join_frames(cycle);
+        }
         let (mut clock, mut frames) = (TimestampClock::new(self.valid_bits, self.period_ns), Vec::new());
         for (number, signature, batches) in self.frames {
             let mut frame = TimedFrame { number, signature, ..TimedFrame::default() };
@@ -144,7 +168,14 @@ impl PassCollector {
             }
             frames.push(frame);
         }
-        RecordedTimeline { device, queues, frames, typical: self.typical.0, steady_uses: self.steady_uses }
+        RecordedTimeline {
+            device,
+            families: self.families,
+            queues,
+            frames,
+            typical: self.typical.0,
+            steady_uses: self.steady_uses,
+        }
     }
 }
 
@@ -152,4 +183,19 @@ impl PassCollector {
 fn name_of(commands: &[Command]) -> Option<Name> {
     let names = || commands.iter().filter_map(Command::name);
     names().find(|name| is_label(name)).or_else(|| names().next()).cloned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_turn_of_a_cycle_becomes_one_typical_frame() {
+        let batch = |number| CutBatch { queue: QueueId::new(0), number, timestamps: 0, passes: Vec::new() };
+        let frames = (0..).zip([9, 1, 2, 1, 2, 1]).map(|(number, signature)| (number, signature, vec![batch(number)]));
+        let mut collector = PassCollector { frames: frames.collect(), ..PassCollector::default() };
+        collector.join_frames(FrameCycle { signatures: vec![1, 2], steady_uses: Vec::new() });
+        let joined = collector.frames.iter().map(|it| (it.0, it.1 == collector.typical.0, it.2.len()));
+        assert_eq!(Vec::from_iter(joined), [(0, false, 1), (1, true, 2), (3, true, 2), (5, false, 1)]);
+    }
 }

@@ -1,9 +1,12 @@
 //! The times of a program that was recorded with `--time`.
 //!
 //! `collector` cuts each batch into passes as it is decoded, `uses` says what each of them touches, `timeline` holds
-//! the frames once their timestamps are known, and `summary` is what the report says of them.
+//! the frames once their timestamps are known, and `summary` is what the report says of them. `host_waits`
+//! follows what the host waits for, and `period` finds the frame of a program that waits several times in it.
 
 mod collector;
+mod host_waits;
+mod period;
 mod summary;
 mod timeline;
 mod uses;

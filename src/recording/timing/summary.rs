@@ -12,6 +12,8 @@ use std::fmt;
 const PASSES_SHOWN: usize = 5;
 /// Of each kind, for the two to be compared.
 const LEAST_FRAMES: usize = 3;
+/// Typical frames that take less of all GPU time are said to.
+const TYPICAL_PERCENT: f64 = 90.0;
 
 /// The times of the frame that the program has settled into. All are medians.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +23,8 @@ pub struct TimingSummary {
     pub frames: usize,
     /// How long some queue worked on it, with as few timestamps as were tried.
     pub gpu_ms: Option<f64>,
+    /// Their share of all GPU time from the first of them on.
+    pub covered_percent: Option<f64>,
     /// The longest first.
     pub passes: Vec<PassTime>,
     pub measuring: Option<MeasuringCost>,
@@ -84,7 +88,20 @@ impl TimingSummary {
         }
         let (frames, gpu_ms) =
             (timeline.typical_frames().count(), measuring.as_ref().map(|it| it.at_ends.gpu_ms).or(any_ms));
-        Self { device: timeline.device.clone(), frames, gpu_ms, passes, measuring, untimed }
+        // What comes before the first typical frame is loading.
+        let settled = timeline.frames.iter().skip_while(|frame| frame.signature != timeline.typical);
+        let all_ms: f64 = settled.map(TimedFrame::gpu_ms).sum();
+        let alike = timeline.frames.iter().filter(|frame| frame.signature == timeline.typical);
+        let covered_percent = (all_ms > 0.0).then(|| 100.0 * alike.map(TimedFrame::gpu_ms).sum::<f64>() / all_ms);
+        Self { device: timeline.device.clone(), frames, gpu_ms, covered_percent, passes, measuring, untimed }
+    }
+
+    /// Absent if the typical frame stands for nearly all of the program's work.
+    pub fn coverage_note(&self) -> Option<String> {
+        let percent = self.covered_percent.filter(|percent| *percent < TYPICAL_PERCENT)?;
+        Some(format!(
+            "frames like this one take only {percent:.0}% of the GPU time after loading; the others have other passes"
+        ))
     }
 }
 
@@ -96,6 +113,7 @@ fn in_words(cause: UntimedCause) -> &'static str {
         UntimedCause::Protected => "in protected command buffers",
         UntimedCause::SimultaneousUse => "in SIMULTANEOUS_USE command buffers that could race for their queries",
         UntimedCause::DeviceGroup => "on a device group",
+        UntimedCause::PerformanceQueries => "on a device with VK_KHR_performance_query, whose queries must come last",
         UntimedCause::NoQueryPool => "for lack of query pools",
         UntimedCause::NotCollected => "not seen to finish before the program ended or submitted them again",
         UntimedCause::NotEnclosed => "with no room for a timestamp on both sides",
@@ -117,6 +135,7 @@ impl fmt::Display for TimingSummary {
         if let Some(rest) = self.passes.get(PASSES_SHOWN..).filter(|rest| !rest.is_empty()) {
             writeln!(out, "  {:8.3} ms  in {} more", rest.iter().map(|pass| pass.ms).sum::<f64>(), rest.len())?;
         }
+        self.coverage_note().iter().try_for_each(|note| writeln!(out, "{note}"))?;
         match &self.measuring {
             Some(MeasuringCost { cost_ms, cost_percent, by_pass, at_ends }) => writeln!(
                 out,

@@ -5,7 +5,9 @@ use crate::measure::distribution::median;
 use crate::measure::span::{Span, covered};
 use crate::measure::trace::{self, QueueSlice};
 use crate::recording::format::{PassWork, UntimedCause};
-use crate::sync::plan::{Name, QueueId, Queues};
+use crate::sync::plan::{Name, QueueId, QueueKind, Queues};
+use ash::vk::QueueFlags;
+use index_vec::IndexVec;
 use std::io::{self, Write};
 use std::rc::Rc;
 
@@ -15,6 +17,8 @@ const LABEL_JOINT: &str = " / ";
 #[derive(Debug)]
 pub struct RecordedTimeline {
     pub device: String,
+    /// The `VkQueueFlags` of each of the device's families, whether or not the program used it.
+    pub families: Vec<u32>,
     pub queues: Queues,
     pub frames: Vec<TimedFrame>,
     /// The signature of the frames that the program has settled into.
@@ -85,6 +89,18 @@ impl RecordedTimeline {
         self.frames.iter().map(|frame| frame.passes.len()).sum()
     }
 
+    /// Whether the device is known to have a queue of this kind beside its graphics queue.
+    pub fn has_second_queue(&self, kind: QueueKind) -> bool {
+        let families = || self.families.iter().map(|&flags| QueueFlags::from_raw(flags));
+        if kind == QueueKind::Transfer {
+            let incidental = QueueFlags::SPARSE_BINDING | QueueFlags::PROTECTED;
+            return families().any(|flags| flags & !incidental == QueueFlags::TRANSFER);
+        }
+        // A recording does not say how many queues a family has, only which ones the program took.
+        families().filter(|flags| flags.contains(QueueFlags::COMPUTE)).count() != 1
+            || self.queues.iter().filter(|queue| queue.kind >= QueueKind::Compute).count() > 1
+    }
+
     /// Those whose timestamps all arrived.
     pub fn typical_frames(&self) -> impl Iterator<Item = &TimedFrame> + Clone {
         self.frames.iter().filter(|frame| frame.signature == self.typical && frame.is_whole())
@@ -104,10 +120,12 @@ impl RecordedTimeline {
     }
 
     pub fn write_trace(&self, out: &mut dyn Write) -> io::Result<()> {
+        // The trace adds the word itself.
+        let names = &IndexVec::<QueueId, _>::from_iter(self.queues.iter().map(|it| it.name.replace(" queue", "")));
         let slices = self.frames.iter().flat_map(|frame| {
             let slice = move |queue: QueueId, name, span, is_pass| QueueSlice {
                 queue,
-                queue_name: &self.queues[queue].name,
+                queue_name: &names[queue],
                 name,
                 span,
                 frame: frame.number,

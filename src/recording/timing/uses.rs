@@ -31,6 +31,8 @@ pub struct PassUses {
     pub uses: Vec<MemoryUse>,
     pub unseen: Unseen,
     pub has_rendering: bool,
+    /// The host waited just ahead of it, for all earlier passes but the last so many.
+    pub after_host_wait: Option<usize>,
 }
 
 impl PassUses {

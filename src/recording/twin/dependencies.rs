@@ -19,6 +19,11 @@ const MOST_PIECE_USES: usize = 1 << 21;
 /// A config's pass lists at most 256 uses, and each life can take two.
 const MOST_LIVES_A_PASS: usize = 120;
 const MOST_LIVES: usize = 2000;
+const UNSEEN_WRITES: &str = "unseen writes";
+const UNSEEN_WORK: &str = "unseen work";
+const HOST_WAIT: &str = "host wait";
+/// The names of lives that stand for no resource of the program's.
+pub const STAND_INS: [&str; 3] = [UNSEEN_WRITES, UNSEEN_WORK, HOST_WAIT];
 
 /// What a pass does to a resource of the twin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,6 +38,12 @@ pub enum TwinAccess {
 pub struct ResourceLife {
     pub copies: u32,
     pub uses: BTreeSet<(usize, TwinAccess)>,
+}
+
+impl ResourceLife {
+    pub fn is_read_only(&self) -> bool {
+        self.uses.iter().all(|used| used.1 != TwinAccess::Write)
+    }
 }
 
 /// Each life, with the names of the program's resources that have it.
@@ -72,7 +83,10 @@ pub fn lives(frames: &[Rc<[PassUses]>], twin_pass: &[usize]) -> ResourceLives {
     let unseen_readers: BTreeSet<_> = with_unseen(Unseen::Reads).collect();
     let mut lives = ResourceLives::new();
     for (MemoryUse { name, is_exposed, .. }, uses) in by_memory.values() {
-        for mut life in pieces(uses).iter().filter_map(|piece| life_of(piece, frames.len())) {
+        for piece in pieces(uses) {
+            // What is only read orders nothing, but two queues must still share it.
+            let read_only = || single_copy(piece.iter().map(|used| (used.pass, TwinAccess::Read)));
+            let mut life = life_of(&piece, frames.len()).unwrap_or_else(read_only);
             if *is_exposed && !unseen_readers.is_empty() {
                 life.uses.extend(unseen_readers.iter().map(|&pass| (pass, TwinAccess::Read)));
                 life = single_copy(life.uses);
@@ -82,7 +96,7 @@ pub fn lives(frames: &[Rc<[PassUses]>], twin_pass: &[usize]) -> ResourceLives {
     }
     // A pass that may write what is not seen keeps its place among all those that it could meet there.
     let may_meet = |uses: &PassUses| uses.unseen > Unseen::Nothing || uses.uses.iter().any(|it| it.is_exposed);
-    for (unseen, name) in [(Unseen::Writes, "unseen writes"), (Unseen::Anything, "unseen work")] {
+    for (unseen, name) in [(Unseen::Writes, UNSEEN_WRITES), (Unseen::Anything, UNSEEN_WORK)] {
         let writers: BTreeSet<_> = with_unseen(unseen).collect();
         let met = passes().filter(|it| !writers.is_empty() && (unseen == Unseen::Anything || may_meet(it.2)));
         let access = |pass| if writers.contains(&pass) { TwinAccess::Write } else { TwinAccess::Read };
@@ -91,12 +105,32 @@ pub fn lives(frames: &[Rc<[PassUses]>], twin_pass: &[usize]) -> ResourceLives {
             lives.entry(life).or_default().insert(name.into());
         }
     }
+    for life in host_wait_lives(frames, twin_pass) {
+        lives.entry(life).or_default().insert(HOST_WAIT.into());
+    }
+    // Those that are only read are the first to be joined, which adds no dependency.
+    lives.sort_by_cached_key(|life, _| life.is_read_only());
     lives.retain(|life, _| life.uses.first().map(|used| used.0) != life.uses.last().map(|used| used.0));
     for pass in 0..twin_pass.last().map_or(0, |last| last + 1) {
         join_beyond(&mut lives, MOST_LIVES_A_PASS, |life| life.uses.iter().any(|used| used.0 == pass));
     }
     join_beyond(&mut lives, MOST_LIVES, |_| true);
     lives
+}
+
+/// Each pass that the host waits for within its frame writes something, which all passes after that wait read.
+fn host_wait_lives(frames: &[Rc<[PassUses]>], twin_pass: &[usize]) -> Vec<ResourceLife> {
+    let waits = frames
+        .iter()
+        .flat_map(|frame| frame.iter().enumerate())
+        .filter_map(|(place, uses)| Some((twin_pass[place], twin_pass[place.checked_sub(uses.after_host_wait? + 1)?])));
+    let (waits, passes) = (BTreeSet::from_iter(waits), twin_pass.last().map_or(0, |last| last + 1));
+    let life = |pass: usize| {
+        let &(next, _) = waits.iter().find(|&&(_, last_awaited)| last_awaited >= pass)?;
+        let readers = (next.max(pass + 1)..passes).map(|later| (later, TwinAccess::Read));
+        Some(single_copy(readers.chain([(pass, TwinAccess::Write)])))
+    };
+    (0..passes).filter_map(life).collect()
 }
 
 /// Bytes, or mips and then layers. Depth and stencil are not told apart.
@@ -112,7 +146,7 @@ fn corners(range: Range) -> [[u64; 2]; 2] {
 /// The uses of each piece of one memory.
 fn pieces(uses: &[PieceUse]) -> Vec<Vec<PieceUse>> {
     if uses.iter().all(|it| !it.writes && it.layout == uses[0].layout) {
-        return Vec::new();
+        return vec![uses.to_vec()];
     }
     let cuts =
         [0, 1].map(|axis| Vec::from_iter(BTreeSet::from_iter(uses.iter().flat_map(|it| corners(it.range)[axis]))));

@@ -38,6 +38,7 @@ fn remarks(pass: &TwinPass) -> impl Iterator<Item = String> {
     let bounds: Vec<_> = pass.bounds.iter().map(ToString::to_string).collect();
     let bound = match pass.bounds {
         [Bound::Occupancy] => "`bound` is guessed from its few workgroups.".into(),
+        [Bound::Bandwidth] => "It stands for a copy of an image, which not every transfer queue can do.".into(),
         [_] => "`bound` is guessed from its many workgroups, and the little memory that they reach.".into(),
         _ => format!("`bound` is a guess. It could be any of: {}.", bounds.join(", ")),
     };

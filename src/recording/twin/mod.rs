@@ -20,7 +20,7 @@ use crate::spelling::{distinct, one_line};
 use crate::sync::plan::{Name, QueueId, QueueKind};
 use crate::sync::strategy::Schedule;
 use crate::sync::wording::some_names;
-use dependencies::{ResourceLife, TwinAccess};
+use dependencies::{ResourceLife, STAND_INS, TwinAccess};
 
 /// Fewer frames in a row than this do not show what each needs of the ones before it.
 const LEAST_STEADY_FRAMES: usize = 4;
@@ -35,14 +35,30 @@ pub struct Twin {
     pub resources: Vec<TwinResource>,
     /// The dependencies between frames are known, so that frames may overlap.
     pub is_steady: bool,
+    /// One if the host waits for the last frame, or if that is not known. Otherwise two, which is a guess.
+    pub frames_in_flight: u32,
+    /// The kinds of queue that the recorded device has.
+    pub queue_kinds: Vec<QueueKind>,
 }
 
 /// Parts of the program's buffers and images that the same passes use in the same way.
 #[derive(Debug)]
 pub struct TwinResource {
     pub name: String,
+    /// Empty if it stands for a wait of the host, or for what was not seen.
     pub recorded_names: Vec<Name>,
     life: ResourceLife,
+}
+
+impl TwinResource {
+    pub fn is_read_only(&self) -> bool {
+        self.life.is_read_only()
+    }
+
+    /// The passes that use it.
+    pub fn users(&self) -> impl Iterator<Item = usize> {
+        self.life.uses.iter().map(|used| used.0)
+    }
 }
 
 impl Twin {
@@ -77,11 +93,23 @@ impl Twin {
         let names = config_names(lives.iter().map(|(_, names)| some_names(names)));
         let resources = lives.into_iter().zip(names).map(|((life, recorded_names), name)| TwinResource {
             name,
-            recorded_names,
+            recorded_names: recorded_names.into_iter().filter(|name| !STAND_INS.contains(&&**name)).collect(),
             life,
         });
         let is_steady = timeline.steady_uses.len() >= LEAST_STEADY_FRAMES;
-        Some(Self { timing: TimingSummary::of(timeline), passes, resources: resources.collect(), is_steady })
+        let awaits_last_frame = uses.iter().enumerate().any(|(place, pass)| {
+            pass.after_host_wait.is_some_and(|unawaited| (place..place + uses.len()).contains(&unawaited))
+        });
+        let second_queues =
+            [QueueKind::Compute, QueueKind::Transfer].into_iter().filter(|&it| timeline.has_second_queue(it));
+        Some(Self {
+            timing: TimingSummary::of(timeline),
+            passes,
+            resources: resources.collect(),
+            is_steady,
+            frames_in_flight: if is_steady && !awaits_last_frame { 2 } else { 1 },
+            queue_kinds: second_queues.chain([QueueKind::Graphics]).collect(),
+        })
     }
 
     /// The frame as it was recorded, if its passes have these `bounds`.
@@ -106,9 +134,11 @@ impl Twin {
         Settings {
             scene: Scene::None,
             schedule: Schedule::Declared,
-            frames_in_flight: if self.is_steady { 2 } else { 1 },
+            frames_in_flight: self.frames_in_flight,
             on_compute: on_compute.map(|it| &it.0.name).collect(),
             on_transfer: on(QueueKind::Transfer).filter(can_transfer).map(|it| &it.0.name).collect(),
+            // Otherwise two families could only read it in turn.
+            concurrent: self.resources.iter().filter(|it| it.is_read_only()).map(|it| &it.name).collect(),
             resources: resources.collect(),
             passes,
             ..Settings::default()

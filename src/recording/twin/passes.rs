@@ -41,6 +41,7 @@ impl TwinPass {
         use Bound::*;
         let cost_ms = ms.filter(|ms| ms.is_finite()).unwrap_or(0.0).clamp(LEAST_COST_MS, MAX_COST_MS);
         let has_depth = uses.uses.iter().any(|it| it.range.aspects().intersects(Aspects::DEPTH | Aspects::STENCIL));
+        let has_image = uses.uses.iter().any(|it| matches!(it.range, plan::Range::Image { .. }));
         let pixels: &[Bound] = &[Arithmetic, Bandwidth, Fill];
         let (kind, bounds): (_, &[Bound]) = match pass.work {
             PassWork::Rendering { vertices: Some(count) } if (count as f64) < LEAST_VERTICES_A_MS * cost_ms => {
@@ -49,6 +50,8 @@ impl TwinPass {
             _ if uses.has_rendering => (PassKind::Raster, &[Arithmetic, Bandwidth, Fill, Vertices]),
             PassWork::Rendering { .. } | PassWork::Blits => (PassKind::Raster, pixels),
             PassWork::Copies | PassWork::ImageClears if has_depth => (PassKind::Raster, pixels),
+            // A transfer queue may be unable to copy that part of an image, by its minImageTransferGranularity.
+            PassWork::Copies if has_image && queue != QueueKind::Transfer => (PassKind::Compute, &[Bandwidth]),
             PassWork::Copies => (PassKind::Copy, &[Arithmetic]),
             PassWork::Dispatches { groups: Some(..=THIN_GROUPS) } => (PassKind::Compute, &[Occupancy]),
             PassWork::Dispatches { groups: Some(FILLING_GROUPS..) } | PassWork::ImageClears => {

@@ -49,6 +49,7 @@ pub fn twin_of(frame: impl Fn(u64) -> Vec<Sketch>) -> Twin {
     };
     let timeline = RecordedTimeline {
         device: "a GPU".into(),
+        families: vec![0b111, 0b110, 0b100],
         queues: QueueLayout::One.queues(),
         frames: (0..7).map(timed).collect(),
         typical: 0,
@@ -161,4 +162,34 @@ fn a_random_frame_of_any_size_keeps_its_time_and_every_dependency() {
             }
         }
     }
+}
+
+#[test]
+fn a_host_wait_orders_all_that_it_awaits_before_all_that_follows() {
+    let waiting = |place: usize, unawaited| {
+        twin_of(|_| {
+            let mut passes = Vec::from(["a", "b", "c", "d"].map(|name| pass(name, WIDE, 1.0, &[], &[])));
+            passes[place].3.after_host_wait = Some(unawaited);
+            passes
+        })
+    };
+    let within_a_frame = |twin| Vec::from_iter(dependencies(&twin).into_iter().filter(|need| need[2] == 0));
+    assert_eq!(within_a_frame(waiting(2, 0)), [[2, 0, 0], [2, 1, 0], [3, 0, 0], [3, 1, 0]]);
+    assert_eq!(within_a_frame(waiting(2, 1)), [[2, 0, 0], [3, 0, 0]]);
+    assert!(within_a_frame(waiting(2, 2)).is_empty());
+    assert_eq!([waiting(0, 0), waiting(0, 4)].map(|twin| twin.frames_in_flight), [1, 2]);
+}
+
+#[test]
+fn a_copy_of_an_image_is_kept_from_the_transfer_queue() {
+    let twin = twin_of(|_| {
+        let mut passes = Vec::from([0, 1].map(|target| pass("copy", PassWork::Copies, 1.0, &[], &[target])));
+        let aspects = crate::sync::masks::Aspects::COLOR;
+        passes[1].3.uses[0].range = Range::Image { aspects, base_mip: 0, mip_count: 1, base_layer: 0, layer_count: 1 };
+        passes
+    });
+    assert_eq!(
+        Vec::from_iter(twin.passes.iter().map(TwinPass::least_queue)),
+        [QueueKind::Transfer, QueueKind::Compute]
+    );
 }

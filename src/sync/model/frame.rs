@@ -129,6 +129,11 @@ impl FrameModel {
         (0..self.passes.len()).filter(|&pass| self.passes[pass].allowed.len() > 1)
     }
 
+    /// For each pass, the last of the queues that it may be given.
+    pub fn all_moved(&self) -> Vec<QueueId> {
+        self.passes.iter().map(|pass| pass.allowed[pass.allowed.len() - 1]).collect()
+    }
+
     pub fn ownership_waits(&self, schedule: &FrameSchedule) -> Vec<OwnershipWait> {
         let (mut waits, places) = (Vec::new(), schedule.places());
         let family = |pass: usize| self.families[schedule.queues[pass]];

@@ -20,6 +20,14 @@ pub struct Prediction {
     pub spans: Vec<[f64; 2]>,
 }
 
+impl Prediction {
+    /// How long `one` runs beside the `other` of so many frames later.
+    pub fn overlap_ms(&self, one: usize, other: usize, frames_later: i32) -> f64 {
+        let [start, end] = self.spans[other].map(|at| at + f64::from(frames_later) * self.frame_ms);
+        Some(end.min(self.spans[one][1]) - start.max(self.spans[one][0])).filter(|ms| *ms > 1e-6).unwrap_or(0.0)
+    }
+}
+
 pub fn predict(model: &FrameModel, schedule: &FrameSchedule, contention: &Contention) -> Prediction {
     let simulation = Simulation::play(model, schedule, contention);
     let spans = &simulation.spans[FIRST_TIMED * model.passes.len()..][..model.passes.len()];
