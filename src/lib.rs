@@ -19,6 +19,7 @@ mod settings;
 mod shader;
 mod spelling;
 mod sync;
+mod texels;
 mod ui;
 
 pub use cli::run;

@@ -78,7 +78,7 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
             "",
         )?,
         PlanFormat::Text => {
-            let ceiling = ceiling.map(|ceiling| ceiling.text).unwrap_or_default();
+            let ceiling = ceiling.map_or_else(|| OverlapCeiling::why_none(&settings), |ceiling| ceiling.text);
             terminal::print(format_args!("{}\n{plan}\n{ceiling}", settings.strategy_label()))?
         }
         PlanFormat::Toml => terminal::print(file::to_toml(&plan))?,

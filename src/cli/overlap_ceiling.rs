@@ -22,6 +22,12 @@ pub struct OverlapCeiling {
 }
 
 impl OverlapCeiling {
+    /// Empty for the lab's own scenes.
+    pub fn why_none(settings: &Settings) -> String {
+        let costless = settings.passes.iter().find(|pass| !pass.has_cost()).filter(|_| settings.scene == Scene::None);
+        costless.map(|pass| format!("There is no ceiling, since `{}` has no cost_ms.", pass.name)).unwrap_or_default()
+    }
+
     /// Nothing unless every pass states its cost. Only `advise` can know those of the lab's own scenes.
     pub fn of(settings: &Settings, device: &Capabilities) -> Result<Option<Self>> {
         if settings.scene != Scene::None

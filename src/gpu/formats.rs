@@ -1,8 +1,8 @@
 //! The image formats that a frame can have: their names, how shaders declare them, and where they keep a frame tag.
 
-use crate::recording::texels::FormatFacts;
 use crate::spelling;
 use crate::sync::masks::Aspects;
+use crate::texels::FormatFacts;
 use ash::vk::Format;
 use std::sync::LazyLock;
 

@@ -18,6 +18,5 @@ pub mod library;
 pub mod report;
 mod survey;
 mod symbols;
-pub mod texels;
 pub mod timing;
 pub mod twin;

@@ -4,9 +4,9 @@ use super::batch::{BatchBuilder, Touch};
 use super::renderings::AttachmentWork;
 use super::resources::ResourcePart;
 use crate::recording::format::{DrawCall, DrawState, IndirectKind, RawHandle, VertexBinding};
-use crate::recording::texels::FormatFacts;
 use crate::sync::masks::{Accesses, Aspects, Scope, Stages};
 use crate::sync::plan::Reach;
+use crate::texels::FormatFacts;
 use ash::vk::{Format, IndexType};
 
 /// No device has more vertex buffers or transform feedback buffers.

@@ -4,10 +4,10 @@
 //! multi-planar one as further mips.
 
 use crate::recording::format::{Area, ImageBox, ImageInfo, ImageRange};
-use crate::recording::texels::FormatFacts;
 use crate::sync::masks::Aspects;
 use crate::sync::plan::limits::{MOST_LAYERS, MOST_MIPS};
 use crate::sync::plan::{Range, Rect};
+use crate::texels::FormatFacts;
 use ash::vk;
 
 const PLANES: [Aspects; 3] = [Aspects::PLANE_0, Aspects::PLANE_1, Aspects::PLANE_2];

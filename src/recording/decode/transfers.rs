@@ -4,10 +4,10 @@ use super::batch::{BatchBuilder, Touch};
 use super::resources::ResourcePart;
 use super::shapes::Texels;
 use crate::recording::format::{BufferImageRegion, ImageBox, RawHandle, StackId, TransferCall};
-use crate::recording::texels::FormatFacts;
 use crate::sync::checker::Unseen;
 use crate::sync::masks::{Accesses, Aspects, Layout, Scope, Stages};
 use crate::sync::plan::Reach;
+use crate::texels::FormatFacts;
 use ash::vk::QueryResultFlags;
 
 const READ: bool = false;

@@ -167,6 +167,14 @@ fn replace(text: &str, loaded: Option<&str>, options: &[&str], clicks: &[&str]) 
 }
 
 #[test]
+fn a_list_that_is_replaced_keeps_its_comments() {
+    let mut document: toml_edit::DocumentMut =
+        "on_compute = [\n  \"a\", # tried in March\n  \"b\", # slow\n]\n".parse().unwrap();
+    super::write::set(document.as_table_mut(), "on_compute", "c");
+    assert_eq!(document.to_string(), "on_compute = [\"c\"\n    # tried in March\n    # slow\n]\n");
+}
+
+#[test]
 fn replacing_a_config_touches_only_what_was_changed() {
     for text in [OWN.into(), OWN.replace('\n', "\r\n")] {
         assert_eq!(replace(&text, None, &[], &[]).1, text);

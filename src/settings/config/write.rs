@@ -123,6 +123,16 @@ fn list_of(names: &[String]) -> Value {
     list.into()
 }
 
+/// The names that they stood beside may be gone, so they gather at the end of the list.
+fn keep_comments(old: &Array, new: &mut Array) {
+    let around = old.iter().flat_map(|name| [name.decor().prefix(), name.decor().suffix()]).flatten();
+    let lines = around.chain([old.trailing()]).filter_map(|text| text.as_str()).flat_map(str::lines).map(str::trim);
+    let comments: String = lines.filter(|line| line.starts_with('#')).flat_map(|line| ["\n    ", line]).collect();
+    if !comments.is_empty() {
+        new.set_trailing(comments + "\n");
+    }
+}
+
 fn spells(spelled: &str, key: &str) -> bool {
     spelled.trim().replace('-', "_").to_lowercase() == key
 }
@@ -142,6 +152,9 @@ pub fn set(table: &mut dyn TableLike, key: &str, text: &str) {
         Some(old) => {
             if old.is_bool() && matches!(text, "on" | "off") {
                 new = Value::from(text == "on");
+            }
+            if let Some((old, new)) = old.as_array().zip(new.as_array_mut()) {
+                keep_comments(old, new);
             }
             *new.decor_mut() = old.decor().clone();
             *old = new;
