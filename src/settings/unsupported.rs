@@ -42,6 +42,11 @@ impl Settings {
                 notes.push(format!("{key}={value} runs as {instead}: {why}"));
             }
         }
+        if let Some(why) = why_unsupported("uploads", "transfer", device)
+            && self.on_transfer.names().is_some_and(|names| !names.is_empty())
+        {
+            notes.push(format!("on_transfer moves nothing: {why}"));
+        }
         if settings.renderer == Renderer::Sprites && settings.sprite_px > device.max_point_size {
             settings.sprite_px = device.max_point_size;
             notes.push(format!(

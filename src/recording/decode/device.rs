@@ -53,6 +53,7 @@ impl DeviceDecoder {
 
     /// `now` is the number of the entry.
     pub fn note(&mut self, record: Record, now: u64, findings: &mut Findings) {
+        self.passes.iter_mut().for_each(|passes| passes.host_waits.note(&record));
         if let Record::Submit { thread, .. } | Record::Waited { thread, .. } = record {
             self.has_threads |= *self.thread.get_or_insert(thread) != thread;
         }
@@ -108,7 +109,8 @@ impl DeviceDecoder {
                 self.on_host(findings, |batch| transfers::transfer(batch, &transfer, true, stack))
             }
             Record::TimestampClocks { period_ns, valid_bits } => {
-                self.passes = Some(PassCollector::new(period_ns, &valid_bits))
+                self.passes.insert(PassCollector::new(period_ns, &valid_bits)).families =
+                    self.objects.info.families.clone()
             }
             Record::Timestamps { queue, batch, ticks } => {
                 if let Some((passes, queue)) = self.passes.as_mut().zip(queues.id(queue)) {
