@@ -124,7 +124,9 @@ impl fmt::Display for Summary {
         line("workload", self.settings.workload_label())?;
         self.notes.iter().try_for_each(|note| line("note", note.clone()))?;
         self.edits.iter().try_for_each(|edit| line("edit", edit.clone()))?;
-        line("frames", format!("{}, each {} (median)", self.frames, median(self.frame_ms)))?;
+        // Where frames take turns at being long and short, only the mean is the pace that a verdict measures.
+        let mean = self.frame_ms.map(|it| format!(", {:.3} ms (mean)", it.mean)).unwrap_or_default();
+        line("frames", format!("{}, each {} (median){mean}", self.frames, median(self.frame_ms)))?;
         let estimate = if self.overlap_is_estimate { " (an estimate)" } else { "" };
         line("GPU", format!("{} busy, {} on both queues{estimate}", median(self.gpu_ms), median(self.overlap_ms)))?;
         line("CPU", median(self.cpu_ms))?;

@@ -49,6 +49,8 @@ pub struct AdviceExplanation {
     pub one_queue_ms: f64,
     /// The search's winner against the given settings, unless they are the same.
     pub against_given: Option<Contrast>,
+    /// The explained schedule against the best on one queue, unless they are the same.
+    pub against_one_queue: Option<Contrast>,
     /// The price, against the given settings.
     pub extra_bytes: i64,
     pub extra_latency_ms: f64,
@@ -56,7 +58,7 @@ pub struct AdviceExplanation {
     pub critical_path_ms: f64,
     /// The frame time that no schedule can beat.
     pub least_ms: f64,
-    /// How much of the way from one queue to that time the schedule goes, if there is such a way.
+    /// How much of the way from one queue to that time the schedule goes, if there is such a way and a verdict.
     pub overlap_reached_percent: Option<f64>,
     pub topics: Vec<Topic>,
     /// What is set against the schedule, and then the schedule.

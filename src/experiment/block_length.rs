@@ -10,6 +10,8 @@ const MOST_LEAD_IN: usize = 12;
 const LEAD_IN_MS: f64 = 16.0;
 /// The timeline has to hold a whole block.
 const MOST_TIMED: usize = 1500;
+/// So many frames hold whole cycles of two and of three frames.
+const WHOLE_CYCLES: usize = 6;
 
 /// How many frames a block has. All variants of a trial share it, and so time the same steps of the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +39,15 @@ impl BlockLength {
         // Frames often alternate between long and short, so they are timed in pairs.
         Self { lead_in, timed: most_timed - most_timed % 2, ..self }
     }
+
+    /// For confirming a search, whose short blocks favour whatever is fast in just their frames. This starts timing
+    /// after those, and times whole cycles. There is none if that takes more than `most_frames`.
+    pub fn thorough(self, most_frames: usize) -> Option<Self> {
+        let lead_in = self.lead_in.max(WHOLE_CYCLES);
+        let cycles =
+            (self.timed / WHOLE_CYCLES).max(2).min(most_frames.saturating_sub(lead_in + self.tail) / WHOLE_CYCLES);
+        (cycles > 0).then_some(Self { lead_in, timed: cycles * WHOLE_CYCLES, ..self })
+    }
 }
 
 #[cfg(test)]
@@ -55,5 +66,17 @@ mod tests {
         assert_eq!(frames(4.0, 10.0, true), [12, 4, 1]);
         assert_eq!(frames(100.0, 10.0, false), [3, 2, 1]);
         assert_eq!(frames(1e-6, 250.0, false), [12, MOST_TIMED, 1]);
+    }
+
+    #[test]
+    fn a_thorough_block_times_whole_cycles_after_the_frames_of_a_search_if_there_is_time() {
+        let least = BlockLength::least([Settings::default()].iter());
+        let frames = |frame_ms, most_frames| {
+            least.fitted(frame_ms, 50.0, false).thorough(most_frames).map(|it| [it.lead_in, it.timed])
+        };
+        assert_eq!(frames(10.0, 40), Some([6, 12]));
+        assert_eq!(frames(10.0, 18), Some([6, 6]));
+        assert_eq!(frames(10.0, 12), None);
+        assert_eq!(frames(1.0, 400), Some([12, 36]));
     }
 }

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::memory::{self, Description, Memory, MemoryLocation};
 use crate::measure::distribution::median;
-use crate::measure::statistics::{AMPLE_PAIRS, FEWEST_PAIRS, Look};
+use crate::measure::statistics::{AMPLE_PAIRS, FEWEST_PAIRS, Look, NOISE_GOAL_PERCENT, PairedChange};
 use crate::settings::Settings;
 use crate::sync::edit::Edit;
 use std::time::Instant;
@@ -28,6 +28,8 @@ const LONGEST_BLOCK_MS: f64 = 250.0;
 const WARM_UP: [f64; 2] = [0.25, 2.0];
 /// A patient trial that is not sure when its seconds are over goes on to this multiple of them.
 const PATIENCE: f64 = 3.0;
+/// A final comes on top of a search, so it has less.
+const PATIENCE_OF_A_FINAL: f64 = 2.5;
 /// The share of a frame's time above which the CPU sets the pace.
 const CPU_BOUND: f64 = 0.8;
 /// The timed rounds from one proving round to the next. Races come and go, so a long trial looks more than once.
@@ -56,6 +58,12 @@ struct Arm {
     has_lost: bool,
 }
 
+impl Arm {
+    fn times_ms(&self) -> Vec<f64> {
+        self.samples.iter().map(|sample| sample.frame_ms).collect()
+    }
+}
+
 /// A comparison in progress.
 pub struct Trial {
     title: String,
@@ -70,6 +78,8 @@ pub struct Trial {
     pairs: Vec<[usize; 2]>,
     /// It is between the winners of a search, and drops none.
     is_final: bool,
+    /// It is a final with long blocks, which make up for fewer rounds.
+    is_thorough: bool,
     is_sure: bool,
     length: BlockLength,
     /// Whether the variants can take turns in the same memory.
@@ -125,6 +135,7 @@ impl Trial {
             most_seconds: seconds,
             least_rounds: FEWEST_PAIRS,
             is_final: false,
+            is_thorough: false,
             is_sure: false,
             shares_memory,
             times_without_instruments,
@@ -152,6 +163,7 @@ impl Trial {
     pub fn be_a_final(&mut self) {
         self.pairs = (1..self.arms.len() - 1).flat_map(|after| (0..after).map(move |before| [before, after])).collect();
         (self.is_final, self.warm_up_left) = (true, 0.0);
+        self.most_seconds = self.most_seconds.min(PATIENCE_OF_A_FINAL * self.seconds);
     }
 
     /// How much of the trial is done, from 0 to 1, if it does not become sure before its time is over.
@@ -213,17 +225,25 @@ impl Trial {
     }
 
     fn look(&mut self) {
-        let times = |arm: &Arm| arm.samples.iter().map(|sample| sample.frame_ms).collect();
-        let times: Vec<Vec<_>> = self.arms.iter().map(times).collect();
+        let times: Vec<_> = self.arms.iter().map(Arm::times_ms).collect();
         let (control, variants) = times.split_last().expect("there is a control");
         let Look { is_sure, is_steady, losers } =
             Look::at(&variants.iter().map(Vec::as_slice).collect::<Vec<_>>(), control, &self.pairs);
         self.is_sure = is_sure;
         // Which of two close winners is ahead is not worth waiting for. Too much noise is.
-        if is_steady && self.is_final {
+        if (is_steady && self.is_final) || self.has_ample_frames() {
             self.most_seconds = self.seconds;
         }
         losers.into_iter().for_each(|loser| self.arms[loser].has_lost = !self.is_final);
+    }
+
+    /// Whether long blocks have made the control steady, in however few rounds.
+    fn has_ample_frames(&self) -> bool {
+        let [baseline, control] = [0, self.arms.len() - 1].map(|arm| self.arms[arm].times_ms());
+        let is_steady = |change: PairedChange| change.noise() <= NOISE_GOAL_PERCENT;
+        self.is_thorough
+            && self.rounds >= FEWEST_PAIRS
+            && PairedChange::between(&baseline, &control).is_some_and(is_steady)
     }
 
     fn run_arm(&mut self, host: &Engine, index: usize) -> Result<()> {
@@ -264,14 +284,19 @@ impl Trial {
         let block_ms = (1000.0 * self.seconds / ROUNDS_AIMED_AT / self.arms.len() as f64).min(LONGEST_BLOCK_MS);
         let waits = |arm: &Arm| arm.variant.settings.frames_in_flight == 1 || arm.variant.settings.serialize;
         self.length = self.length.fitted(frame_ms, block_ms, self.arms.iter().any(waits));
+        let most_frames = 1000.0 * self.most_seconds / frame_ms / (FEWEST_PAIRS * self.arms.len()) as f64;
+        if let Some(length) = self.length.thorough(most_frames as usize).filter(|_| self.is_final) {
+            (self.length, self.least_rounds, self.is_thorough) = (length, FEWEST_PAIRS, true);
+        }
     }
 
     /// What the whole rounds so far show, if there is one.
     pub fn conclude(self) -> Option<Comparison> {
+        let has_ample_frames = self.has_ample_frames();
         let Self { title, arms, length, shares_memory, times_without_instruments, rounds, mut caveats, .. } = self;
         if rounds < FEWEST_PAIRS {
             caveats.push(format!("stopped after {rounds} of the {FEWEST_PAIRS} rounds that a verdict needs"));
-        } else if rounds < AMPLE_PAIRS {
+        } else if rounds < AMPLE_PAIRS && !has_ample_frames {
             caveats
                 .push(format!("thin data: under {AMPLE_PAIRS} rounds can miss a real difference; allow more seconds"));
         }

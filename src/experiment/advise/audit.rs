@@ -1,7 +1,8 @@
 //! A long search that uses no model, to check the advice against: hill climbing by measurement, with random restarts.
 
+use super::climb::climb;
 use super::contest::Contest;
-use super::space::{ScheduleSpace, Workbench};
+use super::space::Workbench;
 use super::stopwatch::{BlockStopwatch, Stopwatch};
 use crate::error::Result;
 use crate::experiment::answer::{Answer, Audit, Recommendation, Topic};
@@ -9,16 +10,12 @@ use crate::experiment::comparison::Purpose;
 use crate::experiment::series::Series;
 use crate::experiment::variant::Variant;
 use crate::settings::Settings;
-use crate::sync::model::simulation::signature;
 use crate::sync::model::{FrameSchedule, moves};
 use fastrand::Rng;
-use std::collections::HashSet;
 
 /// The shares of the time by which the climbs end: from the written schedule, twice from a random one, on from the
 /// best of those, and last from the advice itself.
 const CLIMBS_END_AT: [f64; 5] = [0.2, 0.35, 0.5, 0.7, 1.0];
-/// A climb that meets only known schedules so many times in a row has tried all that are near.
-const MOST_REPEATS: usize = 200;
 const TRIAL_SECONDS: f64 = 2.0;
 
 /// Searches for `seconds`, measures the best that it found against `advised` afresh, and adds that to `answer`.
@@ -59,7 +56,7 @@ pub fn search(
 ) -> Result<Settings> {
     let (space, mut random) = (workbench.space(&Settings { use_async: true, ..advised.clone() })?, Rng::new());
     let advised_schedule = workbench.space(advised)?.start;
-    let shared = FrameSchedule { concurrent: space.shareable(), ..space.start.clone() };
+    let shared = FrameSchedule { concurrent: space.model.shareable(), ..space.start.clone() };
     let queues = space.model.passes.iter().map(|pass| pass.allowed[0]).collect();
     let written = FrameSchedule { queues, order: (0..shared.order.len()).collect(), ..shared.clone() };
     let mut best = written.clone();
@@ -77,29 +74,4 @@ pub fn search(
         }
     }
     Ok(space.settings(&best))
-}
-
-fn climb(
-    space: &ScheduleSpace,
-    contest: &mut Contest,
-    mut leader: FrameSchedule,
-    until_seconds: f64,
-    random: &mut Rng,
-) -> Result<FrameSchedule> {
-    let (model, mut seen, mut repeats) = (&space.model, HashSet::new(), 0);
-    while contest.stopwatch.seconds() < until_seconds && repeats < MOST_REPEATS {
-        let mut next = (0..random.usize(1..=2)).fold(leader.clone(), |it, _| moves::neighbour(model, &it, random));
-        if let Some(resource) = random.choice(model.crossing(&next)).filter(|_| random.u8(..8) == 0) {
-            next.concurrent = &next.concurrent ^ &[resource].into();
-        }
-        if !seen.insert(signature(model, &next)) {
-            repeats += 1;
-            continue;
-        }
-        repeats = 0;
-        if contest.challenge(&space.settings(&next), None)?.has_won {
-            leader = next;
-        }
-    }
-    Ok(leader)
 }

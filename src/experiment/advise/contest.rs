@@ -7,12 +7,14 @@ use crate::settings::{NameList, Settings};
 
 /// A steady GPU resolves changes that nobody would restructure a renderer for.
 pub const LEAST_GAIN_PERCENT: f64 = 0.5;
-/// What each thing that the user would have to change must gain, as a share of the frame time.
+/// What each thing that the user would have to change must gain, as a share of the frame time. No challenger has to
+/// gain more than a switch does, and the three that make up a schedule add up to no more either.
 const FOR_A_SWITCH: f64 = LEAST_GAIN_PERCENT / 100.0;
-const FOR_FRAMES_IN_FLIGHT: f64 = 0.003;
-const FOR_AN_ORDER: f64 = 0.0015;
-pub const FOR_A_MOVED_PASS: f64 = 0.0001;
-const FOR_A_CONCURRENT_RESOURCE: f64 = 0.0001;
+const FOR_FRAMES_IN_FLIGHT: f64 = 0.002;
+const FOR_AN_ORDER: f64 = 0.001;
+const FOR_ALL_NAMES: f64 = 0.002;
+/// So many moved passes and CONCURRENT resources have half of that to gain.
+const MANY_NAMES: f64 = 20.0;
 /// One meeting decides on a GPU whose readings differ by less than this share. More noise takes more of them.
 const STEADY: f64 = 0.003;
 const MOST_MEETINGS: f64 = 4.0;
@@ -23,6 +25,8 @@ pub struct Contest<'a> {
     pub leader: Settings,
     /// The leader's latest reading.
     pub leader_ms: f64,
+    /// The share by which a challenger has to be ahead, however plain it is.
+    pub least_gain: f64,
     /// What candidates are handicapped for differing from. Without it, only their times count.
     plain: Option<Settings>,
     /// How far each reading of a leader was from its last, as a share.
@@ -37,9 +41,11 @@ pub struct Challenge {
     pub has_won: bool,
 }
 
-/// The factor by which a candidate with these frames in flight has to beat one with `plain` many.
-pub fn latency_handicap(frames_in_flight: u32, plain: u32) -> f64 {
-    1.0 + if frames_in_flight == plain { 0.0 } else { FOR_FRAMES_IN_FLIGHT }
+/// The factor by which a schedule has to beat the plain one. `names` counts its moved passes and CONCURRENT resources.
+pub fn schedule_handicap(changes_frames_in_flight: bool, has_own_order: bool, names: usize) -> f64 {
+    1.0 + FOR_FRAMES_IN_FLIGHT * f64::from(changes_frames_in_flight)
+        + FOR_AN_ORDER * f64::from(has_own_order)
+        + FOR_ALL_NAMES * names as f64 / (names as f64 + MANY_NAMES)
 }
 
 impl<'a> Contest<'a> {
@@ -47,20 +53,21 @@ impl<'a> Contest<'a> {
         // The first block warms up the memory and the clocks.
         stopwatch.time(&leader, None)?;
         let leader_ms = stopwatch.time(&leader, None)?;
-        Ok(Self { stopwatch, leader, leader_ms, plain: plain.cloned(), wobbles: Vec::new() })
+        Ok(Self { stopwatch, leader, leader_ms, least_gain: 0.0, plain: plain.cloned(), wobbles: Vec::new() })
     }
 
     /// Of two candidates that are about as fast, this makes the plainer one win.
     fn handicap(&self, candidate: &Settings) -> f64 {
         let Some(plain) = &self.plain else { return 1.0 };
-        let count = |list: &NameList| list.names().map_or(0.0, |names| names.len() as f64);
+        let lists = [&candidate.on_compute, &candidate.on_transfer, &candidate.concurrent];
+        let names = lists.into_iter().filter_map(NameList::names).map(|names| names.len()).sum();
         let is_free = |key| ["async", "frames_in_flight", "schedule"].contains(&key);
         let thrown = Settings::strategy_switches().filter(|it| !is_free(it.key) && it.get(candidate) != it.get(plain));
-        latency_handicap(candidate.frames_in_flight, plain.frames_in_flight)
-            + FOR_A_SWITCH * thrown.count() as f64
-            + if candidate.order.names().is_some() { FOR_AN_ORDER } else { 0.0 }
-            + FOR_A_MOVED_PASS * (count(&candidate.on_compute) + count(&candidate.on_transfer))
-            + FOR_A_CONCURRENT_RESOURCE * count(&candidate.concurrent).min(20.0)
+        schedule_handicap(
+            candidate.frames_in_flight != plain.frames_in_flight,
+            candidate.order.names().is_some(),
+            names,
+        ) + FOR_A_SWITCH * thrown.count() as f64
     }
 
     /// Takes a new reading of the leader, since a GPU's speed drifts.
@@ -96,7 +103,8 @@ impl<'a> Contest<'a> {
 
     /// Goes on with a challenger that has had its first block.
     pub fn follow_up(&mut self, challenger: &Settings, first_ms: f64) -> Result<Challenge> {
-        let handicap = self.handicap(challenger) / self.handicap(&self.leader);
+        let handicap = self.handicap(challenger) / self.handicap(&self.leader) + self.least_gain;
+        let handicap = handicap.clamp(1.0 - FOR_A_SWITCH, 1.0 + FOR_A_SWITCH);
         let noise = median(self.wobbles.iter().copied()).unwrap_or(0.0);
         let mut outcome = Challenge { ms: first_ms, against_ms: self.leader_ms, has_won: false };
         // A challenger that only seems ahead has partly been lucky, so its first block does not count again.

@@ -2,10 +2,12 @@
 //!
 //! Frame times are measured. How a gain divides among its causes is the fitted model's estimate.
 
+use super::ruling::AdviceRuling;
 use super::space::{ScheduleSpace, Workbench};
 use crate::error::Result;
 use crate::experiment::answer::{AdviceExplanation, SchedulePicture, Topic};
-use crate::experiment::comparison::{Bar, Contrast, Measured};
+use crate::experiment::comparison::{Bar, Measured};
+use crate::measure::statistics::Verdict;
 use crate::settings::Settings;
 use crate::spelling::{counted, listed};
 use crate::sync::model::ceiling::ceiling;
@@ -43,7 +45,7 @@ pub fn explain(
     workbench: &Workbench,
     contention: &Contention,
     [one_queue, given, chosen]: [Finalist; 3],
-    against_given: Option<Contrast>,
+    AdviceRuling { verdict, against_given, against_one_queue, .. }: AdviceRuling,
 ) -> Result<AdviceExplanation> {
     let subject = Subject::of(workbench, contention, chosen.settings)?;
     let is_advised = chosen.settings != given.settings;
@@ -52,14 +54,17 @@ pub fn explain(
 
     let limits = ceiling(&subject.space.model, chosen.settings.frames_in_flight.max(2));
     let (saved_ms, possible_ms) = (one_queue.frame_ms - chosen.frame_ms, one_queue.frame_ms - limits.least_ms);
-    let reached =
-        (possible_ms > WORTH_SAYING * chosen.frame_ms).then(|| (100.0 * saved_ms / possible_ms).clamp(0.0, 100.0));
+    // Times that were not good enough for a verdict are not good enough to say what overlap gains.
+    let is_measured = matches!(verdict, Verdict::Faster | Verdict::NoDifference);
+    let reached = (is_measured && possible_ms > WORTH_SAYING * chosen.frame_ms)
+        .then(|| (100.0 * saved_ms / possible_ms).clamp(0.0, 100.0));
     let mut ceiling_sentences = vec![limits.critical_path_sentence(&subject.names)];
     ceiling_sentences.push(match reached {
         Some(percent) => format!(
             "This reaches {percent:.0}% of the possible overlap, from {:.2} ms on one queue to the {:.2} ms set by {}.",
             one_queue.frame_ms, limits.least_ms, limits.limit
         ),
+        None if !is_measured => format!("No schedule can beat the {:.2} ms set by {}.", limits.least_ms, limits.limit),
         None => format!("There is nothing to overlap: one queue already takes the time set by {}.", limits.limit),
     });
 
@@ -73,7 +78,7 @@ pub fn explain(
     let why = [subject.overlaps(limits.serial_ms - chosen.frame_ms), subject.ownership_waits()].concat();
     let topics = [
         ("Change", if is_advised { subject.changes(&before, chosen.settings, given.settings) } else { Vec::new() }),
-        ("Why", why),
+        ("Why", if is_measured { why } else { Vec::new() }),
         ("Price", Vec::from_iter(is_advised.then_some(price))),
         ("Ceiling", ceiling_sentences),
     ];
@@ -87,6 +92,7 @@ pub fn explain(
         given_ms: given.frame_ms,
         one_queue_ms: one_queue.frame_ms,
         against_given,
+        against_one_queue,
         extra_bytes,
         extra_latency_ms,
         critical_path: limits.critical_path.iter().map(|&pass| subject.names[pass].clone()).collect(),

@@ -2,12 +2,14 @@
 //!
 //! `tuning` searches one queue and then several, by single blocks of a `stopwatch`. Among many candidates the one that
 //! looks best has partly been lucky, so both winners and the given settings then meet afresh in a trial, and only that
-//! gives a verdict. `explain` puts it in the user's words, and `audit` checks it against a search with no model.
+//! gives a `ruling`. `explain` puts it in the user's words, and `audit` checks it against a search with no model.
 
 mod audit;
+mod climb;
 mod contest;
 mod explain;
 mod plainer;
+mod ruling;
 mod search;
 mod space;
 mod stopwatch;
@@ -17,26 +19,28 @@ mod tests;
 mod tuning;
 
 use super::answer::{AdviceExplanation, Answer, Recommendation, Topic};
-use super::comparison::{Comparison, Contrast, Purpose};
+use super::comparison::Purpose;
 use super::series::Series;
 use super::variant::Variant;
 use crate::engine::isolated::IsolatedTiming;
 use crate::error::Result;
 use crate::gpu::info::DeviceKind;
-use crate::measure::statistics::{MARGIN_PERCENT, Verdict};
+use crate::measure::statistics::Verdict;
 use crate::settings::{Settings, why_unsupported};
 use crate::sync::model::MOST_MODELLED;
 use crate::sync::strategy::{GRAPHICS, Precision, Schedule};
-use contest::LEAST_GAIN_PERCENT;
 use explain::Finalist;
+use ruling::{AdviceRuling, Lineup};
 use space::Workbench;
 use std::time::Instant;
 use stopwatch::{BlockStopwatch, as_timed};
 use tuning::{Tuned, tune};
 
 /// The share of the seconds that goes to the search, and the share of that which goes to one queue.
-const SEARCHING: f64 = 0.85;
+const SEARCHING: f64 = 0.8;
 const ON_ONE_QUEUE: f64 = 0.15;
+/// The share that one queue may take in order to have its first rounds.
+const MOST_ON_ONE_QUEUE: f64 = 0.4;
 /// A patient search of frames that are longer than this takes as much longer, up to a point.
 const ORDINARY_FRAME_MS: f64 = 14.0;
 const MOST_STRETCH: f64 = 5.0;
@@ -118,15 +122,24 @@ impl Adviser<'_, '_> {
         log.pass_ms = space.pass_names().into_iter().zip(space.model.passes.iter().map(|pass| pass.cost_ms)).collect();
         let mut stopwatch = BlockStopwatch::new(self.series, log, frame_ms)?;
         (stopwatch.stage, stopwatch.progress) = ("Searching one queue", [1.0 / stretch, seconds]);
-        let share = if hindrance.is_some() { 1.0 } else { ON_ONE_QUEUE };
-        let one_queue = tune(&self.workbench, &mut stopwatch, &one, share * stretch * seconds)?;
+        let (workbench, end) = (&self.workbench, stretch * seconds);
+        let shares = if hindrance.is_some() { [1.0; 2] } else { [ON_ONE_QUEUE, MOST_ON_ONE_QUEUE] };
+        let mut one_queue = tune(workbench, &mut stopwatch, &one, shares.map(|share| share * end))?;
         stopwatch.stage = "Searching queues and order";
-        let with_async =
-            hindrance.is_none().then(|| tune(&self.workbench, &mut stopwatch, &several, stretch * seconds));
-        let winners = Winners { one_queue, with_async: with_async.transpose()?, is_pinned };
+        let mut with_async =
+            hindrance.is_none().then(|| tune(workbench, &mut stopwatch, &several, [end; 2])).transpose()?;
+        stopwatch.stage = "Climbing from the best";
+        if let Some(tuned) = &mut with_async {
+            tuned.climb_on(workbench, &mut stopwatch, &several, end)?;
+            one_queue.meet_on_one_queue(workbench, &mut stopwatch, &one, &tuned.settings)?;
+        } else {
+            one_queue.climb_on(workbench, &mut stopwatch, &one, end)?;
+        }
+        self.notes.extend(with_async.as_ref().and_then(|tuned| tuned.cut_short("all queues")));
+        self.notes.extend(one_queue.cut_short("one queue"));
         drop(stopwatch);
         self.series.count_as_done(seconds);
-        Ok(winners)
+        Ok(Winners { one_queue, with_async, is_pinned })
     }
 
     /// Measures the winners and the given settings afresh, writes the answer, and returns the settings to run.
@@ -148,28 +161,15 @@ impl Adviser<'_, '_> {
         let fresh =
             self.series.compare(Purpose::Confirmation, "The winners, measured afresh", variants.clone(), seconds)?;
 
-        let pays =
-            |baseline, variant| baseline != variant && fresh.contrast(baseline, variant).is_some_and(|it| helps(&it));
-        // Between two that both beat the given settings, more queues have to earn their place.
-        let winner = several
-            .filter(|&it| {
-                is_pinned || pays(one, it) || (!pays(given, one) && fresh.paired_ms(it) < fresh.paired_ms(one))
-            })
-            .unwrap_or(one);
-        let against_given = fresh.contrast(given, winner).filter(|_| winner != given);
-        let verdict = verdict(&fresh, against_given.as_ref());
-        let chosen = if verdict == Verdict::Faster { winner } else { given };
-        if tuned.was_cut_short {
-            self.notes
-                .push("The search was still gaining when its time was over; more --seconds may find more.".into());
-        }
+        let ruling = AdviceRuling::of(&fresh, Lineup { one_queue: one, with_async: several, given, is_pinned });
+        let AdviceRuling { verdict, chosen, .. } = ruling;
         let finalist = |index: usize| Finalist {
             settings: &variants[index].settings,
             measured: &fresh.variants[index],
             frame_ms: fresh.paired_ms(index),
         };
         let mut explanation =
-            explain::explain(&self.workbench, &tuned.contention, [one, given, chosen].map(finalist), against_given)?;
+            explain::explain(&self.workbench, &tuned.contention, [one, given, chosen].map(finalist), ruling)?;
         let sentences = std::mem::take(&mut self.notes);
         explanation.topics.extend((!sentences.is_empty()).then(|| Topic { title: "Note".into(), sentences }));
         let told = explanation.topics.iter().flat_map(|topic| topic.sentences.clone());
@@ -186,31 +186,13 @@ impl Adviser<'_, '_> {
     }
 }
 
-fn helps(result: &Contrast) -> bool {
-    result.verdict == Verdict::Faster && result.change_percent <= -LEAST_GAIN_PERCENT
-}
-
-/// The verdict on the advice, by the last trial and by the winner's result against the given settings, if they differ.
-fn verdict(fresh: &Comparison, against_given: Option<&Contrast>) -> Verdict {
-    let could_hide_a_gain = |result: &Contrast| {
-        let best_case = result.interval_percent.map_or(f64::MIN, |[low, _]| low - result.noise_percent);
-        result.verdict == Verdict::Inconclusive && best_case < -MARGIN_PERCENT
-    };
-    match against_given {
-        Some(result) if helps(result) => Verdict::Faster,
-        _ if fresh.arms().any(|arm| arm.fault().is_some()) => Verdict::Faulty,
-        // So much noise has misled the search as well.
-        _ if fresh.noise_percent > MARGIN_PERCENT || against_given.is_some_and(could_hide_a_gain) => {
-            Verdict::Inconclusive
-        }
-        _ => Verdict::NoDifference,
-    }
-}
-
 fn headline(verdict: Verdict, explanation: &AdviceExplanation, noise_percent: f64) -> String {
-    let AdviceExplanation { frame_ms, given_ms, one_queue_ms, against_given, .. } = explanation;
+    let AdviceExplanation { frame_ms, given_ms, one_queue_ms, against_given, against_one_queue, .. } = explanation;
     let digits = if *frame_ms < 1.0 { 3 } else { 2 };
-    let yardstick = format!("The best schedule on one queue takes {one_queue_ms:.digits$} ms.");
+    let against =
+        against_one_queue.as_ref().map(|it| format!(", and this one {} it ({})", it.relation(), it.figures()));
+    let yardstick =
+        format!("The best schedule on one queue takes {one_queue_ms:.digits$} ms{}.", against.unwrap_or_default());
     match (verdict, against_given) {
         (Verdict::Faster, Some(result)) => format!(
             "Save {:.digits$} ms a frame: {given_ms:.digits$} ms becomes {frame_ms:.digits$} ms ({}), confirmed afresh. {yardstick}",

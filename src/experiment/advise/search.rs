@@ -3,13 +3,12 @@
 //! Several explorers each fit the model to a sample of the readings, so they disagree where the readings leave room,
 //! and between them they try what is worth finding out.
 
-use super::contest::{Contest, FOR_A_MOVED_PASS, latency_handicap};
+use super::contest::{Contest, schedule_handicap};
 use super::space::ScheduleSpace;
 use crate::error::Result;
 use crate::sync::model::fit::{self, Reading};
 use crate::sync::model::simulation::{frame_ms, signature};
 use crate::sync::model::{Contention, FrameModel, FrameSchedule, MOST_MODELLED, moves, ordering};
-use crate::sync::strategy::GRAPHICS;
 use fastrand::Rng;
 use std::collections::HashSet;
 
@@ -30,6 +29,14 @@ const HOPELESS: f64 = 0.04;
 /// A round that gains less than this share has found nothing new.
 const PROGRESS: f64 = 0.002;
 
+/// How far a search has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Headway {
+    pub rounds: usize,
+    /// Its last round found something, so that it should not have had to stop.
+    pub is_gaining: bool,
+}
+
 /// One belief about the GPU, and the schedule that is best by it.
 struct Explorer {
     contention: Contention,
@@ -44,6 +51,7 @@ pub struct Search<'a> {
     pub leader: FrameSchedule,
     /// The fit that explains the readings best.
     pub contention: Contention,
+    pub headway: Headway,
     explorers: Vec<Explorer>,
     readings: Vec<(FrameSchedule, f64)>,
     seen: HashSet<u64>,
@@ -55,7 +63,7 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// The contest must be led by the settings of `leader`.
-    pub fn new(space: &'a ScheduleSpace, leader: FrameSchedule, contention: Contention) -> Self {
+    pub fn new(space: &'a ScheduleSpace, leader: FrameSchedule, contention: Contention, headway: Headway) -> Self {
         let mut random = Rng::with_seed(0);
         let explorer =
             |_| Explorer { contention: contention.clone(), favourite: leader.clone(), random: random.fork() };
@@ -65,6 +73,7 @@ impl<'a> Search<'a> {
             seen: HashSet::from([signature(&space.model, &leader)]),
             leader,
             contention,
+            headway,
             readings: Vec::new(),
             stale_rounds: 0,
             favourites_measured: EXPLORERS,
@@ -76,11 +85,6 @@ impl<'a> Search<'a> {
     pub fn has_converged(&self) -> bool {
         let has_queues = self.space.model.movable().next().is_some();
         self.stale_rounds >= if has_queues { 2 + self.space.weighty_passes() / 6 } else { 2 }
-    }
-
-    /// Whether its last round found something, so that it should not have had to stop.
-    pub fn is_gaining(&self) -> bool {
-        self.stale_rounds == 0 && self.space.model.passes.len() <= MOST_MODELLED
     }
 
     /// Tries what needs no search: the written order and the list schedules, with the queues as they are, and with
@@ -97,10 +101,11 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Runs rounds until it has converged, or the stopwatch shows these seconds.
-    pub fn run(&mut self, contest: &mut Contest, until_seconds: f64) -> Result<()> {
+    /// Runs rounds until it has converged, has had `most_rounds` in all, or the stopwatch shows these seconds.
+    pub fn run(&mut self, contest: &mut Contest, most_rounds: usize, until_seconds: f64) -> Result<()> {
         let has_time = |contest: &Contest| contest.stopwatch.seconds() < until_seconds;
-        while self.space.model.passes.len() <= MOST_MODELLED && !self.has_converged() && has_time(contest) {
+        let is_modelled = self.space.model.passes.len() <= MOST_MODELLED;
+        while is_modelled && self.headway.rounds < most_rounds && !self.has_converged() && has_time(contest) {
             let started = contest.stopwatch.seconds();
             let before_ms = contest.retime_leader()?;
             self.readings.push((self.leader.clone(), before_ms));
@@ -121,6 +126,7 @@ impl<'a> Search<'a> {
                 }
             }
             self.stale_rounds = if gain > PROGRESS { 0 } else { self.stale_rounds + 1 };
+            self.headway = Headway { rounds: self.headway.rounds + 1, is_gaining: gain > PROGRESS };
         }
         Ok(())
     }
@@ -214,9 +220,8 @@ impl Explorer {
             _ => (moves::random_schedule(model, leader, &mut self.random), 0.015),
         };
         let estimate = |schedule: &FrameSchedule| {
-            let moved = schedule.queues.iter().filter(|&&queue| queue != GRAPHICS).count() as f64;
             let handicap =
-                latency_handicap(schedule.frames_in_flight, plain_frames_in_flight) + FOR_A_MOVED_PASS * moved;
+                schedule_handicap(schedule.frames_in_flight != plain_frames_in_flight, false, schedule.moved().count());
             frame_ms(model, schedule, &self.contention) * handicap
         };
         let is_new = |schedule: &FrameSchedule| !seen.contains(&signature(model, schedule));

@@ -6,8 +6,8 @@ use crate::scene::frame::Frame;
 use crate::scene::{self, Output, placement};
 use crate::settings::Settings;
 use crate::sync::model::{FrameModel, FrameSchedule};
-use crate::sync::plan::{PassLabel, QueueId, ResourceId};
-use std::collections::{BTreeSet, HashMap};
+use crate::sync::plan::PassLabel;
+use std::collections::HashMap;
 
 /// No pass is taken to cost less, whatever its timestamps say.
 const LEAST_COST_MS: f64 = 0.001;
@@ -53,20 +53,6 @@ impl ScheduleSpace {
 
     pub fn resource_names(&self) -> Vec<String> {
         placement::resource_names(&self.frame)
-    }
-
-    /// The resources that some schedule takes from one family to another. While all of them are CONCURRENT, no change
-    /// of queues or order needs new memory.
-    pub fn shareable(&self) -> BTreeSet<ResourceId> {
-        let mut first_families = HashMap::new();
-        let uses = self.model.passes.iter().flat_map(|pass| {
-            pass.resources.iter().flat_map(|&resource| pass.allowed.iter().map(move |&queue| (resource, queue)))
-        });
-        let crosses = |&(resource, queue): &(ResourceId, QueueId)| {
-            let family = self.model.families[queue];
-            *first_families.entry(resource).or_insert(family) != family
-        };
-        uses.filter(crosses).map(|(resource, _)| resource).collect()
     }
 
     /// The sum of the passes' times.

@@ -1,5 +1,6 @@
 //! What no schedule can beat: the frame time that its dependencies, or its busiest part of the GPU, allow at best.
 
+use super::contention::{MOST_THIN_AT_ONCE, THIN};
 use super::frame::FrameModel;
 use crate::spelling::{one_line, shortened};
 use crate::sync::graph::Bottleneck::*;
@@ -20,7 +21,7 @@ pub struct Ceiling {
     /// The shortest frame time that overlap can give. Frames overlap too, so it can be below the critical path's.
     pub least_ms: f64,
     /// What sets that time, in words.
-    pub limit: &'static str,
+    pub limit: String,
 }
 
 impl Ceiling {
@@ -35,22 +36,26 @@ impl Ceiling {
 }
 
 pub fn ceiling(model: &FrameModel, frames_in_flight: u32) -> Ceiling {
-    let busy = |units: &[_]| model.passes.iter().filter(|it| units.contains(&it.bottleneck)).map(|it| it.cost_ms).sum();
-    let limits: [(f64, _); 5] = [
+    let busy =
+        |units: &[_]| model.passes.iter().filter(|it| units.contains(&it.bottleneck)).map(|it| it.cost_ms).sum::<f64>();
+    let thin = format!("the passes that are too thin to fill the GPU, taking {MOST_THIN_AT_ONCE} to fit at once");
+    let limits: [(f64, &str); 7] = [
         (busy(&[DispatchArithmetic]), "the dispatches that are bound by arithmetic"),
         (busy(&[DispatchBandwidth]), "the dispatches that are bound by bandwidth"),
         (busy(&[DrawArithmetic, DrawBandwidth, Fill]), "the draws that are bound by their pixels"),
         (busy(&[Vertices]), "the draws that are bound by their vertices"),
+        (busy(&THIN) / MOST_THIN_AT_ONCE as f64, &thin),
+        (busy(&[Copy]) / model.families.len() as f64, "the copies, taking each queue to make one at a time"),
         (dependency_limit_ms(model, frames_in_flight as usize), "dependencies within and between frames"),
     ];
-    let (least_ms, limit) = limits.into_iter().max_by(|one, other| one.0.total_cmp(&other.0)).expect("there are five");
+    let (least_ms, limit) = limits.into_iter().max_by(|one, other| one.0.total_cmp(&other.0)).expect("there are some");
     let critical_path = critical_path(model);
     Ceiling {
         serial_ms: model.passes.iter().map(|pass| pass.cost_ms).sum(),
         critical_path_ms: critical_path.iter().map(|&pass| model.passes[pass].cost_ms).sum(),
         critical_path,
         least_ms,
-        limit,
+        limit: limit.into(),
     }
 }
 

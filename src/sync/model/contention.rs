@@ -10,6 +10,11 @@ const ASYNC_ARITHMETIC: usize = 9;
 const ASYNC_BANDWIDTH: usize = 10;
 const ASYNC_COPY: usize = 11;
 
+/// A thin pass still fills a part of the GPU. How many fit at once is an assumption: so many of the lab's own
+/// have a workgroup for each of 128 cores.
+pub(super) const MOST_THIN_AT_ONCE: usize = 32;
+pub(super) const THIN: [Bottleneck; 2] = [ThinDispatch, ThinDraw];
+
 /// A pass's row and column in the tables. GPUs tend to favour the graphics queue, so the queue is a part of it.
 pub(super) fn role(bottleneck: Bottleneck, queue: QueueId) -> usize {
     match (bottleneck, queue == GRAPHICS) {

@@ -157,10 +157,23 @@ impl FrameModel {
 
     /// The resources that more than one family uses under `schedule`.
     pub fn crossing(&self, schedule: &FrameSchedule) -> BTreeSet<ResourceId> {
+        self.crossing_on(schedule.queues.iter().map(std::slice::from_ref))
+    }
+
+    /// The resources that some schedule takes from one family to another. While all of them are CONCURRENT, no change
+    /// of queues or order needs new memory.
+    pub fn shareable(&self) -> BTreeSet<ResourceId> {
+        self.crossing_on(self.passes.iter().map(|pass| &*pass.allowed))
+    }
+
+    /// `queues` has for each pass those that it may be on.
+    fn crossing_on<'a>(&self, queues: impl Iterator<Item = &'a [QueueId]>) -> BTreeSet<ResourceId> {
         let (mut first_families, mut crossing) = (BTreeMap::new(), BTreeSet::new());
-        for (pass, &queue) in self.passes.iter().zip(&schedule.queues) {
-            let family = self.families[queue];
-            crossing.extend(pass.resources.iter().filter(|&it| *first_families.entry(*it).or_insert(family) != family));
+        for (pass, queues) in self.passes.iter().zip(queues) {
+            for family in queues.iter().map(|&queue| self.families[queue]) {
+                crossing
+                    .extend(pass.resources.iter().filter(|&it| *first_families.entry(*it).or_insert(family) != family));
+            }
         }
         crossing
     }

@@ -1,6 +1,6 @@
 //! Plays a few frames of a schedule, from one start or end of a pass to the next, and so predicts the frame time.
 
-use super::contention::{Contention, ROLES, can_start_beside, role};
+use super::contention::{Contention, MOST_THIN_AT_ONCE, ROLES, THIN, can_start_beside, role};
 use super::frame::{FrameModel, FrameSchedule};
 use super::steps::{QueuedPass, Separator, queue_up};
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
@@ -123,7 +123,9 @@ impl<'a> Simulation<'a> {
             *separator != Separator::Nothing
                 || !can_start_beside(own.bottleneck, self.model.passes[other.pass].bottleneck)
         };
-        if self.running.iter().any(|other| other.queue == queue && blocks(other)) {
+        let is_thin = |pass: usize| THIN.contains(&self.model.passes[pass].bottleneck);
+        let is_full = is_thin(*pass) && self.running.iter().filter(|it| is_thin(it.pass)).count() >= MOST_THIN_AT_ONCE;
+        if is_full || self.running.iter().any(|other| other.queue == queue && blocks(other)) {
             return None;
         }
         let mut starts_at = match separator {

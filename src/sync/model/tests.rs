@@ -92,6 +92,21 @@ fn the_ceiling_follows_dependencies_across_frames() {
 }
 
 #[test]
+fn thin_passes_and_copies_do_not_all_run_at_once() {
+    let passes =
+        (0..64).map(|it| format!("{{ name = 'pass {it}', kind = 'compute', cost_ms = 1, writes = ['image {it}'] }},"));
+    let (mut model, schedule, _) = modelled(&format!("scene = 'none'\npass = [{}]", passes.collect::<String>()), &[]);
+    let queues = model.families.len() as f64;
+    for (bottleneck, least_ms) in
+        [(Bottleneck::ThinDispatch, 2.0), (Bottleneck::ThinDraw, 2.0), (Bottleneck::Copy, 64.0 / queues)]
+    {
+        model.passes.iter_mut().for_each(|pass| pass.bottleneck = bottleneck);
+        assert_near(ceiling(&model, 2).least_ms, least_ms);
+        assert!(frame_ms(&model, &schedule, &Contention::FREE) >= least_ms);
+    }
+}
+
+#[test]
 fn random_schedules_keep_every_dependency_and_every_pin_and_none_beats_the_ceiling() {
     let (model, written, _) = modelled(DEFERRED_ENGINE, &["pass.taa.queue=graphics", "pass.ssao.queue=compute"]);
     let (least_ms, random) = (ceiling(&model, 3).least_ms, &mut Rng::with_seed(1));
