@@ -59,7 +59,7 @@ pub struct StreamAdviser {
     passes: u64,
     /// The end of the last batch with a dependency in a render pass, which may be a link in a chain and is no entry.
     last_inner_link: Tick,
-    /// The queue that last signalled each timeline.
+    /// The queue that last signalled each semaphore.
     signallers: FxHashMap<SemaphoreId, QueueId>,
     /// When each queue last waited for a semaphore that a queue signalled.
     pub last_waits: FxHashMap<QueueId, Tick>,
@@ -161,11 +161,14 @@ impl StreamAdviser {
         }
     }
 
-    /// A timeline's signals must run in order. One with only some stages may follow another queue's through barriers.
+    /// A timeline's signals must run in order, and a binary semaphore's must follow its last wait. A signal with only
+    /// some stages may do so through barriers.
     fn guard_signals(&mut self, plan: &Plan) {
         let Submit { queue, signals, .. } = &plan.submits[0];
-        for signal in signals.iter().filter(|it| plan.semaphores[it.semaphore].kind == SemaphoreKind::Timeline) {
-            let follows_other = self.signallers.insert(signal.semaphore, *queue).is_some_and(|last| last != *queue);
+        for signal in signals {
+            let is_binary = plan.semaphores[signal.semaphore].kind != SemaphoreKind::Timeline;
+            let last_signaller = self.signallers.insert(signal.semaphore, *queue);
+            let follows_other = last_signaller.is_some_and(|last| is_binary || last != *queue);
             if follows_other && !signal.stages.intersects(Stages::ALL_COMMANDS | Stages::BOTTOM_OF_PIPE) {
                 self.entries.freeze(self.entries.numbers(), false);
             }
