@@ -1,6 +1,7 @@
 //! Makes the panel's snapshot from the engine, and carries out the actions that the panel returns.
 
 use super::ab_test::AbTest;
+use super::editing::Editing;
 use super::requests::Requests;
 use crate::engine::Engine;
 use crate::engine::isolated::IsolatedTiming;
@@ -24,6 +25,7 @@ pub struct PanelHost {
 #[derive(Default)]
 struct PanelWork {
     ab: AbTest,
+    editing: Editing,
     /// The passes' isolated times, with the settings that they were measured under.
     isolated: Option<(Settings, IsolatedTiming)>,
     /// The frame after which a single step ends.
@@ -84,7 +86,7 @@ impl PanelWork {
             settings: engine.settings(),
             notes: engine.notes(),
             edits: engine.edits(),
-            edits_apply: planned.map_or(&[], |planned| &planned.edits_apply),
+            editing: self.editing.state(engine),
             steady_plan: planned.filter(|planned| planned.repeats).map(|planned| &planned.described),
             view: engine.playback().view,
             paused: engine.playback().paused,
@@ -116,17 +118,7 @@ impl PanelWork {
                     saver.balances_queues = value == "auto";
                 }
             }
-            Action::Break(fault) => {
-                let needed = fault.prepare(engine.settings());
-                requests.displaced.note(engine.settings(), &needed);
-                (requests.settings, requests.edits) = (Some(needed), Some(vec![fault.edit()]));
-            }
-            Action::SetEdits(edits) => {
-                if edits.is_empty() {
-                    requests.settings = Some(own_settings(engine, requests)).filter(|own| own != engine.settings());
-                }
-                engine.set_edits(edits);
-            }
+            Action::Edit(action) => self.editing.apply(action, engine, requests)?,
             Action::SetView(view) => engine.playback_mut().view = view,
             Action::TogglePause => engine.playback_mut().paused ^= true,
             Action::Step => (engine.playback_mut().paused, self.step_until) = (false, Some(engine.frames() + 1)),

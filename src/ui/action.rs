@@ -1,8 +1,7 @@
 //! What the panel can ask for.
 
-use crate::scene::faults::Fault;
+use super::edit_action::EditAction;
 use crate::scene::view::View;
-use crate::sync::edit::Edit;
 
 /// One thing that the user asked for, to be done before the next frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,10 +11,7 @@ pub enum Action {
         key: String,
         value: String,
     },
-    /// Breaks the fault's dependency and no other, with the settings that it needs.
-    Break(&'static Fault),
-    /// Drops or widens these dependencies, and no others.
-    SetEdits(Vec<Edit>),
+    Edit(EditAction),
     /// Moves the camera or the attractor.
     SetView(View),
     TogglePause,

@@ -92,7 +92,7 @@ fn buttons(ui: &mut Ui, handle: &Handle, plan: &Plan, edits: &[Edit], actions: &
         if edits.extract_if(.., |known| *known == edit).count() == 0 {
             edits.push(edit);
         }
-        actions.push(Action::SetEdits(edits));
+        actions.push(Action::Edit(super::edit_action::EditAction::SetEdits(edits)));
     };
     match handle {
         Handle::None => {}

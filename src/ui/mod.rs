@@ -4,10 +4,12 @@ mod ab;
 mod action;
 mod command_line;
 mod controls;
-mod faults;
+mod edit_action;
+mod editing;
 mod inspector;
 mod outline;
 mod panel;
+mod sidebar;
 mod snapshot;
 mod status;
 #[cfg(test)]
@@ -22,6 +24,7 @@ mod widgets;
 
 pub use action::Action;
 pub use command_line::command_line;
+pub use edit_action::{EditAction, EditingState};
 pub use panel::ControlPanel;
 pub use snapshot::{AbState, Snapshot};
 pub use theme::install as install_theme;

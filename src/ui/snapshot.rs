@@ -1,5 +1,6 @@
 //! What the panel can see.
 
+use super::edit_action::EditingState;
 use crate::engine::isolated::IsolatedTiming;
 use crate::experiment::comparison::Comparison;
 use crate::gpu::info::{Capabilities, DeviceInfo};
@@ -24,8 +25,7 @@ pub struct Snapshot<'a> {
     pub notes: &'a [String],
     /// The dependencies that are dropped or widened.
     pub edits: &'a [Edit],
-    /// For each edit, whether the frame has the dependency that it changes.
-    pub edits_apply: &'a [bool],
+    pub editing: EditingState<'a>,
     /// The frame's plan, once it repeats from frame to frame.
     pub steady_plan: Option<&'a Arc<Plan>>,
     pub view: View,

@@ -8,7 +8,7 @@ use super::timeline_chart::{Chart, TimeRange, percent_over};
 use crate::engine::isolated::best_speed_up;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Timing;
-use crate::sync::plan::{Name, PassLabel};
+use crate::sync::plan::{Name, PassKey, PassLabel};
 use egui::{RichText, Ui};
 
 const FRAMES_KEPT: usize = 10;
@@ -28,6 +28,15 @@ pub struct TimelineView {
     range: Option<TimeRange>,
 }
 
+/// The timeline's side of the selection that all views share.
+#[derive(Default)]
+pub struct ChosenPasses {
+    /// The passes to highlight.
+    pub keys: Vec<PassKey>,
+    /// The pass whose box was clicked in this frame.
+    pub clicked: Option<PassKey>,
+}
+
 struct Slowdown {
     pass: Name,
     ms: f64,
@@ -35,7 +44,7 @@ struct Slowdown {
 }
 
 impl TimelineView {
-    pub fn show(&mut self, ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
+    pub fn show(&mut self, ui: &mut Ui, lab: &Snapshot, _chosen: &mut ChosenPasses, actions: &mut Vec<Action>) {
         let now = ui.input(|input| input.time);
         if !self.frozen && (now - self.taken_at >= REFRESH_SECONDS || self.live.len() < FRAMES_KEPT) {
             let frames = lab.timeline.frames();

@@ -2,10 +2,9 @@
 
 use super::action::Action;
 use super::snapshot::Snapshot;
-use super::theme;
-use crate::scene::breakage::Breakage;
+use super::widgets::card;
+use super::{editing, theme};
 use crate::settings::Scene;
-use crate::sync::plan::Hazard;
 use egui::{Color32, CursorIcon, Pos2, Rect, RichText, Sense, Ui, vec2};
 use glam::Vec2;
 
@@ -47,46 +46,15 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>, shows_handle
 }
 
 fn notices(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
-    let card = |ui: &mut Ui, body: &mut dyn FnMut(&mut Ui)| {
-        theme::glass().corner_radius(6).outer_margin(egui::Margin { left: 10, top: 10, right: 10, bottom: 0 }).show(
-            ui,
-            |ui| {
-                ui.set_max_width(ui.available_width().min(520.0));
-                body(ui);
-            },
-        );
-    };
-    for (index, edit) in lab.edits.iter().enumerate() {
-        let applies = lab.edits_apply.get(index) != Some(&false);
-        card(ui, &mut |ui| {
-            ui.horizontal_wrapped(|ui| {
-                if ui.button("Fix").on_hover_text("Puts the dependency back as it was planned.").clicked() {
-                    actions.push(Action::SetEdits(lab.edits.iter().filter(|other| *other != edit).cloned().collect()));
-                }
-                ui.label(RichText::new(edit.to_string()).color(theme::BRIGHT));
-            });
-            if !applies {
-                ui.label(
-                    RichText::new("These settings make no such dependency, so nothing is changed.")
-                        .color(theme::DOUBTFUL),
-                );
-            } else if let Breakage::Named(fault) = Breakage::of(edit) {
-                ui.label(fault.about);
-            }
-        });
-    }
-    // A dropped semaphore takes its transfer with it, but the race is the lesson.
-    if let Some(hazard) = lab.hazards.iter().min_by_key(|it| it.kind == Hazard::Ownership) {
-        card(ui, &mut |ui| drop(ui.label(RichText::new(hazard.to_string()).small().color(theme::DOUBTFUL))));
-    }
+    editing::cards(ui, lab, actions);
     if let Some(error) = lab.shader_error {
-        card(ui, &mut |ui| {
+        card(ui, |ui| {
             ui.label("The old shaders keep running until this compiles:");
             ui.label(RichText::new(error).monospace().color(theme::BAD));
         });
     }
     if let Some(message) = lab.message {
-        card(ui, &mut |ui| {
+        card(ui, |ui| {
             ui.label(RichText::new(message).color(theme::DOUBTFUL));
             if ui.button("OK").clicked() {
                 actions.push(Action::DismissMessage);

@@ -1,5 +1,6 @@
 //! The few shapes that the panel is built from.
 
+use super::theme;
 use crate::settings::parse_number;
 use egui::{Align, Atom, Layout, Ui, WidgetInfo, WidgetType, vec2};
 use std::ops::RangeInclusive;
@@ -9,6 +10,20 @@ const NUMBER_WIDTH: f32 = 56.0;
 
 pub fn section<T>(ui: &mut Ui, title: &str, body: impl FnOnce(&mut Ui) -> T) {
     egui::CollapsingHeader::new(title).show_unindented(ui, body);
+}
+
+/// A notice over the scene.
+pub fn card(ui: &mut Ui, body: impl FnOnce(&mut Ui)) {
+    let margin = egui::Margin { left: 10, top: 10, right: 10, bottom: 0 };
+    theme::glass().corner_radius(6).outer_margin(margin).show(ui, |ui| {
+        ui.set_max_width(ui.available_width().min(520.0));
+        body(ui);
+    });
+}
+
+/// Whether the key went down, and was not typed into a field.
+pub fn pressed(ui: &Ui, key: egui::Key) -> bool {
+    !ui.ctx().egui_wants_keyboard_input() && ui.input(|input| input.key_pressed(key))
 }
 
 /// A label that explains itself on hover, and then `body`.

@@ -1,8 +1,9 @@
 //! The named faults.
 
-use super::action::Action;
-use super::snapshot::Snapshot;
 use crate::scene::faults::FAULTS;
+use crate::ui::action::Action;
+use crate::ui::edit_action::EditAction;
+use crate::ui::snapshot::Snapshot;
 use egui::{RichText, Ui};
 
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
@@ -15,8 +16,8 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
                 .wrap_mode(egui::TextWrapMode::Extend);
             let response = ui.add_enabled(unsupported.is_none(), button).on_hover_text(fault.about);
             match (response.on_disabled_hover_text(unsupported.unwrap_or_default()).clicked(), active) {
-                (true, true) => actions.push(Action::SetEdits(Vec::new())),
-                (true, false) => actions.push(Action::Break(fault)),
+                (true, true) => actions.push(Action::Edit(EditAction::SetEdits(Vec::new()))),
+                (true, false) => actions.push(Action::Edit(EditAction::Break(fault))),
                 (false, _) => {}
             }
         }
