@@ -59,8 +59,10 @@ pub struct StreamAdviser {
     passes: u64,
     /// The end of the last batch with a dependency in a render pass, which may be a link in a chain and is no entry.
     last_inner_link: Tick,
-    /// The queue that last signalled each semaphore.
+    /// The queue that last signalled each timeline.
     signallers: FxHashMap<SemaphoreId, QueueId>,
+    /// The last batch that waited for each semaphore, until the host has caught up with it.
+    unsettled_waits: FxHashMap<SemaphoreId, (QueueId, Tick)>,
     /// When each queue last waited for a semaphore that a queue signalled.
     pub last_waits: FxHashMap<QueueId, Tick>,
     /// When the host last learnt of something through barriers, as it does from a signal that has only some stages.
@@ -124,7 +126,7 @@ impl StreamAdviser {
             (*written, *last_batch) = (*written | writes_of(command), end);
         }
         self.unsettled.end_batch(plan.submits[0].queue, end);
-        self.guard_signals(plan);
+        self.guard_signals(plan, end);
         self.keep_links(batch, steps, end);
     }
 
@@ -163,12 +165,16 @@ impl StreamAdviser {
 
     /// A timeline's signals must run in order, and a binary semaphore's must follow its last wait. A signal with only
     /// some stages may do so through barriers.
-    fn guard_signals(&mut self, plan: &Plan) {
-        let Submit { queue, signals, .. } = &plan.submits[0];
+    fn guard_signals(&mut self, plan: &Plan, end: Tick) {
+        let Submit { queue, waits, signals, .. } = &plan.submits[0];
+        self.unsettled_waits.extend(waits.iter().map(|wait| (wait.semaphore, (*queue, end))));
         for signal in signals {
-            let is_binary = plan.semaphores[signal.semaphore].kind != SemaphoreKind::Timeline;
-            let last_signaller = self.signallers.insert(signal.semaphore, *queue);
-            let follows_other = last_signaller.is_some_and(|last| is_binary || last != *queue);
+            let follows_other = match plan.semaphores[signal.semaphore].kind {
+                SemaphoreKind::Timeline => {
+                    self.signallers.insert(signal.semaphore, *queue).is_some_and(|last| last != *queue)
+                }
+                SemaphoreKind::Binary { .. } => self.unsettled_waits.contains_key(&signal.semaphore),
+            };
             if follows_other && !signal.stages.intersects(Stages::ALL_COMMANDS | Stages::BOTTOM_OF_PIPE) {
                 self.entries.freeze(self.entries.numbers(), false);
             }
@@ -273,6 +279,7 @@ impl StreamAdviser {
     pub fn close_settled(&mut self, host: &Clock) {
         self.unsettled.forget_settled(host);
         self.written.retain(|&queue, &mut (_, last_batch)| !has_waited(host, Level::Unaided, queue, last_batch));
+        self.unsettled_waits.retain(|_, &mut (queue, batch)| !has_waited(host, Level::Unaided, queue, batch));
         while let Some(entry) = self.entries.oldest()
             && entry.gap < self.passes
             && has_waited(host, Level::Unaided, entry.queue, entry.ticks[1])
