@@ -4,6 +4,7 @@ mod answer_text;
 mod describe;
 mod faults;
 mod headless;
+mod lab_window;
 mod options;
 mod overlap_ceiling;
 mod plan_list;
@@ -11,6 +12,7 @@ mod prediction;
 mod record;
 mod run_files;
 mod run_options;
+mod screen;
 mod script;
 mod session;
 mod soak;
@@ -113,7 +115,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
 fn dispatch(command: CliCommand) -> Result<Outcome> {
     match command {
         CliCommand::Run(options) if options.needs_no_window() => headless::run(&options),
-        CliCommand::Run(options) => window::run(&options),
+        CliCommand::Run(options) => lab_window::run(&options),
         CliCommand::Compare(options) => verdicts::compare(&options),
         CliCommand::Advise(options) => verdicts::advise(&options),
         CliCommand::Sweep(options) => verdicts::sweep(&options),
