@@ -16,6 +16,7 @@ layout(push_constant) uniform Constants {
 } frame;
 
 const uint LAST_FRAME_TAGGED = 1u;
+const uint REFRAMED = 2u;  // the scene has jumped to another part of the window
 const uint PAUSED = 4u;
 const uint FRESH = 8u;  // there is nothing yet to carry over from earlier frames
 const float TAU = 6.2831853;

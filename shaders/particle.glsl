@@ -3,6 +3,9 @@
 const float WORLD_RADIUS = 4.0;
 const vec3 PALETTE[4] = {vec3(1.0, 0.56, 0.22), vec3(0.10, 0.30, 1.0), vec3(0.42, 0.80, 1.0), vec3(1.0, 0.09, 0.26)};
 const uint GOLD = 0u, BLUE = 1u, ICE = 2u, RED = 3u;
+// The splat renderer has no fifth counter. A wrong particle adds to the red one and sets this bit, which the red stars,
+// under a quarter of all, never reach.
+const uint HAS_WRONG_PARTICLE = 1u << 31;
 
 struct Sprite {
     vec3 position;
@@ -42,7 +45,8 @@ uint living(uint count) {
     return count - (count >> 6) * (128u - wave) / 128u;
 }
 
-void tint(inout Sprite sprite) {
+// A particle with a wrong tag, whose light is then WRONG_TINT.
+void mark_wrong(inout Sprite sprite) {
     sprite.color = RED;
     sprite.weight = 7u;
 }

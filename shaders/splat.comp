@@ -13,15 +13,19 @@ void main() {
     uint index = gl_GlobalInvocationID.x, total = living(frame.arguments[0]);
     if (index >= total) return;
     Sprite sprite = unpack(records[index]);
+    bool wrong = false;
 #ifdef WITH_TAGS
-    bool wrong = wrong_tag(sprite.tag, RECORDS_TAG);
-    if (wrong_tag(dispatch.w, ARGUMENTS_TAG) || wrong) tint(sprite);
+    wrong = wrong_tag(sprite.tag, RECORDS_TAG);
+    wrong = wrong_tag(dispatch.w, ARGUMENTS_TAG) || wrong;
+    if (wrong) mark_wrong(sprite);
     count_run(index, total, 2u);
 #endif
 
     ivec2 pixel;
     if (place(sprite, frame.arguments[1], pixel)) {
-        atomicAdd(sums[4u * (uint(pixel.y) * frame.scene_size.x + uint(pixel.x)) + sprite.color], sprite.weight);
+        uint counter = 4u * (uint(pixel.y) * frame.scene_size.x + uint(pixel.x)) + sprite.color;
+        atomicAdd(sums[counter], sprite.weight);
+        if (wrong) atomicOr(sums[counter], HAS_WRONG_PARTICLE);
     }
 #ifdef WITH_TAGS
     if (index + 1u == total) sums[4u * frame.scene_size.x * frame.scene_size.y] = frame.tag;

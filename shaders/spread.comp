@@ -25,8 +25,13 @@ void main() {
     for (int cell = int(gl_LocalInvocationIndex); cell < SPAN * SPAN; cell += TILE * TILE) {
         ivec2 at = ivec2(cell % SPAN, cell / SPAN), pixel = corner + at;
         bool inside = all(greaterThanEqual(pixel, ivec2(0))) && all(lessThan(pixel, size));
-        vec4 weights = inside ? vec4(sums[pixel.y * size.x + pixel.x]) : vec4(0.0);
-        vec3 light = mat4x3(PALETTE[0], PALETTE[1], PALETTE[2], PALETTE[3]) * weights;
+        uvec4 weights = inside ? sums[pixel.y * size.x + pixel.x] : uvec4(0u);
+        vec3 red = PALETTE[RED];
+#ifdef WITH_TAGS
+        if (weights[RED] >= HAS_WRONG_PARTICLE) red = WRONG_TINT;
+        weights[RED] &= ~HAS_WRONG_PARTICLE;
+#endif
+        vec3 light = mat4x3(PALETTE[GOLD], PALETTE[BLUE], PALETTE[ICE], red) * vec4(weights);
         for (int channel = 0; channel < 3; channel++) centres[channel][at.y][at.x] = light[channel];
     }
     barrier();

@@ -124,6 +124,14 @@ impl FrameCompiler {
         }
     }
 
+    /// Compiles the next frame now, if a change has left that to be done.
+    pub fn compile_ahead(&mut self) -> Result<()> {
+        if let Upcoming::Outdated { .. } = self.upcoming {
+            self.upcoming = Upcoming::Compiled(self.compile(&self.context, &self.settings)?);
+        }
+        Ok(())
+    }
+
     /// The next frame, which the caller must run. In a steady state it is the last one again, and costs nothing.
     pub fn next_frame(&mut self, output: Output) -> Result<Arc<CompiledFrame>> {
         if output != self.output {

@@ -1,6 +1,7 @@
 //! What all engines on one device share.
 
 use super::planning::{runnable, steady_state};
+use super::turns::Turns;
 use crate::error::Result;
 use crate::gpu::device::Device;
 use crate::gpu::executor::{Program, RunnablePlan, prepare_pipelines};
@@ -17,6 +18,8 @@ use std::sync::Arc;
 pub struct DeviceContext {
     pipelines: Arc<Pipelines>,
     pub calibration_watcher: CalibrationWatcher,
+    /// Present if its engines measure beside a window, from which they have to borrow the GPU.
+    pub turns: Option<Arc<Turns>>,
 }
 
 /// Is told which pass is being calibrated, and the share of them that is done.
@@ -24,7 +27,7 @@ pub type CalibrationWatcher = Arc<dyn Fn(&str, f64) + Send + Sync>;
 
 impl DeviceContext {
     pub fn new(pipelines: Pipelines) -> Self {
-        Self { pipelines: Arc::new(pipelines), calibration_watcher: Arc::new(|_, _| ()) }
+        Self { pipelines: Arc::new(pipelines), calibration_watcher: Arc::new(|_, _| ()), turns: None }
     }
 
     pub fn device(&self) -> &Arc<Device> {

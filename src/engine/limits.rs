@@ -92,7 +92,7 @@ fn slow_gpu_ms(settings: &Settings) -> [f64; 5] {
 }
 
 /// A `share` of the work, with as many particles to a pixel.
-fn scaled(settings: &Settings, share: f64) -> Settings {
+pub fn scaled(settings: &Settings, share: f64) -> Settings {
     let part = |amount: u32, share: f64| (f64::from(amount) * share).ceil() as u32;
     let resource = |mut resource: CustomResource| {
         if let CustomShape::Image { size: ImageSize::Pixels(sides), .. } = &mut resource.shape {

@@ -23,9 +23,12 @@ mod shader_tests;
 pub mod summary;
 #[cfg(test)]
 pub mod tests;
+mod turns;
 
 pub use context::DeviceContext;
+pub use limits::scaled;
 pub use runner::{Observations, Target};
+pub use turns::Turns;
 
 use crate::error::{Error, Result};
 use crate::gpu::device::Device;
@@ -58,9 +61,19 @@ impl Engine {
 
     /// Another engine on the same device, for measuring without disturbing this one.
     pub fn sibling(&self, settings: &Settings) -> Result<Self> {
-        let mut sibling = Self::beside(Some(self.settings()), self.context(), settings)?;
+        self.sibling_in(self.context(), settings)
+    }
+
+    /// The same, with another watcher or other turns. `context` has to be of this engine's device.
+    pub fn sibling_in(&self, context: &DeviceContext, settings: &Settings) -> Result<Self> {
+        let mut sibling = Self::beside(Some(self.settings()), context, settings)?;
         sibling.playback.view = self.playback.view;
         Ok(sibling)
+    }
+
+    /// Keeps the frames in flight and the next few out of the timeline, since other work on the GPU changes their times.
+    pub fn leave_untimed(&mut self) {
+        self.runner.leave_untimed(self.frames());
     }
 
     /// Finishes this engine's frames, and lets `work` run those of siblings. All share validation's log, but what it

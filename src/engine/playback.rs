@@ -13,6 +13,7 @@ pub struct Playback {
     /// Absent until a frame has run since the last rewind.
     last_step: Option<u32>,
     last_frame_was_tagged: bool,
+    last_view: View,
 }
 
 impl Playback {
@@ -30,9 +31,10 @@ impl Playback {
         let Settings { size, seed, scene, tags, .. } = *settings;
         let step = self.last_step.map_or(0, |last| last.wrapping_add(u32::from(!self.paused)));
         let flag = |is_set, bit| if is_set { bit } else { 0 };
-        let flags =
-            flag(self.last_frame_was_tagged, Constants::LAST_FRAME_TAGGED) | flag(self.paused, Constants::PAUSED);
-        (self.last_step, self.last_frame_was_tagged) = (Some(step), tags);
+        let flags = flag(self.last_frame_was_tagged, Constants::LAST_FRAME_TAGGED)
+            | flag(self.paused, Constants::PAUSED)
+            | flag(!self.view.is_framed_as(&self.last_view), Constants::REFRAMED);
+        (self.last_step, self.last_frame_was_tagged, self.last_view) = (Some(step), tags, self.view);
         let mut view = self.view;
         view.upright = scene == Scene::Deferred;
         Constants {
@@ -45,5 +47,22 @@ impl Playback {
             seed,
             ..Constants::default()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_trails_are_dropped_for_the_one_frame_in_which_a_pane_moves_the_scene() {
+        let mut playback = Playback::default();
+        let mut drops_trails = |change: fn(&mut View)| {
+            change(&mut playback.view);
+            playback.advance(1, &Settings::default()).flags & Constants::REFRAMED != 0
+        };
+        assert!(!drops_trails(|view| view.orbit(glam::Vec2::ONE)));
+        assert!(drops_trails(|view| view.centre.x = 0.3) && drops_trails(|view| view.scale = 0.5));
+        assert!(!drops_trails(|_| ()));
     }
 }

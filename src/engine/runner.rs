@@ -15,6 +15,7 @@ use crate::measure::timeline::{FrameTiming, Timeline};
 use crate::scene::Output;
 use crate::scene::frame::Pixels;
 use crate::settings::Timing;
+use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
 use crate::sync::wording::WordedFinding;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -55,6 +56,8 @@ pub struct Runner {
     in_flight: VecDeque<InFlight>,
     detectors: Detectors,
     timeline: Timeline,
+    /// The first frame that the timeline keeps.
+    first_timed: u64,
     state_hash: Option<u64>,
 }
 
@@ -65,6 +68,7 @@ impl Runner {
             in_flight: VecDeque::new(),
             detectors: Detectors::new(device.instance.validation.clone()),
             timeline: Timeline::new(device.capabilities(), device.timestamp_now()),
+            first_timed: 0,
             state_hash: None,
         })
     }
@@ -112,6 +116,9 @@ impl Runner {
         playback: &mut Playback,
         frames: usize,
     ) -> Result<()> {
+        let turns = compiler.context().turns.clone();
+        // The window must not wait for a compiler.
+        let _turn = turns.as_deref().map(|turns| compiler.compile_ahead().and_then(|()| turns.take())).transpose()?;
         (0..frames).try_for_each(|_| self.frame(compiler, playback, Target::default()))?;
         self.finish()
     }
@@ -148,6 +155,11 @@ impl Runner {
         self.detectors.restart_current_counts(number);
     }
 
+    /// Leaves out of the timeline the frames that can overlap with frame `number`, or follow them directly.
+    pub fn leave_untimed(&mut self, number: u64) {
+        self.first_timed = number + u64::from(MAX_FRAMES_IN_FLIGHT) + 1;
+    }
+
     /// Hands over all that has been observed since the last call.
     pub fn take_observations(&mut self) -> Observations {
         let (tags, hazards) = self.detectors.take_totals();
@@ -168,7 +180,7 @@ impl Runner {
         while let Some(frame) = self.executor.retire(leaving)? {
             let InFlight { number, cpu, .. } = self.in_flight.pop_front().expect("each submitted frame is listed");
             self.detectors.count_tags(&frame, number);
-            self.timeline.add(&frame, number, cpu);
+            self.timeline.add(&frame, number, cpu, number >= self.first_timed);
             self.state_hash = state_hash(&frame).or(self.state_hash);
             waited_until = Some(frame.seen_at);
         }

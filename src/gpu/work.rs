@@ -114,6 +114,8 @@ pub struct Constants {
 impl Constants {
     /// The last frame stamped tags, so what it left can be checked.
     pub const LAST_FRAME_TAGGED: u32 = 1;
+    /// The scene has jumped to another part of the window, so the last frame's picture is of no use.
+    pub const REFRAMED: u32 = 2;
     pub const PAUSED: u32 = 4;
     /// The pass carries something over from earlier frames, and there is nothing yet to carry.
     pub const FRESH: u32 = 8;

@@ -64,6 +64,8 @@ pub struct Handover<'a> {
 /// The times of the recent frames, on one clock.
 pub struct Timeline {
     frames: VecDeque<FrameTiming>,
+    /// The last few frames' submits and ends, newest first, whether or not those frames were kept.
+    neighbours: VecDeque<(Vec<Span>, f64)>,
     distrusts_shader_clock: bool,
     clock: TimestampClock,
     origin: Instant,
@@ -77,6 +79,7 @@ impl Timeline {
         timestamp_now.into_iter().for_each(|raw| clock.advance(raw, 0.0));
         Self {
             frames: VecDeque::new(),
+            neighbours: VecDeque::new(),
             distrusts_shader_clock: false,
             clock,
             origin: Instant::now(),
@@ -90,6 +93,7 @@ impl Timeline {
     }
 
     pub fn take_frames(&mut self) -> Vec<FrameTiming> {
+        self.neighbours.clear();
         self.frames.drain(..).collect()
     }
 
@@ -102,31 +106,40 @@ impl Timeline {
         instant.duration_since(self.origin).as_secs_f64() * 1000.0
     }
 
-    pub fn add(&mut self, frame: &Completed, number: u64, cpu: Span) {
+    /// A frame that is not kept still moves the clock on, and is what the next is measured from.
+    pub fn add(&mut self, frame: &Completed, number: u64, cpu: Span, is_kept: bool) {
         let plan = frame.program.plan();
         let submits = self.submit_spans(frame, cpu);
         let passes = self.pass_timings(frame, &submits);
         let on_gpu = submits.iter().map(|span| span.end).reduce(f64::max);
         let completed_at = on_gpu.unwrap_or(self.ms(frame.seen_at));
         // The two clocks cannot be subtracted from each other.
-        let previous = self.frames.back().filter(|last| last.submits.is_empty() == submits.is_empty());
-        let earlier = || self.frames.iter().rev().take(NEIGHBOURS).flat_map(|frame| frame.submits.iter().copied());
+        let previous = self.neighbours.front().filter(|(last, _)| last.is_empty() == submits.is_empty());
+        let earlier = || self.neighbours.iter().flat_map(|(submits, _)| submits.iter().copied());
         let gpu_ms = on_gpu.map(|_| covered(earlier().chain(submits.iter().copied())) - covered(earlier()));
         let timing = FrameTiming {
             number,
             plan: plan.clone(),
             cpu,
             completed_at,
-            interval_ms: previous.map(|last| completed_at - last.completed_at),
+            interval_ms: previous.map(|(_, last_end)| completed_at - last_end),
             gpu_ms,
             overlap_ms: (submits.iter().map(|span| span.length()).sum::<f64>() - gpu_ms.unwrap_or(0.0)).max(0.0),
             submits,
             passes,
         };
+        self.neighbours.push_front((timing.submits.clone(), completed_at));
+        self.neighbours.truncate(NEIGHBOURS);
+        if is_kept {
+            self.keep(timing);
+        }
+    }
+
+    pub fn keep(&mut self, frame: FrameTiming) {
         if self.frames.len() == FRAMES_KEPT {
             self.frames.pop_front();
         }
-        self.frames.push_back(timing);
+        self.frames.push_back(frame);
     }
 
     fn submit_spans(&mut self, frame: &Completed, cpu: Span) -> Vec<Span> {

@@ -46,6 +46,11 @@ impl View {
         self.distance = (self.distance / factor).clamp(0.6, 12.0);
     }
 
+    /// Whether both put the scene in the same part of the window.
+    pub fn is_framed_as(&self, other: &Self) -> bool {
+        (self.centre, self.scale) == (other.centre, other.scale)
+    }
+
     /// The x, y and w rows of the projection onto a screen of this aspect ratio.
     pub fn rows(&self, aspect: f32) -> [Vec4; 3] {
         let roll = Mat3::from_rotation_z(if self.upright { 0.0 } else { -ROLL });

@@ -31,7 +31,7 @@ pub enum Group {
     Main,
     AcrossQueues,
     WithinQueue,
-    /// The lists that spell out a schedule, pass by pass. The panel has no controls for them.
+    /// The lists that spell out a schedule, pass by pass. The panel can only put them back to `auto`.
     Placement,
     Workload,
     Instruments,
@@ -40,6 +40,8 @@ pub enum Group {
 /// One setting: its key, the values that it takes, and what it does.
 pub struct Declaration {
     pub key: &'static str,
+    /// What the panel calls it.
+    pub label: &'static str,
     pub group: Group,
     pub domain: Domain,
     /// What it changes, in Vulkan's terms.
@@ -61,7 +63,7 @@ impl Declaration {
 }
 
 macro_rules! settings {
-    ($($group:ident { $($(#[doc = $about:literal])+ $field:ident $key:literal: $type:ty = $default:expr, $domain:expr;)+ })+) => {
+    ($($group:ident { $($(#[doc = $about:literal])+ $field:ident $key:literal $label:literal: $type:ty = $default:expr, $domain:expr;)+ })+) => {
         /// A value for every setting, which together decide the work of a frame and how it is synchronized.
         #[derive(Clone, Debug, PartialEq)]
         pub struct Settings {
@@ -80,6 +82,7 @@ macro_rules! settings {
 
         pub static DECLARATIONS: &[Declaration] = &[$($(Declaration {
             key: $key,
+            label: $label,
             group: Group::$group,
             domain: $domain,
             about: concat!($($about),+).trim_ascii(),
@@ -93,105 +96,105 @@ settings! {
     Main {
         /// Submits compute work to a second VkQueue, ordered against graphics by timeline semaphores.
         /// Off, all of it goes to the graphics queue, ordered by barriers.
-        use_async "async": bool = true, SWITCH;
+        use_async "async" "Async compute": bool = true, SWITCH;
         /// The VkSharingMode of buffers that two families may use. EXCLUSIVE needs a release and an acquire barrier
         /// at each hand-over; CONCURRENT recreates the buffers and needs neither.
-        sharing "sharing": Sharing = Sharing::Exclusive, one_of::<Sharing>();
+        sharing "sharing" "Buffer sharing": Sharing = Sharing::Exclusive, one_of::<Sharing>();
         /// The masks of every barrier: exact stages and accesses; ALL_GRAPHICS and SHADER_READ style;
         /// or ALL_COMMANDS with MEMORY_READ and MEMORY_WRITE.
-        barriers "barriers": Precision = Precision::Precise, one_of::<Precision>();
+        barriers "barriers" "Barrier masks": Precision = Precision::Precise, one_of::<Precision>();
         /// Splits a barrier into vkCmdSetEvent2 and vkCmdWaitEvents2 wherever other work lies between its producer and
         /// its consumer on one queue.
-        events "events": bool = false, SWITCH;
+        events "events" "Events": bool = false, SWITCH;
     }
     AcrossQueues {
         /// Which of the scene's passes are submitted to the second queue. Bloom takes images across with it.
-        async_work "async_work": AsyncWork = AsyncWork::Particles, one_of::<AsyncWork>();
+        async_work "async_work" "Async passes": AsyncWork = AsyncWork::Particles, one_of::<AsyncWork>();
         /// With 1, bloom reads the last frame's image, so that it can overlap this frame's raster work.
-        post_latency "post_latency": u32 = 0, Domain::Choice(&["0", "1"]);
+        post_latency "post_latency" "Bloom delay": u32 = 0, Domain::Choice(&["0", "1"]);
         /// The VkSharingMode of images that two families may use. CONCURRENT can cost them their compression.
-        image_sharing "image_sharing": Sharing = Sharing::Exclusive, one_of::<Sharing>();
+        image_sharing "image_sharing" "Image sharing": Sharing = Sharing::Exclusive, one_of::<Sharing>();
         /// How many render copies of the particles take turns. With single, the draw reads the state itself, whose
         /// ownership then makes a round trip every frame.
-        buffering "buffering": Buffering = Buffering::Double, one_of::<Buffering>();
+        buffering "buffering" "Particle copies": Buffering = Buffering::Double, one_of::<Buffering>();
         /// Records a release barrier as soon as the producer ends, or in an extra submit on the owner's queue once the
         /// consumer is planned.
-        release "release": ReleaseTime = ReleaseTime::Eager, one_of::<ReleaseTime>();
+        release "release" "Release time": ReleaseTime = ReleaseTime::Eager, one_of::<ReleaseTime>();
         /// Ownership transfers as release and acquire behind ALL_COMMANDS waits; the same with maintenance8's real
         /// stage masks; or none where maintenance9 allows it.
-        transfer "transfer": TransferMode = TransferMode::Explicit, one_of::<TransferMode>();
+        transfer "transfer" "Owner transfers": TransferMode = TransferMode::Explicit, one_of::<TransferMode>();
         /// The stageMask of semaphore waits, where the rules leave a choice. A transfer without maintenance8 leaves none.
-        semaphore_wait "semaphore_wait": WaitStage = WaitStage::Consumer, one_of::<WaitStage>();
+        semaphore_wait "semaphore_wait" "Semaphore waits": WaitStage = WaitStage::Consumer, one_of::<WaitStage>();
         /// The host waits in vkWaitSemaphores for the frame this far back. What that covers needs no barrier.
-        frames_in_flight "frames_in_flight": u32 = 2, Domain::Choice(&["1", "2", "3"]);
+        frames_in_flight "frames_in_flight" "Frames in flight": u32 = 2, Domain::Choice(&["1", "2", "3"]);
         /// Submits the lab's own copies (the font atlas, contents carried over a switch, and read-back) to a queue of a
         /// transfer-only family, and with async on a config's copy passes too; or leaves them where they are.
-        uploads "uploads": Uploads = Uploads::Graphics, one_of::<Uploads>();
+        uploads "uploads" "Upload queue": Uploads = Uploads::Graphics, one_of::<Uploads>();
     }
     WithinQueue {
         /// One vkCmdPipelineBarrier2 for all that is due, or one call for each resource.
-        batching "batching": bool = true, SWITCH;
+        batching "batching" "Batched barriers": bool = true, SWITCH;
         /// Orders the passes so that independent work covers each async chain, and groups them behind one barrier; or
         /// keeps the listed order, with barriers before each pass.
-        schedule "schedule": Schedule = Schedule::Overlap, one_of::<Schedule>();
+        schedule "schedule" "Pass order": Schedule = Schedule::Overlap, one_of::<Schedule>();
         /// synchronization2's barrier, event, submit and timestamp commands, or Vulkan 1.0's, which take one pair of
         /// stage masks a call.
-        api "api": Api = Api::Sync2, one_of::<Api>();
+        api "api" "Barrier API": Api = Api::Sync2, one_of::<Api>();
         /// vkCmdBeginRendering between barriers, or VkRenderPass objects whose subpass dependencies guard the
         /// attachments and change their layouts.
-        rendering "rendering": RenderingMode = RenderingMode::Dynamic, one_of::<RenderingMode>();
+        rendering "rendering" "Rendering": RenderingMode = RenderingMode::Dynamic, one_of::<RenderingMode>();
         /// Clears targets with LOAD_OP_CLEAR, or with a clear command, which is a transfer and needs barriers of its own.
-        clear "clear": ClearMethod = ClearMethod::LoadOp, one_of::<ClearMethod>();
+        clear "clear" "Clears": ClearMethod = ClearMethod::LoadOp, one_of::<ClearMethod>();
         /// Sprites read particles as a vertex attribute (VERTEX_ATTRIBUTE_INPUT) or from a storage buffer (VERTEX_SHADER).
-        fetch "fetch": Fetch = Fetch::VertexBuffer, one_of::<Fetch>();
+        fetch "fetch" "Particle fetch": Fetch = Fetch::VertexBuffer, one_of::<Fetch>();
         /// Calls vkQueueWaitIdle after every submit. If that fixes a glitch, a dependency between submits is missing.
-        serialize "serialize": bool = false, SWITCH;
+        serialize "serialize" "Wait for idle": bool = false, SWITCH;
     }
     Placement {
         /// With async on, exactly these passes are submitted to the second queue, besides any that are pinned there.
         /// Auto follows async_work and each pass's own `async`.
-        on_compute "on_compute": NameList = NameList::AUTO, Domain::Names;
+        on_compute "on_compute" "On compute": NameList = NameList::AUTO, Domain::Names;
         /// With async on, these copy passes are submitted to a queue of a transfer-only family.
-        on_transfer "on_transfer": NameList = NameList::AUTO, Domain::Names;
+        on_transfer "on_transfer" "On transfer": NameList = NameList::AUTO, Domain::Names;
         /// These passes are recorded in this order, each after the unnamed ones that it needs, and then the rest as
         /// they are listed. Auto leaves the order to `schedule`.
-        order "order": NameList = NameList::AUTO, Domain::Names;
+        order "order" "Own order": NameList = NameList::AUTO, Domain::Names;
         /// Exactly these buffers and images are VK_SHARING_MODE_CONCURRENT. Auto follows sharing and image_sharing.
-        concurrent "concurrent": NameList = NameList::AUTO, Domain::Names;
+        concurrent "concurrent" "Shared by name": NameList = NameList::AUTO, Domain::Names;
     }
     Workload {
         /// The size of the particle buffers, the simulation's dispatch and the indirect draw.
-        particles "particles": u32 = 1_000_000, count(1, MAX_PARTICLES);
+        particles "particles" "Particles": u32 = 1_000_000, count(1, MAX_PARTICLES);
         /// The compute queue's cost: octaves of turbulence in the simulation's dispatch. Auto measures both queues once
         /// and picks the count that balances them.
-        sim_work "sim_work": Option<u32> = Some(1), Domain::Count { least: 1, most: MAX_SIM_WORK, auto: true };
+        sim_work "sim_work" "Simulation work": Option<u32> = Some(1), Domain::Count { least: 1, most: MAX_SIM_WORK, auto: true };
         /// The graphics queue's independent cost: layers of nebula in a full-screen draw. 0 leaves the pass out.
-        backdrop "backdrop": u32 = 4, count(0, 1000);
+        backdrop "backdrop" "Backdrop layers": u32 = 4, count(0, 1000);
         /// Draws particles as blended points, or adds them up with compute atomics and spreads the sums by the same kernel.
-        renderer "renderer": Renderer = Renderer::Sprites, one_of::<Renderer>();
+        renderer "renderer" "Renderer": Renderer = Renderer::Sprites, one_of::<Renderer>();
         /// A particle's gl_PointSize, or the width of the splat kernel.
-        sprite_px "sprite_px": u32 = 2, count(1, 16);
+        sprite_px "sprite_px" "Sprite size": u32 = 2, count(1, 16);
         /// How many small independent dispatches light the haze. 0 leaves them out.
-        lights "lights": u32 = 4, count(0, 64);
+        lights "lights" "Lights": u32 = 4, count(0, 64);
         /// A chain of dispatches down and up an image's mips, with a barrier for each mip.
-        bloom "bloom": bool = true, SWITCH;
+        bloom "bloom" "Bloom": bool = true, SWITCH;
         /// A history image that has to survive from one frame to the next.
-        trails "trails": bool = true, SWITCH;
+        trails "trails" "Trails": bool = true, SWITCH;
         /// The scene's target is R16G16B16A16_SFLOAT (32-bit floats for very faint sprites), or R8G8B8A8_UNORM.
-        hdr "hdr": bool = true, SWITCH;
+        hdr "hdr" "HDR target": bool = true, SWITCH;
         /// The passes that the lab brings: the galaxy, a deferred renderer, or only those of the config file.
-        scene "scene": Scene = Scene::Particles, one_of::<Scene>();
+        scene "scene" "Scene": Scene = Scene::Particles, one_of::<Scene>();
         /// The size of the render targets, and of the window when it opens.
-        size "size": [u32; 2] = [1920, 1080], Domain::Size;
+        size "size" "Size": [u32; 2] = [1920, 1080], Domain::Size;
         /// A push constant from which the shaders derive every particle.
-        seed "seed": u32 = 1, count(0, u32::MAX);
+        seed "seed" "Seed": u32 = 1, count(0, u32::MAX);
     }
     Instruments {
         /// Shaders compare the frame tag of all that they read, and count the wrong ones in a storage buffer.
-        tags "tags": bool = true, SWITCH;
+        tags "tags" "Frame tags": bool = true, SWITCH;
         /// Timestamps at the ends of submits; those and the shader clock in each pass; or no query at all.
-        timing "timing": Timing = Timing::Frame, one_of::<Timing>();
+        timing "timing" "Timing": Timing = Timing::Frame, one_of::<Timing>();
         /// The swapchain's present mode: FIFO, or else IMMEDIATE or MAILBOX where the window has them.
-        vsync "vsync": bool = true, SWITCH;
+        vsync "vsync" "Vsync": bool = true, SWITCH;
     }
 }

@@ -11,7 +11,7 @@ use crate::experiment::variant::Variant;
 use crate::interrupt;
 use crate::settings::Settings;
 use std::collections::HashMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// A search gains more from many readings than from long ones, so its blocks are this much shorter than a trial's.
 const BREVITY: f64 = 1.5;
@@ -40,6 +40,11 @@ pub struct BlockStopwatch<'a> {
     /// The place in the log of each candidate.
     entries: HashMap<Vec<String>, usize>,
     started: Instant,
+    waited_before: Duration,
+}
+
+fn waited(engine: &Engine) -> Duration {
+    engine.context().turns.as_ref().map_or(Duration::ZERO, |turns| turns.waited())
 }
 
 /// Instruments would change the times, and the winner is proved with them later.
@@ -50,8 +55,8 @@ pub fn as_timed(settings: &Settings) -> Settings {
 impl<'a> BlockStopwatch<'a> {
     pub fn new(series: &'a Series<'a>, log: &'a mut SearchLog, frame_ms: f64) -> Result<Self> {
         let engine = series.host.sibling(&as_timed(series.host.settings()))?;
-        let (entries, started) = (HashMap::new(), Instant::now());
-        Ok(Self { series, log, stage: "", progress: [0.0; 2], engine, frame_ms, entries, started })
+        let (entries, started, waited_before) = (HashMap::new(), Instant::now(), waited(&engine));
+        Ok(Self { series, log, stage: "", progress: [0.0; 2], engine, frame_ms, entries, started, waited_before })
     }
 
     fn run_block(&mut self, candidate: &Settings, record: &mut Measured) -> Result<f64> {
@@ -94,7 +99,8 @@ impl Stopwatch for BlockStopwatch<'_> {
     }
 
     fn seconds(&self) -> f64 {
-        self.started.elapsed().as_secs_f64()
+        // Beside a window, the time that its frames take is not the search's.
+        (self.started.elapsed() + self.waited_before).saturating_sub(waited(&self.engine)).as_secs_f64()
     }
 
     fn runs_a_second(&self, threads: usize, work: &dyn Fn() -> f64) -> f64 {
