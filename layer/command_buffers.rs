@@ -2,7 +2,7 @@
 
 use crate::format::{CommandCall, RawHandle};
 use crate::output::encode;
-use crate::process::lock;
+use crate::raw::lock;
 use crate::timing::PassMarker;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, UnsafeCell};

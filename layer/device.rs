@@ -3,7 +3,8 @@
 use crate::command_buffers::{CommandBuffers, EncodedCalls};
 use crate::format::{Awaited, CommandCall, RawHandle, Record, StackId, SubmitBatch};
 use crate::hook::{Function, Hook};
-use crate::process::{Process, lock};
+use crate::process::Process;
+use crate::raw::lock;
 use crate::registry::Registry;
 use crate::stacks;
 use crate::timing::{DeviceTimer, PassMarker, PendingBatches};

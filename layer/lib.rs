@@ -2,6 +2,7 @@
 //!
 //! `build/layer.rs` builds it for the command to embed. `calls` and `commands` hold the hooks, `loader` hands them out,
 //! and `process` writes what they note. Only `timing` adds anything to the program's calls, and only if it is asked to.
+//! The library holds a second layer, `split_layer`, which emulates a compute queue.
 //!
 //! # Safety
 //!
@@ -16,6 +17,7 @@ mod raw;
 mod hook;
 
 mod calls;
+mod chain;
 mod command_buffers;
 mod commands;
 mod convert;
@@ -31,6 +33,8 @@ mod opaque;
 mod output;
 mod process;
 mod registry;
+mod split;
+mod split_layer;
 mod stacks;
 mod system;
 #[cfg(test)]

@@ -1,15 +1,16 @@
 //! The layer's place in the loader's chain: its instances and devices, and which functions it hands out.
 
+use crate::chain::{DEVICE_CHAIN, INSTANCE_CHAIN, Negotiation, live, take_link};
 use crate::convert::{Allocator, text};
 use crate::device::{DEVICES, Device};
 use crate::format::{Awaited, Record, RecordedDevice, TIME_VARIABLE};
 use crate::hook::Function;
 use crate::process::Process;
-use crate::raw::{find, find_type, slice};
+use crate::raw::{find, slice};
 use crate::registry::Registry;
 use crate::timing::DeviceTimer;
 use crate::{calls, commands, newer, opaque};
-use ash::vk::{self, Handle};
+use ash::vk;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::atomic::Ordering::Relaxed;
@@ -40,34 +41,6 @@ struct Instance {
     surface2: ash::khr::get_surface_capabilities2::InstanceFn,
 }
 
-/// A `VkNegotiateLayerInterface`.
-#[repr(C)]
-struct Negotiation {
-    s_type: i32,
-    p_next: *mut c_void,
-    version: u32,
-    get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
-    get_device_proc_addr: vk::PFN_vkGetDeviceProcAddr,
-    get_physical_device_proc_addr: Option<Function>,
-}
-
-/// A `VkLayerInstanceCreateInfo` or a `VkLayerDeviceCreateInfo`, which holds a link if `function` is 0.
-#[repr(C)]
-pub struct LoaderInfo {
-    pub s_type: vk::StructureType,
-    pub p_next: *const c_void,
-    pub function: i32,
-    pub link: *const ChainLink,
-}
-
-/// A `VkLayerDeviceLink`. A `VkLayerInstanceLink` differs only in its last member.
-#[repr(C)]
-pub struct ChainLink {
-    pub next: *const ChainLink,
-    pub get_instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
-    pub get_device_proc_addr: Option<vk::PFN_vkGetDeviceProcAddr>,
-}
-
 hooks! {
     PFN_vkGetInstanceProcAddr => get_instance_proc_addr,
     PFN_vkCreateInstance => create_instance,
@@ -82,14 +55,7 @@ hooks! {
 
 #[unsafe(no_mangle)]
 unsafe extern "system" fn vkNegotiateLoaderLayerInterfaceVersion(negotiation: *mut Negotiation) -> vk::Result {
-    if (*negotiation).version < 2 {
-        return vk::Result::ERROR_INITIALIZATION_FAILED;
-    }
-    (*negotiation).version = 2;
-    (*negotiation).get_instance_proc_addr = get_instance_proc_addr;
-    (*negotiation).get_device_proc_addr = get_device_proc_addr;
-    (*negotiation).get_physical_device_proc_addr = None;
-    vk::Result::SUCCESS
+    (*negotiation).answer(get_instance_proc_addr, get_device_proc_addr)
 }
 
 unsafe extern "system" fn get_instance_proc_addr(raw: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
@@ -98,7 +64,7 @@ unsafe extern "system" fn get_instance_proc_addr(raw: vk::Instance, name: *const
     if matches!(&*text(name), "vkGetInstanceProcAddr" | "vkCreateInstance" | "vkCreateDevice") {
         return own;
     }
-    let instance = INSTANCES.get(Some(raw).filter(|raw| !raw.is_null())?)?;
+    let instance = INSTANCES.get(live(raw)?)?;
     let next = (instance.get_proc_addr)(raw, name)?;
     // The loader fetches the device functions of instance extensions, such as debug labels, here.
     own.or_else(|| Some(DEVICE_HOOKS.get(CStr::from_ptr(name))?.1)).or(Some(next))
@@ -108,7 +74,7 @@ unsafe extern "system" fn get_device_proc_addr(raw: vk::Device, name: *const c_c
     if text(name) == "vkGetDeviceProcAddr" {
         return hook("vkGetDeviceProcAddr");
     }
-    let device = DEVICES.get(Some(raw).filter(|raw| !raw.is_null())?)?;
+    let device = DEVICES.get(live(raw)?)?;
     let next = (device.get_proc_addr)(raw, name)?;
     if text(name) == "vkDestroyDevice" {
         return hook("vkDestroyDevice");
@@ -121,32 +87,15 @@ unsafe extern "system" fn get_device_proc_addr(raw: vk::Device, name: *const c_c
     Some(function)
 }
 
-/// Takes this layer's link, and leaves the next one's in its place.
-unsafe fn take_link<'a>(mut chain: *const c_void, s_type: vk::StructureType) -> Option<&'a ChainLink> {
-    loop {
-        let info = find_type::<LoaderInfo>(chain, s_type).as_mut()?;
-        if info.function == 0 {
-            let link = info.link.as_ref()?;
-            info.link = link.next;
-            return Some(link);
-        }
-        chain = info.p_next;
-    }
-}
-
 unsafe extern "system" fn create_instance(
     info: *const vk::InstanceCreateInfo,
     allocator: Allocator,
     out: *mut vk::Instance,
 ) -> vk::Result {
-    let Some(link) = take_link((*info).p_next, vk::StructureType::LOADER_INSTANCE_CREATE_INFO) else {
+    let Some(link) = take_link((*info).p_next, INSTANCE_CHAIN) else {
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     };
-    let get_proc_addr = link.get_instance_proc_addr;
-    let Some(create) = get_proc_addr(vk::Instance::null(), c"vkCreateInstance".as_ptr()) else {
-        return vk::Result::ERROR_INITIALIZATION_FAILED;
-    };
-    let result = mem::transmute::<Function, vk::PFN_vkCreateInstance>(create)(info, allocator, out);
+    let (get_proc_addr, result) = (link.get_instance_proc_addr, link.create_instance(info, allocator, out));
     if result == vk::Result::SUCCESS {
         let raw = *out;
         let load = |name: &CStr| get_proc_addr(raw, name.as_ptr()).map_or(ptr::null(), |it| it as *const c_void);
@@ -160,7 +109,7 @@ unsafe extern "system" fn create_instance(
 }
 
 unsafe extern "system" fn destroy_instance(raw: vk::Instance, allocator: Allocator) {
-    if let Some(instance) = Some(raw).filter(|raw| !raw.is_null()).and_then(|raw| INSTANCES.remove(raw)) {
+    if let Some(instance) = live(raw).and_then(|raw| INSTANCES.remove(raw)) {
         instance.process.note(|| instance.process.flush());
         (instance.functions.destroy_instance)(raw, allocator);
     }
@@ -177,7 +126,7 @@ unsafe extern "system" fn create_device(
     out: *mut vk::Device,
 ) -> vk::Result {
     let instance = instance_of(physical_device);
-    let link = take_link((*info).p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO);
+    let link = take_link((*info).p_next, DEVICE_CHAIN);
     let Some((Some(get_proc_addr), Some(create))) = link.map(|link| {
         (link.get_device_proc_addr, (link.get_instance_proc_addr)(instance.raw, c"vkCreateDevice".as_ptr()))
     }) else {
@@ -253,7 +202,7 @@ unsafe fn describe(
 }
 
 unsafe extern "system" fn destroy_device(raw: vk::Device, allocator: Allocator) {
-    let Some(device) = Some(raw).filter(|raw| !raw.is_null()).and_then(|raw| DEVICES.remove(raw)) else { return };
+    let Some(device) = live(raw).and_then(|raw| DEVICES.remove(raw)) else { return };
     device.process.note(|| {
         device.collect_timestamps(Awaited::DeviceIdle);
         device.destroy(raw);

@@ -2,6 +2,7 @@
 
 use crate::format::{FILE_VARIABLE, Record, StackId};
 use crate::output::Output;
+use crate::raw::lock;
 use crate::system;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
@@ -10,9 +11,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs, ptr, time::SystemTime};
 
 /// Null until the first instance, and again in the child of a `fork`. What it points to is never freed.
@@ -36,11 +37,6 @@ pub struct Process {
 pub struct StackTable {
     pub stacks: FxHashMap<Vec<usize>, StackId>,
     pub modules: FxHashMap<PathBuf, u32>,
-}
-
-/// A panic stops the recording, so what it has left half done is never used.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The parent's locks may be held by threads that the child lacks, and its unwritten entries are the parent's to write.

@@ -1,5 +1,6 @@
 //! Finds an instance's or a device's state from any of its dispatchable handles.
 
+use crate::raw::dispatch_key;
 use ash::vk::Handle;
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -18,11 +19,6 @@ struct Link<T> {
     next: *const Link<T>,
 }
 
-/// The loader's dispatch table, which an object shares with its children.
-unsafe fn key(handle: impl Handle) -> usize {
-    *(handle.as_raw() as *const usize)
-}
-
 impl<T: Send + Sync + 'static> Registry<T> {
     pub const fn new() -> Self {
         Self { first: AtomicPtr::new(ptr::null_mut()) }
@@ -33,7 +29,7 @@ impl<T: Send + Sync + 'static> Registry<T> {
     }
 
     pub unsafe fn insert(&self, handle: impl Handle, value: T) {
-        let (key, value) = (key(handle), Box::into_raw(Box::new(value)));
+        let (key, value) = (dispatch_key(handle), Box::into_raw(Box::new(value)));
         if let Some(link) = self.links().find(|link| link.key.compare_exchange(0, key, AcqRel, Relaxed).is_ok()) {
             return link.value.store(value, Release);
         }
@@ -46,12 +42,12 @@ impl<T: Send + Sync + 'static> Registry<T> {
 
     /// The state lives until the program destroys the object, which it may not do during another call on it.
     pub unsafe fn get<'a>(&self, handle: impl Handle) -> Option<&'a T> {
-        let key = key(handle);
+        let key = dispatch_key(handle);
         self.links().find(|link| link.key.load(Acquire) == key)?.value.load(Acquire).as_ref()
     }
 
     pub unsafe fn remove(&self, handle: impl Handle) -> Option<Box<T>> {
-        let key = key(handle);
+        let key = dispatch_key(handle);
         let link = self.links().find(|link| link.key.load(Acquire) == key)?;
         let value = Box::from_raw(link.value.swap(ptr::null_mut(), AcqRel));
         link.key.store(0, Release);

@@ -8,7 +8,7 @@ use crate::device::Device;
 use crate::format::{PipelineInfo, Record, ShaderCode};
 use crate::hook::Hook;
 use crate::newer::{PIPELINE_BINARY_INFO, is_in_use};
-use crate::process::lock;
+use crate::raw::lock;
 use crate::raw::{find, slice};
 use ash::vk::{self, DeferredOperationKHR as Operation, Handle, RayTracingPipelineCreateInfoKHR as RayTracingInfo};
 use std::ffi::c_void;

@@ -1,7 +1,8 @@
 //! Numbers a process's stacks and modules, and writes each down once.
 
 use crate::format::{Record, StackId};
-use crate::process::{Process, StackTable, lock};
+use crate::process::{Process, StackTable};
+use crate::raw::lock;
 use crate::system;
 
 /// Recursion can make any number of stacks. Past this many, new ones are cut short, and past twice as many, unknown.

@@ -1,11 +1,13 @@
 //! Stands in for the loader above the layer, and for a driver below it.
 
+use crate::chain::{ChainLink, LoaderInfo};
 use crate::convert::text;
 use crate::device::Device;
 use crate::format::{ChunkHeader, CommandCall, FILE_VARIABLE, Record, RecordEntry};
 use crate::hook::Function;
-use crate::loader::{self, ChainLink, LoaderInfo};
-use crate::process::{Process, lock};
+use crate::loader;
+use crate::process::Process;
+use crate::raw::lock;
 use ash::vk::{self, Handle};
 use std::ffi::{CString, c_char};
 use std::fs::File;

@@ -1,7 +1,7 @@
 //! The layer's own query pools, and what each queue family can do with them.
 
 use crate::format::{RawHandle, Record, UntimedCause};
-use crate::process::lock;
+use crate::raw::lock;
 use crate::raw::{find, slice};
 use ash::vk::{self, Handle, PipelineStageFlags as Stages, QueueFlags};
 use rustc_hash::FxHashMap;

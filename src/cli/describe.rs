@@ -1,6 +1,6 @@
 //! The commands that render nothing: `devices`, `plan`, `check` and `settings`.
 
-use super::options::{BreakOptions, Json, SettingsOptions, break_with};
+use super::options::{BreakOptions, Json, QueueSource, SettingsOptions, break_with};
 use super::overlap_ceiling::OverlapCeiling;
 use super::record::{JudgeOptions, refuse_broken_recording};
 use super::terminal::{self, Outcome};
@@ -104,9 +104,20 @@ pub fn check(options: &CheckOptions) -> Result<Outcome> {
     Ok(Outcome::clean_if(report.hazards.is_empty()))
 }
 
-pub fn devices(json: Json) -> Result<Outcome> {
-    let devices: Vec<_> =
-        Instance::new(false, None)?.adapters()?.into_iter().map(|adapter| adapter.info().clone()).collect();
+/// The command line of `synclab devices`.
+#[derive(Args)]
+pub struct DevicesOptions {
+    /// The queue families to list
+    #[arg(long, value_name = "QUEUES", default_value = "native")]
+    queues: QueueSource,
+    #[command(flatten)]
+    json: Json,
+}
+
+pub fn devices(&DevicesOptions { queues, json }: &DevicesOptions) -> Result<Outcome> {
+    let native = Instance::new(false, None)?;
+    let instance = if queues == QueueSource::Split { native.with_split_queues(None)? } else { native };
+    let devices: Vec<_> = instance.adapters()?.into_iter().map(|adapter| adapter.info().clone()).collect();
     let text: Vec<_> = devices.iter().map(|device| format!("{}: {device}", device.index)).collect();
     json.print(&json!({"devices": devices}), text.join("\n")).map(|()| Outcome::Clean)
 }

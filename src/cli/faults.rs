@@ -1,6 +1,6 @@
 //! `synclab faults`: the named faults, listed or tried.
 
-use super::options::{DeviceOptions, Json};
+use super::options::{DeviceOptions, Json, QueueSource};
 use super::terminal::Outcome;
 use crate::error::Result;
 use crate::experiment::fault_table::FaultTable;
@@ -18,6 +18,9 @@ pub struct FaultsOptions {
     /// The GPU to try them on, by its index or a part of its name; by default the best one
     #[arg(long, value_name = "INDEX_OR_NAME", requires = "tries")]
     device: Option<String>,
+    /// The queue families to try them on [default: native]
+    #[arg(long, value_name = "QUEUES", requires = "tries")]
+    queues: Option<QueueSource>,
     #[command(flatten)]
     json: Json,
 }
@@ -25,7 +28,7 @@ pub struct FaultsOptions {
 /// Hazards are what was asked for here, so they are no failure.
 pub fn run(options: &FaultsOptions) -> Result<Outcome> {
     if options.tries {
-        let device = |validate| DeviceOptions { device: options.device.clone(), validate };
+        let device = |validate| DeviceOptions { device: options.device.clone(), validate, queues: options.queues };
         let table = FaultTable::measure(|validate| device(validate).open_headless(ShaderSource::default()))?;
         options.json.print(&table, &table)?;
     } else {

@@ -73,7 +73,7 @@ enum CliCommand {
     /// Merge saved results into one HTML page; needs no GPU
     Report(verdicts::ReportOptions),
     /// List the Vulkan devices, their queue families, and the queues that the lab would use
-    Devices(options::Json),
+    Devices(describe::DevicesOptions),
     /// Switch strategies, counts and sizes at random under memory pressure, until something goes wrong
     Soak(soak::SoakOptions),
     /// Print a frame's submits, semaphores, barriers and events; needs no GPU
@@ -120,7 +120,7 @@ fn dispatch(command: CliCommand) -> Result<Outcome> {
         CliCommand::Advise(options) => verdicts::advise(&options),
         CliCommand::Sweep(options) => verdicts::sweep(&options),
         CliCommand::Report(options) => verdicts::report(&options),
-        CliCommand::Devices(json) => describe::devices(json),
+        CliCommand::Devices(options) => describe::devices(&options),
         CliCommand::Soak(options) => soak::run(&options),
         CliCommand::Plan(options) => describe::plan(&options),
         CliCommand::Record(options) => record::run(&options),

@@ -6,8 +6,8 @@ use crate::engine::planning::steady_state;
 use crate::error::{Error, Result};
 use crate::files::NamedPath;
 use crate::gpu::device::Device;
-use crate::gpu::info::Capabilities;
-use crate::gpu::instance::Instance;
+use crate::gpu::info::{Capabilities, DeviceKind};
+use crate::gpu::instance::{Instance, SPLIT_REFUSED};
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderSource;
 use crate::scene::Output;
@@ -15,9 +15,11 @@ use crate::scene::breakage::Breakage;
 use crate::settings::config::Config;
 use crate::settings::{Domain, Settings};
 use crate::sync::edit::Edit;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::Arc;
+use winit::raw_window_handle::RawDisplayHandle;
 
 /// The choice between text and JSON on standard output.
 #[derive(Args, Clone, Copy)]
@@ -68,6 +70,15 @@ impl SettingsOptions {
     }
 }
 
+/// Where a device's queue families come from.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum QueueSource {
+    /// The device's own
+    Native,
+    /// With an emulated compute-only family, if it has none. The calls are real, but nothing overlaps
+    Split,
+}
+
 /// The options that choose a GPU and how it is opened.
 #[derive(Args)]
 pub struct DeviceOptions {
@@ -77,11 +88,39 @@ pub struct DeviceOptions {
     /// Turn on Khronos validation, with synchronization validation
     #[arg(long)]
     pub validate: bool,
+    /// The queue families to use [default: native, but split for a window on a software device]
+    #[arg(long, value_name = "QUEUES")]
+    pub queues: Option<QueueSource>,
 }
 
 impl DeviceOptions {
+    /// An instance in which the chosen device has the chosen queues. A window needs one for its `display`.
+    pub fn instance(&self, display: Option<RawDisplayHandle>) -> Result<Arc<Instance>> {
+        let best = |it: &Instance| it.candidates(self.device.as_deref()).map(|all| all[0].capabilities().clone());
+        let native = Instance::new(self.validate, display)?;
+        let device = best(&native)?;
+        let splits = match self.queues {
+            Some(source) => source == QueueSource::Split && !device.has_two_families(),
+            None => display.is_some() && device.kind == DeviceKind::Software && !device.has_async_queue(),
+        };
+        if !splits {
+            return Ok(native);
+        }
+        let split = native.with_split_queues(display).and_then(|split| match best(&split)?.has_two_families() {
+            true => Ok(split),
+            false => Err(Error::Machine(SPLIT_REFUSED.into())),
+        });
+        match split {
+            Err(failure) if self.queues.is_none() => {
+                terminal::warn(format_args!("going on with one queue: {failure}"));
+                Instance::new(self.validate, display)
+            }
+            split => split,
+        }
+    }
+
     pub fn open_headless(&self, shaders: ShaderSource) -> Result<DeviceContext> {
-        let instance = Instance::new(self.validate, None)?;
+        let instance = self.instance(None)?;
         let device = Device::new(&instance, &instance.candidates(self.device.as_deref())?[0])?;
         Ok(DeviceContext::new(Pipelines::new(&device, shaders)))
     }

@@ -1,6 +1,6 @@
 //! `synclab record`, and the judging of a recording, which `synclab check` shares.
 
-use super::options::{Json, parse_frames};
+use super::options::{Json, QueueSource, parse_frames};
 use super::plan_list::PlanList;
 use super::terminal::{self, Outcome};
 use crate::error::{Error, Result};
@@ -33,6 +33,9 @@ pub struct RecordOptions {
     /// Time the program's passes on the GPU, for the report and for `synclab advise --config FILE`
     #[arg(long)]
     time: bool,
+    /// Let the program find a compute-only queue family on any device, so that it takes its async path
+    #[arg(long, value_name = "QUEUES", default_value = "native")]
+    queues: QueueSource,
     #[command(flatten)]
     judging: JudgeOptions,
     #[command(flatten)]
@@ -118,13 +121,14 @@ impl ReportRequest {
 }
 
 pub fn run(options: &RecordOptions) -> Result<Outcome> {
-    let RecordOptions { out, skip, frames, time, judging, json, command } = options;
+    let RecordOptions { out, skip, frames, time, queues, judging, json, command } = options;
     let launch = Launch {
         command,
         out: out.as_deref(),
         skip: *skip,
         frames: *frames,
         is_timed: *time || judging.trace.is_some(),
+        splits_queues: *queues == QueueSource::Split,
         diverts_output: json.json,
         warn: &terminal::warn,
     };

@@ -39,7 +39,7 @@ impl Screen {
     ) -> Result<Self> {
         let no_window = |cause: &dyn std::fmt::Display| Error::Machine(format!("cannot open a window: {cause}"));
         let display = event_loop.display_handle().map_err(|cause| no_window(&cause))?;
-        let instance = Instance::new(options.validate, Some(display.as_raw()))?;
+        let instance = options.instance(Some(display.as_raw()))?;
         let candidates = instance.candidates(options.device.as_deref())?;
 
         let mut defaults = Settings::for_device(candidates[0].capabilities());

@@ -6,6 +6,7 @@ use super::info::{Capabilities, DeviceInfo, DeviceKind, Family, QueueChoice, des
 use super::instance::{DRIVER_ADVICE, Instance, VALIDATION_LAYER, lists, version_text};
 use super::maintenance::{self, Maintenance8Features, Maintenance9Features, OwnershipTransferProperties};
 use crate::error::{Error, Result};
+use crate::recording::format::EMULATED_SUFFIX;
 use crate::spelling;
 use crate::sync::masks::mask_names;
 use crate::sync::plan::QueueKind;
@@ -82,9 +83,11 @@ impl Instance {
             timestamp_bits: family.timestamp_valid_bits,
         };
         let vulkan = version_text(properties.api_version);
+        let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
         let info = DeviceInfo {
             index,
-            name: properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into(),
+            emulated_compute_queue: name.ends_with(EMULATED_SUFFIX),
+            name: name.into(),
             kind: match properties.device_type {
                 vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::Discrete,
                 vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceKind::Integrated,
@@ -199,6 +202,7 @@ impl Instance {
         Capabilities {
             kind: adapter.info.kind,
             queues: lab_queues(chosen[0], chosen.get(1).map(|&family| (kind(family), family)), transfer),
+            emulated_compute_queue: adapter.info.emulated_compute_queue,
             events: !has(khr::portability_subset::NAME) || optional.portability.events == vk::TRUE,
             maintenance8: optional.maintenance8.value == vk::TRUE,
             maintenance9,

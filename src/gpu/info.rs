@@ -23,6 +23,9 @@ pub struct DeviceInfo {
     /// The queue that the lab takes from a transfer-only family.
     #[serde(default)]
     pub transfer_queue: Option<QueueChoice>,
+    /// The compute queue's family is emulated, and its work runs on the graphics queue.
+    #[serde(default)]
+    pub emulated_compute_queue: bool,
     /// Why the lab cannot run on it.
     pub unusable: Option<String>,
 }
@@ -59,6 +62,8 @@ pub struct QueueChoice {
 pub struct Capabilities {
     pub kind: DeviceKind,
     pub queues: Queues,
+    /// The second family is emulated: its calls are real, but nothing overlaps, and sharing costs nothing.
+    pub emulated_compute_queue: bool,
     pub events: bool,
     pub maintenance8: bool,
     pub maintenance9: bool,
@@ -101,6 +106,7 @@ impl Capabilities {
         Self {
             kind: DeviceKind::Discrete,
             queues: layout.queues(),
+            emulated_compute_queue: false,
             events: true,
             maintenance8: true,
             maintenance9: true,
@@ -176,9 +182,10 @@ impl fmt::Display for DeviceInfo {
             writeln!(out, "   family {index}: {queues} x {flags}, {timestamp_bits} timestamp bits")?;
         }
         let place = |queue: QueueChoice| format!("queue {} of family {}", queue.index, queue.family);
+        let emulated = if self.emulated_compute_queue { ", which is emulated" } else { "" };
         match (&self.unusable, self.graphics_queue.map(place), self.compute_queue.map(place)) {
             (None, Some(graphics), Some(compute)) => {
-                write!(out, "   graphics on {graphics}, async compute on {compute}")
+                write!(out, "   graphics on {graphics}, async compute on {compute}{emulated}")
             }
             (None, Some(graphics), None) => write!(out, "   everything on {graphics}: there is no second queue"),
             (why, ..) => write!(out, "   unusable: {}", why.as_deref().unwrap_or_default()),

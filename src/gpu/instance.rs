@@ -1,11 +1,13 @@
 //! The Vulkan instance, with the validation layer if it is wanted and loads.
 
 use super::failure::During;
-use super::layer_settings;
 use super::validation::ValidationLog;
+use super::{layer_settings, split_layer};
 use crate::error::{Error, Result};
+use crate::recording::format::SPLIT_LAYER_NAME;
+use crate::recording::launch::UnpackedLayer;
 use ash::{ext, khr, prelude::VkResult, vk};
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::sync::Arc;
 use winit::raw_window_handle::RawDisplayHandle;
 
@@ -16,6 +18,9 @@ pub(super) const DRIVER_ADVICE: &str = "Install your GPU's Vulkan 1.3 driver, or
     (Debian and Ubuntu: the packages libvulkan1 and mesa-vulkan-drivers).";
 const LAYER_ADVICE: &str = "Install the Vulkan SDK (Debian and Ubuntu: the package vulkan-validationlayers); \
     VK_LOADER_DEBUG=error,warn shows why a layer does not load.";
+pub const SPLIT_REFUSED: &str = "cannot emulate a compute queue: the Vulkan loader did not take synclab's layer. It \
+    takes none with raised privileges, under Vulkan Configurator's override, or if it is too old to know \
+    VK_ADD_LAYER_PATH; VK_LOADER_DEBUG=error,warn,layer shows why";
 
 /// A `VkInstance`, with what validation has said under it.
 pub struct Instance {
@@ -26,12 +31,32 @@ pub struct Instance {
     wants_validation: bool,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
     pub validation: ValidationLog,
+    layer_files: Option<UnpackedLayer>,
 }
 
 impl Instance {
     /// With a `display`, the instance can make surfaces for that display's windows.
     /// If `validate` cannot be honoured, the instance's log says why, and no frame will run on it.
     pub fn new(validate: bool, display: Option<RawDisplayHandle>) -> Result<Arc<Self>> {
+        Self::with_layers(validate, display, &[]).map(Arc::new)
+    }
+
+    /// An instance like this one, in which a device with no compute-only family has an emulated one.
+    ///
+    /// # Panics
+    /// If anything else holds this instance.
+    pub fn with_split_queues(self: Arc<Self>, display: Option<RawDisplayHandle>) -> Result<Arc<Self>> {
+        let validate = Arc::into_inner(self).expect("no device or surface holds the instance").wants_validation;
+        let name = CString::new(SPLIT_LAYER_NAME).expect("the name has no zero");
+        // SAFETY: the lab makes one instance at a time, and the last has just gone, with the threads of its drivers and
+        // those that compile its shaders. The lab's other threads wait for signals or for the window system.
+        let (mut instance, files) =
+            unsafe { split_layer::while_offered(|| Self::with_layers(validate, display, &[name.as_ptr()])) }?;
+        instance.layer_files = files;
+        Ok(Arc::new(instance))
+    }
+
+    fn with_layers(validate: bool, display: Option<RawDisplayHandle>, layers: &[*const c_char]) -> Result<Self> {
         if validate {
             refuse_hidden_messages()?;
         }
@@ -50,15 +75,19 @@ impl Instance {
 
         let validation = ValidationLog::default();
         let with_layer = if validate {
-            create_validated(&entry, &extensions, &validation)
+            create_validated(&entry, &extensions, layers, &validation)
         } else {
             Err("not asked for; run with --validate".into())
         };
         let validated = with_layer.is_ok();
         let raw = with_layer.or_else(|why| {
             validation.update(|verdict| verdict.note = Some(why));
-            create(&entry, &extensions, vk::InstanceCreateInfo::default())
-                .map_err(|code| Error::Machine(format!("no usable Vulkan driver ({code:?}). {DRIVER_ADVICE}")))
+            create(&entry, &extensions, vk::InstanceCreateInfo::default().enabled_layer_names(layers)).map_err(|code| {
+                Error::Machine(match code {
+                    vk::Result::ERROR_LAYER_NOT_PRESENT if !layers.is_empty() => SPLIT_REFUSED.into(),
+                    _ => format!("no usable Vulkan driver ({code:?}). {DRIVER_ADVICE}"),
+                })
+            })
         })?;
         let has_debug_utils = validated || lists(&offered, ext::debug_utils::NAME);
         let mut instance = Self {
@@ -69,6 +98,7 @@ impl Instance {
             wants_validation: validate,
             messenger: None,
             validation,
+            layer_files: None,
         };
         if validated {
             let info = instance.validation.messenger();
@@ -76,7 +106,7 @@ impl Instance {
             let messenger = unsafe { instance.debug_utils().create_debug_utils_messenger(&info, None) };
             instance.messenger = Some(messenger.during("listening to the validation layer")?);
         }
-        Ok(Arc::new(instance))
+        Ok(instance)
     }
 
     /// Whether the lab has loaded the validation layer itself, and receives its messages.
@@ -147,7 +177,12 @@ fn refuse_hidden_messages() -> Result<()> {
 }
 
 /// Fails with the reason why validation is unavailable.
-fn create_validated(entry: &ash::Entry, base: &[*const c_char], log: &ValidationLog) -> Result<ash::Instance, String> {
+fn create_validated(
+    entry: &ash::Entry,
+    base: &[*const c_char],
+    others: &[*const c_char],
+    log: &ValidationLog,
+) -> Result<ash::Instance, String> {
     // SAFETY: a query with no preconditions.
     let layers = unsafe { entry.enumerate_instance_layer_properties() }.unwrap_or_default();
     let layer = layers.iter().find(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER));
@@ -169,7 +204,7 @@ fn create_validated(entry: &ash::Entry, base: &[*const c_char], log: &Validation
     let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
     let mut features = vk::ValidationFeaturesEXT::default()
         .enabled_validation_features(&[vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
-    let names = [VALIDATION_LAYER.as_ptr()];
+    let names = [&[VALIDATION_LAYER.as_ptr()], others].concat();
     let info = vk::InstanceCreateInfo::default().enabled_layer_names(&names);
     let offered = offered_extensions(entry, Some(VALIDATION_LAYER)).unwrap_or_default();
     let created = if lists(&offered, ext::layer_settings::NAME) {

@@ -27,6 +27,7 @@ pub mod pipelines;
 mod raster;
 mod render_pass;
 pub mod shaders;
+mod split_layer;
 pub mod stamps;
 pub mod surface;
 pub mod swapchain;

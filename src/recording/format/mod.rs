@@ -22,6 +22,12 @@ pub const VERSION: u32 = 1;
 /// The variable that tells the layer which file to append to.
 pub const FILE_VARIABLE: &str = "SYNCLAB_RECORDING";
 pub const LAYER_NAME: &str = "VK_LAYER_SYNCLAB_record";
+/// The layer that emulates a compute-only queue family.
+pub const SPLIT_LAYER_NAME: &str = "VK_LAYER_SYNCLAB_split";
+/// The variable that tells that layer to run its queue as late as Vulkan allows.
+pub const LATE_VARIABLE: &str = "SYNCLAB_LATE_COMPUTE";
+/// That layer ends a device's name with this, so whatever names the device says so.
+pub const EMULATED_SUFFIX: &str = " + emulated compute queue";
 
 /// A Vulkan handle. 0 is null.
 pub type RawHandle = u64;

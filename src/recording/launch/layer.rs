@@ -2,7 +2,6 @@
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::recording::format::{FILE_VARIABLE, LAYER_NAME};
 use crate::recording::library::{LIBRARY, manifest};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::{OsStr, OsString};
@@ -54,25 +53,28 @@ impl UnpackedLayer {
         self.0.path()
     }
 
-    /// What makes a program, and its children, load the layer and append to `recording`.
-    ///
-    /// The user's own layers stay, and come after this one, so that it sees the calls as the program makes them. New
-    /// loaders take that order from the names, and old ones from the folders.
-    pub fn variables(&self, recording: &Path) -> Vec<(&'static str, OsString)> {
-        let ahead_in = |name: &'static str, ours: &OsStr, separator: &str| {
-            let theirs = env::var_os(name).filter(|theirs| !theirs.is_empty());
-            (name, Vec::from_iter([ours.to_owned()].into_iter().chain(theirs)).join(separator.as_ref()))
-        };
-        let (folder, name) = (self.folder().as_os_str(), OsStr::new(LAYER_NAME));
-        let mut variables = vec![
-            (FILE_VARIABLE, recording.into()),
-            ahead_in("VK_ADD_LAYER_PATH", folder, SEPARATOR),
-            ahead_in("VK_INSTANCE_LAYERS", name, SEPARATOR),
-            // This outranks VK_LOADER_LAYERS_DISABLE, and outlasts a script that sets VK_INSTANCE_LAYERS.
-            ahead_in("VK_LOADER_LAYERS_ENABLE", name, ","),
-        ];
+    /// What lets the loader find the layers.
+    pub fn search_variables(&self) -> Vec<(&'static str, OsString)> {
+        let ahead = |name| ahead_in(name, self.folder().as_os_str(), SEPARATOR);
         // Even if it is empty, it hides VK_ADD_LAYER_PATH. To set it unasked would hide the system's layers.
-        variables.extend(env::var_os("VK_LAYER_PATH").map(|_| ahead_in("VK_LAYER_PATH", folder, SEPARATOR)));
-        variables
+        let replacement = env::var_os("VK_LAYER_PATH").map(|_| ahead("VK_LAYER_PATH"));
+        [ahead("VK_ADD_LAYER_PATH")].into_iter().chain(replacement).collect()
     }
+
+    /// What makes a program, and its children, load the layers of these `names`.
+    ///
+    /// The user's own layers stay, and come after these, so that the recording has the calls as the program makes them.
+    /// New loaders take that order from the names, and old ones from the folders.
+    pub fn variables(&self, names: &[&str]) -> Vec<(&'static str, OsString)> {
+        let list = |variable, separator| ahead_in(variable, names.join(separator).as_ref(), separator);
+        // The second outranks VK_LOADER_LAYERS_DISABLE, and outlasts a script that sets the first.
+        let lists = [list("VK_INSTANCE_LAYERS", SEPARATOR), list("VK_LOADER_LAYERS_ENABLE", ",")];
+        self.search_variables().into_iter().chain(lists).collect()
+    }
+}
+
+/// The variable `name`, with `ours` ahead of what it lists now.
+fn ahead_in(name: &'static str, ours: &OsStr, separator: &str) -> (&'static str, OsString) {
+    let theirs = env::var_os(name).filter(|theirs| !theirs.is_empty());
+    (name, Vec::from_iter([ours.to_owned()].into_iter().chain(theirs)).join(separator.as_ref()))
 }

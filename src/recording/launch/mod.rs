@@ -8,11 +8,11 @@ mod progress;
 mod signals;
 mod supervisor;
 
-use super::format::{Ending, Record, TIME_VARIABLE};
+use super::format::{Ending, FILE_VARIABLE, LAYER_NAME, Record, SPLIT_LAYER_NAME, TIME_VARIABLE};
 use super::symbols;
 use crate::error::{Error, Result};
 use destination::Destination;
-use layer::UnpackedLayer;
+pub use layer::UnpackedLayer;
 use processes::ProcessTree;
 pub use program::ProgramToRecord;
 use progress::RecordingProgress;
@@ -31,6 +31,8 @@ pub struct Launch<'a> {
     pub frames: Option<u64>,
     /// The layer times the program's passes.
     pub is_timed: bool,
+    /// A device with no compute-only family is given an emulated one.
+    pub splits_queues: bool,
     /// The program's standard output goes to standard error.
     pub diverts_output: bool,
     /// Tells the user of a wait or a loss.
@@ -61,7 +63,9 @@ impl Launch<'_> {
         let mut destination = Destination::create(self.out, layer.folder(), session)?;
         let mut progress = RecordingProgress::open(destination.path())?;
 
-        let mut variables = layer.variables(destination.path());
+        let mut variables =
+            layer.variables(if self.splits_queues { &[LAYER_NAME, SPLIT_LAYER_NAME] } else { &[LAYER_NAME] });
+        variables.push((FILE_VARIABLE, destination.path().into()));
         variables.push((TIME_VARIABLE, if self.is_timed { "1" } else { "" }.into()));
         let tree = ProcessTree::new(program.start(variables, self.diverts_output)?, &layer);
         let last_frame = self.frames.map(|frames| frames.saturating_add(self.skip));

@@ -57,6 +57,8 @@ macro_rules! allocate {
 
 hooks! {
     PFN_vkCreateFence => create!(fp_v1_0.create_fence(FenceCreateInfo) -> Fence),
+    PFN_vkCreateSemaphore => create!(fp_v1_0.create_semaphore(SemaphoreCreateInfo) -> Semaphore),
+    PFN_vkCreateCommandPool => create!(fp_v1_0.create_command_pool(CommandPoolCreateInfo) -> CommandPool),
     PFN_vkCreateEvent => create!(fp_v1_0.create_event(EventCreateInfo) -> Event),
     PFN_vkCreateSampler => create!(fp_v1_0.create_sampler(SamplerCreateInfo) -> Sampler),
     PFN_vkCreateBufferView => create!(fp_v1_0.create_buffer_view(BufferViewCreateInfo) -> BufferView),

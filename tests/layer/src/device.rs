@@ -1,4 +1,4 @@
-//! A device's life: the driver is asked for one queue, and for nothing that the layer only pretends to have.
+//! A device's life: the driver is asked for nothing that the layer only pretends to have.
 
 use std::ffi::CStr;
 
@@ -9,9 +9,9 @@ use crate::{
     driver,
     machine::{capabilities, emulation},
     names,
-    queues::funnel,
+    queues::loss,
     raw::{self, slice},
-    record,
+    record, split,
 };
 
 hooks! {
@@ -31,16 +31,13 @@ unsafe extern "system" fn create_device(
     }
     let asked = slice(info.pp_enabled_extension_names, info.enabled_extension_count);
     let real: Vec<_> = asked.iter().copied().filter(|&name| !emulation::provides(CStr::from_ptr(name))).collect();
-    let queue = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-    let instance = driver::instance();
-    let result = raw::without(
-        &mut info.enabled_extension_names(&real).queue_create_infos(&queue),
-        &emulation::feature_structures(),
-        |info| (instance.fp_v1_0().create_device)(physical, info, allocator, device),
-    );
+    let (instance, below) = (driver::instance(), split::Instance::of(physical).v1_0.get_device_proc_addr);
+    let result = raw::without(&mut info.enabled_extension_names(&real), &emulation::feature_structures(), |info| {
+        split::create_device(physical, info, allocator, device, below)
+    });
     if result == vk::Result::SUCCESS {
         driver::set_device(Some(ash::Device::load(instance.fp_v1_0(), *device)));
-        funnel::open(driver::device().get_device_queue(0, 0));
+        loss::forget();
         let extensions: Vec<_> = asked.iter().map(|&name| CStr::from_ptr(name).to_string_lossy()).collect();
         let queues = slice(info.p_queue_create_infos, info.queue_create_info_count).iter();
         let queues: Vec<_> =

@@ -1,7 +1,7 @@
-//! The real driver's entry points.
+//! The real driver's entry points, behind the emulation of queues.
 
 use std::{
-    ffi::CStr,
+    ffi::{CStr, c_char},
     mem::transmute,
     sync::{Arc, LazyLock, RwLock},
 };
@@ -9,11 +9,11 @@ use std::{
 use ash::vk;
 use libloading::Library;
 
-use crate::config::CONFIG;
+use crate::{config::CONFIG, queues::families::EMULATION, split};
 
 pub struct Exports {
     pub negotiate: unsafe extern "system" fn(*mut u32) -> vk::Result,
-    pub instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    instance_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     pub physical_device_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     _library: Library,
 }
@@ -46,9 +46,16 @@ pub fn set_device(device: Option<ash::Device>) {
     *current = device.map(Arc::new);
 }
 
+pub unsafe extern "system" fn get_instance_proc_addr(
+    instance: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    split::intercept(name, (EXPORTS.instance_proc_addr)(instance, name))
+}
+
 /// An extension's entry point, which ash's core tables lack. `F` must be its `PFN` type.
 pub unsafe fn extension<F: Copy>(name: &CStr) -> F {
-    let function = (EXPORTS.instance_proc_addr)(instance().handle(), name.as_ptr());
+    let function = get_instance_proc_addr(instance().handle(), name.as_ptr());
     std::mem::transmute_copy(&function.expect("only entry points that the driver has are intercepted"))
 }
 
@@ -57,7 +64,6 @@ pub unsafe extern "system" fn create_instance(
     allocator: *const vk::AllocationCallbacks,
     instance: *mut vk::Instance,
 ) -> vk::Result {
-    let get_instance_proc_addr = EXPORTS.instance_proc_addr;
     let create: vk::PFN_vkCreateInstance =
         transmute(get_instance_proc_addr(vk::Instance::null(), c"vkCreateInstance".as_ptr()));
     // The layer itself calls Vulkan 1.3, whatever the application asks for.
@@ -65,6 +71,7 @@ pub unsafe extern "system" fn create_instance(
     let application = application.api_version(application.api_version.max(vk::API_VERSION_1_3));
     let result = create(&(*info).application_info(&application), allocator, instance);
     if result == vk::Result::SUCCESS {
+        split::adopt_instance(*instance, EXPORTS.instance_proc_addr, EMULATION);
         let table = ash::Instance::load(&ash::StaticFn { get_instance_proc_addr }, *instance);
         *INSTANCE.write().unwrap() = Some(Arc::new(table));
     }

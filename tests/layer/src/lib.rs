@@ -1,4 +1,4 @@
-//! The two-queue test layer: it gives lavapipe a second queue, records calls and stages users' machines.
+//! The two-queue test layer: it records calls and stages users' machines, over the queues that `layer/split` adds.
 //!
 //! The loader sees it as a driver, and it loads the real one itself. So it lies below every Vulkan layer, Khronos
 //! validation included, however those were enabled. It serves one device at a time. See docs/testing.md.
@@ -22,6 +22,9 @@ mod names;
 mod queues;
 mod record;
 mod resources;
+#[path = "../../../layer/split/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "some of it is only for a layer")]
+mod split;
 
 use std::ffi::{CStr, c_char};
 
@@ -73,7 +76,7 @@ unsafe extern "system" fn vk_icdGetInstanceProcAddr(
     instance: vk::Instance,
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
-    intercept(name, (driver::EXPORTS.instance_proc_addr)(instance, name))
+    intercept(name, driver::get_instance_proc_addr(instance, name))
 }
 
 #[unsafe(no_mangle)]
@@ -81,7 +84,7 @@ unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
     instance: vk::Instance,
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
-    intercept(name, (driver::EXPORTS.physical_device_proc_addr)(instance, name))
+    intercept(name, split::intercept(name, (driver::EXPORTS.physical_device_proc_addr)(instance, name)))
 }
 
 unsafe extern "system" fn get_device_proc_addr(device: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {

@@ -1,29 +1,14 @@
-//! Vulkan's C conventions: those that the recording layer needs too, two-call enumeration, and edits of `pNext` chains.
+//! Vulkan's C conventions: those that the recording layer needs too, and edits of `pNext` chains.
 
 #[macro_use]
 #[path = "../../../layer/raw.rs"]
 mod shared;
 
-use std::{ffi::c_void, iter, ptr};
+use std::{ffi::c_void, ptr};
 
 use ash::vk;
 
-pub use shared::{find, find_type, slice};
-
-/// Answers either call of an enumeration; `write` fills one of the caller's elements.
-pub unsafe fn enumerate<T, Out>(
-    items: &[T],
-    count: *mut u32,
-    out: *mut Out,
-    write: impl Fn(&mut Out, &T),
-) -> vk::Result {
-    let available = items.len() as u32;
-    *count = if out.is_null() { available } else { available.min(*count) };
-    if !out.is_null() {
-        iter::zip(std::slice::from_raw_parts_mut(out, *count as usize), items).for_each(|(out, item)| write(out, item));
-    }
-    if *count < available { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
-}
+pub use shared::*;
 
 pub unsafe fn find_mut<'a, T: vk::TaggedStructure>(chain: *mut c_void) -> Option<&'a mut T> {
     find_type::<T>(chain, T::STRUCTURE_TYPE).as_mut()

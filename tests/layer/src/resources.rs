@@ -1,4 +1,4 @@
-//! Buffers, images and memory: recorded, made exclusive for the driver's one family, and refused on request.
+//! Buffers, images and memory: recorded, and refused on request.
 
 use std::{collections::BTreeMap, sync::Mutex};
 
@@ -46,7 +46,6 @@ unsafe extern "system" fn create_buffer(
         json!({"call": "create_buffer", "size": info.size, "usage": info.usage.as_raw()}),
         sharing(info.sharing_mode, info.p_queue_family_indices, info.queue_family_index_count),
     );
-    let info = info.sharing_mode(vk::SharingMode::EXCLUSIVE).queue_family_indices(&[]);
     create(buffer, line, || (driver::device().fp_v1_0().create_buffer)(device, &info, allocator, buffer))
 }
 
@@ -64,7 +63,6 @@ unsafe extern "system" fn create_image(
         }),
         sharing(info.sharing_mode, info.p_queue_family_indices, info.queue_family_index_count),
     );
-    let info = info.sharing_mode(vk::SharingMode::EXCLUSIVE).queue_family_indices(&[]);
     create(image, line, || (driver::device().fp_v1_0().create_image)(device, &info, allocator, image))
 }
 

@@ -37,21 +37,24 @@ unsafe extern "system" fn barrier(
     image_count: u32,
     images: *const vk::ImageMemoryBarrier<'_>,
 ) {
-    let mut it = Legacy::new(slice(memory, memory_count), slice(buffers, buffer_count), slice(images, image_count));
+    let it = Legacy::new(slice(memory, memory_count), slice(buffers, buffer_count), slice(images, image_count));
     log(buffer, "barrier", || it.describe(src, dst, flags));
-    it.forget_families();
     let flags = flags & !emulation::DEPENDENCY_FLAGS;
-    driver::device().cmd_pipeline_barrier(buffer, src, dst, flags, it.memory, &it.buffers, &it.images);
+    driver::device().cmd_pipeline_barrier(buffer, src, dst, flags, it.memory, it.buffers, it.images);
+}
+
+fn without_emulated_flags<'a>(info: &vk::DependencyInfo<'a>) -> vk::DependencyInfo<'a> {
+    info.dependency_flags(info.dependency_flags & !emulation::DEPENDENCY_FLAGS)
 }
 
 unsafe extern "system" fn barrier2(buffer: vk::CommandBuffer, info: *const vk::DependencyInfo) {
     log(buffer, "barrier", || Sync2::describe(&*info));
-    Sync2::localised(&*info, |info| driver::device().cmd_pipeline_barrier2(buffer, info));
+    driver::device().cmd_pipeline_barrier2(buffer, &without_emulated_flags(&*info));
 }
 
 unsafe extern "system" fn set_event2(buffer: vk::CommandBuffer, event: vk::Event, info: *const vk::DependencyInfo) {
     log(buffer, "set_event", || merge(json!({"event": name(event)}), Sync2::describe(&*info)));
-    Sync2::localised(&*info, |info| driver::device().cmd_set_event2(buffer, event, info));
+    driver::device().cmd_set_event2(buffer, event, &without_emulated_flags(&*info));
 }
 
 unsafe extern "system" fn wait_events(
@@ -68,13 +71,12 @@ unsafe extern "system" fn wait_events(
     images: *const vk::ImageMemoryBarrier<'_>,
 ) {
     let events = slice(events, event_count);
-    let mut it = Legacy::new(slice(memory, memory_count), slice(buffers, buffer_count), slice(images, image_count));
+    let it = Legacy::new(slice(memory, memory_count), slice(buffers, buffer_count), slice(images, image_count));
     log(buffer, "wait_events", || {
         let events: Value = events.iter().map(|&event| name(event)).collect();
         merge(json!({"events": events}), it.describe(src, dst, vk::DependencyFlags::empty()))
     });
-    it.forget_families();
-    driver::device().cmd_wait_events(buffer, events, src, dst, it.memory, &it.buffers, &it.images);
+    driver::device().cmd_wait_events(buffer, events, src, dst, it.memory, it.buffers, it.images);
 }
 
 /// Each event has a dependency of its own, so each is logged and passed on by itself.
@@ -86,6 +88,6 @@ unsafe extern "system" fn wait_events2(
 ) {
     for (&event, info) in zip(slice(events, count), slice(infos, count)) {
         log(buffer, "wait_events", || merge(json!({"events": [name(event)]}), Sync2::describe(info)));
-        Sync2::localised(info, |info| driver::device().cmd_wait_events2(buffer, &[event], &[*info]));
+        driver::device().cmd_wait_events2(buffer, &[event], &[without_emulated_flags(info)]);
     }
 }

@@ -1,22 +1,22 @@
-//! The barrier structures of one call in either API: described for the recording, and localised for the driver.
+//! The barrier structures of one call in either API, described for the recording.
 
 use ash::vk;
 use serde_json::{Value, json};
 
-use crate::{machine::emulation, names::name, raw::slice, record::merge};
+use crate::{names::name, raw::slice, record::merge};
 
 /// Both APIs spell their fields alike but share no type, so this expands once for each.
 macro_rules! dependency {
     ($type:ident, $memory:ident, $buffer:ident, $image:ident) => {
         pub struct $type<'a> {
             pub memory: &'a [vk::$memory<'a>],
-            pub buffers: Vec<vk::$buffer<'a>>,
-            pub images: Vec<vk::$image<'a>>,
+            pub buffers: &'a [vk::$buffer<'a>],
+            pub images: &'a [vk::$image<'a>],
         }
 
         impl<'a> $type<'a> {
-            pub fn new(memory: &'a [vk::$memory<'a>], buffers: &[vk::$buffer<'a>], images: &[vk::$image<'a>]) -> Self {
-                Self { memory, buffers: buffers.to_vec(), images: images.to_vec() }
+            pub fn new(memory: &'a [vk::$memory<'a>], buffers: &'a [vk::$buffer<'a>], images: &'a [vk::$image<'a>]) -> Self {
+                Self { memory, buffers, images }
             }
 
             /// Everything but the stage masks, in the order memory, buffers, images.
@@ -32,17 +32,7 @@ macro_rules! dependency {
                 });
                 memory.chain(buffers).chain(images)
             }
-
-            /// The driver has one family, so for it there are no transfers.
-            pub fn forget_families(&mut self) {
-                let buffers = self.buffers.iter_mut().map(|it| dependency!(@families it));
-                let images = self.images.iter_mut().map(|it| dependency!(@families it));
-                buffers.chain(images).flatten().for_each(|family| *family = vk::QUEUE_FAMILY_IGNORED);
-            }
         }
-    };
-    (@families $it:ident) => {
-        [&mut $it.src_queue_family_index, &mut $it.dst_queue_family_index]
     };
     (@entry $it:ident, $kind:literal) => {
         json!({"kind": $kind, "src_access": $it.src_access_mask.as_raw(), "dst_access": $it.dst_access_mask.as_raw()})
@@ -87,18 +77,5 @@ impl<'a> Sync2<'a> {
             .map(|(src, dst)| json!({"src_stage": src.as_raw(), "dst_stage": dst.as_raw()}));
         let barriers: Value = this.entries().zip(stages).map(|(entry, stages)| merge(entry, stages)).collect();
         json!({"api": "sync2", "flags": info.dependency_flags.as_raw(), "barriers": barriers})
-    }
-
-    /// Calls the driver with `info` as it can take it.
-    pub unsafe fn localised(info: &vk::DependencyInfo<'a>, call: impl FnOnce(&vk::DependencyInfo)) {
-        let mut this = Self::read(info);
-        this.forget_families();
-        call(
-            &vk::DependencyInfo::default()
-                .dependency_flags(info.dependency_flags & !emulation::DEPENDENCY_FLAGS)
-                .memory_barriers(this.memory)
-                .buffer_memory_barriers(&this.buffers)
-                .image_memory_barriers(&this.images),
-        );
     }
 }

@@ -1,27 +1,14 @@
-//! What a surface reports: its size, its formats, and the family that can present.
+//! What a surface reports: its size and its formats.
 
 use ash::vk;
 
 use crate::{config::CONFIG, driver, raw, record};
 
 hooks! {
-    PFN_vkGetPhysicalDeviceSurfaceSupportKHR => get_support,
     PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR => get_capabilities,
     PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR => get_capabilities2,
     PFN_vkGetPhysicalDeviceSurfaceFormatsKHR => get_formats,
     PFN_vkGetPhysicalDeviceSurfaceFormats2KHR => get_formats2,
-}
-
-unsafe extern "system" fn get_support(
-    physical: vk::PhysicalDevice,
-    family: u32,
-    surface: vk::SurfaceKHR,
-    supported: *mut vk::Bool32,
-) -> vk::Result {
-    let get: vk::PFN_vkGetPhysicalDeviceSurfaceSupportKHR = driver::extension(c"vkGetPhysicalDeviceSurfaceSupportKHR");
-    let result = get(physical, 0, surface, supported);
-    *supported &= vk::Bool32::from(family == 0);
-    result
 }
 
 fn stage_extent(capabilities: &mut vk::SurfaceCapabilitiesKHR) {

@@ -9,7 +9,7 @@ use super::emulation;
 use crate::{
     config::CONFIG,
     creation, driver, names,
-    queues::{families, funnel},
+    queues::{families, loss::unless_lost},
     raw::slice,
     record::{self, strikes},
 };
@@ -32,13 +32,13 @@ unsafe extern "system" fn create_swapchain(
     if strikes(&CONFIG.swapchain_fails) {
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     }
-    let info = (*info).image_sharing_mode(vk::SharingMode::EXCLUSIVE).queue_family_indices(&[]);
+    let info = &*info;
     record::line(json!({
         "call": "create_swapchain", "width": info.image_extent.width, "height": info.image_extent.height,
         "format": info.image_format.as_raw(), "present_mode": info.present_mode.as_raw(),
     }));
     let create: vk::PFN_vkCreateSwapchainKHR = driver::extension(c"vkCreateSwapchainKHR");
-    creation::note(create(device, &info, allocator, swapchain), swapchain, 1, Value::Null)
+    creation::note(create(device, info, allocator, swapchain), swapchain, 1, Value::Null)
 }
 
 fn time_out(timeout: u64) -> vk::Result {
@@ -59,15 +59,14 @@ unsafe extern "system" fn acquire(
     let real: vk::PFN_vkAcquireNextImageKHR = driver::extension(c"vkAcquireNextImageKHR");
     let [hidden, out_of_date, suboptimal] =
         [&CONFIG.acquire_timeout, &CONFIG.acquire_out_of_date, &CONFIG.acquire_suboptimal].map(strikes);
-    let result = match funnel::with(|_| Ok(())) {
-        Err(lost) => lost,
-        Ok(()) if hidden => time_out(timeout),
-        Ok(()) if out_of_date => vk::Result::ERROR_OUT_OF_DATE_KHR,
-        Ok(()) => match real(device, swapchain, timeout, semaphore, fence, index) {
+    let result = unless_lost(|| match () {
+        () if hidden => time_out(timeout),
+        () if out_of_date => vk::Result::ERROR_OUT_OF_DATE_KHR,
+        () => match real(device, swapchain, timeout, semaphore, fence, index) {
             vk::Result::SUCCESS if suboptimal => vk::Result::SUBOPTIMAL_KHR,
             result => result,
         },
-    };
+    });
     record::line(json!({
         "call": "acquire", "semaphore": names::name(semaphore), "timeout": timeout, "result": result.as_raw(),
     }));
@@ -79,11 +78,7 @@ unsafe extern "system" fn present(queue: vk::Queue, info: *const vk::PresentInfo
     let real: vk::PFN_vkQueuePresentKHR = driver::extension(c"vkQueuePresentKHR");
     let info = &*info;
     let waits = slice(info.p_wait_semaphores, info.wait_semaphore_count);
-    let presented = funnel::status(funnel::with(|funnel| {
-        funnel.release_queue(families::role(queue))?;
-        waits.iter().try_for_each(|&semaphore| funnel.release_signal(semaphore, 0))?;
-        real(funnel.queue, info).result()
-    }));
+    let presented = unless_lost(|| real(queue, info));
     let [out_of_date, suboptimal] = [&CONFIG.present_out_of_date, &CONFIG.present_suboptimal].map(strikes);
     let result = match presented {
         vk::Result::SUCCESS | vk::Result::SUBOPTIMAL_KHR if out_of_date => vk::Result::ERROR_OUT_OF_DATE_KHR,

@@ -4,7 +4,7 @@ use std::{ffi::c_void, sync::OnceLock};
 
 use ash::vk;
 
-use crate::{config::CONFIG, driver, names, queues::funnel, raw::slice};
+use crate::{config::CONFIG, driver, names, queues::loss::unless_lost, raw::slice};
 
 hooks! {
     PFN_vkGetQueryPoolResults => get_results,
@@ -35,12 +35,8 @@ unsafe extern "system" fn get_results(
     stride: vk::DeviceSize,
     flags: vk::QueryResultFlags,
 ) -> vk::Result {
-    let waits = flags.contains(vk::QueryResultFlags::WAIT);
-    if let Err(error) = funnel::with(|funnel| if waits { funnel.release_all() } else { funnel.poll() }) {
-        return error;
-    }
     let get = driver::device().fp_v1_0().get_query_pool_results;
-    let result = get(device, pool, first, count, size, data, stride, flags);
+    let result = unless_lost(|| get(device, pool, first, count, size, data, stride, flags));
     if names::details(pool) == vk::QueryType::TIMESTAMP.as_raw() && flags.contains(vk::QueryResultFlags::TYPE_64) {
         for index in 0..count as usize {
             let ticks = data.byte_add(index * stride as usize).cast::<u64>();

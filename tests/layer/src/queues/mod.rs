@@ -1,6 +1,6 @@
-//! Two queues over the driver's one.
+//! The calls on queues, recorded as the application makes them. `split` then runs them on the driver's one queue.
 
 pub mod families;
-pub mod funnel;
+pub mod loss;
 pub mod submit;
 pub mod waits;

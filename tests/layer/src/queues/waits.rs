@@ -1,15 +1,16 @@
-//! The host's waits and polls: a wait lets go of the held batches that it needs, and no more.
+//! The host's waits, which are recorded, and its polls. All fail on a lost device.
 
 use std::iter::zip;
 
 use ash::vk;
 use serde_json::{Value, json};
 
-use super::{
-    families,
-    funnel::{self, status},
+use super::{families, loss::unless_lost};
+use crate::{
+    driver, names,
+    raw::{slice, status},
+    record,
 };
-use crate::{driver, names, raw::slice, record};
 
 hooks! {
     PFN_vkWaitSemaphores => wait_semaphores,
@@ -29,8 +30,7 @@ unsafe extern "system" fn wait_semaphores(
     let waits = || zip(slice(info.p_semaphores, info.semaphore_count), slice(info.p_values, info.semaphore_count));
     let named: Value = waits().map(|(&it, value)| json!({"semaphore": names::name(it), "value": value})).collect();
     record::line(json!({"call": "wait_semaphores", "waits": named, "timeout": timeout}));
-    let released = funnel::with(|funnel| waits().try_for_each(|(&it, &value)| funnel.release_signal(it, value)));
-    status(released.and_then(|()| driver::device().wait_semaphores(info, timeout)))
+    unless_lost(|| status(driver::device().wait_semaphores(info, timeout)))
 }
 
 unsafe extern "system" fn wait_for_fences(
@@ -43,32 +43,23 @@ unsafe extern "system" fn wait_for_fences(
     let fences = slice(fences, count);
     let named: Value = fences.iter().map(|&fence| names::name(fence)).collect();
     record::line(json!({"call": "wait_fences", "fences": named, "timeout": timeout}));
-    let released = funnel::with(|funnel| fences.iter().try_for_each(|&fence| funnel.release_fence(fence)));
-    status(released.and_then(|()| driver::device().wait_for_fences(fences, all == vk::TRUE, timeout)))
+    unless_lost(|| status(driver::device().wait_for_fences(fences, all == vk::TRUE, timeout)))
 }
 
 unsafe extern "system" fn queue_wait_idle(queue: vk::Queue) -> vk::Result {
     families::record_call("queue_wait_idle", queue, Value::Null);
-    status(funnel::with(|funnel| {
-        funnel.release_queue(families::role(queue))?;
-        driver::device().queue_wait_idle(funnel.queue)
-    }))
+    unless_lost(|| status(driver::device().queue_wait_idle(queue)))
 }
 
 unsafe extern "system" fn device_wait_idle(_: vk::Device) -> vk::Result {
     record::line(json!({"call": "device_wait_idle"}));
-    status(funnel::with(|funnel| {
-        funnel.release_all()?;
-        driver::device().device_wait_idle()
-    }))
+    unless_lost(|| status(driver::device().device_wait_idle()))
 }
 
 unsafe extern "system" fn get_counter_value(_: vk::Device, semaphore: vk::Semaphore, value: *mut u64) -> vk::Result {
-    let polled = funnel::with(|funnel| funnel.poll());
-    status(polled.and_then(|()| driver::device().get_semaphore_counter_value(semaphore)).map(|now| *value = now))
+    unless_lost(|| status(driver::device().get_semaphore_counter_value(semaphore).map(|now| *value = now)))
 }
 
 unsafe extern "system" fn get_fence_status(device: vk::Device, fence: vk::Fence) -> vk::Result {
-    let polled = funnel::with(|funnel| funnel.poll());
-    status(polled.and_then(|()| (driver::device().fp_v1_0().get_fence_status)(device, fence).result()))
+    unless_lost(|| (driver::device().fp_v1_0().get_fence_status)(device, fence))
 }
