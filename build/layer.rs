@@ -30,10 +30,9 @@ codegen-units = 1
 crate-type = ["cdylib"]
 "#;
 
-/// What the outer build sets for itself: clippy as the compiler, its folders, and flags such as those for coverage.
-const OUTER_VARIABLES: [&str; 6] = [
+/// What the outer build sets for itself: a wrapper of the compiler, its folders, and flags such as those for coverage.
+const OUTER_VARIABLES: [&str; 5] = [
     "RUSTC_WORKSPACE_WRAPPER",
-    "CLIPPY_ARGS",
     "CARGO_ENCODED_RUSTFLAGS",
     "RUSTFLAGS",
     "CARGO_BUILD_BUILD_DIR",
@@ -46,6 +45,10 @@ pub fn build() {
     println!("cargo:rerun-if-changed=src/recording/frames.rs");
     let variable = |name: &str| env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"));
     let (root, folder) = (PathBuf::from(variable("CARGO_MANIFEST_DIR")), PathBuf::from(variable("OUT_DIR")));
+    if crate::is_only_linted() {
+        fs::write(folder.join("absent"), "").expect("OUT_DIR can be written");
+        return println!("cargo:rustc-env=SYNCLAB_LAYER_LIBRARY={}", folder.join("absent").display());
+    }
     let (target, system) = (variable("TARGET"), variable("CARGO_CFG_TARGET_OS"));
     let (manifest, lock) = (folder.join("Cargo.toml"), folder.join("Cargo.lock"));
     let source = root.join("layer/lib.rs").to_string_lossy().replace('\\', r"\\").replace('"', "\\\"");
