@@ -125,10 +125,45 @@ pub fn command_line(command: String, options: impl Iterator<Item = (&'static str
     options.fold(command, |line, (option, value)| format!("{line} {option} {}", quoted(&value)))
 }
 
-/// Single quotes keep a name from a user's file inert, in Unix shells and in PowerShell.
+/// A word for this system's shells, in which a name from a user's file stays inert.
 fn quoted(word: &str) -> String {
-    let plain = word.chars().all(|letter| letter.is_ascii_alphanumeric() || "=_-./".contains(letter));
-    if plain { word.into() } else { format!("'{}'", word.replace('\'', r#"'"'"'"#)) }
+    if cfg!(windows) { quoted_for_windows(word) } else { quoted_for_unix(word) }
+}
+
+fn is_plain(word: &str, marks: &str) -> bool {
+    !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || marks.contains(letter))
+}
+
+fn quoted_for_unix(word: &str) -> String {
+    if is_plain(word, "=_-./") { word.into() } else { format!("'{}'", word.replace('\'', r#"'"'"'"#)) }
+}
+
+/// Double quotes are the only ones that both cmd and PowerShell know. The few marks that either still obeys within them
+/// have no common escape. They get PowerShell's, in a form that cmd passes on as text.
+fn quoted_for_windows(word: &str) -> String {
+    if is_plain(word, r"=_-./\:") {
+        return word.into();
+    }
+    let mut quoted = String::from('"');
+    let mut backslashes = 0;
+    for letter in word.chars() {
+        match letter {
+            // A program takes backslashes before a quote for escapes.
+            '"' => quoted.extend([&"\\".repeat(backslashes), "\"\""]),
+            // PowerShell takes curly quotes for straight ones.
+            '$' | '`' | '“' | '”' | '„' => quoted.extend(['`', letter]),
+            // This is nothing to PowerShell, and to cmd it begins the name of no variable.
+            '%' => quoted += "%$()",
+            _ => quoted.push(letter),
+        }
+        backslashes = if letter == '\\' { backslashes + 1 } else { 0 };
+    }
+    quoted + &"\\".repeat(backslashes) + "\""
+}
+
+/// An exit status. Windows's own, such as that of an access violation, are known by their hexadecimal form.
+pub fn exit_status(status: i32) -> String {
+    if status < 0 { format!("{status:#X}") } else { status.to_string() }
 }
 
 /// Names as the keys of a map. A repeated one becomes `name #2`, or the next number that no other name has.
@@ -165,6 +200,27 @@ mod tests {
         assert_eq!(message, "unknown kind `transfer`; expected `compute` or `raster`.");
         assert_eq!(unknown("pass", "x", ["a", "b"]), "unknown pass `x`; expected `a` or `b`.");
         assert_eq!(unknown("pass", "fog", (0..9).map(|index| format!("light {index}"))), "unknown pass `fog`.");
+    }
+
+    #[test]
+    fn a_word_is_quoted_as_the_shells_of_its_system_take_it() {
+        for (word, unix, windows) in [
+            ("async=on", "async=on", "async=on"),
+            ("", "''", "\"\""),
+            (r"C:\lab\a.toml", r"'C:\lab\a.toml'", r"C:\lab\a.toml"),
+            ("drop=hdr,a b&c", "'drop=hdr,a b&c'", "\"drop=hdr,a b&c\""),
+            ("it's", r#"'it'"'"'s'"#, "\"it's\""),
+            (r"my shaders\", r"'my shaders\'", r#""my shaders\\""#),
+            (r#"a\"&b"#, r#"'a\"&b'"#, r#""a\\""&b""#),
+            ("$(x)`”%PATH%", "'$(x)`”%PATH%'", "\"`$(x)```”%$()PATH%$()\""),
+        ] {
+            assert_eq!([quoted_for_unix(word), quoted_for_windows(word)], [unix, windows]);
+        }
+    }
+
+    #[test]
+    fn a_crash_on_windows_has_its_familiar_number() {
+        assert_eq!([3, -1_073_741_819].map(exit_status), ["3", "0xC0000005"]);
     }
 
     #[test]

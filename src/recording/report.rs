@@ -6,7 +6,7 @@ use super::coverage::Coverage;
 use super::findings::HazardGroup;
 use super::format::Ending;
 use super::timing::{RecordedTimeline, TimingSummary};
-use crate::spelling::{counted, one_line};
+use crate::spelling::{counted, exit_status, one_line};
 use crate::sync::wording::some_names;
 use serde::Serialize;
 use serde::ser::SerializeStruct;
@@ -65,7 +65,7 @@ impl fmt::Display for RecordedProgram {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = one_line(self.command.first().map_or("the program", String::as_str));
         match self.ending {
-            Some(Ending::Exited(status)) => write!(out, "{name} exited with status {status}"),
+            Some(Ending::Exited(status)) => write!(out, "{name} exited with status {}", exit_status(status)),
             Some(Ending::Signalled(signal)) => write!(out, "{name} was ended by signal {signal}"),
             Some(Ending::EnoughFrames) => write!(out, "{name} was ended after the frames that were asked for"),
             Some(Ending::Interrupted) => write!(out, "{name} was interrupted"),
