@@ -1,5 +1,8 @@
 //! Reading users' text files, and replacing output files whole.
 
+#[cfg(any(windows, test))]
+mod windows;
+
 use crate::error::{Error, Result};
 use crate::spelling::one_line;
 use encoding_rs::DecoderResult;
@@ -105,7 +108,8 @@ impl FileId {
         }
         let path = behind_links(path);
         let yet_to_come = |_| folder_of(&path).canonicalize().map(|it| it.join(path.file_name().unwrap_or_default()));
-        Self::Path(path.canonicalize().or_else(yet_to_come).unwrap_or(path))
+        let path = path.canonicalize().or_else(yet_to_come).unwrap_or(path);
+        Self::Path(if cfg!(windows) { path.to_string_lossy().to_uppercase().into() } else { path })
     }
 }
 
@@ -117,7 +121,7 @@ fn behind_links(path: &Path) -> PathBuf {
 
 /// A path for a message, in which a line break must not start a line.
 pub fn shown(path: &Path) -> String {
-    one_line(&path.to_string_lossy())
+    one_line(&dunce::simplified(path).to_string_lossy())
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -133,6 +137,14 @@ impl OutputFile {
         let refusal = |cause: &dyn std::fmt::Display| Error::Input(format!("cannot write {}: {cause}", shown(path)));
         if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(refusal(&"it names a folder"));
+        }
+        #[cfg(windows)]
+        if let Some(obstacle) = windows::obstacle_to_replacing(path) {
+            return Err(refusal(&obstacle));
+        }
+        // The draft has another name, so it would not show that this one is too long.
+        if let Some(cause) = fs::symlink_metadata(path).err().filter(|it| it.kind() == ErrorKind::InvalidFilename) {
+            return Err(refusal(&cause));
         }
         // Replacing a device or a pipe would destroy it.
         if path.exists() && !path.is_file() {
@@ -200,14 +212,49 @@ impl Draft {
         Ok(self)
     }
 
+    /// If only the name cannot be had, as when another program has opened the file meanwhile, the contents are kept
+    /// under another.
     pub fn commit(self) -> Result<()> {
-        let Self { target, out, path, _listing } = self;
-        let persist = || {
-            // Some file systems report a full disk only now.
-            out.into_inner()?.sync_all()?;
-            path.persist(&target.0)?;
-            Ok(())
-        };
-        persist().map_err(|cause| target.failure(cause))
+        let Self { target, out, mut path, _listing } = self;
+        // Some file systems report a full disk only now.
+        out.into_inner().map_err(io::Error::from).and_then(|file| file.sync_all()).map_err(|it| target.failure(it))?;
+        path.disable_cleanup(true);
+        fs::rename(&path, &target.0).map_err(|cause| {
+            let spare = spare_name(&path, &target.0);
+            let kept = if !spare.exists() && fs::rename(&path, &spare).is_ok() { &*spare } else { &*path };
+            Error::Machine(format!("{}. Its contents are in {}", target.failure(cause), shown(kept)))
+        })
+    }
+}
+
+/// A name for a draft that is not hidden, and that opens as `target` would.
+fn spare_name(draft: &Path, target: &Path) -> PathBuf {
+    let random = draft.file_name().unwrap_or_default().to_string_lossy().replace(".tmp", "");
+    draft.with_file_name(format!("synclab-{random}")).with_extension(target.extension().unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_is_too_long_is_refused_before_the_work() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(OutputFile::prepare(&folder.path().join("a".repeat(100))).is_ok());
+        assert!(matches!(OutputFile::prepare(&folder.path().join("a".repeat(300))), Err(Error::Input(_))));
+    }
+
+    #[test]
+    fn contents_whose_name_was_taken_meanwhile_are_kept_under_another() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("result.csv");
+        let output = OutputFile::prepare(&path).unwrap();
+        fs::create_dir_all(path.join("taken")).unwrap();
+        let message = output.replace(b"measured").unwrap_err().to_string();
+        let kept = Path::new(message.split_once("Its contents are in ").unwrap().1);
+        assert_eq!(fs::read(kept).unwrap(), b"measured");
+        assert!(kept.file_name().unwrap().to_str().unwrap().starts_with("synclab-"), "{message}");
+        assert_eq!(kept.extension().unwrap(), "csv");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
     }
 }
