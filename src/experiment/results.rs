@@ -35,6 +35,8 @@ pub struct Results {
     pub command: Question,
     pub config: Option<String>,
     pub device: DeviceInfo,
+    /// As Rust names it, such as `windows`. Release 0.1 saved none.
+    pub os: Option<String>,
     /// What the variants start from.
     pub settings: SettingsMap,
     /// The same as a config file, with all passes and resources, for `--config`. Release 0.1 saved none.
@@ -72,6 +74,7 @@ impl Results {
             command,
             config,
             device: series.host.device().info().clone(),
+            os: Some(std::env::consts::OS.into()),
             settings: settings_map(series.host.settings()),
             frame: Some(config::to_toml(series.host.settings())),
             notes: series.host.notes().to_vec(),
@@ -135,6 +138,18 @@ impl Results {
                 result.verdict = Verdict::Inconclusive;
             }
         }
+    }
+
+    /// The device and its system, since one GPU has another driver and scheduler on each.
+    pub fn machine(&self) -> String {
+        let system = match self.os.as_deref() {
+            None => return self.device.name.clone(),
+            Some("linux") => "Linux",
+            Some("windows") => "Windows",
+            Some("macos") => "macOS",
+            Some(other) => other,
+        };
+        format!("{} on {system}", self.device.name)
     }
 
     pub fn is_faultless(&self) -> bool {

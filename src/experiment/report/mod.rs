@@ -92,14 +92,14 @@ fn headline(results: &Results) -> impl Iterator<Item = &String> {
 fn overview(all: &[Results]) -> Markup {
     let mut rows = Vec::new();
     for results in all {
-        let (device, config) = (&results.device.name, config_suffix(results));
+        let (machine, config) = (results.machine(), config_suffix(results));
         let is_shared = |purpose| match purpose {
             Purpose::Variants | Purpose::Placement => true,
             purpose => purpose == Purpose::Confirmation && explanation(results).is_some(),
         };
         let shared = results.comparisons.iter().filter(|it| is_shared(it.purpose));
         let contrasts = shared.flat_map(|comparison| &comparison.results);
-        rows.extend(contrasts.map(|result| (format!("{device}{config} · against {}", result.baseline), result)));
+        rows.extend(contrasts.map(|result| (format!("{machine}{config} · against {}", result.baseline), result)));
     }
     rows.sort_by_key(|(_, result)| &result.variant);
     html! {
@@ -108,7 +108,7 @@ fn overview(all: &[Results]) -> Markup {
             table.answers {
                 @for (index, results) in all.iter().enumerate() {
                     tr {
-                        th { a href={ "#run-" (index) } { (results.device.name) } small { (question(results)) } }
+                        th { a href={ "#run-" (index) } { (results.machine()) } small { (question(results)) } }
                         td { @for sentence in headline(results) { (sentence) " " } }
                     }
                 }
@@ -123,7 +123,7 @@ fn section(index: usize, results: &Results) -> Markup {
     html! {
         section id={ "run-" (index) } {
             p.kicker { (question(results)) }
-            h2 { (device.name) }
+            h2 { (results.machine()) }
             p.faint { (device.kind) ", " (device.driver) ", Vulkan " (device.vulkan) }
             @match explanation(results) {
                 Some(explanation) => {
