@@ -27,7 +27,9 @@ pub fn unwind(each: impl FnMut(StackFrame) -> bool) {
     let mut addresses = [0; 32];
     // SAFETY: there is room for that many addresses.
     let count = unsafe { RtlCaptureStackBackTrace(0, 32, addresses.as_mut_ptr(), ptr::null_mut()) };
-    addresses[..count.into()].iter().map(|&return_address| StackFrame { return_address, slot: None }).all(each);
+    // A stack may end in zeros, which the loader would take for the executable.
+    let returns = addresses[..count.into()].iter().take_while(|&&address| address != 0);
+    returns.map(|&return_address| StackFrame { return_address, slot: None }).all(each);
 }
 
 /// Addresses count from the module's base, which is also its handle.

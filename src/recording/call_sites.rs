@@ -15,7 +15,8 @@ const NAMING_FRAMES: usize = 3;
 #[rustfmt::skip]
 const FOREIGN_MODULES: &[&str] = &[
     "libvulkan.", "vulkan-1.", "libvklayer", "vklayer", "libmangohud", "libc.so", "libc-2.", "libpthread", "ld-linux",
-    "ld-musl", "libstdc++", "libc++", "libstd-", "libsystem_", "kernel32.", "ntdll.", "ucrtbase.",
+    "ld-musl", "libstdc++", "libc++", "libstd-", "libsystem_", "kernel32.", "kernelbase.", "ntdll.", "ucrtbase",
+    "msvcrt.", "msvcp1", "vcruntime",
 ];
 /// How the names of Vulkan's bindings and of the standard libraries begin. Engines call their own namespace `vk` too.
 #[rustfmt::skip]
@@ -24,7 +25,12 @@ const FOREIGN_FUNCTIONS: &[&str] = &[
     "std::", "core::", "alloc::", "__rust", "__gnu_cxx::", "__libc_start", "execute_native_thread_routine",
 ];
 /// The functions with which a process or a thread starts.
-const ENTRY_FUNCTIONS: &[&str] = &["_start", "start_thread", "clone", "clone3", "__clone", "__clone3"];
+#[rustfmt::skip]
+const ENTRY_FUNCTIONS: &[&str] = &[
+    "_start", "start_thread", "clone", "clone3", "__clone", "__clone3", "mainCRTStartup", "wmainCRTStartup",
+    "WinMainCRTStartup", "wWinMainCRTStartup", "__tmainCRTStartup", "__scrt_common_main", "__scrt_common_main_seh",
+    "invoke_main",
+];
 /// Parts of the paths of the same libraries' sources, for inlined functions that have no path in their name.
 const FOREIGN_SOURCES: &[&str] = &[
     "/rustc/",

@@ -1,5 +1,8 @@
 //! Looks up a recording's return addresses in the program's files, so that the recording needs them no more.
 
+#[cfg(windows)]
+mod pdb;
+
 use super::format::{Record, SourcePlace};
 use addr2line::Loader;
 use object::{Object, ReadCache};
@@ -18,14 +21,23 @@ pub fn resolve<'a>(returns: impl Iterator<Item = (&'a str, u64)>) -> Vec<Record<
     }
     let mut symbols = Vec::new();
     for (module, addresses) in modules {
-        let Some(loader) = load(Path::new(module)) else { continue };
-        for address in addresses {
-            // A return address is that of the instruction after the call, which may be on another line.
-            let places = places_at(&loader, loader.relative_address_base().wrapping_add(address).wrapping_sub(1));
+        // A return address is that of the instruction after the call, which may be on another line.
+        let calls = addresses.iter().map(|address| address.wrapping_sub(1));
+        for (&address, places) in addresses.iter().zip(look_up(Path::new(module), calls).unwrap_or_default()) {
             symbols.extend((!places.is_empty()).then_some(Record::Symbol { module, address, places }));
         }
     }
     symbols
+}
+
+/// The places of each address, which counts from the module's base.
+fn look_up(module: &Path, addresses: impl Iterator<Item = u64> + Clone) -> Option<Vec<Vec<SourcePlace>>> {
+    #[cfg(windows)]
+    if let Some(places) = pdb::places_at(module, addresses.clone()) {
+        return Some(places);
+    }
+    let loader = load(module)?;
+    Some(addresses.map(|address| places_at(&loader, loader.relative_address_base().wrapping_add(address))).collect())
 }
 
 fn load(module: &Path) -> Option<Loader> {
@@ -79,7 +91,7 @@ fn places_at(loader: &Loader, address: u64) -> Vec<SourcePlace> {
 /// A build in a folder of its own names its sources as `build/../src/frame.cpp`.
 fn without_detours(file: &str) -> String {
     let has_detour = Path::new(file).components().any(|part| part == Component::ParentDir);
-    let direct = has_detour.then(|| fs::canonicalize(file).ok()).flatten();
+    let direct = has_detour.then(|| dunce::canonicalize(file).ok()).flatten();
     direct.map_or(file.into(), |direct| direct.to_string_lossy().into())
 }
 
