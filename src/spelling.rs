@@ -120,6 +120,11 @@ pub fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>, most: usize) ->
     if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
 }
 
+/// A program and its arguments, as a line for the shell.
+pub fn shell_words(words: &[String]) -> String {
+    Vec::from_iter(words.iter().map(|word| quoted(word))).join(" ")
+}
+
 /// `command` with each option and its value.
 pub fn command_line(command: String, options: impl Iterator<Item = (&'static str, String)>) -> String {
     options.fold(command, |line, (option, value)| format!("{line} {option} {}", quoted(&value)))

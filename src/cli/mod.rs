@@ -1,6 +1,7 @@
 //! The commands, and the window's event loop.
 
 mod answer_text;
+mod captures;
 mod describe;
 mod faults;
 mod headless;

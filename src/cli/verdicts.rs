@@ -1,6 +1,7 @@
 //! `synclab compare`, `advise`, `sweep` and `report`.
 
 use super::answer_text;
+use super::captures::{CaptureCommand, CaptureOptions};
 use super::options::{DeviceOptions, Json, SettingsOptions};
 use super::prediction::{self, PredictionRequest};
 use super::terminal::{self, Outcome, Progress};
@@ -54,6 +55,8 @@ pub struct CompareOptions {
     #[arg(value_name = "VARIANT", num_args = 2.., required = true)]
     variants: Vec<String>,
     #[command(flatten)]
+    captures: CaptureOptions,
+    #[command(flatten)]
     measure: MeasureOptions,
 }
 
@@ -101,15 +104,20 @@ fn parse_seconds(text: &str) -> Result<f64, String> {
     seconds.ok_or(format!("expected a number above 0, up to {MOST_SECONDS}"))
 }
 
-pub fn compare(CompareOptions { variants, measure }: &CompareOptions) -> Result<Outcome> {
+pub fn compare(CompareOptions { variants, captures, measure }: &CompareOptions) -> Result<Outcome> {
     let config = measure.settings.load()?;
     let requests = variants.iter().map(|text| VariantRequest::parse(text, &config)).collect::<Result<Vec<_>>>()?;
+    captures.check_folder()?;
+    let mut commands = Vec::new();
     let measurement =
         measure.run(Question::Compare, &config, &requests, COMPARE_SECONDS, |series, seconds, answer| {
-            let variants = requests.iter().map(|request| request.resolve(series)).collect::<Result<_>>()?;
+            let variants = requests.iter().map(|request| request.resolve(series)).collect::<Result<Vec<_>>>()?;
+            let (device, chosen) = (series.host.device().capabilities(), measure.device.device.as_deref());
+            commands = captures.commands(&variants, &config, device, chosen);
             series.compare_as_asked("Comparison", variants, seconds, answer)
         })?;
-    measurement.deliver(ToString::to_string)
+    let outcome = measurement.deliver(&commands, ToString::to_string)?;
+    captures.run(&commands).map(|()| outcome)
 }
 
 pub fn advise(AdviseOptions { save, verbose, audit, measure }: &AdviseOptions) -> Result<Outcome> {
@@ -137,7 +145,7 @@ pub fn advise(AdviseOptions { save, verbose, audit, measure }: &AdviseOptions) -
         }
         audit.map_or(Ok(()), |seconds| advised.audit(series, seconds, answer))
     })?;
-    measurement.deliver(|results| answer_text::of_advice(results, *verbose, saved))
+    measurement.deliver(&[], |results| answer_text::of_advice(results, *verbose, saved))
 }
 
 pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> {
@@ -152,7 +160,7 @@ pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> 
     let measurement = measure.run(Question::Sweep, &config, &[], default_seconds, |series, seconds, answer| {
         sweep::run(series, key.trim(), &values, seconds, answer)
     })?;
-    measurement.deliver(ToString::to_string)
+    measurement.deliver(&[], ToString::to_string)
 }
 
 pub fn report(ReportOptions { results, out, json }: &ReportOptions) -> Result<Outcome> {
@@ -178,6 +186,15 @@ struct Measurement {
     ended: Result<()>,
     files: [Option<OutputFile>; 2],
     json: Json,
+}
+
+/// The JSON on standard output. The commands name this machine's paths, so a saved result lacks them.
+#[derive(serde::Serialize)]
+struct Printed<'a> {
+    #[serde(flatten)]
+    results: &'a Results,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    captures: &'a [CaptureCommand],
 }
 
 impl MeasureOptions {
@@ -217,7 +234,7 @@ impl MeasureOptions {
 }
 
 impl Measurement {
-    fn deliver(self, text: impl FnOnce(&Results) -> String) -> Result<Outcome> {
+    fn deliver(self, captures: &[CaptureCommand], text: impl FnOnce(&Results) -> String) -> Result<Outcome> {
         let Self { results, ended, files: [out, csv], json } = self;
         // The files come first, since a terminal that has hung up or a full pipe may hold up the printing.
         let document = serde_json::to_vec_pretty(&results).expect("results are plain data");
@@ -226,7 +243,10 @@ impl Measurement {
             if matches!(ended, Err(Error::Interrupted)) { Ok(()) } else { ended },
             out.map_or(Ok(()), |file| file.replace(&document)),
             csv.map_or(Ok(()), |file| file.replace(&results.to_csv())),
-            json.print(&results, text(&results)),
+            json.print(
+                &Printed { results: &results, captures },
+                captures.iter().fold(text(&results), |text, it| format!("{text}{it}")),
+            ),
         ])?;
         Ok(Outcome::clean_if(results.is_faultless()))
     }

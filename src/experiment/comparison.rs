@@ -1,6 +1,7 @@
 //! What a trial found: each variant's samples, and its verdict against the first.
 
 use super::block_length::BlockLength;
+use super::emulation::EmulatedUse;
 use super::variant::Variant;
 use crate::measure::statistics::{FEWEST_PAIRS, PairedChange, Verdict, is_within_margin};
 use crate::settings::Settings;
@@ -63,7 +64,7 @@ pub struct Contrast {
     pub verdict: Verdict,
     /// The change in frame time, so less is faster.
     pub change_percent: f64,
-    /// Absent if there were too few rounds for a 95% interval.
+    /// Absent if there were too few rounds for a 95% interval, or the sides use an emulated queue differently.
     pub interval_percent: Option<[f64; 2]>,
     pub noise_percent: f64,
     /// What limits the worth of this verdict.
@@ -92,6 +93,8 @@ pub struct Measured {
     pub samples_ms: Vec<f64>,
     /// A few frames of the last block.
     pub timeline: Vec<Bar>,
+    #[serde(skip)]
+    pub(super) emulated_use: EmulatedUse,
 }
 
 /// One submit, on the GPU.
@@ -108,8 +111,9 @@ pub struct Bar {
 }
 
 impl Measured {
-    pub(super) fn of(variant: &Variant) -> Self {
+    pub(super) fn of(variant: &Variant, emulated_use: EmulatedUse) -> Self {
         Self {
+            emulated_use,
             name: variant.name.clone(),
             settings: settings_map(&variant.settings),
             edits: variant.edits.iter().map(ToString::to_string).collect(),
@@ -214,12 +218,17 @@ impl Contrast {
     ) -> Option<Self> {
         let change = PairedChange::between(&baseline.samples_ms, &variant.samples_ms)?;
         let is_sound = [baseline, control, variant].iter().all(|side| side.fault().is_none());
+        let is_comparable = baseline.emulated_use == variant.emulated_use;
         Some(Self {
             variant: variant.name.clone(),
             baseline: baseline.name.clone(),
-            verdict: if is_sound { change.verdict(noise_percent) } else { Verdict::Faulty },
+            verdict: match (is_sound, is_comparable) {
+                (false, _) => Verdict::Faulty,
+                (true, false) => Verdict::Emulated,
+                (true, true) => change.verdict(noise_percent),
+            },
             change_percent: change.percent,
-            interval_percent: (variant.samples_ms.len() >= FEWEST_PAIRS).then_some(change.interval),
+            interval_percent: (is_comparable && variant.samples_ms.len() >= FEWEST_PAIRS).then_some(change.interval),
             noise_percent,
             caveats: caveats.iter().cloned().chain(variant.caveats()).collect(),
         })
@@ -227,6 +236,7 @@ impl Contrast {
 
     pub fn figures(&self) -> String {
         match self.interval_percent {
+            _ if self.verdict == Verdict::Emulated => "not compared".into(),
             Some([low, high]) => format!("{:+.2}%, 95% interval {low:+.2}% to {high:+.2}%", self.change_percent),
             None => format!("{:+.2}%, too few rounds for an interval", self.change_percent),
         }
@@ -247,6 +257,7 @@ impl Contrast {
             Verdict::NoDifference => "shows no difference that matters from".into(),
             Verdict::Inconclusive => "is inconclusive against".into(),
             Verdict::Faulty => "gets no verdict, because of a fault, against".into(),
+            Verdict::Emulated => "gets no verdict, since the compute queue is emulated, against".into(),
         }
     }
 }

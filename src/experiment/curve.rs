@@ -31,7 +31,7 @@ impl SweepPoint {
         match self.result.verdict {
             Verdict::Faster => Some(true),
             Verdict::Slower | Verdict::NoDifference => Some(false),
-            Verdict::Inconclusive | Verdict::Faulty => None,
+            Verdict::Inconclusive | Verdict::Faulty | Verdict::Emulated => None,
         }
     }
 }
@@ -66,6 +66,7 @@ impl Sweep {
         }
         for (verdict, opening) in [
             (Verdict::Faulty, "A fault rules out a verdict"),
+            (Verdict::Emulated, "The emulated compute queue rules out a verdict"),
             (Verdict::Inconclusive, "The noise is too great to tell"),
         ] {
             sentences.extend(self.listing(opening, |point| point.result.verdict == verdict));

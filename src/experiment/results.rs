@@ -212,13 +212,9 @@ impl fmt::Display for Results {
         writeln!(out)?;
         if let Some(sweep) = &self.answer.sweep {
             for point in &sweep.points {
-                writeln!(
-                    out,
-                    "{}: {}, {:+.2}%",
-                    sweep.place(point),
-                    point.result.verdict,
-                    point.result.change_percent
-                )?;
+                let Contrast { verdict, change_percent, .. } = point.result;
+                let change = (verdict != Verdict::Emulated).then(|| format!(", {change_percent:+.2}%"));
+                writeln!(out, "{}: {verdict}{}", sweep.place(point), change.unwrap_or_default())?;
             }
         }
         self.answer.summary.iter().try_for_each(|sentence| writeln!(out, "{sentence}"))

@@ -7,6 +7,7 @@
 use super::block::{self, Sample};
 use super::block_length::BlockLength;
 use super::comparison::{Comparison, Measured};
+use super::emulation::{self, EmulatedUse};
 use super::variant::Variant;
 use crate::engine::Engine;
 use crate::engine::prewarm::prewarm;
@@ -104,8 +105,7 @@ impl Trial {
     pub fn new(host: &Engine, title: &str, mut variants: Vec<Variant>, seconds: f64) -> Result<Self> {
         variants.push(Variant { name: "A/A control".into(), ..variants[0].clone() });
         let device = host.device().capabilities();
-        let instruments = |variant: &Variant| (variant.settings.tags, variant.settings.timing);
-        let times_without_instruments = variants.iter().all(|it| instruments(it) == instruments(&variants[0]));
+        let times_without_instruments = Variant::have_same_instruments(&variants);
         let as_timed = |it: &Variant| if times_without_instruments { it.without_instruments() } else { it.clone() };
         let fingerprints =
             variants.iter().map(|variant| as_timed(variant).fingerprint(device)).collect::<Result<Vec<_>>>()?;
@@ -117,8 +117,8 @@ impl Trial {
                 variant.notes.push("this device runs both sides identically".into());
             }
         }
-        let arm = |variant: Variant| Arm {
-            record: Measured::of(&variant),
+        let arm = |(variant, fingerprint): (Variant, _)| Arm {
+            record: Measured::of(&variant, EmulatedUse::of(&variant.settings, fingerprint, device)),
             timed: as_timed(&variant).settings,
             variant,
             samples: Vec::new(),
@@ -130,7 +130,7 @@ impl Trial {
             title: title.into(),
             length: BlockLength::least(variants.iter().map(|variant| &variant.settings)),
             pairs: (1..variants.len() - 1).map(|variant| [0, variant]).collect(),
-            arms: variants.into_iter().map(arm).collect(),
+            arms: variants.into_iter().zip(&fingerprints).map(arm).collect(),
             seconds,
             most_seconds: seconds,
             least_rounds: FEWEST_PAIRS,
@@ -336,6 +336,7 @@ fn device_caveats(host: &Engine) -> Vec<String> {
     let caveats = [
         (device.kind == DeviceKind::Software, "software device: its times say nothing about a GPU"),
         (host.device().instance.validation.verdict().available, "validation is on, and slows every call"),
+        (device.emulated_compute_queue, emulation::CAVEAT),
         (!device.has_async_queue(), "no compute family, and no second queue: nothing can run async"),
         (
             device.has_async_queue() && !device.has_two_families(),

@@ -27,6 +27,12 @@ impl Variant {
         Self { name: one_line(&name.into()), settings, edits: Vec::new(), notes: Vec::new() }
     }
 
+    /// Otherwise the instruments' cost is what sets them apart.
+    pub fn have_same_instruments(variants: &[Self]) -> bool {
+        let instruments = |variant: &Self| (variant.settings.tags, variant.settings.timing);
+        variants.iter().all(|it| instruments(it) == instruments(&variants[0]))
+    }
+
     /// The same variant with no instrument in its shaders. The timestamps at the ends of its submits stay, as the stopwatch.
     pub fn without_instruments(&self) -> Self {
         let timing = if self.settings.timing == Timing::Off { Timing::Off } else { Timing::Frame };

@@ -24,6 +24,7 @@ pub struct Adapter {
     pub(super) extensions: Vec<&'static CStr>,
     /// Khronos validation watches its calls, whether the lab or the environment turned that on.
     pub(super) is_validated: bool,
+    pub(super) is_moltenvk: bool,
     pub(super) info: DeviceInfo,
     pub(super) capabilities: Capabilities,
 }
@@ -84,6 +85,7 @@ impl Instance {
         };
         let vulkan = version_text(properties.api_version);
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
+        let (driver_id, driver) = self.driver(raw, properties.api_version);
         let info = DeviceInfo {
             index,
             emulated_compute_queue: name.ends_with(EMULATED_SUFFIX),
@@ -94,7 +96,7 @@ impl Instance {
                 vk::PhysicalDeviceType::CPU => DeviceKind::Software,
                 _ => DeviceKind::Other,
             },
-            driver: self.driver_name(raw, properties.api_version),
+            driver,
             memory_bytes: local_heaps.map(|heap| heap.size).max().unwrap_or(0),
             queue_families: families.iter().map(family).collect(),
             graphics_queue,
@@ -128,6 +130,7 @@ impl Instance {
             limits: properties.limits,
             extensions: extensions.collect(),
             is_validated: false,
+            is_moltenvk: driver_id == vk::DriverId::MOLTENVK,
             info,
             capabilities,
         };
@@ -165,7 +168,7 @@ impl Instance {
         tools.unwrap_or_default().iter().any(|tool| tool.layer_as_c_str() == Ok(VALIDATION_LAYER))
     }
 
-    fn driver_name(&self, raw: vk::PhysicalDevice, api_version: u32) -> String {
+    fn driver(&self, raw: vk::PhysicalDevice, api_version: u32) -> (vk::DriverId, String) {
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
         if api_version >= vk::API_VERSION_1_2 {
             let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
@@ -173,7 +176,7 @@ impl Instance {
             unsafe { self.raw.get_physical_device_properties2(raw, &mut properties) };
         }
         let parts = [driver.driver_name_as_c_str(), driver.driver_info_as_c_str()];
-        parts.map(|part| part.unwrap_or_default().to_string_lossy()).join(" ")
+        (driver.driver_id, parts.map(|part| part.unwrap_or_default().to_string_lossy()).join(" "))
     }
 
     fn capabilities(&self, adapter: &Adapter, families: &[vk::QueueFamilyProperties]) -> Capabilities {
@@ -203,7 +206,9 @@ impl Instance {
             kind: adapter.info.kind,
             queues: lab_queues(chosen[0], chosen.get(1).map(|&family| (kind(family), family)), transfer),
             emulated_compute_queue: adapter.info.emulated_compute_queue,
-            events: !has(khr::portability_subset::NAME) || optional.portability.events == vk::TRUE,
+            // MoltenVK drops a wait's barriers, and decides whether to wait by the event's state while it encodes.
+            events: !adapter.is_moltenvk
+                && (!has(khr::portability_subset::NAME) || optional.portability.events == vk::TRUE),
             maintenance8: optional.maintenance8.value == vk::TRUE,
             maintenance9,
             implicit_image_transfers: maintenance9 && self.images_cross_freely(adapter, &chosen),

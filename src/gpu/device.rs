@@ -13,8 +13,11 @@ use index_vec::IndexVec;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 const MIB: u64 = 1 << 20;
+/// MoltenVK measures the timestamps' period from one query to the next, so queries must not be too close.
+const PERIOD_HOLDS: Duration = Duration::from_millis(50);
 
 /// Sole use of a device's queues.
 pub(super) type LockedQueues<'a> = MutexGuard<'a, IndexVec<QueueId, vk::Queue>>;
@@ -30,6 +33,8 @@ pub struct Device {
     pub(super) debug: Option<ext::debug_utils::Device>,
     /// In the order of the plan's queues. Vulkan wants access to each one synchronized.
     queues: Mutex<IndexVec<QueueId, vk::Queue>>,
+    /// The last reading of a period that changes, and when it was taken.
+    timestamp_period: Mutex<Option<(f32, Instant)>>,
 }
 
 /// Destroys the device when it is dropped.
@@ -62,6 +67,7 @@ impl Device {
             raw,
             instance: instance.clone(),
             adapter: adapter.clone(),
+            timestamp_period: Mutex::new(None),
         };
         // SAFETY: the handles are this device's, which nobody else has yet.
         unsafe {
@@ -84,6 +90,18 @@ impl Device {
     /// The device memory that the allocator holds, in use or not.
     pub fn reserved_bytes(&self) -> u64 {
         self.allocator().capacity()
+    }
+
+    /// The nanoseconds of a timestamp's tick. Under MoltenVK they follow the clock of a GPU that is not Apple's.
+    pub(super) fn timestamp_period_ns(&self) -> f64 {
+        if !self.adapter.is_moltenvk {
+            return self.capabilities().timestamp_period_ns;
+        }
+        let mut last = self.timestamp_period.lock().expect("nothing panics while it holds the period");
+        last.take_if(|(_, at)| at.elapsed() > PERIOD_HOLDS);
+        // SAFETY: a query about a device of this instance.
+        let read = || unsafe { self.instance.raw.get_physical_device_properties(self.adapter.raw) };
+        last.get_or_insert_with(|| (read().limits.timestamp_period, Instant::now())).0.into()
     }
 
     /// The device's timestamp counter, if it can be read from the host.

@@ -47,6 +47,11 @@ impl TimestampClock {
         Self { unused_bits: (64 - valid_bits) % 64, ms_per_tick: period_ns * 1e-6, anchor: None }
     }
 
+    /// Holds from the last reading that it has followed.
+    pub fn set_period(&mut self, period_ns: f64) {
+        self.ms_per_tick = period_ns * 1e-6;
+    }
+
     /// Follows the counter to `raw`. The first reading is taken to be at `ms`.
     pub fn advance(&mut self, raw: u64, ms: f64) {
         self.anchor = Some((raw, if self.anchor.is_some() { self.ms(raw) } else { ms }));

@@ -38,6 +38,8 @@ pub enum Verdict {
     Inconclusive,
     /// One side is incorrect, so neither time can win.
     Faulty,
+    /// The sides differ in their use of an emulated queue, whose times say nothing of a real one.
+    Emulated,
 }
 
 impl PairedChange {

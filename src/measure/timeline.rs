@@ -22,6 +22,8 @@ const FAR_OFF_MS: f64 = 1000.0;
 pub struct FrameTiming {
     pub number: u64,
     pub plan: Arc<Plan>,
+    /// The switches, as the frame's debug label has them.
+    pub strategy: Arc<str>,
     /// Planning, checking, recording and submitting, with the panel if there is one.
     pub cpu: Span,
     /// When each submit ran, in the plan's order. Empty without timestamps.
@@ -120,6 +122,7 @@ impl Timeline {
         let timing = FrameTiming {
             number,
             plan: plan.clone(),
+            strategy: frame.program.strategy.clone(),
             cpu,
             completed_at,
             interval_ms: previous.map(|(_, last_end)| completed_at - last_end),
@@ -143,6 +146,7 @@ impl Timeline {
     }
 
     fn submit_spans(&mut self, frame: &Completed, cpu: Span) -> Vec<Span> {
+        self.clock.set_period(frame.timestamp_period_ns);
         if let Some([first, _]) = frame.submit_stamps.first() {
             self.clock.advance(*first, cpu.end);
         }

@@ -1,13 +1,17 @@
-//! Writes frames in the Trace Event format, which Perfetto opens: a track for each queue and the CPU, with flow arrows.
+//! Writes frames in the Trace Event format, which Perfetto opens: a track for each queue and the CPU, with flow
+//! arrows, the barriers, and the strategy.
 
 use super::span::Span;
 use super::timeline::{FrameTiming, Timeline};
-use crate::sync::plan::QueueId;
+use crate::sync::plan::{Command, Plan, QueueId};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 const CPU_TRACK: usize = 1;
+const STRATEGY_TRACK: usize = 2;
+/// A queue's barriers come after any number of rows of its passes.
+const BARRIER_ROW: usize = 9_999;
 const PROCESS: u32 = 1;
 
 /// A submit or a pass, on its queue.
@@ -74,9 +78,11 @@ struct Tracks {
 impl Tracks {
     fn add_frame(&mut self, frames: &[FrameTiming], index: usize) {
         let frame = &frames[index];
-        let number = json!({"frame": frame.number});
+        let about = json!({"frame": frame.number, "strategy": frame.strategy});
+        self.add_strategy(frames, index);
+        self.add_barriers(frame);
         self.name(CPU_TRACK, "CPU");
-        self.slice(CPU_TRACK, &format!("frame {}", frame.number), frame.cpu, &number);
+        self.slice(CPU_TRACK, &format!("frame {}", frame.number), frame.cpu, &about);
         let slice = |queue: QueueId, name, span, is_pass| QueueSlice {
             queue,
             queue_name: &frame.plan.queues[queue].name,
@@ -99,6 +105,51 @@ impl Tracks {
                     "ph": phase, "bp": "e", "id": self.arrows, "cat": "semaphore", "name": frame.plan.semaphores[handover.wait.semaphore].name,
                     "pid": PROCESS, "tid": queue_track(queue), "ts": microseconds(ms) + inward,
                 }));
+            }
+        }
+    }
+
+    /// Where a strategy begins: a slice for as long as it lasts, and a mark across all tracks that says what changed.
+    fn add_strategy(&mut self, frames: &[FrameTiming], index: usize) {
+        let (frame, before) = (&frames[index], frames[..index].last().map(|before| &before.strategy));
+        if before == Some(&frame.strategy) {
+            return;
+        }
+        let last = frames[index..].iter().take_while(|it| it.strategy == frame.strategy).last().unwrap_or(frame);
+        let (span, number) = (Span { end: last.cpu.end, ..frame.cpu }, frame.number);
+        self.name(STRATEGY_TRACK, "strategy");
+        self.slice(STRATEGY_TRACK, &frame.strategy, span, &json!({"first_frame": number, "last_frame": last.number}));
+        if let Some(before) = before {
+            let args = json!({"frame": number, "from": before, "to": frame.strategy});
+            self.events.push(json!({
+                "ph": "i", "s": "g", "cat": "switch", "name": "switch", "pid": PROCESS, "tid": STRATEGY_TRACK,
+                "ts": microseconds(span.start), "args": args,
+            }));
+        }
+    }
+
+    /// A barrier is not timed. Its mark is where the timed passes before it in its submit have ended.
+    fn add_barriers(&mut self, frame: &FrameTiming) {
+        let (plan, mut passes) = (&frame.plan, frame.passes.iter());
+        for (submit, span) in plan.submits.iter().zip(&frame.submits) {
+            let (track, mut ms) = (queue_track(submit.queue) + BARRIER_ROW, span.start);
+            for command in &submit.commands {
+                let entry = |barrier| {
+                    let (subject, masks) =
+                        (plan.describe_subject(barrier, submit.queue), Plan::describe_masks(barrier));
+                    format!("{subject}: {}", masks.join(", "))
+                };
+                let entries: Vec<_> = command.barriers().map(entry).collect();
+                if !entries.is_empty() {
+                    self.name(track, &format!("{} barriers", plan.queues[submit.queue].name));
+                    self.events.push(json!({
+                        "ph": "i", "s": "t", "cat": "barrier", "name": plan.describe_command(command), "pid": PROCESS,
+                        "tid": track, "ts": microseconds(ms), "args": {"frame": frame.number, "entries": entries},
+                    }));
+                }
+                if let Command::Pass(_) = command {
+                    ms = passes.next().and_then(|pass| pass.span).map_or(ms, |span| span.end.max(ms));
+                }
             }
         }
     }

@@ -33,6 +33,8 @@ pub struct Coverage {
     pub complete: bool,
     pub processes: u64,
     pub devices: u64,
+    /// The program was shown a compute family that its device lacks, by `--queues split`.
+    pub emulated_compute_queue: bool,
     pub frames: u64,
     pub submits: u64,
     /// Draws, dispatches, copies and the like.
@@ -102,6 +104,9 @@ impl fmt::Display for Coverage {
         write!(out, "seen: {}", counts.map(|(count, noun)| counted(count, noun)).join(", "))?;
         if self.devices > 1 {
             write!(out, ", on {} devices", self.devices)?;
+        }
+        if self.emulated_compute_queue {
+            write!(out, ", with an emulated compute queue, on which nothing overlaps")?;
         }
         if self.advice_withheld > 0 {
             write!(

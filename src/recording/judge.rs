@@ -6,7 +6,7 @@ use super::coverage::{BlindSpot, Coverage};
 use super::decode::DeviceDecoder;
 use super::file::ChunkReader;
 use super::findings::Findings;
-use super::format::{Record, RecordEntry};
+use super::format::{EMULATED_SUFFIX, Record, RecordEntry};
 use super::frames::FrameCounter;
 use super::report::{RecordedProgram, RecordingReport};
 use super::survey::{DeviceKey, LastWrites, Survey};
@@ -73,6 +73,7 @@ impl Judging<'_, '_> {
             }
             Record::Device(info) => {
                 self.coverage.devices += 1;
+                self.coverage.emulated_compute_queue |= info.name.ends_with(EMULATED_SUFFIX);
                 let last_writes = self.last_writes.remove(&key).unwrap_or_default();
                 self.devices.insert(key, DeviceDecoder::new(process, info, last_writes, self.plans.is_some()));
             }

@@ -22,7 +22,9 @@ pub fn why_unsupported(key: &str, value: &str, device: &Capabilities) -> Option<
         ("transfer", "maintenance9") if !device.maintenance9 => "this device lacks VK_KHR_maintenance9",
         ("uploads", "transfer") if device.transfer_queue().is_none() => "this device has no transfer-only family",
         ("uploads", "transfer") if !device.transfer_timestamps => "this device cannot time its transfer queue",
-        ("events", "on") if !device.events => "this portability-subset device lacks the events feature",
+        ("events", "on") if !device.events => {
+            "this portability-subset device lacks the events feature, or, as MoltenVK does, drops their barriers"
+        }
         ("tags", "on") if !device.raster_stores => "this device's vertex or fragment shaders cannot write counters",
         ("timing", "frame" | "passes") if device.timestamp_bits == 0 => "a queue of this device has no timestamps",
         _ => return None,

@@ -1,7 +1,7 @@
 //! The lab's state as a command line.
 
 use crate::engine::planning::steady_state;
-use crate::gpu::info::Capabilities;
+use crate::gpu::info::{Capabilities, DeviceKind};
 use crate::scene::Output;
 use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
@@ -11,6 +11,16 @@ use crate::sync::edit::Edit;
 
 /// A command that starts a lab with these settings and edits, and the same work on any device.
 pub fn command_line(config: &Config, settings: &Settings, edits: &[Edit], device: &Capabilities) -> String {
+    spelling::command_line("synclab run".into(), run_options(config, settings, edits, device).into_iter())
+}
+
+/// The options of that command, each with its value.
+pub fn run_options(
+    config: &Config,
+    settings: &Settings,
+    edits: &[Edit],
+    device: &Capabilities,
+) -> Vec<(&'static str, String)> {
     // `--break` looks its names up in this same plan.
     let unbroken = || steady_state(&settings.in_effect(device).0, device, &Output::default(), &[]).ok();
     let breakages: Vec<_> = match edits.first().and_then(|_| unbroken()) {
@@ -23,8 +33,12 @@ pub fn command_line(config: &Config, settings: &Settings, edits: &[Edit], device
     // The file is needed only for its passes.
     let file = config.origin.as_ref().filter(|_| !settings.passes.is_empty());
     let base = if file.is_some() { config.file_over(prepared) } else { prepared };
-    let options = (file.map(|file| ("--config", file.clone())).into_iter())
+    // A window on a software device would split its one queue unasked.
+    let is_native = device.kind == DeviceKind::Software && !device.has_async_queue();
+    let queues = device.emulated_compute_queue.then_some("split").or(is_native.then_some("native"));
+    (file.map(|file| ("--config", file.clone())).into_iter())
         .chain(settings.changes_from(&base).into_iter().map(|change| ("--set", change)))
-        .chain(breakages.iter().map(|breakage| ("--break", breakage.to_string())));
-    spelling::command_line("synclab run".into(), options)
+        .chain(breakages.iter().map(|breakage| ("--break", breakage.to_string())))
+        .chain(queues.map(|queues| ("--queues", queues.into())))
+        .collect()
 }

@@ -23,7 +23,7 @@ mod viewport;
 mod widgets;
 
 pub use action::Action;
-pub use command_line::command_line;
+pub use command_line::{command_line, run_options};
 pub use edit_action::{EditAction, EditingState};
 pub use panel::ControlPanel;
 pub use snapshot::{AbState, Snapshot};

@@ -230,3 +230,11 @@ fn a_soak_that_fails_prints_a_command_that_replays_it() {
     assert!(first.commands("dispatch").count() > 0 && first.commands("dispatch").eq(again.commands("dispatch")));
     assert!(first.commands("barrier").eq(again.commands("barrier")), "{command}");
 }
+
+/// The staged period is 0 until there is a device.
+#[test]
+fn under_moltenvk_events_are_refused_and_the_timestamp_period_is_read_again() {
+    let json = tiny("--frames 12 --set events=on").mock("DRIVER_ID", "moltenvk").run().exits(0).json;
+    assert!(json["settings"]["events"] == "off" && has_note(&json, "MoltenVK"), "{}", json["notes"]);
+    assert!(json["gpu_ms"]["median"].as_f64() > Some(0.0), "{json}");
+}

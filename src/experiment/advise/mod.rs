@@ -20,6 +20,7 @@ mod tuning;
 
 use super::answer::{AdviceExplanation, Answer, Recommendation, Topic};
 use super::comparison::Purpose;
+use super::emulation;
 use super::series::Series;
 use super::variant::Variant;
 use crate::engine::isolated::IsolatedTiming;
@@ -65,6 +66,7 @@ impl Advised {
 
 /// Fills in `answer` as it goes, tells the series' watcher how far it is, and ends early at a signal.
 pub fn run(series: &mut Series, seconds: f64, answer: &mut Answer) -> Result<Advised> {
+    emulation::refuse_advice(series.host.device().capabilities())?;
     let (started, given) = (Instant::now(), series.host.settings().clone());
     series.report("Timing each pass", 0.0);
     let isolated =

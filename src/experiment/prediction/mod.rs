@@ -52,7 +52,8 @@ pub struct AdvisedTwin<'a> {
 /// Why running a twin on a device would say no more than the model does.
 pub fn why_not_measured(device: &Capabilities) -> Option<&'static str> {
     let is_software = (device.kind == DeviceKind::Software).then_some("is a software renderer");
-    is_software.or((!device.has_async_queue()).then_some("has no second queue"))
+    let is_emulated = device.emulated_compute_queue.then_some("only emulates its second queue");
+    is_software.or(is_emulated).or((!device.has_async_queue()).then_some("has no second queue"))
 }
 
 impl<'a> AdvisedTwin<'a> {

@@ -46,6 +46,7 @@ pub struct Completed {
     pub tag: u32,
     /// When the host's wait for it ended.
     pub seen_at: Instant,
+    pub timestamp_period_ns: f64,
     pub submit_stamps: Vec<[u64; 2]>,
     pub pass_stamps: Vec<[u64; 2]>,
     pub readings: Vec<Readings>,
@@ -115,7 +116,8 @@ impl Executor {
         let mut readings = unsafe { slot.pools.instruments.take_readings(&program) };
         copy_stamps.into_iter().for_each(|(index, stamps)| readings[index].clocks = stamps);
         self.idle.push(slot);
-        Ok(Some(Completed { program, tag, seen_at, submit_stamps, pass_stamps, readings }))
+        let timestamp_period_ns = self.device.timestamp_period_ns();
+        Ok(Some(Completed { program, tag, seen_at, timestamp_period_ns, submit_stamps, pass_stamps, readings }))
     }
 
     /// Records and submits a frame.

@@ -41,6 +41,7 @@ pub struct Program {
     /// The swapchain has none.
     pub(super) memory: IndexVec<ResourceId, Option<Arc<Memory>>>,
     pub(super) device: Arc<Device>,
+    pub strategy: Arc<str>,
     pub(super) strategy_label: CString,
     /// A debug label for each of the plan's commands.
     pub(super) labels: Vec<CString>,
@@ -77,6 +78,7 @@ impl Program {
             passes: runnable.jobs().iter().zip(keys).map(ready).collect::<Result<_>>()?,
             memory,
             device,
+            strategy: strategy.into(),
             strategy_label: label_text(strategy),
             labels: plan.commands().map(|command| label(plan, command)).collect(),
             runnable,

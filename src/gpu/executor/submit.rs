@@ -133,7 +133,8 @@ impl Timelines {
         self.signals.truncate(MAX_FRAMES_IN_FLIGHT as usize);
         self.signals.push_front(HashMap::new());
         let binary = binary_semaphores(plan, input);
-        if input.delimit {
+        let uses_labels = input.delimit && !device.capabilities().frame_boundaries;
+        if uses_labels {
             self.mark_frame(&queues, c"AmdFrameBegin");
         }
         for (index, (submit, commands)) in plan.submits.iter().zip(recorded).enumerate() {
@@ -159,7 +160,7 @@ impl Timelines {
                 image.mark_drawn();
             }
         }
-        if input.delimit {
+        if uses_labels {
             self.mark_frame(&queues, c"AmdFrameEnd");
         }
         Ok(())
@@ -196,7 +197,8 @@ impl Timelines {
         (waits, signals.collect())
     }
 
-    /// AMD's driver takes these labels as the bounds of a frame that is never presented.
+    /// AMD's driver takes these labels as the bounds of a frame that is never presented. While RGP's panel is open it also
+    /// waits for the queue to go idle at the second, which ends all overlap between frames, so they are a last resort.
     fn mark_frame(&self, queues: &LockedQueues, text: &CStr) {
         if let Some(debug) = &self.device.debug {
             // SAFETY: the queues are locked.

@@ -27,17 +27,24 @@ fn work_is_labelled_by_frame_then_strategy_then_pass() {
 }
 
 #[test]
-fn headless_frames_are_delimited() {
-    let tried = trial(lab().record(), 3, "");
-    let marks = tried.outcome.calls.iter().filter_map(|call| match call["call"].as_str()? {
-        "insert_queue_label" => Some(call["text"].as_str()?.to_owned()),
-        "submit" => Some(format!("{} {}", call["frame_boundary"]["id"], call["frame_boundary"]["flags"])),
-        _ => None,
-    });
-    let expected = (1..).zip(&tried.plans).flat_map(|(number, plan)| {
-        let count = plan["submit"].as_array().unwrap().len();
-        let submits = (1..=count).map(move |submit| format!("{number} {}", u8::from(submit == count)));
-        ["AmdFrameBegin".into()].into_iter().chain(submits).chain(["AmdFrameEnd".into()])
-    });
-    assert_eq!(marks.collect::<Vec<_>>(), expected.collect::<Vec<String>>());
+fn headless_frames_are_delimited_by_boundaries_or_else_by_amd_s_labels() {
+    for has_boundaries in [true, false] {
+        let device = if has_boundaries { lab() } else { lab().mock("EMULATE", "VK_KHR_maintenance8") };
+        let tried = trial(device.record(), 3, "");
+        let marks = tried.outcome.calls.iter().filter_map(|call| match call["call"].as_str()? {
+            "insert_queue_label" => Some(call["text"].as_str()?.to_owned()),
+            "submit" => Some(format!("{} {}", call["frame_boundary"]["id"], call["frame_boundary"]["flags"])),
+            _ => None,
+        });
+        let expected = (1..).zip(&tried.plans).flat_map(|(number, plan)| {
+            let count = plan["submit"].as_array().unwrap().len();
+            match has_boundaries {
+                true => (1..=count).map(|submit| format!("{number} {}", u8::from(submit == count))).collect(),
+                false => {
+                    [vec!["AmdFrameBegin".into()], vec!["null null".into(); count], vec!["AmdFrameEnd".into()]].concat()
+                }
+            }
+        });
+        assert_eq!(marks.collect::<Vec<_>>(), expected.collect::<Vec<String>>());
+    }
 }

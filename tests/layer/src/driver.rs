@@ -40,6 +40,10 @@ pub fn device() -> Arc<ash::Device> {
     DEVICE.read().unwrap().clone().expect("a device exists")
 }
 
+pub fn has_device() -> bool {
+    DEVICE.read().unwrap().is_some()
+}
+
 pub fn set_device(device: Option<ash::Device>) {
     let mut current = DEVICE.write().unwrap();
     assert!(current.is_none() || device.is_none(), "the test layer serves one device at a time");

@@ -87,6 +87,9 @@ fn lower(properties: &mut vk::PhysicalDeviceProperties) {
     if let Some(minor) = CONFIG.api_minor_version {
         properties.api_version = vk::make_api_version(0, 1, minor, 0);
     }
+    if CONFIG.moltenvk && !driver::has_device() {
+        properties.limits.timestamp_period = 0.0;
+    }
     if CONFIG.discrete {
         properties.device_type = vk::PhysicalDeviceType::DISCRETE_GPU;
     }
@@ -107,5 +110,8 @@ unsafe extern "system" fn get_properties2(physical: vk::PhysicalDevice, out: *mu
     let out = &mut *out;
     driver::instance().get_physical_device_properties2(physical, out);
     emulation::advertise_properties(out.p_next);
+    if let Some(driver) = raw::find_mut::<vk::PhysicalDeviceDriverProperties>(out.p_next).filter(|_| CONFIG.moltenvk) {
+        driver.driver_id = vk::DriverId::MOLTENVK;
+    }
     lower(&mut out.properties);
 }
