@@ -67,7 +67,7 @@ impl Launch<'_> {
             layer.variables(if self.splits_queues { &[LAYER_NAME, SPLIT_LAYER_NAME] } else { &[LAYER_NAME] });
         variables.push((FILE_VARIABLE, destination.path().into()));
         variables.push((TIME_VARIABLE, if self.is_timed { "1" } else { "" }.into()));
-        let tree = ProcessTree::new(program.start(variables, self.diverts_output)?, &layer);
+        let tree = ProcessTree::start(|| program.start(variables, self.diverts_output), &layer)?;
         let last_frame = self.frames.map(|frames| frames.saturating_add(self.skip));
         let ending =
             Supervisor { tree, progress: &mut progress, signals: &mut signals, warn: self.warn }.run(last_frame);

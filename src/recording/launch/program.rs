@@ -3,11 +3,13 @@
 use crate::error::{Error, Result};
 use crate::files::{self, NamedPath};
 use crate::recording::format::Ending;
+use crate::spelling::exit_status;
+use object::{FileKind, ReadCache};
 use std::env;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::{Child, Command};
 
 /// Commands that run a program with other variables or other files than their own.
@@ -36,10 +38,10 @@ impl<'a> ProgramToRecord<'a> {
         let (name, arguments) = command.split_first().expect("the command line requires a program");
         let name = Path::new(name);
         let file = if name.components().count() > 1 {
-            Some(name.to_owned()).filter(|file| file.exists())
+            program_file(name)
         } else {
             let folders = env::var_os("PATH").unwrap_or_default();
-            env::split_paths(&folders).map(|folder| folder.join(name)).find(|file| file.is_file())
+            env::split_paths(&folders).find_map(|folder| program_file(&folder.join(name)))
         };
         Self { name, arguments, file }
     }
@@ -61,7 +63,9 @@ impl<'a> ProgramToRecord<'a> {
             let name = files::shown(self.name);
             let cause = match cause.kind() {
                 ErrorKind::NotFound if self.file.is_some() => "the interpreter that it names does not exist".into(),
-                ErrorKind::NotFound if self.name.is_file() => format!("it is not on PATH; did you mean ./{name}?"),
+                ErrorKind::NotFound if program_file(self.name).is_some() => {
+                    format!("it is not on PATH; did you mean .{MAIN_SEPARATOR}{name}?")
+                }
                 ErrorKind::NotFound => "there is no such program".into(),
                 _ if self.name.is_dir() => "it is a folder".into(),
                 _ => cause.to_string(),
@@ -73,7 +77,7 @@ impl<'a> ProgramToRecord<'a> {
     /// The message for a run in which no process loaded the layer.
     pub fn why_unrecorded(&self, ending: Ending) -> String {
         let ending = match ending {
-            Ending::Exited(status) => format!("exited with status {status}"),
+            Ending::Exited(status) => format!("exited with status {}", exit_status(status)),
             Ending::Signalled(signal) => format!("was ended by signal {signal}"),
             Ending::EnoughFrames | Ending::Interrupted => "was interrupted".into(),
         };
@@ -83,7 +87,7 @@ impl<'a> ProgramToRecord<'a> {
 
     fn known_obstacle(&self) -> Option<&'static str> {
         let file = self.file.as_ref()?.canonicalize().ok()?;
-        if SANDBOXES.iter().any(|sandbox| file.ends_with(sandbox)) {
+        if SANDBOXES.iter().any(|sandbox| file.ends_with(format!("{sandbox}{}", env::consts::EXE_SUFFIX))) {
             return Some(
                 "It runs programs elsewhere, where the layer's files or variables do not reach. Run synclab record there.",
             );
@@ -94,9 +98,31 @@ impl<'a> ProgramToRecord<'a> {
                 "It is setuid or setgid, and the Vulkan loader takes no layers from such a program's environment.",
             );
         }
-        let mut start = [0; 5];
-        File::open(file).ok()?.read_exact(&mut start).ok()?;
-        (start == *b"\x7fELF\x01" && cfg!(target_pointer_width = "64"))
-            .then_some("It is a 32-bit program, and the layer is a 64-bit library.")
+        let kind = FileKind::parse(&ReadCache::new(File::open(file).ok()?));
+        if matches!(kind, Ok(FileKind::Elf32 | FileKind::Pe32)) && cfg!(target_pointer_width = "64") {
+            return Some("It is a 32-bit program, and the layer is a 64-bit library.");
+        }
+        #[cfg(windows)]
+        if is_elevated() {
+            return Some(
+                "It ran as administrator, and the Vulkan loader takes no layers from such a program's environment. \
+                 Use an ordinary prompt.",
+            );
+        }
+        None
     }
+}
+
+/// The file that `path` starts. Windows adds `.exe`.
+fn program_file(path: &Path) -> Option<PathBuf> {
+    [path.with_added_extension(env::consts::EXE_EXTENSION), path.into()].into_iter().find(|file| file.is_file())
+}
+
+#[cfg(windows)]
+fn is_elevated() -> bool {
+    use winsafe::{HPROCESS, TokenInfo, co};
+    HPROCESS::GetCurrentProcess().OpenProcessToken(co::TOKEN::QUERY).is_ok_and(|token| {
+        let elevation = token.GetTokenInformation(co::TOKEN_INFORMATION_CLASS::Elevation);
+        matches!(elevation, Ok(TokenInfo::Elevation(elevation)) if elevation.TokenIsElevated())
+    })
 }

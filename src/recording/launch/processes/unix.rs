@@ -1,14 +1,16 @@
-//! Finds and signals the program and the processes that it has started, and no others.
+//! On Unix, the program's processes share synclab's process group, so the group cannot be signalled.
 //!
-//! They share synclab's process group, so the group cannot be signalled. Linux's /proc tells them apart: a process is
-//! the program's if its parent is, or if it bears the random name of the layer's folder. Elsewhere only the program
-//! itself is known.
+//! Linux's /proc tells them apart: a process is the program's if its parent is, or if it bears the random name of the
+//! layer's folder. Elsewhere only the program itself is known.
 
-use super::layer::UnpackedLayer;
-use super::signals::EndRequest;
+use crate::error::Result;
 use crate::recording::format::Ending;
+use crate::recording::launch::layer::UnpackedLayer;
+use crate::recording::launch::signals::EndRequest;
 use rustc_hash::FxHashSet;
+use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
 
 /// A process that has not ended.
@@ -51,10 +53,10 @@ pub struct ProcessTree {
 }
 
 impl ProcessTree {
-    pub fn new(program: Child, layer: &UnpackedLayer) -> Self {
+    pub fn start(start_program: impl FnOnce() -> Result<Child>, layer: &UnpackedLayer) -> Result<Self> {
         let mark = layer.folder().file_name().unwrap_or_default().to_string_lossy().into();
         let started_at = LiveProcess::read(std::process::id()).map_or(0, |synclab| synclab.started_at);
-        Self { program, ending: None, mark, started_at, known: FxHashSet::default() }
+        Ok(Self { program: start_program()?, ending: None, mark, started_at, known: FxHashSet::default() })
     }
 
     /// How the program itself ended, if it has.
@@ -93,9 +95,7 @@ impl ProcessTree {
     }
 
     /// A script gets it before its children do, so that it does not go on to its next command.
-    #[cfg(unix)]
     pub fn signal(&mut self, request: EndRequest, recorded: &FxHashSet<u32>) {
-        use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
         let program = self.ending().is_none().then(|| self.program.id());
         let others = self.live(recorded).into_iter().map(|process| process.id).filter(|id| Some(*id) != program);
         let signal = Signal::from_named_raw(request.signal).unwrap_or(Signal::TERM);
@@ -106,19 +106,8 @@ impl ProcessTree {
             }
         }
     }
-
-    #[cfg(not(unix))]
-    pub fn signal(&mut self, request: EndRequest, _recorded: &FxHashSet<u32>) {
-        if !request.has_reached_group {
-            let _ = self.program.kill();
-        }
-    }
 }
 
 fn ending_of(status: ExitStatus) -> Ending {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return Ending::Signalled(signal);
-    }
-    Ending::Exited(status.code().unwrap_or(-1))
+    status.signal().map_or(Ending::Exited(status.code().unwrap_or(-1)), Ending::Signalled)
 }
