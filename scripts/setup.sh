@@ -44,6 +44,14 @@ install_packages() {
     "${as_root[@]}" apt-get install --yes --no-install-recommends "${missing[@]}" >&2
 }
 
+# from_conda_forge PREFIX PACKAGE VERSION [OPTION]...
+from_conda_forge() {
+    local conda
+    conda=$(command -v micromamba || command -v conda) || return
+    rm -rf -- "$1"
+    "$conda" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:4}" "$2$3" >&2
+}
+
 # Leaves a cargo on PATH that is new enough. The user's default toolchain stays as it is.
 require_rust() {
     local oldest version
@@ -70,4 +78,11 @@ set_up() {
 target_folder() {
     cargo metadata --manifest-path "$root/Cargo.toml" --no-deps --format-version 1 |
         sed 's/.*"target_directory":"\([^"]*\)".*/\1/'
+}
+
+# offer_static_cxx_library COMPILER FOLDER
+# shaderc asks for -lstdc++. A folder that holds only the archive, searched first, makes that a static link.
+offer_static_cxx_library() {
+    mkdir -p "$2"
+    ln -sf "$("$1" -print-file-name=libstdc++.a)" "$2/"
 }
