@@ -14,10 +14,16 @@ use winit::raw_window_handle::RawDisplayHandle;
 pub(super) const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 /// Older layers treat timeline semaphores as binary, so their checks across submits stay off.
 const TIMELINES_UNDERSTOOD: u32 = vk::make_api_version(0, 1, 3, 296);
-pub(super) const DRIVER_ADVICE: &str = "Install your GPU's Vulkan 1.3 driver, or lavapipe to run without a GPU \
-    (Debian and Ubuntu: the packages libvulkan1 and mesa-vulkan-drivers).";
-const LAYER_ADVICE: &str = "Install the Vulkan SDK (Debian and Ubuntu: the package vulkan-validationlayers); \
-    VK_LOADER_DEBUG=error,warn shows why a layer does not load.";
+pub(super) const DRIVER_ADVICE: &str = cfg_select! {
+    windows => "Install the latest driver from the maker of your GPU, which brings Vulkan 1.3.",
+    target_os = "macos" => "Install a Vulkan SDK whose MoltenVK has Vulkan 1.3, and source its setup-env.sh.",
+    _ => "Install your GPU's Vulkan 1.3 driver, or lavapipe to run without a GPU \
+        (Debian and Ubuntu: the packages libvulkan1 and mesa-vulkan-drivers).",
+};
+const LAYER_ADVICE: &str = cfg_select! {
+    target_os = "linux" => "Install the Vulkan SDK (Debian and Ubuntu: the package vulkan-validationlayers)",
+    _ => "Install the Vulkan SDK from vulkan.lunarg.com",
+};
 pub const SPLIT_REFUSED: &str = "cannot emulate a compute queue: the Vulkan loader did not take synclab's layer. It \
     takes none with raised privileges, under Vulkan Configurator's override, or if it is too old to know \
     VK_ADD_LAYER_PATH; VK_LOADER_DEBUG=error,warn,layer shows why";
@@ -118,7 +124,8 @@ impl Instance {
     pub(super) fn ensure_validation(&self) -> Result<()> {
         if self.wants_validation && !self.hears_validation() {
             let why = self.validation.verdict().note.unwrap_or_default();
-            return Err(Error::Machine(format!("cannot validate: {why}. {LAYER_ADVICE}")));
+            let advice = "VK_LOADER_DEBUG=error,warn shows why a layer does not load.";
+            return Err(Error::Machine(format!("cannot validate: {why}. {LAYER_ADVICE}; {advice}")));
         }
         Ok(())
     }

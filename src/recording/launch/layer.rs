@@ -26,7 +26,8 @@ impl UnpackedLayer {
                 Err(cause) => refusals.push(format!("{}: {cause}", files::shown(&parent))),
             }
         }
-        Err(Error::Machine(format!("cannot unpack the layer ({}); set TMPDIR to another folder", refusals.join("; "))))
+        let (refusals, variable) = (refusals.join("; "), if cfg!(windows) { "TMP" } else { "TMPDIR" });
+        Err(Error::Machine(format!("cannot unpack the layer ({refusals}); set {variable} to another folder")))
     }
 
     fn unpack_in(parent: &Path) -> io::Result<Self> {
