@@ -12,12 +12,14 @@ use crate::error::Result;
 use crate::gpu::pipelines::Pipelines;
 use crate::panel_host::PanelHost;
 use crate::settings::Settings;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use winit::event_loop::ActiveEventLoop;
 
 const TITLE: &str = "synclab";
 /// The window stays black until the work is measured and its shaders are compiled.
 const STARTING_TITLE: &str = "synclab: calibrating and compiling shaders...";
+/// The scene is stretched over the window until that has kept its size for this long, so a drag rebuilds no target.
+const RESIZE_PAUSE: Duration = Duration::from_millis(200);
 
 pub fn run(options: &RunOptions) -> Result<Outcome> {
     let script = Script::read(options)?;
@@ -30,8 +32,9 @@ struct LabWindow {
     session: Session,
     panel: PanelHost,
     screen: Screen,
-    /// The last size that the scene was asked to take, whether or not that fitted.
-    asked_size: [u32; 2],
+    size: [u32; 2],
+    /// When the window took that size, until the scene has been asked to take it too.
+    resized_at: Option<Instant>,
 }
 
 impl LabWindow {
@@ -41,7 +44,7 @@ impl LabWindow {
         let context = DeviceContext::new(Pipelines::new(&screen.device, options.shaders()));
         let session = Session::start(options, script, context, Some(screen.first_size))?;
         screen.window.set_title(TITLE);
-        Ok(Self { prewarming: None, session, panel, asked_size: screen.first_size, screen })
+        Ok(Self { prewarming: None, session, panel, size: screen.first_size, resized_at: None, screen })
     }
 }
 
@@ -55,7 +58,9 @@ impl WindowContent for LabWindow {
         session.before_frame()?;
         let refreshed = screen.swapchain.refresh(session.engine.settings().vsync);
         let Some(size) = refreshed.map_err(|failure| session.abort(failure))? else { return Ok(false) };
-        if std::mem::replace(&mut self.asked_size, size) != size {
+        if std::mem::replace(&mut self.size, size) != size {
+            self.resized_at = Some(Instant::now());
+        } else if self.resized_at.take_if(|at| at.elapsed() > RESIZE_PAUSE).is_some() {
             session.try_settings(&Settings { size, ..session.engine.settings().clone() })?;
         }
 

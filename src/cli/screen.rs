@@ -11,11 +11,15 @@ use crate::gpu::surface::Surface;
 use crate::gpu::swapchain::Swapchain;
 use crate::settings::Settings;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use winit::dpi::PhysicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 use winit::raw_window_handle::HasDisplayHandle;
-use winit::window::Window;
+use winit::window::{Icon, Window};
+
+/// X11 tells whether a window is minimized only by a round trip, which not every frame should pay for.
+const MINIMIZED_POLL: Duration = Duration::from_millis(250);
 
 /// The window, its swapchain, and egui's way in and out.
 pub struct Screen {
@@ -25,6 +29,7 @@ pub struct Screen {
     /// The size that the swapchain started with.
     pub first_size: [u32; 2],
     input: egui_winit::State,
+    seen_open_at: Instant,
     pub window: Arc<Window>,
 }
 
@@ -54,7 +59,8 @@ impl Screen {
         let Settings { size, vsync, .. } = choose(defaults);
         // A Wayland window starts at scale 1 and keeps its logical size, so pixels would be multiplied by the scale.
         let logical = PhysicalSize::<u32>::from(size).to_logical::<f64>(monitor.map_or(1.0, |it| it.scale_factor()));
-        let attributes = Window::default_attributes().with_title(title).with_inner_size(logical);
+        let attributes =
+            Window::default_attributes().with_title(title).with_inner_size(logical).with_window_icon(icon());
         let window = Arc::new(event_loop.create_window(attributes).map_err(|cause| no_window(&cause))?);
         let (device, mut swapchain) =
             first_that_presents(&instance, &Surface::new(&instance, &window)?, &candidates, vsync)?;
@@ -62,7 +68,27 @@ impl Screen {
         let first_size = swapchain.refresh(vsync)?.unwrap_or(size);
         let scale = Some(window.scale_factor() as f32);
         let input = egui_winit::State::new(context.clone(), egui::ViewportId::ROOT, &window, scale, None, None);
-        Ok(Self { overlay: Overlay::new(&device, swapchain.format)?, swapchain, device, first_size, input, window })
+        Ok(Self {
+            overlay: Overlay::new(&device, swapchain.format)?,
+            swapchain,
+            device,
+            first_size,
+            input,
+            seen_open_at: Instant::now(),
+            window,
+        })
+    }
+
+    /// Not every system takes a minimized window's size away, which would stop the drawing by itself.
+    pub fn is_minimized(&mut self) -> bool {
+        if self.window.has_focus() || self.seen_open_at.elapsed() < MINIMIZED_POLL {
+            return false;
+        }
+        let is_minimized = self.window.is_minimized() == Some(true);
+        if !is_minimized {
+            self.seen_open_at = Instant::now();
+        }
+        is_minimized
     }
 
     pub fn take_event(&mut self, event: &WindowEvent) {
@@ -76,6 +102,14 @@ impl Screen {
         let mut output = run(self.input.take_egui_input(&self.window));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         self.overlay.update(self.input.egui_ctx(), output);
+    }
+}
+
+/// The one that the build script has linked in. Other systems take a window's icon from an installed desktop entry.
+fn icon() -> Option<Icon> {
+    cfg_select! {
+        windows => winit::platform::windows::IconExtWindows::from_resource(1, None).ok(),
+        _ => None,
     }
 }
 

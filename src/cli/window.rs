@@ -79,6 +79,9 @@ impl<Content: WindowContent, Open: FnOnce(&ActiveEventLoop) -> Result<Content>> 
         let Some(content) = &mut self.content else { return };
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
+            WindowEvent::RedrawRequested if content.screen().is_minimized() => {
+                event_loop.set_control_flow(ControlFlow::wait_duration(REST));
+            }
             WindowEvent::RedrawRequested if !content.is_over() => match content.redraw() {
                 Ok(goes_on) => {
                     if goes_on {

@@ -69,8 +69,13 @@ fn a_click_in_a_scaled_window_changes_the_calls_and_the_window_resizes_and_close
         wait_frames(&mut lab, usize::from(step % 6 == 0));
     }
     desktop.resize(333, 222);
-    lab.wait_for(|calls| calls.iter().any(|it| it["call"] == "create_swapchain" && it["width"] == 333));
-    wait_frames(&mut lab, 2);
+    let first = |calls: &[Value], call: &str| {
+        calls.iter().position(|it| it["call"] == call && it["width"] == 333 && it["height"] == 222)
+    };
+    lab.wait_for(|calls| first(calls, "create_image").is_some());
+    let calls = lab.calls();
+    let stretched = &calls[first(&calls, "create_swapchain").unwrap()..first(&calls, "create_image").unwrap()];
+    assert!(count(stretched, "acquire") > 0, "the scene follows the window only once that has kept its size");
     desktop.close();
     let settings = &clean(lab.wait()).json["settings"];
     assert_eq!([&settings["async"], &settings["size"]], ["off", "333x222"]);
