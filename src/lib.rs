@@ -3,6 +3,7 @@
 //! The product is the `synclab` command, and its interface is the command line and the JSON that it prints. This
 //! library only lets another program run it.
 
+mod answers;
 mod cli;
 mod engine;
 mod error;

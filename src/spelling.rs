@@ -105,6 +105,11 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A time, with as many digits as are worth reading.
+pub fn milliseconds(ms: f64) -> String {
+    format!("{ms:.*} ms", if ms < 1.0 { 3 } else { 1 + usize::from(ms < 100.0) })
+}
+
 /// `text`, or as much of it as fits in `most` characters with an ellipsis.
 pub fn shortened(text: &str, most: usize) -> String {
     if text.chars().count() <= most { text.into() } else { text.chars().take(most - 1).chain(['…']).collect() }

@@ -24,7 +24,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const COMPARE_SECONDS: f64 = 5.0;
-const ADVISE_SECONDS: f64 = 20.0;
 const SWEEP_SECONDS_A_VALUE: f64 = 3.0;
 const MOST_SECONDS: f64 = 86_400.0;
 
@@ -133,7 +132,7 @@ pub fn advise(AdviseOptions { save, verbose, audit, measure }: &AdviseOptions) -
     let others: Vec<_> = others.iter().filter_map(|(option, path)| Some((*option, path.as_deref()?))).collect();
     let [file] = files::prepare_outputs(&others, [("--save", "toml", save.as_deref())])?;
     let mut saved = None;
-    let measurement = measure.run(Question::Advise, &config, &[], ADVISE_SECONDS, |series, seconds, answer| {
+    let measurement = measure.run(Question::Advise, &config, &[], advise::USUAL_SECONDS, |series, seconds, answer| {
         let (given, device) = (series.host.settings().clone(), series.host.device().capabilities().clone());
         let saver = ConfigSaver::new(config.clone(), &given);
         // A file that cannot take the advice is refused before the search.

@@ -61,14 +61,17 @@ impl Engine {
 
     /// Another engine on the same device, for measuring without disturbing this one.
     pub fn sibling(&self, settings: &Settings) -> Result<Self> {
-        self.sibling_in(self.context(), settings)
+        self.sibling_maker(self.context().clone(), settings.clone())()
     }
 
-    /// The same, with another watcher or other turns. `context` has to be of this engine's device.
-    pub fn sibling_in(&self, context: &DeviceContext, settings: &Settings) -> Result<Self> {
-        let mut sibling = Self::beside(Some(self.settings()), context, settings)?;
-        sibling.playback.view = self.playback.view;
-        Ok(sibling)
+    /// Makes a sibling on another thread, to which an engine cannot be sent. `context` has to be of this one's device.
+    pub fn sibling_maker(&self, context: DeviceContext, settings: Settings) -> impl FnOnce() -> Result<Self> + use<> {
+        let (running, view) = (self.settings().clone(), self.playback.view);
+        move || {
+            let mut sibling = Self::beside(Some(&running), &context, &settings)?;
+            sibling.playback.view = view;
+            Ok(sibling)
+        }
     }
 
     /// Keeps the frames in flight and the next few out of the timeline, since other work on the GPU changes their times.

@@ -1,14 +1,14 @@
 //! Makes the panel's snapshot from the engine, and carries out the actions that the panel returns.
 
-use super::ab_test::AbTest;
+use super::answering::Answering;
 use super::editing::Editing;
 use super::requests::Requests;
+use crate::answers::{Ask, SceneRequest};
 use crate::engine::Engine;
-use crate::engine::isolated::IsolatedTiming;
 use crate::error::{Error, Result};
 use crate::gpu::validation::ValidationReport;
-use crate::settings::config::ConfigSaver;
-use crate::settings::{DECLARATIONS, Declaration, Group, Settings, Timing};
+use crate::settings::config::{Config, ConfigSaver};
+use crate::settings::{Settings, Timing};
 use crate::ui::{self, Action, ControlPanel, Snapshot};
 use std::path::Path;
 
@@ -24,10 +24,10 @@ pub struct PanelHost {
 /// What the panel's actions have started or measured.
 #[derive(Default)]
 struct PanelWork {
-    ab: AbTest,
+    answering: Answering,
     editing: Editing,
-    /// The passes' isolated times, with the settings that they were measured under.
-    isolated: Option<(Settings, IsolatedTiming)>,
+    /// What ran before the first preset or config was entered from the window.
+    home: Option<(ConfigSaver, Settings)>,
     /// The frame after which a single step ends.
     step_until: Option<u64>,
     /// Made at the first frame, whose settings it takes as the unchanged ones.
@@ -46,30 +46,36 @@ impl PanelHost {
 
     /// Lays the panel out for one frame, and does what the user asked for in it.
     pub fn run(&mut self, input: egui::RawInput, engine: &mut Engine, requests: &mut Requests) -> egui::FullOutput {
-        self.work.advance(engine, requests);
-        let (validation, mut actions) = (engine.detectors().current_validation(), Vec::new());
-        let snapshot = self.work.snapshot(engine, requests, &validation);
-        let output = self.context.run_ui(input, |ui| actions.extend(self.panel.show(ui, &snapshot)));
-        for action in actions {
+        self.context.clone().run_ui(input, |ui| self.show(ui, engine, requests))
+    }
+
+    #[cfg(test)]
+    pub(super) fn answers(&self) -> &crate::answers::AnswerLog {
+        &self.work.answering.log
+    }
+
+    pub(super) fn show(&mut self, ui: &mut egui::Ui, engine: &mut Engine, requests: &mut Requests) {
+        self.work.advance(ui.input(|input| input.time), engine, requests);
+        let validation = engine.detectors().current_validation();
+        for action in self.panel.show(ui, &self.work.snapshot(engine, requests, &validation)) {
             if let Err(failure) = self.work.apply(action, engine, requests) {
                 requests.message = Some(failure.to_string());
             }
         }
-        output
     }
 }
 
 impl PanelWork {
     /// Carries on what earlier actions began, and forgets what no longer holds.
-    fn advance(&mut self, engine: &mut Engine, requests: &mut Requests) {
+    fn advance(&mut self, seconds: f64, engine: &mut Engine, requests: &mut Requests) {
         self.saver.get_or_insert_with(|| ConfigSaver::new(requests.config.clone(), &own_settings(engine, requests)));
         if self.step_until.take_if(|last| engine.frames() >= *last).is_some() {
             engine.playback_mut().paused = true;
         }
-        self.isolated.take_if(|(measured, _)| !is_same_workload(measured, engine.settings()));
-        self.ab.follow(engine.settings(), engine.edits());
-        if let Err(failure) = self.ab.step(engine) {
-            requests.message = Some(format!("A/B stopped: {failure}"));
+        if let Some(request) = self.answering.advance(seconds, engine)
+            && let Err(failure) = self.enter(&request, engine, requests)
+        {
+            self.answering.log.take_failure(&failure);
         }
     }
 
@@ -96,8 +102,8 @@ impl PanelWork {
             tags: engine.detectors().current_tags(),
             timeline: engine.timeline(),
             uses_shader_clock: engine.uses_shader_clock(),
-            isolated: self.isolated.as_ref().map(|(_, times)| times),
-            ab: self.ab.state(),
+            isolated: self.answering.isolated.as_ref().map(|(_, times)| times),
+            answers: &self.answering.log,
             config: &requests.config,
             config_path: &self.config_path,
             config_exists: self.config_exists,
@@ -109,6 +115,7 @@ impl PanelWork {
 
     fn apply(&mut self, action: Action, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
         let saver = self.saver.as_mut().expect("`advance` comes first");
+        self.answering.log.is_attended |= !matches!(action, Action::SetView(_));
         match action {
             Action::Set { key, value } => {
                 next_settings(engine, requests).set(&key, &value).map_err(Error::Input)?;
@@ -123,14 +130,14 @@ impl PanelWork {
             Action::TogglePause => engine.playback_mut().paused ^= true,
             Action::Step => (engine.playback_mut().paused, self.step_until) = (false, Some(engine.frames() + 1)),
             Action::Reset => engine.playback_mut().rewind(),
-            Action::TimeInIsolation => {
-                next_settings(engine, requests).timing = Timing::Passes;
-                engine.finish()?;
-                self.isolated = Some((engine.settings().clone(), IsolatedTiming::measure(engine)?));
+            Action::Ask(ask) => {
+                if ask == Ask::TimeInIsolation {
+                    next_settings(engine, requests).timing = Timing::Passes;
+                }
+                self.answering.ask(ask, engine)?;
             }
-            Action::KeepAsA => self.ab.keep(engine.settings(), engine.edits()),
-            Action::StartComparison => self.ab.start(engine)?,
-            Action::StopComparison => self.ab.stop(),
+            Action::Export(only) => requests.message = Some(self.answering.export(only)?),
+            Action::LeaveScene => self.leave_scene(engine, requests)?,
             Action::Capture => requests.capture = true,
             Action::SetConfigPath(path) => self.set_config_path(path),
             Action::SaveConfig => {
@@ -144,9 +151,36 @@ impl PanelWork {
         Ok(())
     }
 
+    fn enter(&mut self, request: &SceneRequest, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
+        let own = own_settings(engine, requests);
+        switch_scene(&request.config, &request.settings, engine, requests)?;
+        let left = self.saver.replace(ConfigSaver::new(request.config.clone(), engine.settings()));
+        self.home = self.home.take().or(left.map(|saver| (saver, own)));
+        self.answering.log.arrive(request, self.answering.moment(engine));
+        Ok(())
+    }
+
+    fn leave_scene(&mut self, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
+        let Some((saver, settings)) = &self.home else { return Ok(()) };
+        switch_scene(&saver.config, settings, engine, requests)?;
+        self.saver = self.home.take().map(|(saver, _)| saver);
+        self.answering.log.come_back(self.answering.moment(engine));
+        Ok(())
+    }
+
     fn set_config_path(&mut self, path: String) {
         (self.config_exists, self.config_path) = (Path::new(&path).exists(), path);
     }
+}
+
+/// If the settings do not fit, all stays as it was. Edits belong to the scene that they were made in.
+fn switch_scene(config: &Config, settings: &Settings, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
+    engine.apply(&Settings { size: engine.settings().size, ..settings.clone() })?;
+    engine.set_edits(Vec::new());
+    // Hearing of the settings makes the window prepare the new scene's switches.
+    (requests.config, requests.settings) = (config.clone(), Some(engine.settings().clone()));
+    requests.displaced = Default::default();
+    Ok(())
 }
 
 /// The running settings, without what a fault has set.
@@ -157,14 +191,4 @@ fn own_settings(engine: &Engine, requests: &Requests) -> Settings {
 /// The settings that the session will switch to before the next frame.
 fn next_settings<'a>(engine: &Engine, requests: &'a mut Requests) -> &'a mut Settings {
     requests.settings.get_or_insert_with(|| engine.settings().clone())
-}
-
-/// Whether the two agree in all that the passes' own costs depend on.
-fn is_same_workload(one: &Settings, other: &Settings) -> bool {
-    let matters = |declared: &&Declaration| {
-        declared.group == Group::Workload
-            || matches!(declared.key, "async_work" | "on_compute" | "on_transfer" | "uploads" | "tags")
-    };
-    one.passes == other.passes
-        && DECLARATIONS.iter().filter(matters).all(|declared| declared.get(one) == declared.get(other))
 }

@@ -1,9 +1,12 @@
 //! Joins the panel to a running lab. It is the only code that knows both the panel and the engine.
 
-mod ab_test;
+mod answering;
 mod editing;
 mod host;
 mod requests;
+#[cfg(test)]
+mod tests;
+mod worker;
 
 pub use host::PanelHost;
 pub use requests::Requests;

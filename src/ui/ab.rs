@@ -1,51 +1,29 @@
-//! A/B: keep the settings as A, change them, and have the two measured as `synclab compare` would.
+//! The questions that are asked outright: advice, and A/B of any two states of the lab.
 
 use super::action::Action;
-use super::snapshot::{AbState, Snapshot};
-use super::theme;
-use crate::experiment::comparison::Comparison;
-use crate::measure::statistics::Verdict;
-use egui::{RichText, Ui};
+use super::snapshot::Snapshot;
+use crate::answers::Ask;
+use egui::{Button, Ui};
 
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
-        if let AbState::Measuring { progress } = lab.ab {
-            if ui.button("Stop").clicked() {
-                actions.push(Action::StopComparison);
-            }
-            ui.add(egui::ProgressBar::new(progress as f32).text("measuring A and B"));
-            return;
+        let about = "Searches for the fastest queues, order and sharing for this scene, as synclab advise does. \
+            It takes about half a minute, and the scene keeps running.";
+        let advise = ui.add_enabled(lab.edits.is_empty(), Button::new("Advise")).on_hover_text(about);
+        if advise.on_disabled_hover_text("Advice is for the planner's frame: undo the edits first.").clicked() {
+            actions.push(Action::Ask(Ask::Advise));
         }
-        let about = "Keeps these settings as A. Change any of them, and compare.";
+        let about = "Keeps these settings and edits as A. Change any number of them, and compare.";
         if ui.button("Keep as A").on_hover_text(about).clicked() {
-            actions.push(Action::KeepAsA);
+            actions.push(Action::Ask(Ask::KeepAsA));
         }
-        let compare = ui.add_enabled(!matches!(lab.ab, AbState::NothingKept), egui::Button::new("Compare A/B"));
-        let about = "Times A and the current settings, B, offscreen and in random order for a few seconds.";
-        if compare.on_hover_text(about).on_disabled_hover_text("Keep some settings as A first.").clicked() {
-            actions.push(Action::StartComparison);
+        let difference = lab.answers.difference_from_a();
+        let compare = ui.add_enabled(difference.is_some(), Button::new("Compare A/B")).on_hover_ui(|ui| {
+            ui.label("Times A against what runs now, B, as synclab compare does.");
+            ui.weak(difference.unwrap_or_default());
+        });
+        if compare.on_disabled_hover_text("Keep some settings as A first.").clicked() {
+            actions.push(Action::Ask(Ask::CompareWithA));
         }
     });
-    match lab.ab {
-        AbState::Measured { difference, outcome } => show_outcome(ui, outcome, difference),
-        AbState::Kept { difference } => drop(ui.label(RichText::new(difference).small().weak())),
-        AbState::NothingKept | AbState::Measuring { .. } => {}
-    }
-}
-
-fn show_outcome(ui: &mut Ui, outcome: &Comparison, difference: &str) {
-    let result = &outcome.results[0];
-    let colour = match result.verdict {
-        Verdict::Faster => theme::GOOD,
-        Verdict::Slower => theme::DOUBTFUL,
-        Verdict::Faulty => theme::BAD,
-        _ => theme::BRIGHT,
-    };
-    ui.colored_label(colour, format!("B {} A", result.relation()));
-    ui.label(result.figures());
-    let [a, b] = [0, 1].map(|side| outcome.paired_ms(side));
-    ui.label(RichText::new(format!("{difference}: {a:.3} ms to {b:.3} ms\n{}", outcome.method())).small().weak());
-    for caveat in &result.caveats {
-        ui.label(RichText::new(caveat).small().color(theme::DOUBTFUL));
-    }
 }

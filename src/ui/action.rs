@@ -1,6 +1,7 @@
 //! What the panel can ask for.
 
 use super::edit_action::EditAction;
+use crate::answers::{Ask, InquiryId};
 use crate::scene::view::View;
 
 /// One thing that the user asked for, to be done before the next frame.
@@ -19,13 +20,11 @@ pub enum Action {
     Step,
     /// Takes the scene back to its first step.
     Reset,
-    /// Times each pass with the GPU to itself.
-    TimeInIsolation,
-    /// Remembers the running settings and edits as side A.
-    KeepAsA,
-    /// Measures side A against what is running.
-    StartComparison,
-    StopComparison,
+    Ask(Ask),
+    /// Saves one inquiry's results, or else the recent verdicts.
+    Export(Option<InquiryId>),
+    /// Goes back to what ran before a preset or a config was entered.
+    LeaveScene,
     /// Has RenderDoc capture the next frame.
     Capture,
     SetConfigPath(String),

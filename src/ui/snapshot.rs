@@ -1,8 +1,8 @@
 //! What the panel can see.
 
 use super::edit_action::EditingState;
+use crate::answers::AnswerLog;
 use crate::engine::isolated::IsolatedTiming;
-use crate::experiment::comparison::Comparison;
 use crate::gpu::info::{Capabilities, DeviceInfo};
 use crate::gpu::validation::ValidationReport;
 use crate::measure::tags::Tags;
@@ -42,7 +42,8 @@ pub struct Snapshot<'a> {
     pub uses_shader_clock: bool,
     /// The passes' times with the GPU to themselves, if they were measured for this workload.
     pub isolated: Option<&'a IsolatedTiming>,
-    pub ab: AbState<'a>,
+    /// The frame time, and what was asked and answered.
+    pub answers: &'a AnswerLog,
 
     /// What the lab was started with.
     pub config: &'a Config,
@@ -53,21 +54,4 @@ pub struct Snapshot<'a> {
     pub can_capture: bool,
     pub message: Option<&'a str>,
     pub shader_error: Option<&'a str>,
-}
-
-/// How far an A/B comparison has got. Each `difference` says in words what sets B apart from A.
-#[derive(Clone, Copy)]
-pub enum AbState<'a> {
-    NothingKept,
-    Kept {
-        difference: &'a str,
-    },
-    /// `progress` runs from 0 to 1.
-    Measuring {
-        progress: f64,
-    },
-    Measured {
-        difference: &'a str,
-        outcome: &'a Comparison,
-    },
 }

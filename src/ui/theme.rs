@@ -1,5 +1,6 @@
 //! Colours and type.
 
+use crate::answers::Tone;
 use crate::sync::plan::QueueId;
 use crate::sync::strategy::queue_color;
 use egui::{Color32, FontId, TextStyle, vec2};
@@ -11,12 +12,36 @@ pub const GOOD: Color32 = Color32::from_rgb(96, 214, 150);
 pub const DOUBTFUL: Color32 = Color32::from_rgb(245, 200, 90);
 pub const BAD: Color32 = Color32::from_rgb(255, 104, 112);
 pub const EVENT: Color32 = Color32::from_rgb(200, 140, 255);
+/// What the shaders tint a wrong read with: `WRONG_TINT` in shaders/tags.glsl, as it is displayed.
+pub const WRONG_READ: Color32 = Color32::from_rgb(72, 226, 30);
+pub const LINE: Color32 = Color32::from_rgb(36, 41, 58);
+const ACCENT: Color32 = Color32::from_rgb(40, 92, 166);
 pub const WELL: Color32 = Color32::from_rgb(22, 26, 38);
 
 /// A queue's colour, which its labels in a capture have too.
 pub fn queue(queue: QueueId) -> Color32 {
     let [red, green, blue] = queue_color(queue).map(|channel| (channel * 255.0).round() as u8);
     Color32::from_rgb(red, green, blue)
+}
+
+pub fn tone(tone: Tone) -> Color32 {
+    match tone {
+        Tone::Better => GOOD,
+        Tone::Worse => DOUBTFUL,
+        Tone::Even => BRIGHT,
+        Tone::Open => TEXT,
+        Tone::Wrong => BAD,
+    }
+}
+
+/// The button for the likeliest next step.
+pub fn inviting(words: &str) -> egui::Button<'static> {
+    egui::Button::new(egui::RichText::new(words).color(BRIGHT)).fill(ACCENT)
+}
+
+/// What lies over both the panel and the scene.
+pub fn sheet() -> egui::Frame {
+    egui::Frame::NONE.fill(WELL).stroke((1.0, LINE)).corner_radius(6).inner_margin(12)
 }
 
 pub fn glass() -> egui::Frame {
@@ -44,12 +69,12 @@ pub fn install(context: &egui::Context) {
 
         let visuals = &mut style.visuals;
         visuals.weak_text_color = Some(FAINT);
-        visuals.selection.bg_fill = Color32::from_rgb(40, 92, 166);
+        visuals.selection.bg_fill = ACCENT;
         visuals.selection.stroke.color = BRIGHT;
         visuals.slider_trailing_fill = true;
         (visuals.window_fill, visuals.extreme_bg_color) = (WELL, WELL);
         visuals.widgets.noninteractive.fg_stroke.color = TEXT;
-        visuals.widgets.noninteractive.bg_stroke.color = Color32::from_rgb(36, 41, 58);
+        visuals.widgets.noninteractive.bg_stroke.color = LINE;
         for (widget, fill) in [
             (&mut visuals.widgets.inactive, Color32::from_rgb(32, 37, 54)),
             (&mut visuals.widgets.hovered, Color32::from_rgb(48, 56, 80)),

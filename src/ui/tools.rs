@@ -1,9 +1,10 @@
-//! Takes the lab's state elsewhere: to a command line, a config file or a capture.
+//! Brings presets and configs into the lab, and takes its state to a command line, a config file or a capture.
 
 use super::action::Action;
 use super::command_line::command_line;
 use super::snapshot::Snapshot;
-use egui::Ui;
+use crate::answers::{Ask, SHOWCASES};
+use egui::{Button, RichText, Ui};
 
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
@@ -11,23 +12,40 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         if ui.button("Copy command line").on_hover_ui(|ui| drop(ui.label(command()))).clicked() {
             ui.ctx().copy_text(command());
         }
-        let capture = ui.add_enabled(lab.can_capture, egui::Button::new("RenderDoc capture"));
+        let capture = ui.add_enabled(lab.can_capture, Button::new("RenderDoc capture"));
         let capture = capture.on_hover_text("Captures the next frame's submits.");
         if capture.on_disabled_hover_text("Start the lab from RenderDoc to capture it.").clicked() {
             actions.push(Action::Capture);
         }
     });
+}
+
+pub fn scenes(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
+    ui.label(RichText::new("Each preset runs, and then answers its own question.").small().weak());
+    ui.horizontal_wrapped(|ui| {
+        for showcase in SHOWCASES {
+            let button = Button::new(showcase.preset).wrap_mode(egui::TextWrapMode::Extend);
+            let button = ui.add(button.selected(lab.answers.scene.as_deref() == Some(showcase.preset)));
+            if button.on_hover_ui(|ui| drop(ui.label(format!("Runs {}.", showcase.about)))).clicked() {
+                actions.push(Action::Ask(Ask::Preset(showcase, None)));
+            }
+        }
+    });
+    let mut path = lab.config_path.to_string();
+    let field = egui::TextEdit::singleline(&mut path).hint_text("the path of a config");
+    if ui.add(field.desired_width(f32::INFINITY)).changed() {
+        actions.push(Action::SetConfigPath(path));
+    }
     ui.horizontal(|ui| {
+        if ui.button("Open config").on_hover_text("Runs this config or result file, as --config does.").clicked() {
+            actions.push(Action::Ask(Ask::Config(lab.config_path.into())));
+        }
         let (verb, about) = match lab.config_exists {
             true => ("Replace config", "Writes what you changed, and keeps the rest of the file as it is."),
             false => ("Save config", "Writes every setting, with calibrated values as their numbers."),
         };
         if ui.button(verb).on_hover_text(about).clicked() {
             actions.push(Action::SaveConfig);
-        }
-        let mut path = lab.config_path.to_string();
-        if ui.add(egui::TextEdit::singleline(&mut path).desired_width(f32::INFINITY)).changed() {
-            actions.push(Action::SetConfigPath(path));
         }
     });
 }

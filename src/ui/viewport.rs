@@ -2,8 +2,9 @@
 
 use super::action::Action;
 use super::snapshot::Snapshot;
-use super::widgets::card;
+use super::widgets::{card, clipped, slot};
 use super::{editing, theme};
+use crate::answers::SHOWCASES;
 use crate::settings::Scene;
 use egui::{Color32, CursorIcon, Pos2, Rect, RichText, Sense, Ui, vec2};
 use glam::Vec2;
@@ -42,10 +43,50 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>, shows_handle
     if view != lab.view {
         actions.push(Action::SetView(view));
     }
+    blank_scene(ui, lab, actions);
+    wrong_read(ui, lab);
     notices(ui, lab, actions);
 }
 
+fn blank_scene(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
+    if lab.settings.scene == Scene::None {
+        slot(ui, Rect::from_center_size(ui.max_rect().center(), vec2(340.0, 90.0))).vertical_centered(|ui| {
+            ui.label(RichText::new("This frame has no picture").size(16.0));
+            ui.weak("A config's passes draw offscreen. The timeline shows them.");
+            let about = "Sets scene=particles. The galaxy's passes then count in the frame time.";
+            if ui.button("Add the galaxy").on_hover_text(about).clicked() {
+                actions.push(Action::set("scene", Scene::Particles));
+            }
+        });
+    }
+}
+
+/// The legend of the tint. It comes and goes as a race is won or lost, so it stands where it moves nothing.
+fn wrong_read(ui: &mut Ui, lab: &Snapshot) {
+    let Some(example) = lab.tags.examples.first() else { return };
+    let free = ui.max_rect();
+    card(&mut slot(ui, free.with_min_y(free.bottom() - 68.0)), |ui| {
+        ui.horizontal(|ui| {
+            let (_, swatch) = ui.allocate_space(vec2(9.0, 9.0));
+            ui.painter().circle_filled(swatch.center(), 4.5, theme::WRONG_READ);
+            ui.label(RichText::new("Green is what the GPU read from the wrong frame").color(theme::BRIGHT));
+        });
+        clipped(ui, &example.to_string(), 11.0, theme::TEXT, 1);
+    });
+}
+
 fn notices(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
+    if let Some(scene) = &lab.answers.scene {
+        card(ui, |ui| {
+            ui.horizontal(|ui| {
+                if ui.button("Back to my scene").on_hover_text("Puts back the settings from before.").clicked() {
+                    actions.push(Action::LeaveScene);
+                }
+                let about = SHOWCASES.iter().find(|it| it.preset == scene).map(|it| format!("{scene}: {}", it.about));
+                clipped(ui, about.as_ref().unwrap_or(scene), 12.0, theme::TEXT, 1);
+            });
+        });
+    }
     editing::cards(ui, lab, actions);
     if let Some(error) = lab.shader_error {
         card(ui, |ui| {

@@ -2,10 +2,11 @@
 
 use super::theme;
 use crate::settings::parse_number;
-use egui::{Align, Atom, Layout, Ui, WidgetInfo, WidgetType, vec2};
+use egui::text::LayoutJob;
+use egui::{Align, Atom, Color32, FontId, Layout, Rect, Response, RichText, Ui, WidgetInfo, WidgetType, vec2};
 use std::ops::RangeInclusive;
 
-const LABEL_WIDTH: f32 = 100.0;
+const LABEL_WIDTH: f32 = 104.0;
 const NUMBER_WIDTH: f32 = 56.0;
 
 pub fn section<T>(ui: &mut Ui, title: &str, body: impl FnOnce(&mut Ui) -> T) {
@@ -26,15 +27,37 @@ pub fn pressed(ui: &Ui, key: egui::Key) -> bool {
     !ui.ctx().egui_wants_keyboard_input() && ui.input(|input| input.key_pressed(key))
 }
 
-/// A label that explains itself on hover, and then `body`.
-pub fn row<T>(ui: &mut Ui, label: &str, about: &str, body: impl FnOnce(&mut Ui) -> T) -> T {
+/// A part of the panel that stays within `place`, whatever is put into it.
+pub fn slot(ui: &mut Ui, place: Rect) -> Ui {
+    let mut slot = ui.new_child(egui::UiBuilder::new().max_rect(place).layout(Layout::top_down(Align::Min)));
+    slot.shrink_clip_rect(place.expand(1.0));
+    slot
+}
+
+/// Text of at most so many rows. What is cut off shows on hover.
+pub fn clipped(ui: &mut Ui, text: &str, size: f32, color: Color32, rows: usize) -> Response {
+    let mut job = LayoutJob::simple(text.into(), FontId::proportional(size), color, ui.available_width().floor());
+    (job.wrap.max_rows, job.wrap.break_anywhere) = (rows, rows == 1);
+    ui.label(ui.painter().layout_job(job))
+}
+
+/// Says on hover what a control does, and what the command line calls it.
+fn explained(response: Response, key: &str, about: &str) -> Response {
+    response.on_hover_ui(|ui| {
+        ui.label(about);
+        ui.label(RichText::new(key).monospace().color(theme::FAINT));
+    })
+}
+
+/// A setting's name, and then `body`.
+pub fn row<T>(ui: &mut Ui, label: &str, key: &str, about: &str, body: impl FnOnce(&mut Ui) -> T) -> T {
     let line = |ui: &mut Ui| {
         ui.allocate_ui_with_layout(
             vec2(LABEL_WIDTH, ui.spacing().interact_size.y),
             Layout::left_to_right(Align::Center),
             |ui| {
                 ui.set_min_width(LABEL_WIDTH);
-                ui.add(egui::Label::new(label).truncate().show_tooltip_when_elided(false)).on_hover_text(about);
+                explained(ui.add(egui::Label::new(label).truncate().show_tooltip_when_elided(false)), key, about);
             },
         );
         body(ui)
@@ -67,7 +90,7 @@ pub fn segments<'a>(
         // A screen reader would otherwise find a dozen buttons called "on".
         let name = || format!("{key}={choice}");
         response.widget_info(|| WidgetInfo::selected(WidgetType::Button, why_not.is_none(), choice == current, name()));
-        if response.on_hover_text(about).on_disabled_hover_text(why_not.unwrap_or_default()).clicked() {
+        if explained(response, &name(), about).on_disabled_hover_text(why_not.unwrap_or_default()).clicked() {
             clicked = Some(choice);
         }
     }
@@ -91,7 +114,7 @@ pub fn slider(
     let slider = egui::Slider::new(&mut value, range).logarithmic(true).clamping(egui::SliderClamping::Edits);
     let slider =
         if whole { slider.integer().smallest_positive(1.0).custom_formatter(|count, _| short(count)) } else { slider };
-    let response = ui.add(slider.custom_parser(parse_number).update_while_editing(false)).on_hover_text(about);
+    let response = explained(ui.add(slider.custom_parser(parse_number).update_while_editing(false)), key, about);
     if response.dragged() {
         ui.data_mut(|data| data.insert_temp(id, value));
         return None;

@@ -37,6 +37,8 @@ use std::time::Instant;
 use stopwatch::{BlockStopwatch, as_timed};
 use tuning::{Tuned, tune};
 
+/// What it aims at, unless the user chooses.
+pub const USUAL_SECONDS: f64 = 20.0;
 /// The share of the seconds that goes to the search, and the share of that which goes to one queue.
 const SEARCHING: f64 = 0.8;
 const ON_ONE_QUEUE: f64 = 0.15;

@@ -1,19 +1,18 @@
-//! The switches, A/B and the tools.
+//! The switches and the tools.
 
 use super::support::*;
+use crate::answers::Ask;
 use crate::engine::planning::steady_state;
-use crate::experiment::comparison::Comparison;
 use crate::scene::Output;
 use crate::scene::faults::Fault;
 use crate::settings::config::Config;
 use crate::settings::{DECLARATIONS, Group, Settings};
 use crate::sync::checker;
 use crate::sync::strategy::QueueLayout;
-use crate::ui::{AbState, Action};
+use crate::ui::Action;
 use egui::Key;
 use egui::accesskit::{Role, Toggled};
 use egui_kittest::kittest::{NodeT, Queryable};
-use std::sync::LazyLock;
 
 #[test]
 fn every_value_of_every_main_switch_is_one_click_away() {
@@ -35,34 +34,9 @@ fn every_value_of_every_main_switch_is_one_click_away() {
 fn what_one_queue_cannot_do_is_disabled_and_explained() {
     let mut panel = open(QueueLayout::One);
     assert_eq!(click(&mut panel, "async=on"), []);
-    assert!(shows(&panel, "async does nothing here: this device has one queue"));
+    assert!(shows(&panel, "Async compute does nothing here: this device has one queue"));
     click(&mut panel, "Break a dependency");
     assert!(is_disabled(&panel, "missing-semaphore"));
-}
-
-#[test]
-fn a_and_b_are_kept_measured_and_judged() {
-    static OUTCOME: LazyLock<Comparison> = LazyLock::new(|| {
-        let saved: serde_json::Value =
-            serde_json::from_str(include_str!("../../../tests/results/version-1.json")).unwrap();
-        serde_json::from_value(saved["comparisons"][0].clone()).unwrap()
-    });
-    let mut panel = open(QueueLayout::Split);
-    let reach = |panel: &mut PanelHarness, state| {
-        panel.state_mut().ab = state;
-        settle(panel);
-    };
-    assert!(is_disabled(&panel, "Compare A/B"));
-    assert_eq!(click(&mut panel, "Keep as A"), [Action::KeepAsA]);
-    reach(&mut panel, AbState::Kept { difference: "B is A with events=on" });
-    assert!(shows(&panel, "B is A with events=on"));
-    assert_eq!(click(&mut panel, "Compare A/B"), [Action::StartComparison]);
-    reach(&mut panel, AbState::Measuring { progress: 0.5 });
-    assert!(!shows(&panel, "Keep as A"));
-    assert_eq!(click(&mut panel, "Stop"), [Action::StopComparison]);
-    reach(&mut panel, AbState::Measured { difference: "B is A with events=on", outcome: &OUTCOME });
-    assert!(shows(&panel, &format!("B {} A", OUTCOME.results[0].relation())));
-    assert!(shows(&panel, &format!("events=on: {:.3} ms to", OUTCOME.variants[0].frame_ms)));
 }
 
 #[test]
@@ -73,6 +47,7 @@ fn the_state_leaves_as_a_config_or_a_command_line() {
     assert!(copied_by(&mut panel, "Copy command line").starts_with("synclab run --set barriers=full "));
     assert!(is_disabled(&panel, "RenderDoc capture"));
 
+    click(&mut panel, "Presets and configs");
     panel.get_by_role(Role::TextInput).click();
     settle(&mut panel);
     // Typing an S must not step the scene.
@@ -96,7 +71,7 @@ fn buttons_and_keys_pause_step_reset_and_hide() {
         panel.key_press(key);
         assert_eq!([settle(&mut panel), click(&mut panel, label)].concat(), [action.clone(), action]);
     }
-    assert_eq!(click(&mut panel, "Time alone"), [Action::TimeInIsolation]);
+    assert_eq!(click(&mut panel, "Time each pass alone"), [Action::Ask(Ask::TimeInIsolation)]);
     assert_eq!(click(&mut panel, "Passes"), [Action::set("timing", "passes")]);
     panel.key_press(Key::H);
     settle(&mut panel);
@@ -140,5 +115,28 @@ fn a_note_does_not_move_the_sliders() {
     let before = sliders(&mut panel);
     panel.state_mut().notes.push("it takes longer".into());
     assert_eq!((sliders(&mut panel), before.len()), (before, 4));
+    panel.get_by_label("1 note").hover();
+    panel.run_steps(6);
     assert!(shows(&panel, "it takes longer"));
+}
+
+#[test]
+fn every_pass_of_a_config_is_listed_with_its_queue() {
+    let mut panel = open(QueueLayout::Split);
+    let pass = |index| format!("[[pass]]\nname = 'p{index}'\nkind = 'compute'\nwork = 1\nasync = {}\n", index < 5);
+    let config = Config::parse("my.toml", &("scene = 'none'\n".to_string() + &(0..20).map(pass).collect::<String>()));
+    panel.state_mut().restart(config.unwrap().over(Settings::default()));
+    settle(&mut panel);
+    assert!((0..20).all(|index| panel.query_by_label(&format!("p{index}")).is_some()));
+    assert_eq!(["compute", "graphics"].map(|queue| panel.query_all_by_label(queue).count()), [5, 15]);
+    assert_eq!(click(&mut panel, "Add the galaxy"), [Action::set("scene", "particles")]);
+}
+
+#[test]
+fn a_label_is_words_and_its_tooltip_has_the_key() {
+    let mut panel = open(QueueLayout::Split);
+    assert!(!shows(&panel, "sim_work"));
+    panel.get_by_label("Simulation work").hover();
+    panel.run_steps(6);
+    assert!(shows(&panel, "sim_work") && shows(&panel, "octaves of turbulence"));
 }

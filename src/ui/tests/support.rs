@@ -1,20 +1,24 @@
 //! A lab that plans and checks its frames with no GPU, and ways to drive its panel by label.
 
+use crate::answers::{AnswerLog, LabMoment, SceneRequest};
 use crate::engine::planning::{Planned, steady_state};
 use crate::gpu::info::Capabilities;
-use crate::measure::timeline::Timeline;
+use crate::measure::span::Span;
+use crate::measure::timeline::{FrameTiming, PassTiming, Timeline};
 use crate::scene::Output;
 use crate::scene::view::View;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use crate::sync::checker;
 use crate::sync::edit::Edit;
+use crate::sync::plan::{PassLabel, Plan};
 use crate::sync::strategy::QueueLayout;
 use crate::sync::wording::WordedFinding;
-use crate::ui::{AbState, Action, ControlPanel, EditAction, EditingState, Snapshot, install_theme};
+use crate::ui::{Action, ControlPanel, EditAction, EditingState, Snapshot, install_theme};
 use egui::OutputCommand;
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
+use std::sync::Arc;
 
 /// It follows the actions that change the frame, and lists all of them.
 pub struct ImaginedLab {
@@ -25,7 +29,11 @@ pub struct ImaginedLab {
     pub edits: Vec<Edit>,
     pub hazards_without_maintenance9: Vec<WordedFinding>,
     pub view: View,
-    pub ab: AbState<'static>,
+    pub answers: AnswerLog,
+    pub timeline: Timeline,
+    /// If present, frames get times: most passes take this long.
+    pub pass_ms: Option<f64>,
+    frames: u64,
     pub config_path: String,
     pub config_exists: bool,
     pub message: Option<&'static str>,
@@ -33,10 +41,54 @@ pub struct ImaginedLab {
 }
 
 impl ImaginedLab {
-    fn frame(&mut self, ui: &mut egui::Ui) {
+    pub fn new(layout: QueueLayout) -> Self {
+        let device = Capabilities::imagined(layout);
+        Self {
+            panel: ControlPanel::new(false),
+            timeline: Timeline::new(&device, None),
+            device,
+            settings: Settings { bloom: false, lights: 0, ..Settings::default() },
+            notes: Vec::new(),
+            edits: Vec::new(),
+            hazards_without_maintenance9: Vec::new(),
+            view: View::default(),
+            answers: AnswerLog::default(),
+            pass_ms: None,
+            frames: 0,
+            config_path: "my".into(),
+            config_exists: false,
+            message: None,
+            actions: Vec::new(),
+        }
+    }
+
+    /// As if the lab had been started with these settings.
+    pub fn restart(&mut self, settings: Settings) {
+        (self.settings, self.answers) = (settings, AnswerLog::default());
+    }
+
+    pub fn enter(&mut self, request: &SceneRequest) {
+        self.settings = request.settings.in_effect(&self.device).0;
+        let now = moment(&self.settings, &[], &self.device, &self.timeline);
+        self.answers.arrive(request, LabMoment { frames: self.frames, ..now });
+    }
+
+    /// Runs a frame, and hands its snapshot to `show`.
+    pub fn look<T>(
+        &mut self,
+        ui: &mut egui::Ui,
+        show: impl FnOnce(&mut ControlPanel, &mut egui::Ui, &Snapshot) -> T,
+    ) -> T {
         let settings = self.settings.in_effect(&self.device).0;
         let Planned { described, edits_apply, .. } =
             steady_state(&settings, &self.device, &Output::default(), &self.edits).unwrap().1;
+        self.frames += 1;
+        if let Some(pass_ms) = self.pass_ms {
+            let start = self.timeline.frames().back().map_or(0.0, |last| last.completed_at);
+            self.timeline.keep(imagined_times(self.frames, &described, start, pass_ms));
+        }
+        let now = moment(&settings, &self.edits, &self.device, &self.timeline);
+        self.answers.follow(LabMoment { frames: self.frames, seconds: ui.input(|input| input.time), ..now });
         let snapshot = Snapshot {
             device: &Default::default(),
             capabilities: &self.device,
@@ -51,10 +103,10 @@ impl ImaginedLab {
             hazards_without_maintenance9: &self.hazards_without_maintenance9,
             validation: &Default::default(),
             tags: &Default::default(),
-            timeline: &Timeline::new(&self.device, None),
+            timeline: &self.timeline,
             uses_shader_clock: true,
             isolated: None,
-            ab: self.ab,
+            answers: &self.answers,
             config: &Config::default(),
             config_path: &self.config_path,
             config_exists: self.config_exists,
@@ -62,13 +114,22 @@ impl ImaginedLab {
             message: self.message,
             shader_error: None,
         };
-        for action in self.panel.show(ui, &snapshot) {
+        show(&mut self.panel, ui, &snapshot)
+    }
+
+    fn frame(&mut self, ui: &mut egui::Ui) {
+        let settings = self.settings.in_effect(&self.device).0;
+        for action in self.look(ui, ControlPanel::show) {
+            self.answers.is_attended = true;
             match &action {
                 Action::Set { key, value } => self.settings.set(key, value).unwrap(),
                 Action::Edit(EditAction::Break(fault)) => {
                     (self.settings, self.edits) = (fault.prepare(&settings), vec![fault.edit()])
                 }
                 Action::Edit(EditAction::SetEdits(edits)) => self.edits = edits.clone(),
+                Action::Ask(ask) => {
+                    self.answers.ask(ask.clone(), moment(&settings, &self.edits, &self.device, &self.timeline)).unwrap()
+                }
                 Action::SetView(view) => self.view = *view,
                 Action::SetConfigPath(path) => self.config_path = path.clone(),
                 _ => {}
@@ -78,23 +139,36 @@ impl ImaginedLab {
     }
 }
 
+pub fn moment<'a>(
+    settings: &'a Settings,
+    edits: &'a [Edit],
+    device: &'a Capabilities,
+    timeline: &'a Timeline,
+) -> LabMoment<'a> {
+    LabMoment { settings, edits, device, timeline, frames: 0, seconds: 0.0 }
+}
+
+/// The submits follow each other, and all passes of one start together. The simulation is twenty times as long as the rest.
+fn imagined_times(number: u64, plan: &Arc<Plan>, start: f64, pass_ms: f64) -> FrameTiming {
+    let (mut submits, mut passes, mut end) = (Vec::new(), Vec::new(), start);
+    for submit in &plan.submits {
+        let start = end;
+        for pass in submit.passes() {
+            let span = Span { start, end: start + pass_ms * if &*pass.name == "simulate" { 20.0 } else { 1.0 } };
+            let label = PassLabel { key: pass.key.clone().unwrap(), name: pass.name.clone() };
+            passes.push(PassTiming { label, queue: submit.queue, span: Some(span) });
+            end = end.max(span.end);
+        }
+        submits.push(Span { start, end });
+    }
+    let (plan, cpu, ms) = (plan.clone(), Span { start, end: start }, Some(end - start));
+    FrameTiming { number, plan, cpu, submits, passes, completed_at: end, interval_ms: ms, gpu_ms: ms, overlap_ms: 0.0 }
+}
+
 pub type PanelHarness = Harness<'static, ImaginedLab>;
 
 pub fn open(layout: QueueLayout) -> PanelHarness {
-    let lab = ImaginedLab {
-        panel: ControlPanel::new(false),
-        device: Capabilities::imagined(layout),
-        settings: Settings { bloom: false, lights: 0, ..Settings::default() },
-        notes: Vec::new(),
-        edits: Vec::new(),
-        hazards_without_maintenance9: Vec::new(),
-        view: View::default(),
-        ab: AbState::NothingKept,
-        config_path: "my".into(),
-        config_exists: false,
-        message: None,
-        actions: Vec::new(),
-    };
+    let lab = ImaginedLab::new(layout);
     let mut harness = Harness::builder().with_size([1400.0, 1400.0]).build_ui_state(|ui, lab| lab.frame(ui), lab);
     install_theme(&harness.ctx);
     settle(&mut harness);

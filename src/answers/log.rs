@@ -1,0 +1,359 @@
+//! The recent inquiries. The newest question always wins: whatever was being measured for an older one is dropped.
+
+use super::calls::CallChange;
+use super::errand::Errand;
+use super::frame_times::FrameTimes;
+use super::inquiry::{Ask, Inquiry, InquiryId, Standing};
+use super::reply::{Offer, Reply, Tone};
+use super::scenes::SceneRequest;
+use super::switchover::{FrameSetup, Switchover};
+use crate::error::{Error, Result};
+use crate::experiment::results::{Question, Results};
+use crate::gpu::info::{Capabilities, DeviceKind};
+use crate::measure::timeline::Timeline;
+use crate::settings::config::Config;
+use crate::settings::{Declaration, Settings, why_unsupported};
+use crate::spelling::{milliseconds, one_line};
+use crate::sync::edit::Edit;
+use std::collections::VecDeque;
+use std::path::Path;
+
+const INQUIRIES_KEPT: usize = 12;
+/// What a trial aims at. The first keeps a block near 30 ms, and the second is `compare`'s own.
+const UNASKED_SECONDS: f64 = 2.0;
+const ASKED_SECONDS: f64 = 5.0;
+/// Before it is measured, a switch runs for this long, so that the plot and the timeline show it.
+const SETTLING_SECONDS: f64 = 0.8;
+const SETTLING_FRAMES: u64 = 10;
+/// A block has some six frames or more, and the window stands still for it.
+const LONGEST_UNASKED_FRAME_MS: f64 = 50.0;
+/// A software device measures as much of the work as takes it this long, down to a share of it.
+const SOFTWARE_FRAME_MS: f64 = 10.0;
+const LEAST_SHARE: f64 = 1.0 / 64.0;
+
+/// What the lab is running.
+#[derive(Clone, Copy)]
+pub struct LabMoment<'a> {
+    pub settings: &'a Settings,
+    pub edits: &'a [Edit],
+    pub device: &'a Capabilities,
+    pub timeline: &'a Timeline,
+    /// How many frames have been submitted.
+    pub frames: u64,
+    pub seconds: f64,
+}
+
+/// What the newest inquiry waits for.
+#[derive(Default)]
+enum Awaited {
+    #[default]
+    Nothing,
+    Settling {
+        until_frame: u64,
+        until_seconds: f64,
+    },
+    /// Somebody to take it.
+    Runner(Errand),
+    Result,
+}
+
+/// Follows the lab, and keeps what was asked and answered.
+#[derive(Default)]
+pub struct AnswerLog {
+    /// Newest first. Only the newest can be unanswered.
+    pub inquiries: VecDeque<Inquiry>,
+    pub times: FrameTimes,
+    /// Somebody uses the panel. The switches of a script are never measured unasked.
+    pub is_attended: bool,
+    pub measures_on_request_only: bool,
+    /// The preset or config that was entered from the window.
+    pub scene: Option<String>,
+    /// Side A, and what sets the running frame apart from it.
+    kept: Option<(FrameSetup, String)>,
+    running: Option<FrameSetup>,
+    awaited: Awaited,
+    last_id: u64,
+}
+
+impl LabMoment<'_> {
+    fn setup(&self) -> FrameSetup {
+        FrameSetup { settings: self.settings.clone(), edits: self.edits.to_vec() }
+    }
+}
+
+impl AnswerLog {
+    /// To be called before each frame.
+    pub fn follow(&mut self, now: LabMoment) {
+        if self.running.as_ref().is_none_or(|known| known.settings != *now.settings || known.edits != now.edits) {
+            if let Some(before) = self.running.replace(now.setup()) {
+                self.notice(before, now);
+            }
+            if let Some((kept, difference)) = &mut self.kept {
+                *difference = Switchover::new(kept.clone(), now.setup()).title();
+            }
+        }
+        self.times.follow(now.timeline, now.seconds);
+        if let Awaited::Settling { until_frame, until_seconds } = self.awaited
+            && now.frames >= until_frame
+            && now.seconds >= until_seconds
+        {
+            match self.frame_ms() {
+                ms if ms > LONGEST_UNASKED_FRAME_MS && now.device.kind != DeviceKind::Software => self
+                    .leave_unmeasured(&format!(
+                        "A frame takes {}, so measuring would make the window stutter.",
+                        milliseconds(ms)
+                    )),
+                _ => self.measure(UNASKED_SECONDS, now.device),
+            }
+        }
+    }
+
+    pub fn ask(&mut self, ask: Ask, now: LabMoment) -> Result<()> {
+        match ask {
+            Ask::Measure(id) => {
+                let Some(switchover) = self.switchover(id).cloned() else { return Ok(()) };
+                // Validation's messages on the window's frames would be held against both sides.
+                if now.setup().is_hazardous(now.device) {
+                    return Err(Error::Input("Nothing is measured while the running frame has a hazard.".into()));
+                }
+                // A verdict stays listed beside its repetition, so that none can be picked by trying again.
+                self.inquiries.retain(|it| it.id != id || it.results.is_some());
+                self.compare(switchover, now);
+            }
+            Ask::CompareWithA => {
+                let kept = self.kept.as_ref().ok_or_else(|| Error::Input("keep some settings as A first".into()))?;
+                self.compare(Switchover::new(kept.0.clone(), now.setup()), now);
+            }
+            Ask::Preset(showcase, about) => {
+                let request = showcase.request(about.and_then(|id| self.switchover(id)), now.settings, now.device)?;
+                self.start(format!("Preset {}", showcase.preset), "Calibrating", Errand::Calibrate(request.into()));
+            }
+            Ask::Config(path) => {
+                let request = SceneRequest::of(Config::load(Path::new(&path))?, now.settings, now.device);
+                self.start(format!("Config {}", one_line(&path)), "Calibrating", Errand::Calibrate(request.into()));
+            }
+            Ask::Advise => {
+                let errand = Errand::Advise { share: self.share(now.device) };
+                self.start(self.in_scene("Advice".into()), "Timing each pass", errand);
+            }
+            Ask::TimeInIsolation => self.start("Each pass alone".into(), "Timing each pass", Errand::TimeInIsolation),
+            Ask::KeepAsA => self.kept = Some((now.setup(), Switchover::new(now.setup(), now.setup()).title())),
+            Ask::MeasureSwitches(is_on) => self.measures_on_request_only = !is_on,
+            Ask::Stop => self.abandon("Stopped", "It was stopped before it had a result."),
+        }
+        Ok(())
+    }
+
+    /// What sets the running frame apart from side A, if there is one.
+    pub fn difference_from_a(&self) -> Option<&str> {
+        self.kept.as_ref().map(|(_, difference)| &**difference)
+    }
+
+    /// The errand that is due. Its result is wanted for as long as [`Self::awaits`] says so.
+    pub fn take_errand(&mut self) -> Option<(InquiryId, Errand)> {
+        match std::mem::replace(&mut self.awaited, Awaited::Result) {
+            Awaited::Runner(errand) => Some((self.inquiries[0].id, errand)),
+            other => {
+                self.awaited = other;
+                None
+            }
+        }
+    }
+
+    pub fn awaits(&self, id: InquiryId) -> bool {
+        self.is_measuring() && self.inquiries[0].id == id
+    }
+
+    pub fn is_measuring(&self) -> bool {
+        matches!(self.awaited, Awaited::Result)
+    }
+
+    pub fn report_progress(&mut self, activity: &str, done: f64) {
+        let newest = &mut self.inquiries[0];
+        // A trial goes by the title that the panel already shows.
+        let activity = if activity == newest.title { "Measuring both sides in turns" } else { activity };
+        newest.standing = Standing::Working { activity: activity.into(), done };
+    }
+
+    pub fn take_results(&mut self, results: Results, device: &Capabilities) {
+        self.answer(match &self.inquiries[0].switch {
+            Some((switchover, calls)) => Reply::of_comparison(switchover, calls, &results, device),
+            None => Reply::of_advice(&results),
+        });
+        self.inquiries[0].results = Some(results);
+    }
+
+    pub fn take_failure(&mut self, failure: &Error) {
+        self.answer(Reply::new(Tone::Wrong, "Failed", failure.to_string()));
+    }
+
+    /// The errand has ended with nothing to list.
+    pub fn withdraw(&mut self) {
+        self.inquiries.pop_front();
+        self.awaited = Awaited::Nothing;
+    }
+
+    /// The lab has entered the scene that was asked for, and runs as `now`.
+    pub fn arrive(&mut self, request: &SceneRequest, now: LabMoment) {
+        self.enter(request.config.origin.clone(), now);
+        let mut before = now.setup();
+        if let Some((key, value)) = &request.against
+            && before.settings.set(key, value).is_ok()
+            && before.settings.in_effect(now.device).0 != *now.settings
+        {
+            self.withdraw();
+            return self.inquire_unasked(Switchover::new(before, now.setup()), now);
+        }
+        let declared = request.against.as_ref().and_then(|(key, _)| Declaration::find(key).ok());
+        let hindrance = declared.and_then(|declared| {
+            declared.domain.choices().iter().find_map(|choice| why_unsupported(declared.key, choice, now.device))
+        });
+        let why = hindrance.map(|why| format!("Its question cannot be asked here: {why}."));
+        self.answer(Reply::new(Tone::Even, "Running", why.unwrap_or("Throw a switch, or ask for advice.".into())));
+    }
+
+    /// The lab is back in the scene that it had before it entered any.
+    pub fn come_back(&mut self, now: LabMoment) {
+        self.abandon("Not measured", "The lab left its scene first.");
+        self.enter(None, now);
+    }
+
+    /// One inquiry's results, or else the verdicts on all recent switches, oldest first.
+    pub fn export(&self, only: Option<InquiryId>) -> Option<Results> {
+        let measured = self.inquiries.iter().rev().filter_map(|it| Some((it.id, it.results.as_ref()?)));
+        let chosen = measured.filter(|(id, it)| only.map_or(it.command == Question::Compare, |only| only == *id));
+        let mut all = chosen.map(|(_, results)| results.clone()).reduce(|earlier, mut later| {
+            later.comparisons.splice(..0, earlier.comparisons);
+            later.answer.summary.splice(..0, earlier.answer.summary);
+            later
+        })?;
+        all.results = all.comparisons.iter().flat_map(|comparison| comparison.results.clone()).collect();
+        Some(all)
+    }
+
+    fn enter(&mut self, scene: Option<String>, now: LabMoment) {
+        self.times.mark(now.frames + 1, "scene".into());
+        (self.scene, self.running) = (scene, Some(now.setup()));
+    }
+
+    fn notice(&mut self, mut before: FrameSetup, now: LabMoment) {
+        // The timeline's own buttons change this.
+        before.settings.timing = now.settings.timing;
+        let mut switchover = Switchover::new(before, now.setup());
+        if switchover.before == switchover.after {
+            return;
+        }
+        self.times.mark(now.frames + 1, switchover.mark());
+        // An edit is set against the planner's frame, whatever edit or fault came before it.
+        if switchover.changes_edits() && !now.edits.is_empty() {
+            switchover.before = FrameSetup { settings: now.settings.clone(), edits: Vec::new() };
+        }
+        self.inquire_unasked(switchover, now);
+    }
+
+    fn inquire_unasked(&mut self, switchover: Switchover, now: LabMoment) {
+        let throws_a_switch = switchover.throws_a_switch();
+        if !self.inquire(switchover, now.device) {
+            return;
+        }
+        if !throws_a_switch {
+            self.leave_unmeasured("This changes the amount of work, and the plot shows what that costs.");
+        } else if self.measures_on_request_only || !self.is_attended {
+            self.leave_unmeasured("Switches are measured only on request.");
+        } else {
+            let (until_frame, until_seconds) = (now.frames + SETTLING_FRAMES, now.seconds + SETTLING_SECONDS);
+            self.awaited = Awaited::Settling { until_frame, until_seconds };
+        }
+    }
+
+    fn compare(&mut self, switchover: Switchover, now: LabMoment) {
+        let mut after = switchover.after;
+        after.settings.size = now.settings.size;
+        if self.inquire(Switchover::new(switchover.before, after), now.device) {
+            self.measure(ASKED_SECONDS, now.device);
+        }
+    }
+
+    /// Lists the switch, and answers it if the plans suffice. Returns whether it is left to be measured.
+    fn inquire(&mut self, switchover: Switchover, device: &Capabilities) -> bool {
+        self.list(self.in_scene(switchover.title()), "Letting the new frame settle");
+        let calls = match CallChange::of(&switchover, device) {
+            Ok(calls) => calls,
+            Err(failure) => {
+                self.take_failure(&failure);
+                return false;
+            }
+        };
+        let reply = if switchover.after.is_hazardous(device) {
+            Some(Reply::new(Tone::Wrong, "No speed verdict", "This frame has a hazard, and a faulty frame cannot win."))
+        } else if switchover.before.is_hazardous(device) {
+            Some(Reply::new(Tone::Open, "No speed verdict", "The frame before had a hazard, so it is no yardstick."))
+        } else {
+            calls.is_nothing.then(|| Reply::of_same_calls(&switchover, &calls))
+        };
+        self.inquiries[0].switch = Some((switchover, calls));
+        reply.map(|reply| self.answer(reply)).is_none()
+    }
+
+    fn measure(&mut self, seconds: f64, device: &Capabilities) {
+        let Inquiry { title, switch: Some((switchover, _)), .. } = &self.inquiries[0] else { return };
+        let (title, switchover) = (title.clone(), switchover.clone().into());
+        self.report_progress(&title, 0.0);
+        self.awaited = Awaited::Runner(Errand::Compare { title, switchover, seconds, share: self.share(device) });
+    }
+
+    fn start(&mut self, title: String, activity: &str, errand: Errand) {
+        self.list(title, activity);
+        self.awaited = Awaited::Runner(errand);
+    }
+
+    fn list(&mut self, title: String, activity: &str) {
+        self.abandon("Not measured", "A further click came first.");
+        self.last_id += 1;
+        let (id, standing) = (InquiryId(self.last_id), Standing::Working { activity: activity.into(), done: 0.0 });
+        self.inquiries.push_front(Inquiry { id, title, switch: None, standing, results: None });
+        // Idle clicks must not push out what took seconds to measure.
+        if self.inquiries.len() > INQUIRIES_KEPT {
+            let unmeasured = self.inquiries.iter().rposition(|it| it.results.is_none()).filter(|&place| place > 0);
+            self.inquiries.remove(unmeasured.unwrap_or(INQUIRIES_KEPT));
+        }
+    }
+
+    fn abandon(&mut self, headline: &str, why: &str) {
+        if let Some(newest) = self.inquiries.front().filter(|newest| newest.reply().is_none()) {
+            let offers = newest.switch.iter().map(|_| Offer::Measure).collect();
+            self.answer(Reply { offers, ..Reply::new(Tone::Open, headline, why) });
+        }
+    }
+
+    fn leave_unmeasured(&mut self, why: &str) {
+        self.abandon("Not measured", why);
+    }
+
+    fn answer(&mut self, mut reply: Reply) {
+        reply.offers.retain(|offer| !matches!(offer, Offer::Scene(it) if self.scene.as_deref() == Some(it.preset)));
+        (self.inquiries[0].standing, self.awaited) = (Standing::Answered(reply), Awaited::Nothing);
+    }
+
+    fn switchover(&self, id: InquiryId) -> Option<&Switchover> {
+        Some(&self.inquiries.iter().find(|it| it.id == id)?.switch.as_ref()?.0)
+    }
+
+    fn in_scene(&self, title: String) -> String {
+        self.scene.as_ref().map(|scene| format!("{title}, in {}", one_line(scene))).unwrap_or(title)
+    }
+
+    /// What a frame of the window costs, or 0 before that is known.
+    pub fn frame_ms(&self) -> f64 {
+        self.times.gpu_ms.or(self.times.interval_ms).unwrap_or(0.0)
+    }
+
+    /// A software device's times say nothing about a GPU at any size, and its whole frames would freeze the window.
+    fn share(&self, device: &Capabilities) -> f64 {
+        if device.kind == DeviceKind::Software {
+            (SOFTWARE_FRAME_MS / self.frame_ms()).clamp(LEAST_SHARE, 1.0)
+        } else {
+            1.0
+        }
+    }
+}

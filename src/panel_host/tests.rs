@@ -1,0 +1,87 @@
+//! The panel with a real engine behind it, and its errands on their thread.
+
+use super::{PanelHost, Requests};
+use crate::engine::tests::lavapipe;
+use crate::engine::{Engine, Target};
+use crate::experiment::report;
+use crate::experiment::results::Results;
+use crate::settings::Settings;
+use crate::settings::config::Config;
+use egui::accesskit::Role;
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+
+type LabHarness = Harness<'static, (PanelHost, Engine, Requests)>;
+
+fn open() -> LabHarness {
+    let light =
+        Settings { particles: 256, size: [32, 32], bloom: false, lights: 0, backdrop: 0, ..Settings::default() };
+    let engine = Engine::new(&lavapipe(), &light).unwrap();
+    let frame = |ui: &mut egui::Ui, (host, engine, requests): &mut (PanelHost, Engine, Requests)| {
+        host.show(ui, engine, requests);
+        requests.settings.take().into_iter().for_each(|settings| engine.apply(&settings).unwrap());
+        engine.frame(Target::default()).unwrap();
+    };
+    let lab = (PanelHost::new(false), engine, Requests::new(Config::default(), Default::default(), false));
+    Harness::builder().with_size([1280.0, 1200.0]).build_ui_state(frame, lab)
+}
+
+fn click(lab: &mut LabHarness, label: &str) {
+    lab.get_by_label(label).click_accesskit();
+    lab.run_steps(3);
+}
+
+fn shows(lab: &LabHarness, text: &str) -> bool {
+    lab.query_all_by_label_contains(text).next().is_some()
+}
+
+fn run_until_answered(lab: &mut LabHarness) {
+    while lab.query_by_label("Stop").is_some() {
+        lab.step();
+    }
+}
+
+#[test]
+fn a_switch_is_measured_between_frames_that_stay_out_of_the_timeline_and_the_report_takes_the_result() {
+    let mut lab = open();
+    click(&mut lab, "barriers=full");
+    run_until_answered(&mut lab);
+    assert!(shows(&lab, "software device"));
+    let (host, engine, _) = lab.state();
+    let last_timed = engine.timeline().frames().back().unwrap().number;
+    assert!(last_timed < 30 && engine.frames() > last_timed + 3, "{last_timed} of {}", engine.frames());
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    serde_json::to_writer(&file, &host.answers().export(None).unwrap()).unwrap();
+    let results = Results::load(file.path()).unwrap();
+    assert!(results.comparisons[0].control.samples_ms.len() >= 10 && results.is_faultless());
+    assert!(report::page(&[results]).contains("barriers=full"));
+    lab.run_steps(8);
+    assert!(lab.state().1.timeline().frames().back().unwrap().number > last_timed, "the timeline goes on");
+}
+
+#[test]
+fn a_config_takes_over_from_advice_and_the_way_back_restores_the_scene() {
+    let (mut lab, folder) = (open(), tempfile::tempdir().unwrap());
+    let (home, path) = (lab.state().1.settings().clone(), folder.path().join("my.toml"));
+    click(&mut lab, "Advise");
+    while !shows(&lab, "Searching") {
+        lab.step();
+    }
+    click(&mut lab, "Presets and configs");
+    lab.get_by_role(Role::TextInput).focus();
+    lab.step();
+    lab.key_press_modifiers(egui::Modifiers::COMMAND, egui::Key::A);
+    lab.get_by_role(Role::TextInput).type_text(path.to_str().unwrap());
+    lab.step();
+    click(&mut lab, "Open config");
+    assert!(lab.state().2.message.as_ref().is_some_and(|it| it.contains("my.toml")) && shows(&lab, "Stop"));
+
+    std::fs::write(&path, "scene = 'none'\n[[pass]]\nname = 'fog'\nkind = 'compute'\nwork = 1").unwrap();
+    click(&mut lab, "Open config");
+    run_until_answered(&mut lab);
+    assert!(shows(&lab, "fog") && shows(&lab, "This frame has no picture"));
+    assert!(lab.state().2.command_line(&lab.state().1).contains("my.toml"));
+    click(&mut lab, "Back to my scene");
+    assert!(*lab.state().1.settings() == home && !shows(&lab, "Back to my scene"));
+}
