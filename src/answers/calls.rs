@@ -2,6 +2,7 @@
 
 use super::switchover::Switchover;
 use crate::error::Result;
+use crate::experiment::emulation::EmulatedUse;
 use crate::gpu::info::Capabilities;
 use crate::spelling::counted;
 use crate::sync::plan::{Command, Plan, Sharing};
@@ -9,6 +10,17 @@ use std::collections::{HashMap, HashSet};
 
 /// A pass or a dependency: its call, and then its masks.
 type CallLines = Vec<String>;
+
+/// What a line of the difference between two frames stands for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DiffSign {
+    /// A call that both have, with other masks.
+    Kept,
+    Removed,
+    Added,
+    /// The masks of a call that comes or goes.
+    Detail,
+}
 
 /// How many of each thing a frame has.
 #[derive(Clone, Copy, Debug)]
@@ -31,11 +43,14 @@ pub struct CallCounts {
 pub struct CallChange {
     /// `20 to 26 barriers, 2 transfers gone`.
     pub summary: String,
-    pub removed: Vec<CallLines>,
-    pub added: Vec<CallLines>,
+    pub diff: Vec<(DiffSign, String)>,
+    /// How many passes and dependencies differ.
+    pub changed: usize,
     pub counts: [CallCounts; 2],
     /// The GPU gets the same commands, on the same resources.
     pub is_nothing: bool,
+    /// The sides use an emulated queue differently, so their times would compare nothing real.
+    pub is_emulated: bool,
 }
 
 impl CallCounts {
@@ -76,6 +91,8 @@ impl CallChange {
     pub fn of(switchover: &Switchover, device: &Capabilities) -> Result<Self> {
         let [before, after] = switchover.variants(1.0).map(|side| side.fingerprint(device));
         let (before, after) = (before?, after?);
+        let is_emulated = EmulatedUse::of(&switchover.before.settings, &before, device)
+            != EmulatedUse::of(&switchover.after.settings, &after, device);
         let (is_nothing, plans) = (before == after, [&before.plan, &after.plan]);
         let ([old, new], counts) = (plans.map(Plan::dependency_lines), plans.map(CallCounts::of));
         let (removed, added) = (only_in(&old, &new), only_in(&new, &old));
@@ -92,7 +109,8 @@ impl CallChange {
             (false, true) => "the same barriers and semaphores".into(),
             (false, false) => parts.join(", "),
         };
-        Ok(Self { summary, removed, added, counts, is_nothing })
+        let diff = diff(&removed, &added);
+        Ok(Self { summary, diff, changed: removed.len().max(added.len()), counts, is_nothing, is_emulated })
     }
 }
 
@@ -107,6 +125,27 @@ fn only_in(these: &[CallLines], those: &[CallLines]) -> Vec<CallLines> {
         })
     };
     these.iter().filter(is_unmatched).cloned().collect()
+}
+
+/// A call whose masks have changed is shown once, with the old ones and the new.
+fn diff(removed: &[CallLines], added: &[CallLines]) -> Vec<(DiffSign, String)> {
+    let whole = |sign, mark: char, lines: &CallLines| {
+        let masks = lines[1..].iter().map(|masks| (DiffSign::Detail, format!("    {masks}")));
+        [(sign, format!("{mark} {}", lines[0]))].into_iter().chain(masks).collect::<Vec<_>>()
+    };
+    let (mut diff, mut unpaired) = (Vec::new(), Vec::from_iter(added));
+    for old in removed {
+        let Some(new) = unpaired.iter().position(|new| new[0] == old[0]).map(|place| unpaired.remove(place)) else {
+            diff.extend(whole(DiffSign::Removed, '-', old));
+            continue;
+        };
+        diff.push((DiffSign::Kept, format!("  {}", old[0])));
+        for (sign, mark, these, those) in [(DiffSign::Removed, '-', old, new), (DiffSign::Added, '+', new, old)] {
+            diff.extend(these.iter().filter(|it| !those.contains(it)).map(|masks| (sign, format!("{mark}   {masks}"))));
+        }
+    }
+    diff.extend(unpaired.into_iter().flat_map(|new| whole(DiffSign::Added, '+', new)));
+    diff
 }
 
 fn count_change(old: usize, new: usize, [one, several]: [&str; 2]) -> Option<String> {

@@ -72,6 +72,8 @@ pub struct AnswerLog {
     kept: Option<(FrameSetup, String)>,
     running: Option<FrameSetup>,
     awaited: Awaited,
+    /// How much of the frame's work the latest errand runs.
+    share_measured: f64,
     last_id: u64,
 }
 
@@ -133,7 +135,7 @@ impl AnswerLog {
                 self.start(format!("Config {}", one_line(&path)), "Calibrating", Errand::Calibrate(request.into()));
             }
             Ask::Advise => {
-                let errand = Errand::Advise { share: self.share(now.device) };
+                let errand = Errand::Advise { share: self.choose_share(now.device) };
                 self.start(self.in_scene("Advice".into()), "Timing each pass", errand);
             }
             Ask::TimeInIsolation => self.start("Each pass alone".into(), "Timing each pass", Errand::TimeInIsolation),
@@ -176,10 +178,16 @@ impl AnswerLog {
     }
 
     pub fn take_results(&mut self, results: Results, device: &Capabilities) {
-        self.answer(match &self.inquiries[0].switch {
+        let mut reply = match &self.inquiries[0].switch {
             Some((switchover, calls)) => Reply::of_comparison(switchover, calls, &results, device),
             None => Reply::of_advice(&results),
-        });
+        };
+        // Times of less work must not be taken for those of the window's frame.
+        let measured_size = results.settings.get("size").and_then(|size| size.as_str());
+        if let Some(size) = measured_size.filter(|_| self.share_measured < 1.0 && !reply.times.is_empty()) {
+            reply.times += &format!(" at {size}");
+        }
+        self.answer(reply);
         self.inquiries[0].results = Some(results);
     }
 
@@ -288,8 +296,10 @@ impl AnswerLog {
             Some(Reply::new(Tone::Wrong, "No speed verdict", "This frame has a hazard, and a faulty frame cannot win."))
         } else if switchover.before.is_hazardous(device) {
             Some(Reply::new(Tone::Open, "No speed verdict", "The frame before had a hazard, so it is no yardstick."))
+        } else if calls.is_nothing {
+            Some(Reply::of_same_calls(&switchover, &calls))
         } else {
-            calls.is_nothing.then(|| Reply::of_same_calls(&switchover, &calls))
+            calls.is_emulated.then(Reply::of_emulation)
         };
         self.inquiries[0].switch = Some((switchover, calls));
         reply.map(|reply| self.answer(reply)).is_none()
@@ -299,7 +309,8 @@ impl AnswerLog {
         let Inquiry { title, switch: Some((switchover, _)), .. } = &self.inquiries[0] else { return };
         let (title, switchover) = (title.clone(), switchover.clone().into());
         self.report_progress(&title, 0.0);
-        self.awaited = Awaited::Runner(Errand::Compare { title, switchover, seconds, share: self.share(device) });
+        self.awaited =
+            Awaited::Runner(Errand::Compare { title, switchover, seconds, share: self.choose_share(device) });
     }
 
     fn start(&mut self, title: String, activity: &str, errand: Errand) {
@@ -349,11 +360,9 @@ impl AnswerLog {
     }
 
     /// A software device's times say nothing about a GPU at any size, and its whole frames would freeze the window.
-    fn share(&self, device: &Capabilities) -> f64 {
-        if device.kind == DeviceKind::Software {
-            (SOFTWARE_FRAME_MS / self.frame_ms()).clamp(LEAST_SHARE, 1.0)
-        } else {
-            1.0
-        }
+    fn choose_share(&mut self, device: &Capabilities) -> f64 {
+        let least = if device.kind == DeviceKind::Software { LEAST_SHARE } else { 1.0 };
+        self.share_measured = (SOFTWARE_FRAME_MS / self.frame_ms()).clamp(least, 1.0);
+        self.share_measured
     }
 }

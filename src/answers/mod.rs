@@ -14,7 +14,7 @@ mod reply;
 mod scenes;
 mod switchover;
 
-pub use calls::CallChange;
+pub use calls::{CallChange, DiffSign};
 pub use errand::{Errand, ErrandResult};
 pub use frame_times::{FrameTimes, POINTS_PLOTTED};
 pub use inquiry::{Ask, Inquiry, InquiryId, Standing};

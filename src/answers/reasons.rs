@@ -103,7 +103,7 @@ fn second_queue(side: &Measured) -> Option<String> {
 
 /// The interval bounds what the changed calls cost together, and so what they cost on average.
 fn cost_of_each(calls: &CallChange, comparison: &Comparison) -> Option<String> {
-    let changed = Some(calls.added.len().max(calls.removed.len())).filter(|&changed| changed > 0)?;
+    let changed = Some(calls.changed).filter(|&changed| changed > 0)?;
     let [low, high] = comparison.results[0].interval_percent?;
     let frame_us = 1000.0 * comparison.variants[0].frame_ms;
     let each_us = (10.0 * frame_us * low.abs().max(high.abs()) / 100.0 / changed as f64).ceil() / 10.0;

@@ -59,6 +59,12 @@ impl Reply {
         Self { offers, ..Self::new(Tone::Even, "Nothing to measure", why) }
     }
 
+    pub(super) fn of_emulation() -> Self {
+        let why = "The compute queue is emulated here. The calls and the checks are real, but nothing overlaps and \
+            sharing costs nothing, so a time would say nothing.";
+        Self::new(Tone::Open, "No speed verdict", why)
+    }
+
     pub(super) fn of_comparison(
         switchover: &Switchover,
         calls: &CallChange,
@@ -81,6 +87,7 @@ impl Reply {
                 reasons(),
                 scene.into_iter().chain([Offer::MeasureLonger]).collect(),
             ),
+            Verdict::Emulated => return Self::of_emulation(),
             Verdict::Faulty => {
                 let why = "A detector found a fault on one side, and a faulty frame cannot win.";
                 return Self { caveats, ..Self::new(Tone::Wrong, "No speed verdict", why) };
@@ -125,5 +132,8 @@ fn times(ms: [f64; 2]) -> String {
 }
 
 fn caveats_of(results: &Results) -> Vec<String> {
-    caveats::grouped(results.caveats()).iter().map(|group| caveats::folded(group)).collect()
+    // What holds for the whole measurement comes before the notes on single passes.
+    let mut all = results.caveats();
+    all.sort_by_key(|caveat| results.notes.contains(caveat));
+    caveats::grouped(all).iter().map(|group| caveats::folded(group)).collect()
 }

@@ -4,6 +4,7 @@ use super::run_options::RunOptions;
 use super::screen::Screen;
 use super::script::Script;
 use super::session::Session;
+use super::splash;
 use super::terminal::Outcome;
 use super::window::{self, WindowContent};
 use crate::engine::prewarm::Prewarming;
@@ -16,7 +17,6 @@ use std::time::{Duration, Instant};
 use winit::event_loop::ActiveEventLoop;
 
 const TITLE: &str = "synclab";
-/// The window stays black until the work is measured and its shaders are compiled.
 const STARTING_TITLE: &str = "synclab: calibrating and compiling shaders...";
 /// The scene is stretched over the window until that has kept its size for this long, so a drag rebuilds no target.
 const RESIZE_PAUSE: Duration = Duration::from_millis(200);
@@ -40,8 +40,12 @@ struct LabWindow {
 impl LabWindow {
     fn open(event_loop: &ActiveEventLoop, options: &RunOptions, script: Script) -> Result<Self> {
         let (panel, choose) = (PanelHost::new(options.inspector), |defaults| script.config.over(defaults));
-        let screen = Screen::open(event_loop, &options.device, STARTING_TITLE, &panel.context, choose)?;
+        let mut screen = Screen::open(event_loop, &options.device, STARTING_TITLE, &panel.context, choose)?;
         let context = DeviceContext::new(Pipelines::new(&screen.device, options.shaders()));
+        // A run of so many frames presents exactly those.
+        if script.last_frame.is_none() {
+            splash::present(&mut screen, &context)?;
+        }
         let session = Session::start(options, script, context, Some(screen.first_size))?;
         screen.window.set_title(TITLE);
         Ok(Self { prewarming: None, session, panel, size: screen.first_size, resized_at: None, screen })

@@ -17,6 +17,7 @@ mod screen;
 mod script;
 mod session;
 mod soak;
+mod splash;
 mod switch;
 mod terminal;
 mod variants;

@@ -132,18 +132,19 @@ pub fn advise(AdviseOptions { save, verbose, audit, measure }: &AdviseOptions) -
     let others: Vec<_> = others.iter().filter_map(|(option, path)| Some((*option, path.as_deref()?))).collect();
     let [file] = files::prepare_outputs(&others, [("--save", "toml", save.as_deref())])?;
     let mut saved = None;
-    let measurement = measure.run(Question::Advise, &config, &[], advise::USUAL_SECONDS, |series, seconds, answer| {
-        let (given, device) = (series.host.settings().clone(), series.host.device().capabilities().clone());
-        let saver = ConfigSaver::new(config.clone(), &given);
-        // A file that cannot take the advice is refused before the search.
-        save.iter().try_for_each(|path| saver.text_for(path, &given, &device).map(drop))?;
-        let advised = advise::run(series, seconds, answer)?;
-        if let (Some(path), Some(file)) = (save, file) {
-            file.replace(saver.text_for(path, &advised.settings, &device)?.as_bytes())?;
-            saved = Some(files::shown(path));
-        }
-        audit.map_or(Ok(()), |seconds| advised.audit(series, seconds, answer))
-    })?;
+    let measurement =
+        measure.run(Question::Advise, &config, &[], advise::USUAL_SECONDS, |series, seconds, answer| {
+            let (given, device) = (series.host.settings().clone(), series.host.device().capabilities().clone());
+            let saver = ConfigSaver::new(config.clone(), &given);
+            // A file that cannot take the advice is refused before the search.
+            save.iter().try_for_each(|path| saver.text_for(path, &given, &device).map(drop))?;
+            let advised = advise::run(series, seconds, answer)?;
+            if let (Some(path), Some(file)) = (save, file) {
+                file.replace(saver.text_for(path, &advised.settings, &device)?.as_bytes())?;
+                saved = Some(files::shown(path));
+            }
+            audit.map_or(Ok(()), |seconds| advised.audit(series, seconds, answer))
+        })?;
     measurement.deliver(&[], |results| answer_text::of_advice(results, *verbose, saved))
 }
 

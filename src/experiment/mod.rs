@@ -11,7 +11,7 @@ mod block_length;
 pub mod caveats;
 pub mod comparison;
 mod curve;
-mod emulation;
+pub mod emulation;
 pub mod fault_table;
 pub mod prediction;
 pub mod report;

@@ -9,8 +9,15 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
         let about = "Searches for the fastest queues, order and sharing for this scene, as synclab advise does. \
             It takes about half a minute, and the scene keeps running.";
-        let advise = ui.add_enabled(lab.edits.is_empty(), Button::new("Advise")).on_hover_text(about);
-        if advise.on_disabled_hover_text("Advice is for the planner's frame: undo the edits first.").clicked() {
+        let hindrance = match lab.edits {
+            _ if lab.capabilities.emulated_compute_queue => {
+                Some("An emulated compute queue has no times to advise by. Start the lab with --queues native.")
+            }
+            [_, ..] => Some("Advice is for the planner's frame: undo the edits first."),
+            [] => None,
+        };
+        let advise = ui.add_enabled(hindrance.is_none(), Button::new("Advise")).on_hover_text(about);
+        if advise.on_disabled_hover_text(hindrance.unwrap_or_default()).clicked() {
             actions.push(Action::Ask(Ask::Advise));
         }
         let about = "Keeps these settings and edits as A. Change any number of them, and compare.";

@@ -59,7 +59,7 @@ fn invitation(ui: &mut Ui) {
 
 fn headline(ui: &mut Ui, words: &str, color: egui::Color32, times: &str) {
     let words = |ui: &mut Ui| clipped(ui, words, HEADLINE_SIZE, color, 1);
-    Sides::new().height(21.0).shrink_left().show(ui, words, |ui| ui.label(RichText::new(times).size(12.0)));
+    Sides::new().height(21.0).shrink_left().show(ui, words, |ui| ui.label(RichText::new(times).size(11.5)));
 }
 
 /// A caveat limits the worth of the verdict, so it never gives way to the reasons.

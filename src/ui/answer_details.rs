@@ -4,14 +4,13 @@ use super::action::Action;
 use super::snapshot::Snapshot;
 use super::theme;
 use super::widgets::clipped;
-use crate::answers::{Ask, CallChange, Inquiry, Offer, Reply};
+use crate::answers::{Ask, CallChange, DiffSign, Inquiry, Offer, Reply};
 use crate::experiment::results::Question;
 use egui::text::{LayoutJob, TextFormat};
 use egui::{Button, Popup, PopupCloseBehavior, RectAlign, Response, RichText, Sense, Sides, TextStyle, Ui};
 
 const SHEET_WIDTH: f32 = 520.0;
-/// Of those that go, and of those that come.
-const CALLS_LISTED: usize = 40;
+const LINES_LISTED: usize = 90;
 
 pub fn recent(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     let inquiries = &lab.answers.inquiries;
@@ -128,17 +127,19 @@ fn changed_calls(ui: &mut Ui, calls: &CallChange) {
     heading(ui, "In the calls");
     ui.label(&calls.summary);
     let (mut text, font) = (LayoutJob::default(), TextStyle::Monospace.resolve(ui.style()));
-    let mut line = |line: String, color| text.append(&line, 0.0, TextFormat::simple(font.clone(), color));
-    for (all, sign, color) in [(&calls.removed, '-', theme::BAD), (&calls.added, '+', theme::GOOD)] {
-        for lines in all.iter().take(CALLS_LISTED) {
-            line(format!("{sign} {}\n", lines[0]), color);
-            line(lines[1..].iter().map(|masks| format!("    {masks}\n")).collect(), theme::FAINT);
-        }
-        if all.len() > CALLS_LISTED {
-            line(format!("{sign} and {} more\n", all.len() - CALLS_LISTED), color);
-        }
+    for (sign, line) in calls.diff.iter().take(LINES_LISTED) {
+        let color = match sign {
+            DiffSign::Kept => theme::TEXT,
+            DiffSign::Removed => theme::BAD,
+            DiffSign::Added => theme::GOOD,
+            DiffSign::Detail => theme::FAINT,
+        };
+        text.append(&format!("{line}\n"), 0.0, TextFormat::simple(font.clone(), color));
     }
     if !text.is_empty() {
         ui.label(text);
+    }
+    if calls.diff.len() > LINES_LISTED && ui.button(format!("Copy all {} lines", calls.diff.len())).clicked() {
+        ui.ctx().copy_text(calls.diff.iter().map(|(_, line)| format!("{line}\n")).collect());
     }
 }

@@ -15,6 +15,7 @@ mod pass_list;
 mod plot;
 mod sidebar;
 mod snapshot;
+mod splash;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -33,4 +34,5 @@ pub use command_line::{command_line, run_options};
 pub use edit_action::{EditAction, EditingState};
 pub use panel::ControlPanel;
 pub use snapshot::Snapshot;
+pub use splash::show as splash;
 pub use theme::install as install_theme;

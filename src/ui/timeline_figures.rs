@@ -93,6 +93,9 @@ fn cpu(lab: &Snapshot) -> Option<(String, String)> {
 
 fn overlap(lab: &Snapshot) -> Option<(String, String)> {
     let ms = recent(lab, |it| it.gpu_ms.and(Some(it.overlap_ms))).filter(|_| lab.settings.use_async)?;
+    if lab.capabilities.emulated_compute_queue {
+        return Some(("emulated queues never overlap".into(), "One real queue runs the work of both.".into()));
+    }
     let (roughly, about) = match lab.capabilities.calibrated_timestamps {
         true => ("", "The time for which more than one queue is busy."),
         false => ("about ", "An estimate: without calibrated timestamps, the queues' clocks need not agree."),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::support::{Desktop, Display, Outcome, Run, Running, synclab, validation_available};
 
 /// The two segments of the panel's first switch, in points. The panel's own tests find its controls by their labels.
-const ASYNC_ON: [u32; 2] = [120, 75];
+const ASYNC_ON: [u32; 2] = [126, 75];
 const ASYNC_OFF: [u32; 2] = [280, 75];
 
 fn lab(display: &Display) -> Run {
@@ -59,9 +59,15 @@ fn a_click_in_a_scaled_window_changes_the_calls_and_the_window_resizes_and_close
     wait_for_frame(&mut lab, uses_compute_queue);
     let [red, _, blue] = desktop.pixel(on);
     assert!(blue > red.saturating_add(50), "the chosen segment is blue");
+    let before_the_click = lab.calls().len();
     desktop.input(&format!("mousemove {x} {y} click 1"));
     wait_for_frame(&mut lab, |submits| !uses_compute_queue(submits));
-    assert_eq!(count(&lab.calls(), "device_wait_idle"), 0, "a switch never waits for idle");
+    // The measurement that follows has engines of its own, which wait as they end.
+    let calls = lab.calls();
+    let frames = calls[before_the_click..].split(|line| line["call"] == "present");
+    let switched = frames.clone().skip(1).position(|frame| frame.iter().all(|line| line["queue"] != "compute"));
+    let waits = frames.take(switched.unwrap_or(0) + 2).map(|frame| count(frame, "device_wait_idle"));
+    assert_eq!(waits.sum::<usize>(), 0, "a switch never waits for idle");
 
     let mut random = fastrand::Rng::with_seed(2);
     for step in 0..60 {
@@ -88,7 +94,7 @@ fn every_surface_format_shows_the_same_colours() {
     let pictures = [(44, false), (50, false), (37, true), (43, true)].map(|(format, shown_swapped)| {
         let run = lab(&desktop.display).mock("SURFACE_FORMAT", format).mock("ACQUIRE_TIMEOUT", "5-");
         let mut lab = run.args(["--set", "size=480x400", "--set", "backdrop=4"]).spawn();
-        // The fourth frame stays on screen.
+        // The fourth picture stays on screen.
         lab.wait_for(|calls| count(calls, "acquire") > 6);
         let scene = (0..8).map(|step| [330 + 18 * step, 40 + 25 * step]);
         let mut pixels: Vec<_> = scene.chain([ASYNC_ON]).map(|place| desktop.pixel(place)).collect();

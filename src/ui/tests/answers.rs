@@ -198,6 +198,19 @@ fn a_hazard_gets_no_speed_verdict() {
 }
 
 #[test]
+fn an_emulated_queue_shows_the_calls_and_times_only_what_stays_on_one_queue() {
+    let mut panel = open(QueueLayout::Split);
+    panel.state_mut().device.emulated_compute_queue = true;
+    click(&mut panel, "sharing=concurrent");
+    assert!(errand(&mut panel).is_none() && shows(&panel, "2 transfers gone") && shows(&panel, "is emulated here"));
+    assert!(is_disabled(&panel, "Advise"));
+    click(&mut panel, "barriers=full");
+    assert!(errand(&mut panel).is_some());
+    click(&mut panel, "Details");
+    assert!(shows(&panel, "-   src COMPUTE_SHADER") && shows(&panel, "+   src ALL_COMMANDS"));
+}
+
+#[test]
 fn slow_frames_wait_to_be_asked_on_a_gpu_and_shrink_on_a_cpu() {
     let slow = |kind| {
         let mut panel = open(QueueLayout::Split);

@@ -162,7 +162,18 @@ fn imagined_times(number: u64, plan: &Arc<Plan>, start: f64, pass_ms: f64) -> Fr
         submits.push(Span { start, end });
     }
     let (plan, cpu, ms) = (plan.clone(), Span { start, end: start }, Some(end - start));
-    FrameTiming { number, plan, cpu, submits, passes, completed_at: end, interval_ms: ms, gpu_ms: ms, overlap_ms: 0.0 }
+    FrameTiming {
+        number,
+        strategy: Default::default(),
+        plan,
+        cpu,
+        submits,
+        passes,
+        completed_at: end,
+        interval_ms: ms,
+        gpu_ms: ms,
+        overlap_ms: 0.0,
+    }
 }
 
 pub type PanelHarness = Harness<'static, ImaginedLab>;
