@@ -30,6 +30,11 @@ impl FileKind {
         })
     }
 
+    /// Whether the file is clearly one that `--config` takes.
+    pub fn is_config(path: &Path) -> bool {
+        files::read_text(path).is_ok_and(|text| matches!(Self::of_text(&text), Some(Self::Config | Self::Result)))
+    }
+
     /// Absent unless the text is clearly of one kind. It may still have mistakes.
     fn of_text(text: &str) -> Option<Self> {
         if let Ok(document) = serde_json::from_str::<serde_json::Value>(text) {

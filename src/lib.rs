@@ -11,6 +11,7 @@ mod experiment;
 mod file_kind;
 mod files;
 mod gpu;
+mod inspection;
 mod interrupt;
 mod measure;
 mod panel_host;

@@ -12,8 +12,10 @@ use crate::gpu::instance::Instance;
 use crate::gpu::memory::Format;
 use crate::recording::file::is_recording;
 use crate::scene::{self, Output, placement};
-use crate::settings::config::preset_names;
+use crate::settings::config::{Config, preset_names};
 use crate::settings::{DECLARATIONS, Declaration, Settings};
+use crate::sync::edit::Edit;
+use crate::sync::plan::Plan;
 use crate::sync::strategy::QueueLayout;
 use crate::sync::wording::Wording;
 use crate::sync::{checker, file, report};
@@ -21,6 +23,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use std::path::PathBuf;
+use std::sync::Arc;
 use strum::VariantNames;
 
 /// The command line of `synclab plan`.
@@ -67,10 +70,8 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
     let breakages = &options.breakages.breakages;
     let (settings, edits) = break_with(breakages, Settings::default(), |base| config.over(base), &device)?;
     let (settings, notes) = settings.in_effect(&device);
-    let output = Output { window: (!options.headless).then_some(Format::B8G8R8A8_UNORM), ..Output::default() };
-    placement::verify(&scene::declare(&settings, &device, &Output::default())?)?;
+    let plan = steady_plan(&settings, &edits, &device, options.headless)?;
     let ceiling = OverlapCeiling::of(&settings, &device)?;
-    let plan = steady_state(&settings, &device, &output, &edits)?.1.described;
     let hazards = Wording::findings(&plan, &checker::check(&plan)?);
     match options.format {
         _ if options.json.json => options.json.print(
@@ -87,6 +88,19 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
     notes.iter().for_each(terminal::warn);
     hazards.iter().for_each(terminal::warn);
     Ok(Outcome::clean_if(hazards.is_empty() || !edits.is_empty()))
+}
+
+/// The steady plan of a config as it stands, for a window.
+pub fn plan_of_config(config: &Config, device: &Capabilities) -> Result<(Settings, Arc<Plan>)> {
+    let (settings, edits) = break_with(&[], Settings::default(), |base| config.over(base), device)?;
+    let settings = settings.in_effect(device).0;
+    Ok((settings.clone(), steady_plan(&settings, &edits, device, false)?))
+}
+
+fn steady_plan(settings: &Settings, edits: &[Edit], device: &Capabilities, is_headless: bool) -> Result<Arc<Plan>> {
+    let output = Output { window: (!is_headless).then_some(Format::B8G8R8A8_UNORM), ..Output::default() };
+    placement::verify(&scene::declare(settings, device, &Output::default())?)?;
+    Ok(steady_state(settings, device, &output, edits)?.1.described)
 }
 
 pub fn check(options: &CheckOptions) -> Result<Outcome> {

@@ -1,5 +1,6 @@
 //! `synclab run` with no window.
 
+use super::offscreen::{encode_png, unattended_input};
 use super::run_options::RunOptions;
 use super::script::Script;
 use super::session::Session;
@@ -39,31 +40,4 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
     }
     drop(panel);
     session.report()
-}
-
-/// A screen of this size that nobody touches, at the scale that a display of its height usually has.
-fn unattended_input([width, height]: [u32; 2], frame: u64) -> egui::RawInput {
-    let scale = (height as f32 / 240.0).floor().max(4.0) / 4.0;
-    let mut input = egui::RawInput {
-        screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(width as f32, height as f32) / scale)),
-        // A second a frame, so that animations are over at once.
-        time: Some(frame as f64),
-        predicted_dt: 1.0,
-        ..Default::default()
-    };
-    input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(scale);
-    input
-}
-
-/// Alpha is left out: it holds frame tags, not coverage.
-fn encode_png([width, height]: [u32; 2], rgba: &[u8]) -> Vec<u8> {
-    let texels = rgba.as_chunks::<4>().0.iter().take(width as usize * height as usize);
-    let rgb: Vec<u8> = texels.flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
-    let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, width, height);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.set_compression(png::Compression::Fast);
-    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&rgb));
-    written.expect("the pixels match the header, and memory takes every write");
-    file
 }

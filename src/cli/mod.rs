@@ -6,6 +6,7 @@ mod describe;
 mod faults;
 mod headless;
 mod lab_window;
+mod offscreen;
 mod options;
 mod overlap_ceiling;
 mod plan_list;
@@ -22,6 +23,8 @@ mod switch;
 mod terminal;
 mod variants;
 mod verdicts;
+mod view;
+mod viewed_file;
 mod window;
 
 use crate::error::Result;
@@ -46,6 +49,7 @@ Examples:
   synclab check my-frame.toml                 judge a frame that you have described
   synclab record -- ./my-engine               find a program's hazards and needless barriers
   synclab record --frames 10 --out cube.rec -- vkcube
+  synclab view cube.rec                       see its frame, and each hazard between its two accesses
 
 Exit status: 0 all is well, 1 a finding, 2 bad input, 3 the machine or the recorded program failed,
 130 interrupted with no result.";
@@ -84,6 +88,8 @@ enum CliCommand {
     Record(record::RecordOptions),
     /// Judge a plan file or a recording by the specification; needs no GPU
     Check(describe::CheckOptions),
+    /// Show a plan file, a config or a recording as a picture with its findings, and follow changes to the file
+    View(view::ViewOptions),
     /// List the named faults that --break takes, or try them all
     Faults(faults::FaultsOptions),
     /// List the settings that --set takes, and the presets that --config takes
@@ -127,6 +133,7 @@ fn dispatch(command: CliCommand) -> Result<Outcome> {
         CliCommand::Plan(options) => describe::plan(&options),
         CliCommand::Record(options) => record::run(&options),
         CliCommand::Check(options) => describe::check(&options),
+        CliCommand::View(options) => view::run(&options),
         CliCommand::Faults(options) => faults::run(&options),
         CliCommand::Settings(json) => describe::settings(json),
     }

@@ -94,6 +94,11 @@ pub struct DeviceOptions {
 }
 
 impl DeviceOptions {
+    /// For work that needs nothing but a device to draw with.
+    pub fn native(device: Option<String>) -> Self {
+        Self { device, validate: false, queues: Some(QueueSource::Native) }
+    }
+
     /// An instance in which the chosen device has the chosen queues. A window needs one for its `display`.
     pub fn instance(&self, display: Option<RawDisplayHandle>) -> Result<Arc<Instance>> {
         let best = |it: &Instance| it.candidates(self.device.as_deref()).map(|all| all[0].capabilities().clone());

@@ -1,7 +1,7 @@
 //! Turns settings into frames that can run, redoing only as much of declaring, allocating and planning as has to be.
 
 use super::context::DeviceContext;
-use super::planning::{Planned, PlannerState};
+use super::planning::{Planned, PlannerState, steady_state};
 use super::resources::{FrameResources, Residents};
 use crate::error::Result;
 use crate::gpu::executor::{Program, RunnablePlan};
@@ -9,6 +9,8 @@ use crate::gpu::info::Capabilities;
 use crate::scene::{self, Output};
 use crate::settings::Settings;
 use crate::sync::edit::Edit;
+use crate::sync::plan::Plan;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 /// A frame with its memory, its plan and its pipelines. In a steady state the same one runs again and again.
@@ -48,6 +50,8 @@ pub struct FrameCompiler {
     /// The last of them. The next inherits its memory and its planner's state.
     last: Option<Arc<CompiledFrame>>,
     upcoming: Upcoming,
+    /// Worked out when it is first asked for.
+    steady_plan: OnceCell<Option<Arc<Plan>>>,
 }
 
 impl FrameCompiler {
@@ -63,6 +67,7 @@ impl FrameCompiler {
             frames: 0,
             last: None,
             upcoming: Upcoming::Outdated { unused: None },
+            steady_plan: OnceCell::new(),
         }
     }
 
@@ -94,11 +99,20 @@ impl FrameCompiler {
         self.last.as_deref()
     }
 
+    /// The plan that the frames settle into. Those that run may still be handing over, or uploading the panel's font.
+    pub fn steady_plan(&self) -> Option<&Arc<Plan>> {
+        let work_out = || {
+            let output = Output { hash_state: false, read_back: None, ..self.output.clone() };
+            steady_state(&self.settings, self.context.device().capabilities(), &output, &self.edits).ok()
+        };
+        self.steady_plan.get_or_init(|| work_out().map(|(_, planned)| planned.described)).as_ref()
+    }
+
     /// Compiles at once, so that settings which do not fit are refused and the old ones stay.
     pub fn set_settings(&mut self, settings: Settings) -> Result<()> {
         if settings != self.settings {
             self.upcoming = Upcoming::Compiled(self.compile(&self.context, &settings)?);
-            self.settings = settings;
+            (self.settings, self.steady_plan) = (settings, OnceCell::new());
         }
         Ok(())
     }
@@ -112,7 +126,7 @@ impl FrameCompiler {
     }
 
     pub fn set_edits(&mut self, edits: Vec<Edit>) {
-        self.edits = edits;
+        (self.edits, self.steady_plan) = (edits, OnceCell::new());
         self.outdate();
     }
 
@@ -135,6 +149,9 @@ impl FrameCompiler {
     /// The next frame, which the caller must run. In a steady state it is the last one again, and costs nothing.
     pub fn next_frame(&mut self, output: Output) -> Result<Arc<CompiledFrame>> {
         if output != self.output {
+            if (output.window, output.atlas.is_some()) != (self.output.window, self.output.atlas.is_some()) {
+                self.steady_plan.take();
+            }
             self.output = output;
             self.outdate();
         }

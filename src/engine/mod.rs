@@ -36,7 +36,7 @@ use crate::measure::timeline::Timeline;
 use crate::scene::READ_BACK;
 use crate::settings::Settings;
 use crate::sync::edit::Edit;
-use crate::sync::plan::ResourceLabel;
+use crate::sync::plan::{Plan, ResourceLabel};
 use compiler::{FrameCompiler, PassClock};
 use detectors::Detectors;
 use planning::Planned;
@@ -183,6 +183,11 @@ impl Engine {
     /// The plan of the frame that was submitted last.
     pub fn planned(&self) -> Option<&Planned> {
         self.compiler.last().map(|last| &last.planned)
+    }
+
+    /// The plan that the settings and edits settle into.
+    pub fn steady_plan(&self) -> Option<&Arc<Plan>> {
+        self.compiler.steady_plan()
     }
 
     /// The memory of the last frame's resources, in all their copies.

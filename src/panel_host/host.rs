@@ -85,7 +85,6 @@ impl PanelWork {
         requests: &'a Requests,
         validation: &'a ValidationReport,
     ) -> Snapshot<'a> {
-        let planned = engine.planned();
         Snapshot {
             device: engine.device().info(),
             capabilities: engine.device().capabilities(),
@@ -93,7 +92,7 @@ impl PanelWork {
             notes: engine.notes(),
             edits: engine.edits(),
             editing: self.editing.state(engine),
-            steady_plan: planned.filter(|planned| planned.repeats).map(|planned| &planned.described),
+            steady_plan: engine.steady_plan(),
             view: engine.playback().view,
             paused: engine.playback().paused,
             hazards: engine.detectors().current_hazards(),

@@ -70,7 +70,8 @@ impl<'a> Findings<'a> {
         Self { call_sites, groups, by_stack, by_source, ids, frame }
     }
 
-    pub fn note(&mut self, source: &FindingSource, sighting: &AccessSighting) {
+    /// Returns the place of its group.
+    pub fn note(&mut self, source: &FindingSource, sighting: &AccessSighting) -> usize {
         let (process, plan, (earlier, later)) = (source.process, source.plan, sighting.sides());
         let side =
             |it: &SightingSide| ((process, it.origin), it.kind, without_digits(it.name.as_deref().unwrap_or_default()));
@@ -84,16 +85,23 @@ impl<'a> Findings<'a> {
             let wording = CallWording { plan, is_legacy: source.is_legacy, place: &place };
             let worded = wording.finding(&sighting.finding(plan), earlier.as_ref().map(|it| it.queue));
             (worded, doubt, call_sites.of(process, source.created_at))
-        });
+        })
     }
 
     /// A misused semaphore or event.
-    pub fn note_invalid(&mut self, process: u64, plan: &Plan, finding: &Finding, origin: StackId, is_certain: bool) {
+    pub fn note_invalid(
+        &mut self,
+        process: u64,
+        plan: &Plan,
+        finding: &Finding,
+        origin: StackId,
+        is_certain: bool,
+    ) -> usize {
         let rule = format!("{:?}", finding.problem);
         let cause = (Hazard::Invalid, is_certain, [None, Some(((process, origin), AccessKind::Pass, rule))]);
         let worded = || CallWording { plan, is_legacy: false, place: &|_| None }.finding(finding, None);
         let doubt = (!is_certain).then_some(Uncertainty::PresentMayBeOver);
-        self.add(cause, &Name::default(), "", || (worded(), doubt, CallSite::default()));
+        self.add(cause, &Name::default(), "", || (worded(), doubt, CallSite::default()))
     }
 
     fn add(
@@ -102,13 +110,14 @@ impl<'a> Findings<'a> {
         resource: &Name,
         lasting_name: &str,
         describe: impl FnOnce() -> (WordedFinding, Option<Uncertainty>, CallSite),
-    ) {
+    ) -> usize {
         let place = self.by_stack.get(&cause).copied().unwrap_or_else(|| self.group_of(cause, lasting_name, describe));
         let group = &mut self.groups[place];
         group.count += 1;
         if group.resources.len() < MOST_NAMED && !resource.is_empty() && !group.resources.contains(resource) {
             group.resources.push(resource.clone());
         }
+        place
     }
 
     fn group_of(

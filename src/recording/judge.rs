@@ -2,11 +2,12 @@
 
 use super::accepted::Accepted;
 use super::advice::SiteTallies;
+use super::call_sites::{CallSite, CallSites};
 use super::coverage::{BlindSpot, Coverage};
-use super::decode::DeviceDecoder;
+use super::decode::{DeviceDecoder, FrameDraft};
 use super::file::ChunkReader;
-use super::findings::Findings;
-use super::format::{EMULATED_SUFFIX, Record, RecordEntry};
+use super::findings::{Findings, HazardGroup};
+use super::format::{EMULATED_SUFFIX, Record, RecordEntry, StackId};
 use super::frames::FrameCounter;
 use super::report::{RecordedProgram, RecordingReport};
 use super::survey::{DeviceKey, LastWrites, Survey};
@@ -21,11 +22,35 @@ use std::path::Path;
 /// Takes the plan of each frame of each device.
 pub type PlanSink<'a> = &'a mut dyn FnMut(&Plan) -> Result<()>;
 
+/// Takes each frame of each device.
+pub type FrameSink<'a> = &'a mut dyn FnMut(&DecodedFrame) -> Result<()>;
+
+/// One device's frame, just after it has been judged.
+pub struct DecodedFrame<'a> {
+    /// Counted from 0.
+    pub number: u64,
+    pub plan: &'a Plan,
+    pub draft: &'a FrameDraft,
+    process: u64,
+    call_sites: &'a CallSites,
+    groups: &'a [HazardGroup],
+}
+
+impl DecodedFrame<'_> {
+    pub fn call_site(&self, origin: StackId) -> CallSite {
+        self.call_sites.of(self.process, origin)
+    }
+
+    pub fn id_of_group(&self, group: usize) -> &str {
+        &self.groups[group].id
+    }
+}
+
 /// A recording, while it is judged.
 struct Judging<'a, 'b> {
     survey: &'a Survey,
     last_writes: FxHashMap<DeviceKey, LastWrites>,
-    plans: Option<PlanSink<'b>>,
+    plans: Option<FrameSink<'b>>,
     frames: FxHashMap<u64, FrameCounter>,
     devices: BTreeMap<DeviceKey, DeviceDecoder>,
     findings: Findings<'a>,
@@ -35,6 +60,12 @@ struct Judging<'a, 'b> {
 }
 
 pub fn judge(path: &Path, accepted: &Accepted, plans: Option<PlanSink>) -> Result<RecordingReport> {
+    let mut frames = plans.map(|plans| move |frame: &DecodedFrame| plans(frame.plan));
+    follow(path, accepted, frames.as_mut().map(|frames| frames as FrameSink))
+}
+
+/// As [`judge`], for those who want more of each frame than its plan.
+pub fn follow(path: &Path, accepted: &Accepted, plans: Option<FrameSink>) -> Result<RecordingReport> {
     let mut survey = Survey::of(path)?;
     let (last_writes, survey) = (std::mem::take(&mut survey.last_writes), survey);
     let (frames, devices, tallies, coverage, timelines) = Default::default();
@@ -89,7 +120,11 @@ impl Judging<'_, '_> {
     }
 
     fn end_frame(&mut self, key: DeviceKey) -> Result<()> {
-        let show = |plan: &Plan| self.plans.as_mut().map_or(Ok(()), |plans| plans(plan));
+        let (number, call_sites, groups) = (self.findings.frame, &self.survey.call_sites, &self.findings.groups[..]);
+        let show = |plan: &Plan, draft: &FrameDraft| {
+            let frame = DecodedFrame { number, plan, draft, process: key.0, call_sites, groups };
+            self.plans.as_mut().map_or(Ok(()), |plans| plans(&frame))
+        };
         self.devices.get_mut(&key).and_then(|decoder| decoder.end_frame(show)).unwrap_or(Ok(()))
     }
 

@@ -193,6 +193,13 @@ impl Finding {
     }
 }
 
+impl Party {
+    /// Its site, unless it is the presentation engine, which has no command.
+    pub fn command(&self) -> Option<Site> {
+        self.site.filter(|_| self.kind != AccessKind::Presentation)
+    }
+}
+
 impl Problem {
     pub fn hazard(&self) -> Hazard {
         match *self {

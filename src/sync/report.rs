@@ -27,9 +27,18 @@ pub struct Located<T> {
 }
 
 pub fn check_file(path: &Path) -> Result<CheckReport> {
+    with_text(path, |text| check_text(&path.display().to_string(), text))
+}
+
+/// Reads a plan file, without judging it.
+pub fn load(path: &Path) -> Result<PlanFile> {
+    with_text(path, file::read)
+}
+
+fn with_text<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let in_file = |cause: Error| Error::Input(format!("{}: {cause}", files::shown(path)));
     file::admit_size(path.metadata().map_or(0, |metadata| metadata.len())).map_err(in_file)?;
-    FileKind::Plan.read(path, |text| check_text(&path.display().to_string(), text).map_err(in_file))
+    FileKind::Plan.read(path, |text| parse(text).map_err(in_file))
 }
 
 pub fn check_text(name: &str, text: &str) -> Result<CheckReport> {

@@ -26,7 +26,7 @@ pub struct Snapshot<'a> {
     /// The dependencies that are dropped or widened.
     pub edits: &'a [Edit],
     pub editing: EditingState<'a>,
-    /// The frame's plan, once it repeats from frame to frame.
+    /// The plan that these settings and edits settle into.
     pub steady_plan: Option<&'a Arc<Plan>>,
     pub view: View,
     pub paused: bool,

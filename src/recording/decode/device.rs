@@ -2,6 +2,7 @@
 
 use super::batch::BatchBuilder;
 use super::command_buffers::BatchPlayer;
+use super::frame_draft::FrameDraft;
 use super::model::Model;
 use super::objects::DeviceObjects;
 use super::queues::{GivenBatch, GivenPresent, HOST_FAMILY, QueueWork};
@@ -15,7 +16,7 @@ use crate::recording::timing::{PassCollector, RecordedTimeline};
 use crate::sync::checker::{AccessSighting, CommandNote, EntryTallies, Milestone, Sighting};
 use crate::sync::finding::{Finding, Problem, Uncertainty, Violation};
 use crate::sync::masks::{Layout, Stages};
-use crate::sync::plan::{Command, Item, Plan, QueueId, SemaphoreKind, Signal, Site, Submit, Wait};
+use crate::sync::plan::{Command, HostWait, Item, Plan, QueueId, SemaphoreKind, Signal, Site, Submit, Wait};
 
 /// Decodes one device's records, and has them judged.
 #[derive(Default)]
@@ -28,8 +29,8 @@ pub struct DeviceDecoder {
     has_threads: bool,
     /// The program has used synchronization2, so fixes may too.
     has_synchronization2: bool,
-    /// This frame's submits, if its plan is wanted.
-    frame: Option<Vec<Submit>>,
+    /// This frame so far, if its plan is wanted.
+    frame: Option<FrameDraft>,
     /// Absent unless it was recorded with `--time`.
     passes: Option<PassCollector>,
 }
@@ -46,7 +47,7 @@ impl DeviceDecoder {
             process,
             model: Model { plan, ..Model::default() },
             objects,
-            frame: keeps_plans.then(Vec::new),
+            frame: keeps_plans.then(FrameDraft::default),
             ..Self::default()
         }
     }
@@ -206,12 +207,14 @@ impl DeviceDecoder {
             if signals.presenting.remove(&signal.semaphore).is_some() && model.counts {
                 let site = Site::default().at(Item::Signal(place));
                 let finding = Finding::invalid(site, Violation::PresentSemaphoreByFrame, Vec::new());
-                findings.note_invalid(self.process, &model.plan, &finding, given.stack, false);
+                let group = findings.note_invalid(self.process, &model.plan, &finding, given.stack, false);
+                self.frame.iter_mut().for_each(|frame| frame.add_invalid(group, site));
             }
         }
         if given.fence != 0 {
             let end = model.stream.signal(&model.plan, queue, &[Stages::ALL_COMMANDS]).remove(0);
             signals.signal_fence(model, given.fence, end);
+            self.frame.iter_mut().for_each(|frame| frame.add_fence(given.fence));
         }
     }
 
@@ -220,10 +223,10 @@ impl DeviceDecoder {
             matches!(command, Command::Barrier(_)) && !note.is_legacy && !note.is_frozen
         };
         self.has_synchronization2 = self.has_synchronization2 || submit.commands.iter().zip(notes).any(is_new_call);
-        self.frame.iter_mut().for_each(|frame| frame.push(submit.clone()));
         let Model { plan, stream, counts, .. } = &mut self.model;
         plan.submits = vec![submit];
         stream.run(plan, notes, waits, *counts);
+        self.frame.iter_mut().for_each(|frame| frame.add_batch(stream.last_batch(), plan.submits[0].clone(), notes));
         self.report(notes, findings);
     }
 
@@ -233,7 +236,8 @@ impl DeviceDecoder {
             match sighting {
                 Sighting::Invalid(finding) => {
                     let origin = finding.site.command.map_or(0, |place| notes[place].origin);
-                    findings.note_invalid(self.process, plan, finding, origin, true);
+                    let group = findings.note_invalid(self.process, plan, finding, origin, true);
+                    self.frame.iter_mut().for_each(|frame| frame.add_invalid(group, finding.site));
                 }
                 Sighting::Access(sighting) if self.is_credible(&sighting) => {
                     self.objects.resources.suspect(sighting.resource());
@@ -247,7 +251,8 @@ impl DeviceDecoder {
                         lasting_name: tracked.lasting_name(),
                         created_at: tracked.unnamed_origin(),
                     };
-                    findings.note(&source, &sighting);
+                    let group = findings.note(&source, &sighting);
+                    self.frame.iter_mut().for_each(|frame| frame.add_sighting(group, &sighting));
                 }
                 Sighting::Access(_) => {}
             }
@@ -297,6 +302,18 @@ impl DeviceDecoder {
 
     fn host_wait(&mut self, awaited: Awaited, by_luck: bool) {
         let (model, DeviceObjects { events, signals, queues, .. }) = (&mut self.model, &mut self.objects);
+        if let Some(frame) = &mut self.frame {
+            let wait = match awaited {
+                Awaited::Fence(fence) => frame.wait_for_fence(fence),
+                Awaited::Timeline { semaphore, value } => {
+                    signals.id(semaphore).map(|semaphore| HostWait::Semaphore { semaphore, value, frames_ago: 0 })
+                }
+                Awaited::QueueIdle(queue) => queues.id(queue).map(HostWait::QueueIdle),
+                Awaited::DeviceIdle => Some(HostWait::DeviceIdle),
+                Awaited::Event(_) => None,
+            };
+            wait.filter(|_| !by_luck).into_iter().for_each(|wait| frame.add_host_wait(wait));
+        }
         let milestones = match awaited {
             Awaited::Fence(fence) => Vec::from_iter(signals.fences.get(&fence).cloned()),
             Awaited::Timeline { semaphore, value } => {
@@ -318,7 +335,7 @@ impl DeviceDecoder {
     }
 
     /// Shows the frame's plan, if plans are kept and it has any submit.
-    pub fn end_frame<T>(&mut self, show: impl FnOnce(&Plan) -> T) -> Option<T> {
+    pub fn end_frame<T>(&mut self, show: impl FnOnce(&Plan, &FrameDraft) -> T) -> Option<T> {
         let (Model { plan, stream, counts, frame, .. }, DeviceObjects { resources, tables, .. }) =
             (&mut self.model, &mut self.objects);
         stream.end_frame();
@@ -327,8 +344,9 @@ impl DeviceDecoder {
         let is_fresh = |target: &ResourcePart| resources.id(target.key).is_some_and(|id| !stream.is_settled(id));
         tables.views.fresh_structures.get_mut().retain(is_fresh);
         resources.end_frame();
-        plan.submits = self.frame.as_mut().map(std::mem::take).filter(|submits| *counts && !submits.is_empty())?;
-        Some(show(plan))
+        let mut draft = self.frame.as_mut().map(std::mem::take).filter(|draft| *counts && !draft.submits.is_empty())?;
+        plan.submits = std::mem::take(&mut draft.submits);
+        Some(show(plan, &draft))
     }
 
     pub fn take_timeline(&mut self) -> Option<RecordedTimeline> {

@@ -13,6 +13,7 @@ mod command_buffers;
 mod descriptors;
 mod device;
 mod draws;
+mod frame_draft;
 mod idle_reads;
 mod model;
 mod objects;
@@ -28,3 +29,4 @@ mod transfers;
 mod views;
 
 pub use device::DeviceDecoder;
+pub use frame_draft::FrameDraft;

@@ -9,6 +9,7 @@
 //! - `execution` runs a command, `subpasses` a render pass, and `submission` a frame, with its `semaphores`, `events` and `swapchain`.
 //! - `judgement` runs enough frames, and adds the rules of `validity` and the `fixes`. `advice` comes last.
 //! - `stream` takes the place of `submission` and `judgement` for a recorded program. Both keep their state in a `world`.
+//! - `ordering` finds the chain between two passes, for the views.
 
 mod advice;
 mod cell;
@@ -27,6 +28,7 @@ mod log;
 mod lowering;
 mod memory;
 mod operation;
+mod ordering;
 mod pipelines;
 mod semaphores;
 mod spans;
@@ -44,6 +46,7 @@ mod world;
 pub use advice::{CommandNote, EntryAdvice, EntryTallies, Unseen};
 pub use judgement::Checker;
 pub use layouts::is_read_only;
+pub use ordering::{LinkKind, PassOrder, order_between};
 pub use pipelines::in_legacy_terms;
 pub use stream::{AccessSighting, Milestone, Sighting, SightingSide, Stream};
 

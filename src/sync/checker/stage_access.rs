@@ -155,7 +155,8 @@ impl StageAccessSet {
         Scope::new(stages, accesses)
     }
 
-    fn each_named(self) -> Scope {
+    /// Every stage and every access that a pair has, with no groups.
+    pub fn each_named(self) -> Scope {
         bits(self.0).filter_map(|bit| TABLES.pairs.get(bit)).fold(Scope::NONE, |all, &pair| all | pair)
     }
 }

@@ -117,6 +117,17 @@ impl Plan {
         }
     }
 
+    /// What the use, the attachment or the entry at `site` names.
+    pub fn region_at(&self, site: Site) -> Option<Region> {
+        match (self.command_at(site)?, site.item?) {
+            (command, Item::Use(index)) => Some(command.uses().get(index)?.region),
+            (Command::BeginRendering(rendering), Item::Attachment(index)) => {
+                Some(rendering.attachments.get(index)?.region)
+            }
+            _ => self.barrier_at(site)?.region,
+        }
+    }
+
     /// The site of an entry and, if it is an event's, those of the same entry in the event's other sets and waits.
     pub fn both_halves(&self, site: Site) -> Vec<Site> {
         let (Some(event), Some(item)) = (self.command_at(site).and_then(Command::event), site.item) else {

@@ -8,6 +8,7 @@ mod frame;
 mod ids;
 mod keys;
 pub mod limits;
+mod partners;
 mod reason;
 mod rendering;
 mod resource;

@@ -9,7 +9,7 @@ use crate::sync::masks::{Accesses, Layout, Scope, Stages, mask_names};
 use crate::sync::plan::{Barrier, Command, Hazard, Name, Plan, QueueId, Site, SubpassDependency};
 use std::fmt;
 
-/// Words the findings of one batch.
+/// Words findings in terms of calls.
 pub struct CallWording<'a> {
     pub plan: &'a Plan,
     /// The program has only Vulkan 1.0's masks.
@@ -125,7 +125,7 @@ impl CallWording<'_> {
             (Problem::Race { hazard: Hazard::Ownership, .. }, ..) => {
                 format!(
                     "wait, at ALL_COMMANDS, for a semaphore that is signalled at ALL_COMMANDS after the release{}",
-                    self.waits()
+                    self.waits(finding.site.submit)
                 )
             }
             (Problem::Race { .. }, Some((earlier, queue)), Some(later)) => {
@@ -138,12 +138,13 @@ impl CallWording<'_> {
                         .into()
                 } else if later.scope.stages == Stages::HOST {
                     "wait for the earlier submit's fence or timeline value first".into()
-                } else if queue != plan.submits[0].queue {
-                    let [from, to] = [queue, plan.submits[0].queue].map(|queue| &plan.queues[queue].name);
+                } else if queue != plan.submits[finding.site.submit].queue {
+                    let [from, to] =
+                        [queue, plan.submits[finding.site.submit].queue].map(|queue| &plan.queues[queue].name);
                     let [signal, wait] = [earlier.scope, later.scope].map(stages);
                     format!(
                         "signal a semaphore on `{from}` at {signal} after the earlier access, and wait for it on `{to}` at {wait} before this one{}",
-                        self.waits()
+                        self.waits(finding.site.submit)
                     )
                 } else if later.kind == AccessKind::StoreOp {
                     "give an attachment that is only read STORE_OP_NONE, or move the other access out of the rendering"
@@ -242,9 +243,9 @@ impl CallWording<'_> {
     }
 
     /// What the batch waits for already, which is then too early or at the wrong stage.
-    fn waits(&self) -> String {
+    fn waits(&self, submit: usize) -> String {
         let waits: Vec<_> =
-            self.plan.submits[0].waits.iter().take(4).map(|wait| self.plan.describe_wait(wait)).collect();
+            self.plan.submits[submit].waits.iter().take(4).map(|wait| self.plan.describe_wait(wait)).collect();
         if waits.is_empty() {
             String::new()
         } else {

@@ -37,6 +37,17 @@ pub struct WordedFinding {
     pub message: String,
     #[serde(rename = "mend")]
     pub fix: String,
+    #[serde(skip)]
+    pub parts: FindingParts,
+}
+
+/// The message of a finding in short pieces, for a table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FindingParts {
+    /// Who it is, and its stages and accesses.
+    pub producer: Option<[String; 2]>,
+    pub consumer: Option<[String; 2]>,
+    pub missing: String,
 }
 
 /// A piece of advice in words.
@@ -167,9 +178,48 @@ impl<'a> Wording<'a> {
                 .map(name)
                 .or_else(|| plan.command_at(site).and_then(Command::name).cloned()),
             site,
+            parts: self.parts(finding, &message),
             message,
             fix,
         }
+    }
+
+    fn parts(&self, finding: &Finding, message: &str) -> FindingParts {
+        let side = |party: &Party| {
+            let scope = if party.scope == Scope::NONE { String::new() } else { party.scope.to_string() };
+            [who(party, None).replace('`', "") + &frames_ago_suffix(party.frames_ago), scope]
+        };
+        let missing = match finding.problem {
+            Problem::Race { hazard: Hazard::Ownership, .. } => {
+                "An order between the two. A transfer has no stage, so only ALL_COMMANDS orders it.".into()
+            }
+            Problem::Race { missing: Missing::Order, .. } => "An execution dependency: no chain orders the two.".into(),
+            Problem::Race { missing: Missing::Availability, .. } => {
+                "Availability: they are ordered, but no source access mask has the write.".into()
+            }
+            Problem::Race { missing: Missing::Visibility, .. } => {
+                "Visibility: they are ordered, but the write is not made available and visible to that access.".into()
+            }
+            Problem::WrongLayout { expected, actual } => format!("A transition from {actual:?} to {expected:?}."),
+            Problem::LostContents { aliased: true, .. } => {
+                "The contents: another resource has overwritten their memory.".into()
+            }
+            Problem::LostContents { .. } => "The contents: they were discarded, and not written again.".into(),
+            Problem::NotOwner { family, owner } => {
+                format!("An ownership transfer from family {owner} to family {family}.")
+            }
+            Problem::NotAcquired { src_family, dst_family } => {
+                format!("The acquire in family {dst_family} of what family {src_family} has released.")
+            }
+            Problem::UnmatchedAcquire { src_family, .. } => {
+                format!("A release in family {src_family} with the same families, range and layouts.")
+            }
+            Problem::Invalid(_) => message.into(),
+        };
+        let site = Some(finding.site).filter(|site| site.submit < self.plan.submits.len());
+        let consumer =
+            finding.consumer.as_ref().map(side).or_else(|| Some([self.plan.describe_site(site?), String::new()]));
+        FindingParts { producer: finding.producer.as_ref().map(side), consumer, missing }
     }
 
     /// An event that looks as if it ordered the two sides of a race.

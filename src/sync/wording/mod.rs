@@ -2,6 +2,7 @@
 
 mod amendments;
 mod calls;
+mod chains;
 mod findings;
 mod plan;
 mod violations;

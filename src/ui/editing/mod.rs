@@ -5,4 +5,5 @@ mod editor;
 mod faults;
 
 pub(super) use cards::show as cards;
+pub(super) use editor::show as editor;
 pub(super) use faults::show as faults;

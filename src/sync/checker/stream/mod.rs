@@ -187,6 +187,11 @@ impl Stream {
         awaited
     }
 
+    /// The number of the last batch or present.
+    pub fn last_batch(&self) -> u64 {
+        self.batches
+    }
+
     /// What was wrong with the last batch or present.
     pub fn sightings(&self) -> impl Iterator<Item = Sighting<'_>> {
         Sighting::all(&self.log)

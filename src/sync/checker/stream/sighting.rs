@@ -5,7 +5,7 @@ use crate::sync::checker::log::{Case, Evidence, Log};
 use crate::sync::checker::operation::Actor;
 use crate::sync::checker::spans::ranges_of;
 use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty};
-use crate::sync::plan::{Name, Plan, QueueId, Reach, ResourceId};
+use crate::sync::plan::{Name, Plan, QueueId, Reach, ResourceId, Site};
 
 /// An access that is at fault, or a misused event.
 pub enum Sighting<'a> {
@@ -26,6 +26,9 @@ pub struct SightingSide {
     pub kind: AccessKind,
     pub name: Option<Name>,
     pub queue: QueueId,
+    /// The stream's number for its batch, and its site there.
+    pub batch: u64,
+    pub site: Site,
 }
 
 impl<'a> Sighting<'a> {
@@ -54,6 +57,8 @@ impl AccessSighting<'_> {
             kind: actor.kind,
             name: actor.name.clone(),
             queue: actor.queue,
+            batch: actor.plan_number,
+            site: actor.site,
         };
         (self.evidence.producer.as_ref().map(|producer| of(&producer.actor)), of(&self.case.consumer))
     }

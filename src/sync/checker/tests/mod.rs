@@ -1,4 +1,5 @@
 mod advice;
+mod chains;
 mod fixes;
 mod generate;
 mod images;
