@@ -157,14 +157,11 @@ impl Instance {
         domains.unwrap_or_default()
     }
 
+    /// It asks under the extension's name, which the loader always has: Nsight Systems 2026.1 crashes at the core one.
     fn lists_validation(&self, adapter: &Adapter) -> bool {
-        // SAFETY: queries about a usable device of this instance, which therefore has Vulkan 1.3.
-        let tools = unsafe {
-            self.raw.get_physical_device_tool_properties_len(adapter.raw).and_then(|count| {
-                let mut tools = vec![vk::PhysicalDeviceToolProperties::default(); count];
-                self.raw.get_physical_device_tool_properties(adapter.raw, &mut tools).map(|()| tools)
-            })
-        };
+        let calls = ext::tooling_info::Instance::new(&self.entry, &self.raw);
+        // SAFETY: a query about a device of this instance. The loader answers for a driver that lacks it.
+        let tools = unsafe { calls.get_physical_device_tool_properties(adapter.raw) };
         tools.unwrap_or_default().iter().any(|tool| tool.layer_as_c_str() == Ok(VALIDATION_LAYER))
     }
 
