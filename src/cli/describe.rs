@@ -1,9 +1,10 @@
 //! The commands that render nothing: `devices`, `plan`, `check` and `settings`.
 
-use super::options::{BreakOptions, Json, QueueSource, SettingsOptions, break_with};
+use super::options::{BreakOptions, Json, QueueSource, SettingsOptions};
 use super::overlap_ceiling::OverlapCeiling;
 use super::record::{JudgeOptions, refuse_broken_recording};
 use super::terminal::{self, Outcome};
+use crate::engine::breaking::configure;
 use crate::engine::planning::steady_state;
 use crate::error::{Error, Result};
 use crate::files;
@@ -68,7 +69,7 @@ pub struct CheckOptions {
 pub fn plan(options: &PlanOptions) -> Result<Outcome> {
     let (config, device) = (options.settings.load()?, Capabilities::imagined(options.queues));
     let breakages = &options.breakages.breakages;
-    let (settings, edits) = break_with(breakages, Settings::default(), |base| config.over(base), &device)?;
+    let (settings, edits) = configure(&config, breakages, Settings::default(), &device)?;
     let (settings, notes) = settings.in_effect(&device);
     let plan = steady_plan(&settings, &edits, &device, options.headless)?;
     let ceiling = OverlapCeiling::of(&settings, &device)?;

@@ -5,9 +5,11 @@ use super::terminal::Outcome;
 use crate::error::Result;
 use crate::experiment::fault_table::FaultTable;
 use crate::gpu::shaders::ShaderSource;
-use crate::scene::faults::FAULTS;
+use crate::scene::faults::{FAULTS, Fault, Lesson};
+use crate::sync::edit::Change;
 use clap::Args;
 use serde_json::json;
+use strum::VariantArray;
 
 /// The command line of `synclab faults`.
 #[derive(Args)]
@@ -32,7 +34,10 @@ pub fn run(options: &FaultsOptions) -> Result<Outcome> {
         let table = FaultTable::measure(|validate| device(validate).open_headless(ShaderSource::default()))?;
         options.json.print(&table, &table)?;
     } else {
-        let text: Vec<_> = FAULTS.iter().map(|fault| format!("{}\n    {}", fault.name, fault.about)).collect();
+        let entry = |fault: &Fault| format!("  {}\n      {}\n", fault.name, fault.about);
+        let lesson = |lesson: &Lesson| format!("{lesson}\n{}", lesson.faults().map(entry).collect::<String>());
+        let edits = format!("Edits of any dependency\n  {}", Change::forms().collect::<Vec<_>>().join("\n  "));
+        let text: Vec<_> = Lesson::VARIANTS.iter().map(lesson).chain([edits]).collect();
         options.json.print(&json!({"faults": FAULTS}), text.join("\n"))?;
     }
     Ok(Outcome::Clean)

@@ -2,19 +2,17 @@
 
 use super::terminal;
 use crate::engine::DeviceContext;
-use crate::engine::planning::steady_state;
+use crate::engine::breaking::breakages_of;
 use crate::error::{Error, Result};
 use crate::files::NamedPath;
 use crate::gpu::device::Device;
-use crate::gpu::info::{Capabilities, DeviceKind};
+use crate::gpu::info::DeviceKind;
 use crate::gpu::instance::{Instance, SPLIT_REFUSED};
 use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderSource;
-use crate::scene::Output;
 use crate::scene::breakage::Breakage;
+use crate::settings::Domain;
 use crate::settings::config::Config;
-use crate::settings::{Domain, Settings};
-use crate::sync::edit::Edit;
 use clap::{Args, ValueEnum};
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -66,7 +64,7 @@ impl SettingsOptions {
         for assignment in &self.assignments {
             config.assign(assignment).map_err(|cause| Error::Input(format!("--set {cause}")))?;
         }
-        Ok(config)
+        breakages_of(&config).map(|_| config)
     }
 }
 
@@ -134,39 +132,7 @@ impl DeviceOptions {
 /// The options that plant faults.
 #[derive(Args)]
 pub struct BreakOptions {
-    /// Break a dependency: a name from `synclab faults`, or drop=RESOURCE,PASS,LATER_PASS (also drop-wait=, widen=)
+    /// Break or edit a dependency, in place of the config's edits: a name from `synclab faults`, none, or an edit such as drop=RESOURCE,PASS,LATER_PASS, which `synclab faults` lists too
     #[arg(long = "break", value_name = "FAULT")]
     pub breakages: Vec<Breakage>,
-}
-
-/// The settings and edits for `breakages`. `choose` applies the user's own choices, which stand over what a named fault
-/// needs for as long as the fault's dependency is still there.
-pub fn break_with(
-    breakages: &[Breakage],
-    defaults: Settings,
-    choose: impl Fn(Settings) -> Settings,
-    device: &Capabilities,
-) -> Result<(Settings, Vec<Edit>)> {
-    for breakage in breakages {
-        if let Breakage::Named(fault) = breakage
-            && let Some(why) = fault.why_unsupported(device)
-        {
-            return Err(Error::Input(format!("--break {} cannot apply: {why}", fault.name)));
-        }
-    }
-    let resolve = |settings: &Settings| -> Result<Vec<Option<Edit>>> {
-        let (_, planned) = steady_state(&settings.in_effect(device).0, device, &Output::default(), &[])?;
-        breakages.iter().map(|breakage| breakage.resolve(&planned.submitted)).collect()
-    };
-    let mut settings = choose(Breakage::prepare_all(breakages, defaults));
-    let mut edits = if breakages.is_empty() { Vec::new() } else { resolve(&settings)? };
-    if edits.contains(&None) {
-        settings = Breakage::prepare_all(breakages, settings);
-        edits = resolve(&settings)?;
-    }
-    let found = |(edit, breakage): (Option<Edit>, &Breakage)| {
-        let advice = "`synclab plan` lists those it has";
-        edit.ok_or_else(|| Error::Input(format!("--break {breakage}: this frame has no such dependency; {advice}")))
-    };
-    Ok((settings, edits.into_iter().zip(breakages).map(found).collect::<Result<_>>()?))
 }

@@ -1,9 +1,9 @@
 //! What a run is to do and when: all of its options that can be checked before a device is opened.
 
-use super::options::break_with;
 use super::run_files::RunFiles;
 use super::run_options::RunOptions;
 use super::switch::Switch;
+use crate::engine::breaking::break_with;
 use crate::error::{Error, Result};
 use crate::gpu::info::Capabilities;
 use crate::settings::Settings;
@@ -72,7 +72,7 @@ impl Cue {
         let made = self.switches.iter().try_for_each(|switch| match switch {
             Switch::Set(assignment) => settings.assign(assignment),
             Switch::Break(breakage) => {
-                let (needed, made) = break_with(breakage.as_slice(), settings.clone(), |same| same, device)?;
+                let (needed, made) = break_with(std::slice::from_ref(breakage), settings.clone(), |same| same, device)?;
                 displaced.note(settings, &needed);
                 (*settings, *edits) = (needed, made);
                 Ok(())
@@ -115,8 +115,14 @@ mod tests {
     #[test]
     fn a_fault_may_stand_among_assignments() {
         let cues = read(["2:events=on,break=drop=hdr,particles,trails,api=legacy", "3:break=none"]).unwrap();
-        assert!(matches!(cues[0].switches[..], [Switch::Set(_), Switch::Break(Some(_)), Switch::Set(_)]));
+        assert!(matches!(cues[0].switches[..], [Switch::Set(_), Switch::Break(_), Switch::Set(_)]));
         assert_eq!(cues[0].assignments().collect::<Vec<_>>(), ["events=on", "api=legacy"]);
+    }
+
+    #[test]
+    fn an_inserted_barrier_has_only_two_names_before_the_next_assignment() {
+        let cues = read(["2:break=insert=hdr,trails:COPY/NONE:COPY/NONE:-1,api=legacy", "3:break=none"]).unwrap();
+        assert_eq!(cues[0].assignments().collect::<Vec<_>>(), ["api=legacy"]);
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! What `synclab run` does around each frame, with or without a window.
 
-use super::options::{Json, break_with};
+use super::options::Json;
 use super::run_options::RunOptions;
 use super::script::{Cue, Script};
 use super::terminal::{self, Outcome};
+use crate::engine::breaking::configure;
 use crate::engine::detectors::Conclusion;
 use crate::engine::prewarm::prewarm;
 use crate::engine::summary::Summary;
@@ -48,7 +49,7 @@ impl Session {
         }
         let breakages = &options.breakages.breakages;
         let chosen = script.config.over(defaults.clone());
-        let (mut settings, edits) = break_with(breakages, defaults, |base| script.config.over(base), device)?;
+        let (mut settings, edits) = configure(&script.config, breakages, defaults, device)?;
         let needed = Some(settings.changes_from(&chosen)).filter(|changes| !changes.is_empty());
         let notes = needed.iter().map(|changes| format!("--break also set {}", changes.join(" "))).collect();
         let mut displaced = Displaced::default();

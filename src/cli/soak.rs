@@ -3,6 +3,7 @@
 use super::options::{DeviceOptions, Json, SettingsOptions, parse_frames};
 use super::terminal::{self, Outcome, Progress};
 use crate::engine::Engine;
+use crate::engine::breaking::configure;
 use crate::engine::detectors::Conclusion;
 use crate::engine::summary::Summary;
 use crate::error::{Error, Result};
@@ -58,13 +59,14 @@ pub fn run(options: &SoakOptions) -> Result<Outcome> {
     let seed = options.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
     let advise_replay = |command: &str| terminal::warn(format_args!("to replay this: {}", spelling::one_line(command)));
     interrupt::catch();
-    let engine = Engine::new(&context, &config.over(Settings { particles, size, ..Settings::default() })).inspect_err(
-        |failure| {
-            if matches!(failure, Error::Machine(_)) {
-                advise_replay(&options.replay(seed, 1));
-            }
-        },
-    )?;
+    let defaults = Settings { particles, size, ..Settings::default() };
+    let (settings, edits) = configure(&config, &[], defaults, context.device().capabilities())?;
+    let mut engine = Engine::new(&context, &settings).inspect_err(|failure| {
+        if matches!(failure, Error::Machine(_)) {
+            advise_replay(&options.replay(seed, 1));
+        }
+    })?;
+    engine.set_edits(edits);
     // The engine must be the device's last holder.
     drop(context);
 

@@ -7,7 +7,7 @@ use crate::settings::custom::CustomPass;
 /// One change: an assignment, a fault to plant, or the end of all faults.
 pub enum Switch {
     Set(String),
-    Break(Option<Breakage>),
+    Break(Breakage),
 }
 
 impl Switch {
@@ -22,8 +22,7 @@ impl Switch {
             rest = after;
         }
         let parse = |part: String| match part.strip_prefix("break=") {
-            Some("none") => Ok(Self::Break(None)),
-            Some(fault) => fault.parse().map(|fault| Self::Break(Some(fault))),
+            Some(fault) => fault.parse().map(Self::Break),
             None => Ok(Self::Set(part)),
         };
         parts.into_iter().map(parse).collect()
@@ -38,14 +37,15 @@ impl Switch {
 fn pieces_in_first_switch(pieces: &[&str], passes: &[CustomPass]) -> usize {
     let first = pieces[0].trim_start();
     if first.strip_prefix("break=").is_some_and(|fault| fault.contains('=')) {
-        // As in break=drop=RESOURCE,PASS,LATER_PASS. Beyond those three, an assignment ends it.
+        // As in break=drop=RESOURCE,PASS,LATER_PASS. Beyond the names, an assignment ends it.
+        let least = if first.starts_with("break=insert=") { 2 } else { 3 };
         let names = passes.iter().flat_map(|pass| pass.uses.iter().map(|used| &used.resource).chain([&pass.name]));
         let within_names: Vec<_> = names.flat_map(|name| name.split(',')).filter(|it| it.contains('=')).collect();
         let belongs = |piece: &str| {
             !piece.contains('=')
                 || pass_key_length(&[piece], passes).is_none() && within_names.iter().any(|it| piece.starts_with(it))
         };
-        return 1 + (1..pieces.len()).take_while(|&at| at < 3 || belongs(pieces[at])).count();
+        return 1 + (1..pieces.len()).take_while(|&at| at < least || belongs(pieces[at])).count();
     }
     pass_key_length(pieces, passes).unwrap_or(1)
 }

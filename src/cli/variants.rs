@@ -1,7 +1,7 @@
 //! Variants as the command line asks for them.
 
-use super::options::break_with;
 use super::switch::Switch;
+use crate::engine::breaking::break_with;
 use crate::error::{Error, Result};
 use crate::experiment::series::Series;
 use crate::experiment::variant::Variant;
@@ -28,7 +28,7 @@ impl VariantRequest {
                     config.assign(&assignment).map_err(refusal)?;
                     request.assignments.push(assignment);
                 }
-                Switch::Break(breakage) => request.breakages.extend(breakage),
+                Switch::Break(breakage) => request.breakages.push(breakage),
             }
         }
         Ok(request)
@@ -42,10 +42,13 @@ impl VariantRequest {
     pub fn resolve(&self, series: &mut Series) -> Result<Variant> {
         let mut chosen = series.host.settings().clone();
         self.assignments.iter().try_for_each(|assignment| chosen.assign(assignment))?;
+        if self.breakages.is_empty() {
+            return series.variant(&self.text, chosen);
+        }
         let (settings, edits) =
             break_with(&self.breakages, chosen.clone(), |_| chosen.clone(), series.host.device().capabilities())?;
         let forced = settings.changes_from(&chosen);
-        let mut variant = Variant { edits, ..series.variant(&self.text, settings)? };
+        let mut variant = series.variant_with(&self.text, settings, edits)?;
         if !forced.is_empty() {
             variant.notes.push(format!("its fault also needs {}", forced.join(" ")));
         }

@@ -7,6 +7,7 @@ use super::prediction::{self, PredictionRequest};
 use super::terminal::{self, Outcome, Progress};
 use super::variants::VariantRequest;
 use crate::engine::Engine;
+use crate::engine::breaking::configure;
 use crate::error::{Error, Result};
 use crate::experiment::answer::Answer;
 use crate::experiment::results::{Question, Results};
@@ -16,6 +17,7 @@ use crate::files::{self, OutputFile};
 use crate::gpu::shaders::ShaderSource;
 use crate::interrupt;
 use crate::recording::file::is_recording;
+use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::config::{Config, ConfigSaver};
 use crate::spelling::one_line;
@@ -212,7 +214,14 @@ impl MeasureOptions {
         let files = files::prepare_outputs(self.settings.file().as_slice(), outputs)?;
         let mut context = self.device.open_headless(ShaderSource::default())?;
         let defaults = Settings { sim_work: None, ..Settings::for_device(context.device().capabilities()) };
-        let settings = config.over(requests.iter().fold(defaults, |settings, request| request.prepare(settings)));
+        let defaults = requests.iter().fold(defaults, |settings, request| request.prepare(settings));
+        // An edit belongs to one strategy, and advice weighs them all.
+        let leaves_out_edits = matches!(question, Question::Advise) && !config.edits().is_empty();
+        if leaves_out_edits {
+            terminal::warn("advise weighs the planner's own barriers, and leaves out the config's `break`");
+        }
+        let breakages = leaves_out_edits.then_some(Breakage::Nothing);
+        let (settings, edits) = configure(config, breakages.as_slice(), defaults, context.device().capabilities())?;
 
         let seconds = self.seconds.unwrap_or(default_seconds);
         let progress = Arc::new(Progress::new("Calibrating"));
@@ -222,7 +231,7 @@ impl MeasureOptions {
         let watcher = |title: &str, done: f64| progress.show(title, done);
         interrupt::catch();
         let mut series = Series::new(Engine::new(&context, &settings)?, settings, seconds, &watcher);
-        series.is_patient = self.seconds.is_none();
+        (series.is_patient, series.edits) = (self.seconds.is_none(), edits);
         let mut answer = Answer::default();
         let ended = experiment(&mut series, seconds, &mut answer);
         if series.comparisons.is_empty() && answer.search.iter().all(|log| log.tried.len() < 2) {

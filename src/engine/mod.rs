@@ -3,10 +3,12 @@
 //! A [`DeviceContext`] has the device and its pipelines, a `FrameCompiler` makes frames of settings, and a `Runner`
 //! submits them and takes their results. [`Engine`] joins them, and lets in only settings that have been calibrated.
 
+pub mod breaking;
 mod calibrate;
 mod compiler;
 mod context;
 pub mod detectors;
+pub mod exercise;
 mod hazard_list;
 pub mod isolated;
 mod limits;

@@ -5,12 +5,13 @@ use crate::gpu::executor::RunnablePlan;
 use crate::gpu::info::Capabilities;
 use crate::scene::{self, Output, frame::Frame};
 use crate::settings::Settings;
-use crate::sync::edit::{Edit, Edited, Editor};
+use crate::sync::edit::{Edit, Edited, Editor, Obstacle};
 use crate::sync::graph::Graph;
 use crate::sync::plan::{Plan, Queues};
 use crate::sync::planner::plan_frame;
 use crate::sync::resource_states::ResourceStates;
 use crate::sync::strategy::Strategy;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 /// What planning a frame leaves for the next.
@@ -27,8 +28,8 @@ pub struct Planned {
     pub submitted: Arc<Plan>,
     /// What the checker and the inspector are shown. It differs only where a fault would be an invalid call.
     pub described: Arc<Plan>,
-    /// For each edit, whether the plan had the dependency that it changes.
-    pub edits_apply: Vec<bool>,
+    /// For each edit, what kept it from being made.
+    pub obstacles: Vec<Option<Obstacle>>,
     /// What this frame leaves for the next.
     pub state: PlannerState,
     /// The same inputs will give the same plan again.
@@ -48,11 +49,10 @@ impl PlannerState {
         let mut state = self.clone();
         let mut plan = plan_frame(graph, strategy, queues, &mut state.resources);
         plan.maintenance9 |= maintenance9;
-        let edits_apply = edits.iter().map(|edit| edit.applies_to(&plan)).collect();
-        let Edited { submitted, described } = state.editor.apply(plan, edits);
+        let Edited { submitted, described, obstacles } = state.editor.apply(plan, edits);
         let submitted = Arc::new(submitted);
         let described = described.map_or_else(|| submitted.clone(), Arc::new);
-        Planned { submitted, described, edits_apply, repeats: state == *self, state }
+        Planned { submitted, described, obstacles, repeats: state == *self, state }
     }
 }
 
@@ -75,6 +75,29 @@ pub fn steady_state(
     Ok((frame, planned))
 }
 
+/// The planner's own steady plan for some settings, without a window. Edits are named and replayed by it.
+pub struct UneditedPlan {
+    pub settings: Settings,
+    pub device: Capabilities,
+    plan: OnceCell<Option<Arc<Plan>>>,
+}
+
+impl UneditedPlan {
+    /// Nothing is planned until it is asked for.
+    pub fn new(settings: &Settings, device: &Capabilities) -> Self {
+        Self { settings: settings.clone(), device: device.clone(), plan: OnceCell::new() }
+    }
+
+    /// Absent if the settings give no frame.
+    pub fn get(&self) -> Option<&Plan> {
+        self.plan.get_or_init(|| Self::plan(&self.settings, &self.device).ok()).as_deref()
+    }
+
+    pub fn plan(settings: &Settings, device: &Capabilities) -> Result<Arc<Plan>> {
+        Ok(steady_state(&settings.in_effect(device).0, device, &Output::default(), &[])?.1.submitted)
+    }
+}
+
 /// A frame and its plan, as the executor would take them.
 pub fn runnable(frame: Frame, planned: &Planned) -> Result<RunnablePlan> {
     let descriptions = frame.descriptions();
@@ -82,5 +105,7 @@ pub fn runnable(frame: Frame, planned: &Planned) -> Result<RunnablePlan> {
     RunnablePlan::new(planned.submitted.clone(), &jobs, descriptions, &frame.device)
 }
 
+#[cfg(test)]
+mod hand_edits;
 #[cfg(test)]
 mod tests;

@@ -76,7 +76,7 @@ impl Results {
             device: series.host.device().info().clone(),
             os: Some(std::env::consts::OS.into()),
             settings: settings_map(series.host.settings()),
-            frame: Some(config::to_toml(series.host.settings())),
+            frame: Some(config::to_toml_with_edits(series.host.settings(), &series.spelled_edits())),
             notes: series.host.notes().to_vec(),
             interrupted: cut_short.is_some(),
             failure,

@@ -5,10 +5,12 @@ use super::comparison::{Comparison, Purpose};
 use super::trial::Trial;
 use super::variant::Variant;
 use crate::engine::Engine;
+use crate::engine::breaking::{spell, spell_for_config};
 use crate::error::Result;
 use crate::interrupt;
 use crate::settings::Settings;
 use crate::settings::custom::CustomPass;
+use crate::sync::edit::Edit;
 
 /// Is told the title of the work in hand, and the share of all the work that is done.
 pub type Watcher<'a> = &'a dyn Fn(&str, f64);
@@ -17,6 +19,8 @@ pub type Watcher<'a> = &'a dyn Fn(&str, f64);
 pub struct Series<'a> {
     /// It holds the settings that variants start from, and never runs a frame.
     pub host: Engine,
+    /// The config's, which every variant has unless it names its own.
+    pub edits: Vec<Edit>,
     pub comparisons: Vec<Comparison>,
     /// The user did not choose the seconds, so a trial may go past them to be sure.
     pub is_patient: bool,
@@ -34,6 +38,7 @@ impl<'a> Series<'a> {
         let calibrations = vec![(asked, host.settings().clone())];
         Self {
             host,
+            edits: Vec::new(),
             comparisons: Vec::new(),
             is_patient: false,
             watcher,
@@ -43,8 +48,12 @@ impl<'a> Series<'a> {
         }
     }
 
-    /// No two calibrations agree exactly, so variants that ask for the same cost are given the same one.
     pub fn variant(&mut self, name: impl Into<String>, asked: Settings) -> Result<Variant> {
+        self.variant_with(name, asked, self.edits.clone())
+    }
+
+    /// No two calibrations agree exactly, so variants that ask for the same cost are given the same one.
+    pub fn variant_with(&mut self, name: impl Into<String>, asked: Settings, edits: Vec<Edit>) -> Result<Variant> {
         let (name, mut settings) = (name.into(), asked.clone());
         for (earlier, calibrated) in self.calibrations.iter().filter(|(earlier, _)| earlier.size == asked.size) {
             if earlier.workload_label() == asked.workload_label() {
@@ -62,7 +71,14 @@ impl<'a> Series<'a> {
         let engine =
             self.host.sibling(&settings).map_err(|failure| failure.concerning(format_args!("variant `{name}`")))?;
         self.calibrations.push((asked, engine.settings().clone()));
-        Ok(Variant { notes: engine.notes().to_vec(), ..Variant::new(name, engine.settings().clone()) })
+        let unmade = (edits.iter().zip(spell(&edits, engine.settings(), engine.device().capabilities())))
+            .filter_map(|(edit, made)| Some(format!("the edit {edit} is not made here: {}", made.err()?)));
+        let notes = engine.notes().iter().cloned().chain(unmade).collect();
+        Ok(Variant { notes, edits, ..Variant::new(name, engine.settings().clone()) })
+    }
+
+    pub fn spelled_edits(&self) -> Vec<String> {
+        spell_for_config(&self.edits, self.host.settings(), self.host.device().capabilities())
     }
 
     /// Tells the watcher that work which began after the last trial has come so many `seconds` far.

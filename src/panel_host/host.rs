@@ -124,7 +124,7 @@ impl PanelWork {
                     saver.balances_queues = value == "auto";
                 }
             }
-            Action::Edit(action) => self.editing.apply(action, engine, requests)?,
+            Action::Edit(action) => self.editing.apply(action, engine, requests),
             Action::SetView(view) => engine.playback_mut().view = view,
             Action::TogglePause => engine.playback_mut().paused ^= true,
             Action::Step => (engine.playback_mut().paused, self.step_until) = (false, Some(engine.frames() + 1)),
@@ -140,7 +140,8 @@ impl PanelWork {
             Action::Capture => requests.capture = true,
             Action::SetConfigPath(path) => self.set_config_path(path),
             Action::SaveConfig => {
-                let own = own_settings(engine, requests);
+                let own;
+                (own, saver.edits) = self.editing.to_save(engine, requests);
                 saver.save(Path::new(&self.config_path), &own, engine.device().capabilities())?;
                 (requests.config, self.config_exists) = (saver.config.clone(), true);
                 requests.message = Some(format!("saved {}", self.config_path));

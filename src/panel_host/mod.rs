@@ -8,5 +8,7 @@ mod requests;
 mod tests;
 mod worker;
 
+#[cfg(test)]
+pub use editing::{Surroundings, Workbench};
 pub use host::PanelHost;
 pub use requests::Requests;

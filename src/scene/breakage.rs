@@ -1,21 +1,20 @@
-//! What `--break` takes: a named fault, or any one dependency by its resource and passes.
+//! What `--break` takes: a named fault, or an edit of any one dependency by its resource and passes.
 
 use super::faults::{FAULTS, Fault};
 use crate::error::{Error, Result};
 use crate::settings::Settings;
-use crate::spelling;
 use crate::sync::edit::{Change, Edit, EditTarget};
 use crate::sync::plan::{Key, Name, Plan};
 use std::{fmt, str::FromStr};
 
-const VERBS: [(&str, Change); 3] =
-    [("drop", Change::DropBarrier), ("drop-wait", Change::DropWait), ("widen", Change::Widen)];
-
 /// A fault as the user spells it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Breakage {
+    /// `none`, which stands over a config's edits as any other does.
+    Nothing,
     Named(&'static Fault),
-    /// `names` is `RESOURCE,PASS,LATER_PASS`. A name may hold commas, so only a plan can say where each ends.
+    /// `names` is `RESOURCE,PASS,LATER_PASS`, or `RESOURCE,PASS` for an inserted barrier. A name may hold commas, so
+    /// only a plan can say where each ends.
     Picked {
         change: Change,
         names: String,
@@ -24,63 +23,76 @@ pub enum Breakage {
 
 impl Breakage {
     pub fn of(edit: &Edit) -> Self {
-        let picked = || Self::Picked { change: edit.change, names: edit.target.names.join(",") };
+        let picked = || Self::Picked { change: edit.change, names: names_of(&edit.target) };
         FAULTS.iter().find(|fault| fault.edit() == *edit).map_or_else(picked, Self::Named)
     }
 
-    /// As [`Self::of`], with the number that chooses `edit` where other dependencies of `plan` have the same names.
-    pub fn in_plan(edit: &Edit, plan: &Plan) -> Self {
-        let mut breakage = Self::of(edit);
-        if let Self::Picked { names, .. } = &mut breakage {
-            let targets = EditTarget::all_in(plan);
-            let alike: Vec<_> = targets.iter().filter(|target| is_spelled(target, names)).collect();
-            if let Some(index) = alike.iter().position(|target| **target == edit.target).filter(|_| alike.len() > 1) {
-                *names += &format!(",{}", index + 1);
-            }
+    /// Never a named fault, which would bring settings. It has the number that chooses `edit` where other
+    /// dependencies of `plan` have the same names.
+    pub fn picked(edit: &Edit, plan: &Plan) -> Self {
+        let mut names = names_of(&edit.target);
+        let alike = spelled(&targets_for(edit.change, plan), &names);
+        if let Some(index) = alike.iter().position(|target| *target == edit.target).filter(|_| alike.len() > 1) {
+            names += &format!(",{}", index + 1);
         }
-        breakage
+        Self::Picked { change: edit.change, names }
     }
 
     /// `settings` with all that the named faults among `breakages` need.
     pub fn prepare_all(breakages: &[Self], settings: Settings) -> Settings {
         breakages.iter().fold(settings, |settings, breakage| match breakage {
             Self::Named(fault) => fault.prepare(&settings),
-            Self::Picked { .. } => settings,
+            Self::Nothing | Self::Picked { .. } => settings,
         })
     }
 
-    /// The edit that this means in `plan`, if the plan has such a dependency.
+    /// The edit that this means, unless `plan` has nothing of these names. The edit may still meet an obstacle.
     pub fn resolve(&self, plan: &Plan) -> Result<Option<Edit>> {
-        let edit = match self {
-            Self::Named(fault) => Some(fault.edit()),
-            &Self::Picked { change, ref names } => {
-                let edits = EditTarget::all_in(plan).into_iter().map(|target| Edit { target, change });
-                pick(&edits.collect::<Vec<_>>(), names)
-                    .map_err(|cause| cause.concerning(format_args!("--break {self}")))?
+        match *self {
+            Self::Nothing => Ok(None),
+            Self::Named(fault) => Ok(Some(fault.edit())),
+            Self::Picked { change, ref names } => {
+                Ok(pick(&targets_for(change, plan), names)?.map(|target| Edit { target, change }))
             }
-        };
-        Ok(edit.filter(|edit| edit.applies_to(plan)))
+        }
     }
 }
 
-fn is_spelled(target: &EditTarget, names: &str) -> bool {
-    target.names.join(",").split(',').map(str::trim).eq(names.split(',').map(str::trim))
+fn targets_for(change: Change, plan: &Plan) -> Vec<EditTarget> {
+    match change {
+        Change::Insert { .. } => {
+            plan.passes().flat_map(|pass| EditTarget::insertions_before(plan, pass)).map(|(target, _)| target).collect()
+        }
+        _ => EditTarget::all_in(plan).into_iter().collect(),
+    }
 }
 
-/// The one of `edits` whose names are these. Where several have them, a number after the names chooses.
-fn pick(edits: &[Edit], names: &str) -> Result<Option<Edit>> {
-    let spelled = |names: &str| edits.iter().filter(|edit| is_spelled(&edit.target, names)).collect::<Vec<_>>();
-    match spelled(names)[..] {
+fn names_of(target: &EditTarget) -> String {
+    match &target.names {
+        [resource, _, consumer] if target.is_inserted() => format!("{resource},{consumer}"),
+        names => names.join(","),
+    }
+}
+
+fn spelled(targets: &[EditTarget], names: &str) -> Vec<EditTarget> {
+    let has_them =
+        |target: &&EditTarget| names_of(target).split(',').map(str::trim).eq(names.split(',').map(str::trim));
+    targets.iter().filter(has_them).cloned().collect()
+}
+
+/// The one of `targets` whose names are these. Where several have them, a number after the names chooses.
+fn pick(targets: &[EditTarget], names: &str) -> Result<Option<EditTarget>> {
+    match &spelled(targets, names)[..] {
         [only] => Ok(Some(only.clone())),
         [] => {
             let numbered = |(names, number): (&str, &str)| {
-                spelled(names).get(number.trim().parse::<usize>().ok()?.checked_sub(1)?).map(|&edit| edit.clone())
+                spelled(targets, names).get(number.trim().parse::<usize>().ok()?.checked_sub(1)?).cloned()
             };
             Ok(names.rsplit_once(',').and_then(numbered))
         }
-        ref several => {
+        several => {
             let choices: Vec<_> =
-                (1..).zip(several).map(|(number, it)| format!("`,{number}` for {}", describe(&it.target))).collect();
+                (1..).zip(several).map(|(number, it)| format!("`,{number}` for {}", describe(it))).collect();
             Err(Error::Input(format!("{} dependencies have these names; add {}", several.len(), choices.join(", or "))))
         }
     }
@@ -107,25 +119,53 @@ impl FromStr for Breakage {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let Some((verb, names)) = text.split_once('=') else { return Fault::named(text).map(Self::Named) };
-        let change = VERBS.iter().find(|(known, _)| known.eq_ignore_ascii_case(verb)).map(|(_, change)| *change);
-        let change =
-            change.ok_or_else(|| Error::Input(spelling::unknown("edit", verb, VERBS.map(|(verb, _)| verb))))?;
-        if names.split(',').count() < 3 {
-            return Err(Error::Input(format!("expected {verb}=RESOURCE,PASS,LATER_PASS")));
+        match text.split_once('=') {
+            None if text.trim().eq_ignore_ascii_case("none") => Ok(Self::Nothing),
+            None => Fault::named(text).map(Self::Named),
+            Some((verb, rest)) => {
+                let (change, names) = Change::parse(verb, rest).map_err(Error::Input)?;
+                Ok(Self::Picked { change, names: names.into() })
+            }
         }
-        Ok(Self::Picked { change, names: names.into() })
     }
 }
 
 impl fmt::Display for Breakage {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Nothing => out.write_str("none"),
             Self::Named(fault) => out.write_str(fault.name),
-            Self::Picked { change, names } => {
-                let verb = VERBS.iter().find(|(_, known)| known == change).map_or("drop", |(verb, _)| verb);
-                write!(out, "{verb}={names}")
-            }
+            Self::Picked { change, names } => out.write_str(&change.spelled(names)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_may_be_pasted_from_c_and_names_may_hold_the_separators() {
+        let pasted = "SRC=a:b,c/d,e=f:VK_PIPELINE_STAGE_2_COPY_BIT | clear/VK_ACCESS_2_TRANSFER_WRITE_BIT";
+        assert_eq!(pasted.parse::<Breakage>().unwrap().to_string(), "src=a:b,c/d,e=f:COPY|CLEAR/TRANSFER_WRITE");
+        assert_eq!(
+            "insert=a,b:7:copy:none".parse::<Breakage>().unwrap().to_string(),
+            "insert=a,b:7:COPY/NONE:NONE/NONE"
+        );
+    }
+
+    #[test]
+    fn a_malformed_edit_is_told_its_form_or_the_nearest_name() {
+        for (text, told) in [
+            ("src=a,b,c", "expected src=RESOURCE,PASS,LATER_PASS:STAGES/ACCESSES"),
+            ("drop=a,b", "expected drop=RESOURCE,PASS,LATER_PASS"),
+            ("move=a,b,c:up", "expected move=RESOURCE,PASS,LATER_PASS:PASSES"),
+            ("insert=a,b:COPY", "expected insert=RESOURCE,PASS:"),
+            ("wait-at=a,b,c:COMPUTE_SHADR", "COMPUTE_SHADER"),
+            ("isnert=a,b", "insert"),
+        ] {
+            let refusal = text.parse::<Breakage>().unwrap_err().to_string();
+            assert!(refusal.contains(told), "{text}: {refusal}");
         }
     }
 }

@@ -26,6 +26,10 @@ impl Displaced {
         self.0.remove(key);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// `running`, with the user's own value wherever a fault's still stands.
     pub fn put_back(&self, running: &Settings) -> Settings {
         let mut settings = running.clone();

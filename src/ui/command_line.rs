@@ -1,15 +1,15 @@
 //! The lab's state as a command line.
 
-use crate::engine::planning::steady_state;
+use crate::engine::breaking::spell;
 use crate::gpu::info::{Capabilities, DeviceKind};
-use crate::scene::Output;
 use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use crate::spelling;
 use crate::sync::edit::Edit;
 
-/// A command that starts a lab with these settings and edits, and the same work on any device.
+/// A command that starts a lab with these settings and edits, and the same work on any device. An edit that changes
+/// nothing under these settings is left out, since `--break` would refuse it.
 pub fn command_line(config: &Config, settings: &Settings, edits: &[Edit], device: &Capabilities) -> String {
     spelling::command_line("synclab run".into(), run_options(config, settings, edits, device).into_iter())
 }
@@ -21,17 +21,21 @@ pub fn run_options(
     edits: &[Edit],
     device: &Capabilities,
 ) -> Vec<(&'static str, String)> {
-    // `--break` looks its names up in this same plan.
-    let unbroken = || steady_state(&settings.in_effect(device).0, device, &Output::default(), &[]).ok();
-    let breakages: Vec<_> = match edits.first().and_then(|_| unbroken()) {
-        Some((_, planned)) => edits.iter().map(|edit| Breakage::in_plan(edit, &planned.submitted)).collect(),
-        None => edits.iter().map(Breakage::of).collect(),
+    let by_name = |(edit, picked): (&Edit, Result<Breakage, _>)| match Breakage::of(edit) {
+        Breakage::Named(fault) if fault.why_unsupported(device).is_none() => {
+            picked.ok().map(|_| Breakage::Named(fault))
+        }
+        _ => picked.ok(),
     };
+    let mut breakages: Vec<_> = edits.iter().zip(spell(edits, settings, device)).filter_map(by_name).collect();
     // A named fault brings settings of its own, and these defaults depend on the device or on --frames.
     let defaults = Settings { particles: 0, size: [0; 2], sim_work: None, ..Settings::default() };
     let prepared = Breakage::prepare_all(&breakages, defaults);
     // The file is needed only for its passes.
     let file = config.origin.as_ref().filter(|_| !settings.passes.is_empty());
+    if file.is_some() && breakages.is_empty() && !config.edits().is_empty() {
+        breakages.push(Breakage::Nothing);
+    }
     let base = if file.is_some() { config.file_over(prepared) } else { prepared };
     // A window on a software device would split its one queue unasked.
     let is_native = device.kind == DeviceKind::Software && !device.has_async_queue();

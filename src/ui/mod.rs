@@ -31,7 +31,7 @@ mod widgets;
 
 pub use action::Action;
 pub use command_line::{command_line, run_options};
-pub use edit_action::{EditAction, EditingState};
+pub use edit_action::{EditAction, EditingState, ExerciseState};
 pub use panel::ControlPanel;
 pub use snapshot::Snapshot;
 pub use splash::show as splash;

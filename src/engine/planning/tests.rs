@@ -18,7 +18,7 @@ use fastrand::Rng;
 
 const LAYOUTS: [QueueLayout; 3] = [QueueLayout::Split, QueueLayout::Same, QueueLayout::One];
 
-fn settled(settings: &Settings, layout: QueueLayout, edits: &[Edit]) -> (Frame, Planned) {
+pub fn settled(settings: &Settings, layout: QueueLayout, edits: &[Edit]) -> (Frame, Planned) {
     let device = Capabilities::imagined(layout);
     let output = Output { window: Some(Format::B8G8R8A8_UNORM), ..Output::default() };
     let (frame, planned) = steady_state(&settings.in_effect(&device).0, &device, &output, edits).unwrap();
@@ -28,7 +28,7 @@ fn settled(settings: &Settings, layout: QueueLayout, edits: &[Edit]) -> (Frame, 
 }
 
 /// The galaxy under both renderers, and every preset, each with random strategies.
-fn real_settings(strategies: usize) -> impl Iterator<Item = (Settings, QueueLayout)> {
+pub fn real_settings(strategies: usize) -> impl Iterator<Item = (Settings, QueueLayout)> {
     let presets = preset_names().map(|name| Config::load(name.as_ref()).unwrap().over(Settings::default()));
     let galaxies = [Renderer::Sprites, Renderer::Sprites, Renderer::Splat];
     let scenes = galaxies.map(|renderer| Settings { renderer, ..Settings::default() }).into_iter().chain(presets);
@@ -77,7 +77,7 @@ fn the_checker_flags_every_named_fault_wherever_it_applies() {
 }
 
 /// Races are what faults are for; these would be undefined behaviour of another kind.
-fn invalid_calls(mut findings: Vec<WordedFinding>) -> Vec<WordedFinding> {
+pub fn invalid_calls(mut findings: Vec<WordedFinding>) -> Vec<WordedFinding> {
     findings.retain(|finding| matches!(finding.kind, Hazard::Invalid | Hazard::Layout));
     findings
 }
@@ -138,7 +138,7 @@ fn a_transfer_that_spans_frames_goes_with_its_wait_in_the_described_plan() {
     let breakage: Breakage = "drop-wait=hdr,trails,downsample 0".parse().unwrap();
     let edit = breakage.resolve(&settled(&settings, QueueLayout::Split, &[]).1.submitted).unwrap().unwrap();
     let broken = settled(&settings, QueueLayout::Split, std::slice::from_ref(&edit)).1;
-    assert!(!edit.applies_to(&broken.described));
+    assert!(broken.described.submits.iter().flat_map(|it| &it.waits).all(|wait| !edit.target.is_among(&wait.reasons)));
     let findings = check(&broken.described);
     assert!(findings.iter().any(|finding| &*finding.resource == "hdr"));
     assert!(findings.iter().all(|finding| !finding.message.contains("no release is pending")), "{findings:?}");

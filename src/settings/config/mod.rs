@@ -11,4 +11,4 @@ mod write;
 
 pub use request::{Config, preset_names};
 pub use save::ConfigSaver;
-pub use write::to_toml;
+pub use write::{to_toml, to_toml_with_edits};

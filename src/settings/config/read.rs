@@ -15,6 +15,7 @@ use std::collections::HashMap;
 use toml::de::{DeTable, DeValue};
 
 pub const VERSION: &str = "1";
+pub const EDITS: &str = "break";
 
 /// What a config file states.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,15 +25,15 @@ pub struct ConfigFile {
     pub passes: Vec<CustomPass>,
     /// The buffers, and then the images.
     pub resources: Vec<CustomResource>,
+    /// The list under `break`, each as `--break` takes it, with its line.
+    pub edits: Vec<(usize, String)>,
 }
 
 impl ConfigFile {
     /// Fails with a message that starts with `origin` and the line.
     pub fn parse(origin: &str, text: &str) -> Result<Self, String> {
-        Self::read(text).map_err(|(offset, problem)| {
-            let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-            spelling::one_line(&format!("{origin}:{line}: {problem}"))
-        })
+        Self::read(text)
+            .map_err(|(offset, problem)| spelling::one_line(&format!("{origin}:{}: {problem}", line_at(text, offset))))
     }
 
     pub fn value(&self, key: &str) -> Option<&String> {
@@ -59,6 +60,11 @@ impl ConfigFile {
                 ("version", _) => {
                     return Err(here(format!("this synclab reads version {VERSION}, not {}", scalar(value)?)));
                 }
+                (EDITS, listed) => {
+                    for edit in listed.as_array().map_or(std::slice::from_ref(value), |list| &list[..]) {
+                        file.edits.push((line_at(text, edit.span().start), scalar(edit)?));
+                    }
+                }
                 (kind @ ("pass" | "buffer" | "image"), tables) => {
                     let refusal = || here(format!("each {kind} is a [[{kind}]] table, with double brackets"));
                     for table in tables.as_array().ok_or_else(refusal)?.iter() {
@@ -73,8 +79,10 @@ impl ConfigFile {
                     }
                 }
                 (name, _) => {
-                    let others =
-                        DECLARATIONS.iter().map(|declared| declared.key).chain(["pass", "buffer", "image", "version"]);
+                    let others = DECLARATIONS
+                        .iter()
+                        .map(|declared| declared.key)
+                        .chain(["pass", "buffer", "image", "version", EDITS]);
                     let declared = Declaration::find(name).map_err(|_| here(spelling::unknown("key", name, others)))?;
                     let text = match (declared.domain, value.get_ref()) {
                         (Domain::Names, DeValue::Array(names)) => {
@@ -101,4 +109,8 @@ impl ConfigFile {
         frame_rules::note_likely_slips(&mut file.passes, &file.resources);
         Ok(file)
     }
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }

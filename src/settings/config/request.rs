@@ -71,6 +71,11 @@ impl Config {
         assigned
     }
 
+    /// The file's edits as `--break` takes them, each with its line.
+    pub fn edits(&self) -> &[(usize, String)] {
+        &self.file.edits
+    }
+
     pub fn over(&self, defaults: Settings) -> Settings {
         self.merged.over(defaults)
     }

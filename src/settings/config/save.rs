@@ -17,6 +17,8 @@ pub struct ConfigSaver {
     pub config: Config,
     /// The user's latest choice of `sim_work` was `auto`, so the number that is running is not theirs.
     pub balances_queues: bool,
+    /// The edits to save, as `--break` takes them. If absent, a file keeps those that it has.
+    pub edits: Option<Vec<String>>,
     /// The settings that `config` ran as. Whatever differs from them has been changed since.
     started: Settings,
 }
@@ -24,14 +26,14 @@ pub struct ConfigSaver {
 impl ConfigSaver {
     pub fn new(config: Config, started: &Settings) -> Self {
         let balances_queues = config.merged.value("sim_work").is_some_and(|value| value == "auto");
-        Self { config, balances_queues, started: started.clone() }
+        Self { config, balances_queues, edits: None, started: started.clone() }
     }
 
     /// A new file gets every setting. One that exists must be a config, and is changed only where it has to be.
     pub fn save(&mut self, path: &Path, running: &Settings, device: &Capabilities) -> Result<()> {
         let (output, name) = (OutputFile::prepare(path)?, path.display().to_string());
         if !path.exists() {
-            return output.replace(write::to_toml(&self.without_substitutes(running, device)).as_bytes());
+            return output.replace(self.new_text(running, device).as_bytes());
         }
         let (text, is_origin) = (self.text_for(path, running, device)?, self.is_origin(path));
         let config = Config::parse(&name, &text).map_err(|cause| refusal(&name, cause))?;
@@ -50,10 +52,15 @@ impl ConfigSaver {
         let (text, is_origin) = match &self.config.text {
             _ if path.exists() => (files::read_text(path)?, self.is_origin(path)),
             Some(text) => (text.clone(), true),
-            None => return Ok(write::to_toml(&self.without_substitutes(running, device))),
+            None => return Ok(self.new_text(running, device)),
         };
         let name = path.display().to_string();
         self.updated(&name, &text, is_origin, running, device).map_err(|why| refusal(&name, why))
+    }
+
+    fn new_text(&self, running: &Settings, device: &Capabilities) -> String {
+        let edits = self.edits.clone().unwrap_or_else(|| edits_of(&self.config.file));
+        write::to_toml_with_edits(&self.without_substitutes(running, device), &edits)
     }
 
     fn is_origin(&self, path: &Path) -> bool {
@@ -96,6 +103,10 @@ impl ConfigSaver {
             if is_due {
                 write::set(document.as_table_mut(), key, &wanted);
             }
+        }
+        let stated = edits_of(if is_origin { &self.config.file } else { &file });
+        if let Some(edits) = self.edits.as_ref().filter(|edits| **edits != stated) {
+            write::set_edits(&mut document, edits);
         }
 
         let wanted = self.wanted_passes(running);
@@ -147,6 +158,10 @@ impl ConfigSaver {
         }
         Ok(passes)
     }
+}
+
+fn edits_of(file: &ConfigFile) -> Vec<String> {
+    file.edits.iter().map(|(_, edit)| edit.clone()).collect()
 }
 
 fn refusal(name: &str, why: impl std::fmt::Display) -> Error {

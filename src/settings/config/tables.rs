@@ -135,9 +135,8 @@ fn require(table: &Node, what: &str, needed: &[&str]) -> Result<(), Complaint> {
 }
 
 fn misplaced(key: &str) -> Option<String> {
-    Declaration::find(key)
-        .ok()
-        .map(|_| format!("`{key}` is a setting, so it goes above the first [[pass]] or resource"))
+    (key == "break" || Declaration::find(key).is_ok())
+        .then(|| format!("`{key}` is a setting, so it goes above the first [[pass]] or resource"))
 }
 
 pub fn name(value: &Node) -> Result<String, Complaint> {

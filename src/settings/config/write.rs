@@ -1,6 +1,6 @@
 //! Writes config files: a new one whole, and a user's own with only the changed values touched.
 
-use super::read::VERSION;
+use super::read::{EDITS, VERSION};
 use super::tables::WORK_FOR;
 use crate::settings::custom::CustomPass;
 use crate::settings::names::NameList;
@@ -12,11 +12,27 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Tab
 
 /// A config file that gives these very settings on any device.
 pub fn to_toml(settings: &Settings) -> String {
+    to_toml_with_edits(settings, &[])
+}
+
+/// As [`to_toml`], with edits that are spelled as `--break` takes them.
+pub fn to_toml_with_edits(settings: &Settings, edits: &[String]) -> String {
     let mut document = DocumentMut::new();
     set(document.as_table_mut(), "version", VERSION);
     DECLARATIONS.iter().for_each(|declared| set(document.as_table_mut(), declared.key, &declared.get(settings)));
+    set_edits(&mut document, edits);
     add_tables(&mut document, &settings.passes, &settings.resources);
     document.to_string()
+}
+
+/// A list that is there keeps its place and its comments, even if nothing is left in it.
+pub fn set_edits(document: &mut DocumentMut, edits: &[String]) {
+    let old = document.iter_mut().find(|(key, _)| spells(key.get(), EDITS)).and_then(|(_, item)| item.as_value_mut());
+    match old {
+        Some(old) => replace(old, list_of(edits)),
+        None if edits.is_empty() => {}
+        None => drop(document.insert(EDITS, list_of(edits).into())),
+    }
 }
 
 /// Adds the tables of these passes and resources to a document that has none yet.
@@ -133,6 +149,14 @@ fn keep_comments(old: &Array, new: &mut Array) {
     }
 }
 
+fn replace(old: &mut Value, mut new: Value) {
+    if let Some((old, new)) = old.as_array().zip(new.as_array_mut()) {
+        keep_comments(old, new);
+    }
+    *new.decor_mut() = old.decor().clone();
+    *old = new;
+}
+
 fn spells(spelled: &str, key: &str) -> bool {
     spelled.trim().replace('-', "_").to_lowercase() == key
 }
@@ -153,11 +177,7 @@ pub fn set(table: &mut dyn TableLike, key: &str, text: &str) {
             if old.is_bool() && matches!(text, "on" | "off") {
                 new = Value::from(text == "on");
             }
-            if let Some((old, new)) = old.as_array().zip(new.as_array_mut()) {
-                keep_comments(old, new);
-            }
-            *new.decor_mut() = old.decor().clone();
-            *old = new;
+            replace(old, new);
         }
         None => drop(table.insert(key, new.into())),
     }

@@ -30,6 +30,7 @@ mod memory;
 mod operation;
 mod ordering;
 mod pipelines;
+pub mod possibilities;
 mod semaphores;
 mod spans;
 mod stage_access;

@@ -12,5 +12,6 @@ mod values;
 mod write;
 
 pub use layout::{command_keys, inline_table, recorded_to_json, to_json, to_toml};
+pub use names::Spelled;
 pub use read::{Lines, PlanFile, admit_size, read};
 pub use write::Writer;

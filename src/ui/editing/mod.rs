@@ -1,5 +1,6 @@
-//! Breaking and editing dependencies: the named faults, the editor, and the cards that list what is changed.
+//! Breaking and editing dependencies: the named faults, the editor, and the card that says what is changed.
 
+mod buttons;
 mod cards;
 mod editor;
 mod faults;

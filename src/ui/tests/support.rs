@@ -9,6 +9,7 @@ use crate::scene::Output;
 use crate::scene::view::View;
 use crate::settings::Settings;
 use crate::settings::config::Config;
+use crate::settings::displaced::Displaced;
 use crate::sync::checker;
 use crate::sync::edit::Edit;
 use crate::sync::plan::{PassLabel, Plan};
@@ -20,6 +21,8 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use std::sync::Arc;
 
+type SiteFinder = Box<dyn Fn(&Plan) -> Option<Site>>;
+
 /// It follows the actions that change the frame, and lists all of them.
 pub struct ImaginedLab {
     pub panel: ControlPanel,
@@ -27,6 +30,10 @@ pub struct ImaginedLab {
     pub settings: Settings,
     pub notes: Vec<String>,
     pub edits: Vec<Edit>,
+    pub workbench: Workbench,
+    pub displaced: Displaced,
+    /// Finds the site that an editor of its own is open on.
+    pub edited: Option<SiteFinder>,
     pub hazards_without_maintenance9: Vec<WordedFinding>,
     pub view: View,
     pub answers: AnswerLog,
@@ -80,7 +87,7 @@ impl ImaginedLab {
         show: impl FnOnce(&mut ControlPanel, &mut egui::Ui, &Snapshot) -> T,
     ) -> T {
         let settings = self.settings.in_effect(&self.device).0;
-        let Planned { described, edits_apply, .. } =
+        let Planned { described, obstacles, .. } =
             steady_state(&settings, &self.device, &Output::default(), &self.edits).unwrap().1;
         self.frames += 1;
         if let Some(pass_ms) = self.pass_ms {
@@ -95,7 +102,7 @@ impl ImaginedLab {
             settings: &settings,
             notes: &self.notes,
             edits: &self.edits,
-            editing: EditingState { edits_apply: &edits_apply, hides_fixes: false },
+            editing: self.workbench.state(&obstacles),
             steady_plan: Some(&described),
             view: self.view,
             paused: false,
@@ -123,8 +130,10 @@ impl ImaginedLab {
             self.answers.is_attended = true;
             match &action {
                 Action::Set { key, value } => self.settings.set(key, value).unwrap(),
-                Action::Edit(EditAction::Break(fault)) => {
-                    (self.settings, self.edits) = (fault.prepare(&settings), vec![fault.edit()])
+                Action::Edit(action) => {
+                    let (device, config, displaced) = (&self.device, &Config::default(), &mut self.displaced);
+                    let around = &mut Surroundings { device, config, displaced };
+                    self.edits = self.workbench.apply(action.clone(), &mut self.settings, around);
                 }
                 Action::Edit(EditAction::SetEdits(edits)) => self.edits = edits.clone(),
                 Action::Ask(ask) => {

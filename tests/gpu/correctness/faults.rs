@@ -7,7 +7,7 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 
 #[track_caller]
-fn assert_only_races(validation: &Value) {
+pub fn assert_only_races(validation: &Value) {
     let is_race = |message: &Value| message["id"].as_str().unwrap().starts_with("SYNC-HAZARD-");
     assert!(list(&validation["messages"]).iter().all(is_race), "{validation:#}");
 }
@@ -112,7 +112,7 @@ fn the_fault_table_says_what_could_not_be_tried() {
 }
 
 /// `--break` arguments for the waits of a plan, and for its barriers.
-fn edits_of(plan: &Value) -> [BTreeSet<String>; 2] {
+pub fn edits_of(plan: &Value) -> [BTreeSet<String>; 2] {
     let submits = list(&plan["submit"]);
     let waits = submits.iter().flat_map(|submit| list(&submit["wait"]));
     let commands = submits.iter().flat_map(|submit| list(&submit["command"]));

@@ -2,6 +2,7 @@
 
 mod calls;
 mod declared;
+mod edits;
 mod faults;
 mod instruments;
 mod lab;

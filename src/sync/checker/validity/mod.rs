@@ -5,7 +5,7 @@ mod renderings;
 mod rules;
 mod uses;
 
-pub use rules::{fits_subpass, only_graphics};
+pub use rules::{fits_subpass, only_graphics, outside};
 
 use super::entries::{self, EffectiveEntry};
 use super::stage_access::StageAccessSet;
@@ -15,7 +15,7 @@ use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{
     Barrier, Command, HostWait, Item, Pass, Plan, Queue, QueueKind, Region, Rendering, Site, SubpassDependency,
 };
-use rules::{Rules, Validity, forbid, outside};
+use rules::{Rules, Validity, forbid};
 use std::collections::{HashMap, HashSet};
 
 /// At most one finding for each item.

@@ -1,0 +1,109 @@
+//! From `--break` and a config's `break` to settings and edits, and from edits back to that spelling.
+
+use super::planning::UneditedPlan;
+use crate::error::{Error, Result};
+use crate::gpu::info::Capabilities;
+use crate::scene::breakage::Breakage;
+use crate::settings::Settings;
+use crate::settings::config::Config;
+use crate::spelling::one_line;
+use crate::sync::edit::{Edit, Editor, Obstacle};
+use crate::sync::plan::Plan;
+
+/// The settings and edits that a config gives over `defaults`. Any `breakages` take the place of its own edits.
+pub fn configure(
+    config: &Config,
+    breakages: &[Breakage],
+    defaults: Settings,
+    device: &Capabilities,
+) -> Result<(Settings, Vec<Edit>)> {
+    if !breakages.is_empty() {
+        return break_with(breakages, defaults, |base| config.over(base), device);
+    }
+    let refusal = |index: usize, why: String| {
+        let (line, edit) = &config.edits()[index];
+        refusal_in(config, *line, format!("the edit `{edit}` does not apply: {why}. Change it, or take it out"))
+    };
+    resolve(&breakages_of(config)?, defaults, |base| config.over(base), device, refusal)
+}
+
+/// A config's own edits, checked as far as they can be without a frame.
+pub fn breakages_of(config: &Config) -> Result<Vec<Breakage>> {
+    let parse = |(line, edit): &(usize, String)| edit.parse().map_err(|cause| refusal_in(config, *line, cause));
+    config.edits().iter().map(parse).collect()
+}
+
+fn refusal_in(config: &Config, line: usize, cause: impl std::fmt::Display) -> Error {
+    Error::Input(one_line(&format!("{}:{line}: {cause}", config.origin.as_deref().unwrap_or_default())))
+}
+
+/// The settings and edits for `breakages`. `choose` applies the user's own choices, which stand over what a named fault
+/// needs for as long as the fault's dependency is still there.
+pub fn break_with(
+    breakages: &[Breakage],
+    defaults: Settings,
+    choose: impl Fn(Settings) -> Settings,
+    device: &Capabilities,
+) -> Result<(Settings, Vec<Edit>)> {
+    let refusal = |index: usize, why| Error::Input(format!("--break {} cannot apply: {why}", breakages[index]));
+    resolve(breakages, defaults, choose, device, refusal)
+}
+
+/// `refusal` is told which of the `breakages` cannot apply, and why.
+fn resolve(
+    breakages: &[Breakage],
+    defaults: Settings,
+    choose: impl Fn(Settings) -> Settings,
+    device: &Capabilities,
+    refusal: impl Fn(usize, String) -> Error,
+) -> Result<(Settings, Vec<Edit>)> {
+    for (index, breakage) in breakages.iter().enumerate() {
+        if let Breakage::Named(fault) = breakage
+            && let Some(why) = fault.why_unsupported(device)
+        {
+            return Err(refusal(index, why.into()));
+        }
+    }
+    let chosen = choose(Breakage::prepare_all(breakages, defaults));
+    if breakages.iter().all(|breakage| *breakage == Breakage::Nothing) {
+        return Ok((chosen, Vec::new()));
+    }
+    if let Ok(edits) = edits_in(&*UneditedPlan::plan(&chosen, device)?, breakages) {
+        return Ok((chosen, edits));
+    }
+    let needed = Breakage::prepare_all(breakages, chosen);
+    let edits = edits_in(&*UneditedPlan::plan(&needed, device)?, breakages);
+    Ok((needed, edits.map_err(|(index, why)| refusal(index, why))?))
+}
+
+/// Fails with the first of the `breakages` that cannot be made, and why.
+fn edits_in(plan: &Plan, breakages: &[Breakage]) -> Result<Vec<Edit>, (usize, String)> {
+    let worded = |obstacle: &Obstacle| match obstacle {
+        Obstacle::NoSuchDependency => format!("{obstacle}; `synclab plan --break none` lists those it has"),
+        _ => obstacle.to_string(),
+    };
+    let (mut indices, mut edits) = (Vec::new(), Vec::new());
+    for (index, breakage) in breakages.iter().enumerate().filter(|(_, breakage)| **breakage != Breakage::Nothing) {
+        let edit = breakage.resolve(plan).map_err(|cause| (index, cause.to_string()))?;
+        edits.push(edit.ok_or_else(|| (index, worded(&Obstacle::NoSuchDependency)))?);
+        indices.push(index);
+    }
+    let obstacles = Editor::default().apply(plan.clone(), &edits).obstacles;
+    let first = indices.into_iter().zip(obstacles).find_map(|(index, obstacle)| Some((index, worded(&obstacle?))));
+    first.map_or(Ok(edits), Err)
+}
+
+/// Each edit as `--break` would find it under these settings, or what keeps it from being made there.
+pub fn spell(edits: &[Edit], settings: &Settings, device: &Capabilities) -> Vec<Result<Breakage, Obstacle>> {
+    let Some(plan) = edits.first().and_then(|_| UneditedPlan::plan(settings, device).ok()) else {
+        return edits.iter().map(|edit| Ok(Breakage::of(edit))).collect();
+    };
+    let obstacles = Editor::default().apply(Plan::clone(&plan), edits).obstacles;
+    let spelled = |(edit, obstacle): (_, Option<_>)| obstacle.map_or_else(|| Ok(Breakage::picked(edit, &plan)), Err);
+    edits.iter().zip(obstacles).map(spelled).collect()
+}
+
+/// The edits that change anything under these settings, for a config's `break`.
+pub fn spell_for_config(edits: &[Edit], settings: &Settings, device: &Capabilities) -> Vec<String> {
+    spell(edits, settings, device).iter().flatten().map(ToString::to_string).collect()
+}
