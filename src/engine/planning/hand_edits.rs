@@ -7,6 +7,7 @@ use crate::sync::checker::Checker;
 use crate::sync::edit::{Change, Control, Offer, OfferedEdits, Revision};
 use crate::sync::plan::{Item, Site};
 use crate::sync::planner::tests::bench::random_strategy;
+use crate::sync::strategy::QueueLayout;
 use crate::sync::wording::Wording;
 use fastrand::Rng;
 use std::collections::{HashMap, HashSet};
@@ -50,7 +51,12 @@ fn any_offer(offered: &OfferedEdits, tried: &mut HashMap<OfferKind, u32>, rng: &
 fn offered_edits_make_only_valid_calls_and_replay_from_their_spelling() {
     let rng = &mut Rng::with_seed(std::env::var("SYNCLAB_FUZZ_SEED").map_or(4, |seed| seed.parse().unwrap()));
     let mut tried = HashMap::new();
-    for (settings, layout) in real_settings(3).filter(|(settings, _)| settings.passes.len() < 8) {
+    let with_halves = ["api=sync2", "api=legacy"].map(|api| {
+        let mut settings = Settings::default();
+        [api, "async_work=all", "events=on", "schedule=declared"].iter().for_each(|it| settings.assign(it).unwrap());
+        (settings, QueueLayout::Split)
+    });
+    for (settings, layout) in real_settings(3).filter(|(settings, _)| settings.passes.len() < 8).chain(with_halves) {
         let device = Capabilities::imagined(layout);
         let settings = settings.in_effect(&device).0;
         let (frame, mut planned) = settled(&settings, layout, &[]);
