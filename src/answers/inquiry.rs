@@ -26,6 +26,8 @@ pub enum Ask {
     KeepAsA,
     /// Measures side A against what is running.
     CompareWithA,
+    /// Measures the planner's frame against the edited one that is running.
+    CompareWithPlanner,
     /// Whether switches are measured without being asked.
     MeasureSwitches(bool),
     Stop,

@@ -126,12 +126,15 @@ impl AnswerLog {
                 let kept = self.kept.as_ref().ok_or_else(|| Error::Input("keep some settings as A first".into()))?;
                 self.compare(Switchover::new(kept.0.clone(), now.setup()), now);
             }
+            Ask::CompareWithPlanner => {
+                self.compare(Switchover::new(FrameSetup { edits: Vec::new(), ..now.setup() }, now.setup()), now);
+            }
             Ask::Preset(showcase, about) => {
                 let request = showcase.request(about.and_then(|id| self.switchover(id)), now.settings, now.device)?;
                 self.start(format!("Preset {}", showcase.preset), "Calibrating", Errand::Calibrate(request.into()));
             }
             Ask::Config(path) => {
-                let request = SceneRequest::of(Config::load(Path::new(&path))?, now.settings, now.device);
+                let request = SceneRequest::of(Config::load(Path::new(&path))?, now.settings, now.device)?;
                 self.start(format!("Config {}", one_line(&path)), "Calibrating", Errand::Calibrate(request.into()));
             }
             Ask::Advise => {

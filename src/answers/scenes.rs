@@ -1,10 +1,12 @@
 //! The scenes that the window can enter: a preset beside the galaxy, or a user's config.
 
 use super::switchover::Switchover;
+use crate::engine::breaking::configure;
 use crate::error::Result;
 use crate::gpu::info::{Capabilities, DeviceKind};
 use crate::settings::config::Config;
 use crate::settings::{Scene, Settings};
+use crate::sync::edit::Edit;
 use std::path::Path;
 
 /// Beside a preset's passes the galaxy is only scenery, and must not drown them.
@@ -84,6 +86,7 @@ pub struct SceneRequest {
     pub config: Config,
     /// Not yet calibrated.
     pub settings: Settings,
+    pub edits: Vec<Edit>,
     /// The key and the value to set the scene against, once it runs.
     pub against: Option<(&'static str, String)>,
 }
@@ -120,16 +123,17 @@ impl Showcase {
         }
         let needed = self.also.iter().filter(|(suited, _)| *suited == key).filter_map(|(_, needed)| *needed);
         needed.chain([&*format!("{key}={after}")]).try_for_each(|assignment| config.assign(assignment))?;
-        Ok(SceneRequest { against: Some((key, before)), ..SceneRequest::of(config, running, device) })
+        Ok(SceneRequest { against: Some((key, before)), ..SceneRequest::of(config, running, device)? })
     }
 }
 
 impl SceneRequest {
     /// The config as `--config` would start it, in this window and with these instruments.
-    pub fn of(config: Config, running: &Settings, device: &Capabilities) -> Self {
+    pub fn of(config: Config, running: &Settings, device: &Capabilities) -> Result<Self> {
         let Settings { size, vsync, tags, timing, .. } = *running;
         let sim_work = (device.kind == DeviceKind::Software).then_some(1);
         let defaults = Settings { sim_work, vsync, tags, timing, ..Settings::for_device(device) };
-        Self { settings: Settings { size, ..config.over(defaults) }, config, against: None }
+        let (settings, edits) = configure(&config, &[], defaults, device)?;
+        Ok(Self { settings: Settings { size, ..settings }, edits, config, against: None })
     }
 }

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::gpu::validation::ValidationReport;
 use crate::settings::config::{Config, ConfigSaver};
 use crate::settings::{Settings, Timing};
+use crate::sync::edit::Edit;
 use crate::ui::{self, Action, ControlPanel, Snapshot};
 use std::path::Path;
 
@@ -27,7 +28,7 @@ struct PanelWork {
     answering: Answering,
     editing: Editing,
     /// What ran before the first preset or config was entered from the window.
-    home: Option<(ConfigSaver, Settings)>,
+    home: Option<(ConfigSaver, Settings, Vec<Edit>)>,
     /// The frame after which a single step ends.
     step_until: Option<u64>,
     /// Made at the first frame, whose settings it takes as the unchanged ones.
@@ -77,6 +78,7 @@ impl PanelWork {
         {
             self.answering.log.take_failure(&failure);
         }
+        self.editing.follow(engine, requests);
     }
 
     fn snapshot<'a>(
@@ -153,17 +155,19 @@ impl PanelWork {
 
     fn enter(&mut self, request: &SceneRequest, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
         let own = own_settings(engine, requests);
-        switch_scene(&request.config, &request.settings, engine, requests)?;
+        switch_scene(&request.config, &request.settings, &request.edits, engine, requests)?;
+        let by_hand = self.editing.start_afresh();
         let left = self.saver.replace(ConfigSaver::new(request.config.clone(), engine.settings()));
-        self.home = self.home.take().or(left.map(|saver| (saver, own)));
+        self.home = self.home.take().or(left.map(|saver| (saver, own, by_hand)));
         self.answering.log.arrive(request, self.answering.moment(engine));
         Ok(())
     }
 
     fn leave_scene(&mut self, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
-        let Some((saver, settings)) = &self.home else { return Ok(()) };
-        switch_scene(&saver.config, settings, engine, requests)?;
-        self.saver = self.home.take().map(|(saver, _)| saver);
+        let Some((saver, settings, edits)) = &self.home else { return Ok(()) };
+        switch_scene(&saver.config, settings, edits, engine, requests)?;
+        self.editing.start_afresh();
+        self.saver = self.home.take().map(|(saver, ..)| saver);
         self.answering.log.come_back(self.answering.moment(engine));
         Ok(())
     }
@@ -174,9 +178,15 @@ impl PanelWork {
 }
 
 /// If the settings do not fit, all stays as it was. Edits belong to the scene that they were made in.
-fn switch_scene(config: &Config, settings: &Settings, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
+fn switch_scene(
+    config: &Config,
+    settings: &Settings,
+    edits: &[Edit],
+    engine: &mut Engine,
+    requests: &mut Requests,
+) -> Result<()> {
     engine.apply(&Settings { size: engine.settings().size, ..settings.clone() })?;
-    engine.set_edits(Vec::new());
+    engine.set_edits(edits.to_vec());
     // Hearing of the settings makes the window prepare the new scene's switches.
     (requests.config, requests.settings) = (config.clone(), Some(engine.settings().clone()));
     requests.displaced = Default::default();

@@ -87,11 +87,6 @@ fn offered_edits_make_only_valid_calls_and_replay_from_their_spelling() {
         }
 
         let spelled = spell_for_config(&edits, &settings, &device);
-        println!(
-            "DUMP\t{layout}\t{:?}\t{}",
-            crate::settings::config::to_toml_with_edits(&settings, &spelled),
-            spelled.len()
-        ); // TEMP
         let breakages: Vec<_> = spelled.iter().map(|text| text.parse().unwrap()).collect();
         let replayed = break_with(&breakages, settings.clone(), |same| same, &device).unwrap().1;
         let [replayed, made] = [&replayed, &edits].map(|edits| settled(&settings, layout, edits).1.described);

@@ -31,6 +31,13 @@ pub struct EditHistory {
     future: Vec<Moment>,
 }
 
+impl Moment {
+    /// The edits that are left once any fault is.
+    pub fn by_hand(&self) -> Vec<Edit> {
+        self.planted.as_ref().map_or(&self.edits, |planted| &planted.shelved).clone()
+    }
+}
+
 impl EditHistory {
     /// A step that changes nothing is not one to undo.
     pub fn step_to(&mut self, next: Moment) {

@@ -8,6 +8,7 @@ pub use workbench::{Surroundings, Workbench};
 use super::requests::Requests;
 use crate::engine::Engine;
 use crate::settings::Settings;
+use crate::sync::edit::Edit;
 use crate::ui::{EditAction, EditingState};
 
 /// What editing remembers from frame to frame.
@@ -32,6 +33,11 @@ impl Editing {
         } else {
             (requests.settings, requests.edits) = (Some(settings), Some(edits));
         }
+    }
+
+    /// For another scene, in which no earlier step could be undone. Returns the edits by hand that there were.
+    pub fn start_afresh(&mut self) -> Vec<Edit> {
+        self.0.start_afresh()
     }
 
     /// The settings and the edits that a config is to keep. With no list, it keeps the edits that it has.

@@ -79,16 +79,15 @@ impl Workbench {
         let (before, own) = (self.history.present.clone(), around.displaced.put_back(settings));
         // Choosing a fault again brings back its settings, too.
         let plants = matches!(action, EditAction::Break(_) | EditAction::Practise(_));
-        let by_hand = || before.planted.as_ref().map_or(&before.edits, |planted| &planted.shelved).clone();
         let plant = |fault: &'static Fault, is_exercise| Moment {
             edits: vec![fault.edit()],
-            planted: Some(PlantedFault { fault, is_exercise, shelved: by_hand() }),
+            planted: Some(PlantedFault { fault, is_exercise, shelved: before.by_hand() }),
             settings: None,
         };
         match action {
             EditAction::Break(fault) => self.history.step_to(plant(fault, false)),
             EditAction::Practise(fault) => self.history.step_to(plant(fault, true)),
-            EditAction::Leave => self.history.step_to(Moment { edits: by_hand(), ..Moment::default() }),
+            EditAction::Leave => self.history.step_to(Moment { edits: before.by_hand(), ..Moment::default() }),
             EditAction::Revise(revision) => {
                 if let Some(planned) = self.unedited.as_ref().and_then(UneditedPlan::get) {
                     self.history.step_to(Moment { edits: revision.of(&before.edits, planned), ..before.clone() });
@@ -117,6 +116,11 @@ impl Workbench {
         }
         self.grade = None;
         self.history.present.edits.clone()
+    }
+
+    pub fn start_afresh(&mut self) -> Vec<Edit> {
+        self.grade = None;
+        std::mem::take(&mut self.history).present.by_hand()
     }
 
     /// A fault is no part of the user's config, nor are its settings, until it has been edited by hand.

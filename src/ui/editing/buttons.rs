@@ -5,7 +5,7 @@ use crate::ui::action::Action;
 use crate::ui::edit_action::EditAction;
 use crate::ui::snapshot::Snapshot;
 use crate::ui::theme;
-use egui::{Button, Key, KeyboardShortcut, Modifiers, RichText, Ui};
+use egui::{Button, Color32, Key, KeyboardShortcut, Modifiers, Ui};
 
 /// A button that asks for `action`, and says in its tooltip what that does.
 pub fn ask(ui: &mut Ui, label: &str, about: &str, action: Option<EditAction>, actions: &mut Vec<Action>) {
@@ -36,11 +36,11 @@ pub fn undo_keys(ui: &Ui, actions: &mut Vec<Action>) {
 }
 
 /// The edit, and why it changes nothing if it does not.
-pub fn worded(lab: &Snapshot, index: usize) -> RichText {
+pub fn worded(lab: &Snapshot, index: usize) -> (String, Color32) {
     let edit = &lab.edits[index];
     match lab.editing.obstacles.get(index) {
-        Some(Some(obstacle)) => RichText::new(format!("Not made, since {obstacle}: {edit}")).color(theme::DOUBTFUL),
-        _ => RichText::new(edit.to_string()),
+        Some(Some(obstacle)) => (format!("Not made, since {obstacle}: {edit}"), theme::DOUBTFUL),
+        _ => (edit.to_string(), theme::TEXT),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The card over the scene: the fault, the exercise or the edits by hand. It always has the same four lines.
 
 use super::buttons::{ask, by_hand, undo_and_redo, undo_keys, worded};
+use crate::answers::Ask;
 use crate::engine::exercise::Grade;
 use crate::scene::faults::Fault;
 use crate::spelling::counted;
@@ -8,9 +9,8 @@ use crate::ui::action::Action;
 use crate::ui::edit_action::{EditAction, ExerciseState};
 use crate::ui::snapshot::Snapshot;
 use crate::ui::theme;
-use crate::ui::widgets::card;
-use egui::text::{LayoutJob, TextWrapping};
-use egui::{Align, Color32, FontSelection, Label, Layout, RichText, TextStyle, Ui, vec2};
+use crate::ui::widgets::{card, clipped};
+use egui::{Align, Color32, Layout, RichText, TextStyle, Ui, vec2};
 
 const TEXT_LINES: usize = 2;
 
@@ -37,8 +37,8 @@ fn of_fault(ui: &mut Ui, lab: &Snapshot, fault: &Fault, actions: &mut Vec<Action
     let unmade = lab.editing.obstacles.iter().take(lab.edits.len()).position(Option::is_some);
     match unmade.or(by_hand(lab).last()) {
         Some(index) => text(ui, worded(lab, index)),
-        None if lab.edits.is_empty() => text(ui, "The frame is as planned again, with the fault's settings.".into()),
-        None => text(ui, fault.about.into()),
+        None if lab.edits.is_empty() => text(ui, ("The frame is as planned again.".into(), theme::TEXT)),
+        None => text(ui, (fault.about.into(), theme::TEXT)),
     }
     let about = "Ends the fault, and puts back the settings that it changed.";
     buttons(ui, lab, actions, ("Fix", about, EditAction::Leave), |_, _| {});
@@ -70,7 +70,7 @@ fn of_exercise(ui: &mut Ui, lab: &Snapshot, fault: &'static Fault, state: Exerci
         }
     };
     heading(ui, &format!("Exercise {}: {}", fault.exercise_number(), fault.lesson), (verdict, color));
-    text(ui, words.into());
+    text(ui, (words, theme::TEXT));
     let about = "Ends the exercise, and puts back the settings that it changed.";
     buttons(ui, lab, actions, ("Leave", about, EditAction::Leave), |ui, actions| {
         let hint = |is_left: bool| ("Hint", "Each gives more away.", is_left.then_some(EditAction::Hint));
@@ -108,15 +108,11 @@ fn heading(ui: &mut Ui, title: &str, (verdict, color): (String, Color32)) {
 }
 
 /// What does not fit in its lines is in the tooltip.
-fn text(ui: &mut Ui, words: RichText) {
+fn text(ui: &mut Ui, (words, color): (String, Color32)) {
     let size = vec2(ui.available_width(), (TEXT_LINES as f32 * (ui.text_style_height(&TextStyle::Body) + 1.0)).ceil());
-    let wrap = TextWrapping { max_width: size.x, max_rows: TEXT_LINES, ..TextWrapping::default() };
-    let mut job = LayoutJob { wrap, ..LayoutJob::default() };
-    words.append_to(&mut job, ui.style(), FontSelection::Default, Align::Min);
-    let galley = ui.fonts_mut(|fonts| fonts.layout_job(job));
     ui.allocate_ui_with_layout(size, Layout::top_down(Align::Min), |ui| {
         ui.set_min_size(size);
-        ui.add(Label::new(galley));
+        clipped(ui, &words, TextStyle::Body.resolve(ui.style()).size, color, TEXT_LINES);
     });
 }
 
@@ -133,7 +129,7 @@ fn buttons(
         let compare = ui.add_enabled(!lab.edits.is_empty(), egui::Button::new("Time it"));
         let compare = compare.on_hover_text("A/B: times this frame against the planner's, under the same settings.");
         if compare.on_disabled_hover_text("This is the planner's own frame.").clicked() {
-            actions.push(Action::CompareWithPlanner);
+            actions.push(Action::Ask(Ask::CompareWithPlanner));
         }
         own(ui, actions);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| ask(ui, label, about, Some(way_out), actions));

@@ -67,6 +67,7 @@ fn edit_row(ui: &mut Ui, lab: &Snapshot, index: usize, actions: &mut Vec<Action>
         if response.clicked() {
             actions.push(Action::Edit(EditAction::Revise(Revision::TakeBack(vec![lab.edits[index].clone()]))));
         }
-        ui.add(Label::new(worded(lab, index).small()).wrap());
+        let (words, color) = worded(lab, index);
+        ui.add(Label::new(RichText::new(words).small().color(color)).wrap());
     });
 }

@@ -51,7 +51,7 @@ fn find(plan: &Plan, what: &str) -> Option<Site> {
 
 /// Opens the editor on something, and clicks each of the labels, which have `; ` between them.
 fn edit(panel: &mut PanelHarness, what: &'static str, labels: &str) {
-    panel.state_mut().edited = Some(Box::new(move |plan| find(plan, what)));
+    panel.state_mut().edited = Some(std::sync::Arc::new(move |plan| find(plan, what)));
     settle(panel);
     labels.split_terminator("; ").for_each(|label| drop(press(panel, label)));
 }
@@ -86,7 +86,15 @@ fn masks_are_picked_and_undone_and_the_checker_answers() {
     panel.key_press_modifiers(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z);
     settle(&mut panel);
     assert!(shows(&panel, "1 hazard found"));
-    assert_eq!(press(&mut panel, "Time it"), [Action::CompareWithPlanner]);
+    press(&mut panel, "Redo");
+    press(&mut panel, "Time it");
+    let (timed, _) = panel.state().answers.inquiries[0].switch.clone().unwrap();
+    assert!(
+        panel.state_mut().answers.take_errand().is_some()
+            && timed.before.edits.is_empty()
+            && timed.after.edits.len() == 1
+    );
+    press(&mut panel, "Undo");
     edit(&mut panel, LIGHT, "Source accesses: SHADER_STORAGE_WRITE");
     assert_eq!(panel.state().edits, [], "what is as planned again is no edit");
 }

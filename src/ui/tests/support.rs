@@ -5,6 +5,7 @@ use crate::engine::planning::{Planned, steady_state};
 use crate::gpu::info::Capabilities;
 use crate::measure::span::Span;
 use crate::measure::timeline::{FrameTiming, PassTiming, Timeline};
+use crate::panel_host::{Surroundings, Workbench};
 use crate::scene::Output;
 use crate::scene::view::View;
 use crate::settings::Settings;
@@ -12,16 +13,16 @@ use crate::settings::config::Config;
 use crate::settings::displaced::Displaced;
 use crate::sync::checker;
 use crate::sync::edit::Edit;
-use crate::sync::plan::{PassLabel, Plan};
+use crate::sync::plan::{PassLabel, Plan, Site};
 use crate::sync::strategy::QueueLayout;
 use crate::sync::wording::WordedFinding;
-use crate::ui::{Action, ControlPanel, EditAction, EditingState, Snapshot, install_theme};
+use crate::ui::{Action, ControlPanel, Snapshot, editing, install_theme};
 use egui::OutputCommand;
 use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use std::sync::Arc;
 
-type SiteFinder = Box<dyn Fn(&Plan) -> Option<Site>>;
+type SiteFinder = Arc<dyn Fn(&Plan) -> Option<Site>>;
 
 /// It follows the actions that change the frame, and lists all of them.
 pub struct ImaginedLab {
@@ -57,6 +58,9 @@ impl ImaginedLab {
             settings: Settings { bloom: false, lights: 0, ..Settings::default() },
             notes: Vec::new(),
             edits: Vec::new(),
+            workbench: Workbench::default(),
+            displaced: Displaced::default(),
+            edited: None,
             hazards_without_maintenance9: Vec::new(),
             view: View::default(),
             answers: AnswerLog::default(),
@@ -96,6 +100,7 @@ impl ImaginedLab {
         }
         let now = moment(&settings, &self.edits, &self.device, &self.timeline);
         self.answers.follow(LabMoment { frames: self.frames, seconds: ui.input(|input| input.time), ..now });
+        self.workbench.follow(&settings, &self.edits, &self.device, &self.displaced);
         let snapshot = Snapshot {
             device: &Default::default(),
             capabilities: &self.device,
@@ -126,7 +131,15 @@ impl ImaginedLab {
 
     fn frame(&mut self, ui: &mut egui::Ui) {
         let settings = self.settings.in_effect(&self.device).0;
-        for action in self.look(ui, ControlPanel::show) {
+        let edited = self.edited.clone();
+        let actions = self.look(ui, |panel, ui, lab| {
+            let mut actions = panel.show(ui, lab);
+            if let Some((plan, site)) = lab.steady_plan.and_then(|plan| Some((plan, edited?(plan)?))) {
+                egui::Window::new("editor").show(ui.ctx(), |ui| editing::editor(ui, lab, plan, site, &mut actions));
+            }
+            actions
+        });
+        for action in actions {
             self.answers.is_attended = true;
             match &action {
                 Action::Set { key, value } => self.settings.set(key, value).unwrap(),
@@ -135,7 +148,6 @@ impl ImaginedLab {
                     let around = &mut Surroundings { device, config, displaced };
                     self.edits = self.workbench.apply(action.clone(), &mut self.settings, around);
                 }
-                Action::Edit(EditAction::SetEdits(edits)) => self.edits = edits.clone(),
                 Action::Ask(ask) => {
                     self.answers.ask(ask.clone(), moment(&settings, &self.edits, &self.device, &self.timeline)).unwrap()
                 }
