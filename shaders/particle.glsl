@@ -45,7 +45,12 @@ uint living(uint count) {
     return count - (count >> 6) * (128u - wave) / 128u;
 }
 
-// A particle with a wrong tag, whose light is then WRONG_TINT.
+// Stripes across the screen set wrong particles apart from the pink stars, also for those who cannot tell the hues.
+vec3 wrong_light(ivec2 pixel) {
+    return WRONG_TINT * (((pixel.x + pixel.y) & 16) == 0 ? 1.5 : 0.1);
+}
+
+// A particle with a wrong tag, which then has `wrong_light`.
 void mark_wrong(inout Sprite sprite) {
     sprite.color = RED;
     sprite.weight = 7u;

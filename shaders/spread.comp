@@ -28,7 +28,7 @@ void main() {
         uvec4 weights = inside ? sums[pixel.y * size.x + pixel.x] : uvec4(0u);
         vec3 red = PALETTE[RED];
 #ifdef WITH_TAGS
-        if (weights[RED] >= HAS_WRONG_PARTICLE) red = WRONG_TINT;
+        if (weights[RED] >= HAS_WRONG_PARTICLE) red = wrong_light(pixel);
         weights[RED] &= ~HAS_WRONG_PARTICLE;
 #endif
         vec3 light = mat4x3(PALETTE[GOLD], PALETTE[BLUE], PALETTE[ICE], red) * vec4(weights);

@@ -29,7 +29,7 @@ void main() {
     vec2 centre = vec2(pixel) + ((width & 1u) == 0u ? 0.0 : 0.5);
     gl_Position = visible ? vec4(centre / vec2(frame.scene_size) * 2.0 - 1.0, 0.5, 1.0) : vec4(4.0, 4.0, -1.0, 1.0);
     gl_PointSize = float(width);
-    light = (wrong ? WRONG_TINT : PALETTE[sprite.color]) * (float(sprite.weight) * uintBitsToFloat(frame.arguments[2]));
+    light = (wrong ? wrong_light(pixel) : PALETTE[sprite.color]) * (float(sprite.weight) * uintBitsToFloat(frame.arguments[2]));
     // Sprites are too many and too small for their fragments to look at the clock.
     stop_clock(index + 1u == total);
 }

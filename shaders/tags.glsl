@@ -17,8 +17,8 @@ struct Expected {
 #endif
 
 const uint TAG_CYCLE = 254u;
-// Green, which no star and no cloud has. The panel's legend has it too: see src/ui/theme.rs.
-const vec3 WRONG_TINT = vec3(0.06, 1.0, 0.01);
+// The panel's legend has it too: see src/ui/theme.rs.
+const vec3 WRONG_TINT = vec3(1.0, 0.012, 0.0);
 
 uint expected_tag(Expected expected) {
     uint tag = frame.tag - expected.frames_ago;

@@ -13,7 +13,7 @@ pub const DOUBTFUL: Color32 = Color32::from_rgb(245, 200, 90);
 pub const BAD: Color32 = Color32::from_rgb(255, 104, 112);
 pub const EVENT: Color32 = Color32::from_rgb(200, 140, 255);
 /// What the shaders tint a wrong read with: `WRONG_TINT` in shaders/tags.glsl, as it is displayed.
-pub const WRONG_READ: Color32 = Color32::from_rgb(72, 226, 30);
+pub const WRONG_READ: Color32 = Color32::from_rgb(240, 36, 20);
 pub const LINE: Color32 = Color32::from_rgb(36, 41, 58);
 const ACCENT: Color32 = Color32::from_rgb(40, 92, 166);
 pub const WELL: Color32 = Color32::from_rgb(22, 26, 38);

@@ -69,7 +69,7 @@ fn wrong_read(ui: &mut Ui, lab: &Snapshot) {
         ui.horizontal(|ui| {
             let (_, swatch) = ui.allocate_space(vec2(9.0, 9.0));
             ui.painter().circle_filled(swatch.center(), 4.5, theme::WRONG_READ);
-            ui.label(RichText::new("Green is what the GPU read from the wrong frame").color(theme::BRIGHT));
+            ui.label(RichText::new("Red is what the GPU read from the wrong frame").color(theme::BRIGHT));
         });
         clipped(ui, &example.to_string(), 11.0, theme::TEXT, 1);
     });
