@@ -203,8 +203,7 @@ impl AccessCheck<'_> {
         let in_rasterization_order = earlier.subpass == self.position.subpass
             && kind == AccessKind::Pass
             && attachment.contains(earlier.mark.pairs);
-        let coherent = attachment - StageAccessSet::of_accesses(Accesses::COLOR_ATTACHMENT_READ_NONCOHERENT_EXT);
-        if in_rasterization_order { pairs - coherent } else { pairs }
+        if in_rasterization_order { pairs - StageAccessSet::coherent_attachment_accesses() } else { pairs }
     }
 
     fn follow(

@@ -101,6 +101,11 @@ impl StageAccessSet {
         Self::of_stages(Stages::EARLY_FRAGMENT_TESTS | Stages::LATE_FRAGMENT_TESTS | Stages::COLOR_ATTACHMENT_OUTPUT)
     }
 
+    /// Those of them that need no barrier after an earlier draw of their subpass.
+    pub fn coherent_attachment_accesses() -> Self {
+        Self::attachment_accesses() - Self::of_accesses(Accesses::COLOR_ATTACHMENT_READ_NONCOHERENT_EXT)
+    }
+
     pub fn writes(self) -> Self {
         self & Self::of_accesses(Accesses::MEMORY_WRITE)
     }

@@ -28,10 +28,13 @@ impl Plan {
         let last = |end| self.signals_of(wait.semaphore).map(|it| it.0).take_while(|site| site.submit < end).last();
         let found = match self.semaphores[wait.semaphore].kind {
             SemaphoreKind::Timeline => (self.timeline_signal(wait.semaphore, wait.value)?, wait.frames_ago),
-            SemaphoreKind::Binary { copies } => match last(submit) {
-                Some(site) if wait.frames_ago == 0 || copies == Some(1) => (site, 0),
-                _ => (last(usize::MAX)?, if wait.frames_ago > 0 { wait.frames_ago } else { copies? }),
-            },
+            SemaphoreKind::Binary { copies } => {
+                match (last(submit), copies.map_or(wait.frames_ago, |it| wait.frames_ago % it)) {
+                    (Some(site), 0) => (site, 0),
+                    (None, 0) => (last(usize::MAX)?, copies?),
+                    (_, frames_ago) => (last(usize::MAX)?, frames_ago),
+                }
+            }
         };
         Some(found).filter(|(_, frames_ago)| *frames_ago == 0 || !self.once)
     }

@@ -49,6 +49,12 @@ impl Plan {
             LinkKind::Serialize(site) => format!("the host waits for the queue after {}", self.describe_site(site)),
             LinkKind::Submit(site) => format!("only then comes {}", self.describe_site(site)),
             LinkKind::RasterizationOrder => "rasterization order, within one subpass".into(),
+            LinkKind::LoadOperation(begin) => {
+                format!("the load operation of {} comes first", self.describe_site(begin))
+            }
+            LinkKind::StoreOperation(begin) => {
+                format!("the store operation of {} comes last", self.describe_site(begin))
+            }
         }
     }
 }
@@ -58,7 +64,7 @@ impl LinkKind {
     pub fn site(self) -> Option<Site> {
         match self {
             Self::Call(site) | Self::Signal(site) | Self::Wait(site) | Self::HostWait(site) => Some(site),
-            Self::Subpass { begin, .. } => Some(begin),
+            Self::Subpass { begin, .. } | Self::LoadOperation(begin) | Self::StoreOperation(begin) => Some(begin),
             Self::FramesInFlight | Self::Serialize(_) | Self::Submit(_) | Self::RasterizationOrder => None,
         }
     }

@@ -4,6 +4,7 @@ use crate::sync::checker::entries::in_plan_terms;
 use crate::sync::checker::lowering::lower;
 use crate::sync::checker::operation::{Access, Call, Dependency, Operation, RenderPass, SubmitStep};
 use crate::sync::checker::stage_access::StageAccessSet;
+use crate::sync::finding::AccessKind;
 use crate::sync::masks::{Scope, Stages};
 use crate::sync::plan::{Command, HostWait, Item, Plan, QueueId, ResourceId, Site};
 use std::ops::Range;
@@ -52,6 +53,10 @@ pub enum LinkKind {
     Submit(Site),
     /// Accesses to an attachment within one subpass need no dependency.
     RasterizationOrder,
+    /// The rendering that begins here loads an attachment before it does anything else with it.
+    LoadOperation(Site),
+    /// The rendering that begins here stores an attachment last of all.
+    StoreOperation(Site),
 }
 
 /// What a dependency comes after, and what comes after it.
@@ -85,6 +90,13 @@ pub struct FrameLinks {
     /// Each event's set, by the site of the command.
     sets: Vec<(Site, Moment)>,
     waits: Vec<(Site, Moment, usize)>,
+}
+
+impl Link {
+    /// It is no execution dependency, and so orders nothing but accesses to its `resource`.
+    pub fn is_for_one_attachment(&self) -> bool {
+        matches!(self.kinds[..], [LinkKind::LoadOperation(_) | LinkKind::StoreOperation(_)])
+    }
 }
 
 impl Stretch {
@@ -122,6 +134,27 @@ impl Stretch {
             && self.pairs.contains(other.pairs)
             && self.moments.start <= other.moments.start
             && other.moments.end <= self.moments.end
+    }
+}
+
+impl PlacedAccess {
+    /// What a load or a store operation is in order with by definition, in the rendering that has these `moments`.
+    fn given_order(&self, begin: Site, moments: Range<Moment>) -> Option<Link> {
+        let Access { actor, begins, ends, .. } = &self.access;
+        let own =
+            Stretch::at(actor.queue, self.moment, StageAccessSet::of_stages((*begins | *ends).each_named().stages));
+        let pairs = StageAccessSet::attachment_accesses() | StageAccessSet::of_stages(Stages::FRAGMENT_SHADER);
+        let (kind, first, second) = match actor.kind {
+            AccessKind::LoadOp => {
+                let rest = Stretch::after(own.track, self.moment, pairs).within(&moments);
+                (LinkKind::LoadOperation(begin), own, rest)
+            }
+            AccessKind::StoreOp => {
+                (LinkKind::StoreOperation(begin), Stretch::before(own.track, self.moment, pairs).within(&moments), own)
+            }
+            _ => return None,
+        };
+        Some(Link { kinds: vec![kind], first, frames_ago: 0, second, resource: Some(actor.region.resource) })
     }
 }
 
@@ -193,6 +226,7 @@ impl FrameLinks {
 
     fn render_pass(&mut self, plan: &Plan, queue: QueueId, render_pass: RenderPass) {
         let (begin, track, mut subpasses) = (self.advance(), Track::Queue(queue), Vec::new());
+        let first_access = self.accesses.len();
         for subpass in render_pass.subpasses {
             let bounds = self.length..self.length + 2 * (subpass.operations.len() as Moment + 1);
             let operations = [Operation::Accesses(subpass.loads)].into_iter().chain(subpass.operations);
@@ -200,6 +234,8 @@ impl FrameLinks {
             subpasses.push(bounds);
         }
         let end = self.advance();
+        let given = self.accesses[first_access..].iter().filter_map(|it| it.given_order(render_pass.begin, begin..end));
+        self.links.extend(given);
         for link in render_pass.dependencies {
             let Dependency { first_scope, second_scope, .. } = link.dependency;
             let inside = |subpass: usize, pairs| Stretch { track, moments: subpasses[subpass].clone(), pairs };

@@ -187,13 +187,12 @@ impl Question<'_> {
         let [start, goal] = [self.earlier, self.later].map(|(placed, stage)| {
             Stretch::at(placed.access.actor.queue, placed.moment, StageAccessSet::of_stages(stage))
         });
-        let is_attachment = |it: &PlacedAccess| StageAccessSet::attachment_accesses().contains(it.access.begins);
         let shares_subpass = frames_apart == 0 && earlier.subpass.is_some() && earlier.subpass == later.subpass;
         if shares_subpass
             && earlier.moment < later.moment
             && preferred.is_some()
-            && is_attachment(earlier)
-            && is_attachment(later)
+            && StageAccessSet::attachment_accesses().contains(earlier.access.begins)
+            && StageAccessSet::coherent_attachment_accesses().contains(later.access.begins)
         {
             return Some(vec![LinkKind::RasterizationOrder]);
         }
@@ -216,8 +215,9 @@ fn shortest_chain(
     frames_apart: u32,
     preferred: Option<ResourceId>,
 ) -> Option<Vec<LinkKind>> {
+    let is_for_it = move |link: &&Link| !link.is_for_one_attachment() || link.resource == preferred;
     let in_frame = |number: u32| {
-        frame.links.iter().filter(move |link| link.frames_ago <= number).map(move |link| {
+        frame.links.iter().filter(is_for_it).filter(move |link| link.frames_ago <= number).map(move |link| {
             let offset = |number| frame.length * Moment::from(number);
             (link, link.first.later_by(offset(number - link.frames_ago)), link.second.later_by(offset(number)))
         })

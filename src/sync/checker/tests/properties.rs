@@ -4,6 +4,7 @@
 //! fixes until it is clean, and then weakened again in small ways: the plans that are compared lie along the boundary.
 //! `PROPTEST_CASES` and `PROPTEST_RNG_SEED` run more cases, or others.
 
+use super::chains;
 use super::generate::{Chooser, Dice, Recipe, build, masks, recipes};
 use super::reference::{self, Objection, facts};
 use crate::sync::amendment::{Amendment, apply};
@@ -105,6 +106,7 @@ fn compare(plan: &Plan, tally: &mut Tally) -> Outcome<(Vec<Finding>, BTreeSet<Ob
     tally.plans += 1;
     tally.clean += usize::from(findings.is_empty());
     require(findings.is_empty() == objections.is_empty(), plan, both)?;
+    chains::disagreement(plan, &findings).map_or(Ok(()), |why| require(false, plan, || why))?;
     let found: BTreeSet<_> = findings.iter().map(|finding| (finding.site, finding.problem.hazard())).collect();
     let expected: BTreeSet<_> = objections.iter().map(|objection| (objection.site, objection.hazard)).collect();
     let sites = |all: &BTreeSet<(Site, Hazard)>, keep: fn(Hazard) -> bool| -> BTreeSet<_> {
