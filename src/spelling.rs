@@ -100,9 +100,10 @@ fn escaped(text: &str, spared: &[char]) -> String {
     shown
 }
 
-/// `1 hazard`, `2 hazards`.
+/// `1 hazard`, `2 hazards`, `2 passes`.
 pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let plural = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
 }
 
 /// A time, with as many digits as are worth reading.

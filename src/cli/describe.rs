@@ -93,7 +93,7 @@ pub fn plan(options: &PlanOptions) -> Result<Outcome> {
 
 /// The steady plan of a config as it stands, for a window.
 pub fn plan_of_config(config: &Config, device: &Capabilities) -> Result<(Settings, Arc<Plan>)> {
-    let (settings, edits) = break_with(&[], Settings::default(), |base| config.over(base), device)?;
+    let (settings, edits) = configure(config, &[], Settings::default(), device)?;
     let settings = settings.in_effect(device).0;
     Ok((settings.clone(), steady_plan(&settings, &edits, device, false)?))
 }

@@ -60,17 +60,23 @@ impl ControlPanel {
         }
         self.follow(ui, lab);
         self.hidden ^= pressed(ui, Key::H);
+        let mut by_inspector = false;
         if !self.hidden {
             let left = egui::Panel::left("controls").exact_size(PANEL_WIDTH).resizable(false).frame(theme::glass());
             left.show(ui, |ui| {
                 self.title(ui);
                 sidebar::show(ui, lab, &mut actions);
             });
+            let asked_before = actions.len();
             self.inspector(ui, lab, &mut actions);
+            by_inspector = actions.len() > asked_before;
             self.timeline(ui, lab, &mut actions);
             self.frame(ui);
         }
         egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, lab, &mut actions, !self.hidden));
+        if actions.iter().any(|action| matches!(action, Action::Edit(_))) {
+            self.is_editing = by_inspector;
+        }
         actions
     }
 
@@ -85,7 +91,7 @@ impl ControlPanel {
         }
         self.views.set_frame(InspectedFrame::of_plan(plan.clone(), None).into());
         let frame = self.views.frame().clone();
-        self.views.selection.jump_to_hazard(&frame, std::mem::take(&mut self.is_editing) || !is_edited);
+        self.views.selection.jump_to_hazard(&frame, self.is_editing || !is_edited);
         self.edits = lab.edits.to_vec();
         if is_edited && !frame.hazards().is_empty() && !(self.shows_frame && self.shows_inspector) {
             self.shows_inspector = true;
@@ -118,14 +124,16 @@ impl ControlPanel {
         if !self.shows_inspector {
             return;
         }
-        let asked_before = actions.len();
         let right = egui::Panel::right("inspector").default_size(INSPECTOR_WIDTH).size_range(260.0..=640.0);
         right.frame(theme::glass()).show(ui, |ui| {
+            if lab.steady_plan.is_none() {
+                ui.weak("Waiting for the first frame.");
+                return;
+            }
             let editor = &mut |ui: &mut Ui, plan: &_, site| editing::editor(ui, lab, plan, site, actions);
             self.views
                 .pane(ui, PaneOptions { hides_fixes: lab.editing.hides_fixes, when_clean: "No hazards.", editor });
         });
-        self.is_editing |= actions.len() > asked_before;
     }
 
     fn timeline(&mut self, ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {

@@ -148,11 +148,8 @@ impl fmt::Display for TimingSummary {
             )?,
             None => {}
         }
-        let untimed =
-            |(&cause, &count): (_, &u64)| (count, if count == 1 { "pass" } else { "passes" }, in_words(cause));
         self.untimed
             .iter()
-            .map(untimed)
-            .try_for_each(|(count, noun, why)| writeln!(out, "not timed: {count} {noun} {why}"))
+            .try_for_each(|(&cause, &count)| writeln!(out, "not timed: {} {}", counted(count, "pass"), in_words(cause)))
     }
 }

@@ -1,5 +1,6 @@
 //! An edit as data: which dependency, and what is done to it.
 
+use crate::spelling::counted;
 use crate::sync::masks::{Scope, Stages, mask_names};
 use crate::sync::plan::{DependencyKey, Key, Name, Pass, PassKey, Plan, Reason, Region};
 use std::collections::BTreeSet;
@@ -121,8 +122,7 @@ impl fmt::Display for Edit {
 }
 
 fn distance(passes: i32) -> String {
-    let count = passes.unsigned_abs();
-    format!("{count} {} {}", if count == 1 { "pass" } else { "passes" }, if passes < 0 { "earlier" } else { "later" })
+    format!("{} {}", counted(passes.unsigned_abs().into(), "pass"), if passes < 0 { "earlier" } else { "later" })
 }
 
 impl fmt::Display for EditTarget {

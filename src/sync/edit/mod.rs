@@ -19,7 +19,6 @@ mod verbs;
 
 pub use change::{Change, Edit, EditTarget};
 pub use editor::{Edited, Editor};
-pub use making::{may_break_barrier, may_break_wait};
 pub use obstacle::Obstacle;
 pub use offers::{Control, Offer, OfferedEdits};
 pub use revision::Revision;

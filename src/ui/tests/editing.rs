@@ -14,7 +14,7 @@ use crate::sync::plan::{Command, Item, Plan, Site};
 use crate::sync::strategy::QueueLayout;
 use crate::ui::{Action, command_line};
 use egui::{Key, Modifiers};
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 
 /// With the list of faults open, and one light.
 fn open_faults() -> PanelHarness {
@@ -26,7 +26,8 @@ fn open_faults() -> PanelHarness {
 
 /// Clicks the first thing with this label, even if it is scrolled out of sight.
 fn press(panel: &mut PanelHarness, label: &str) -> Vec<Action> {
-    let button = panel.query_all_by_label(label).next().unwrap_or_else(|| panic!("`{label}` is not offered"));
+    let button = panel.query_all_by_label(label).find(|it| it.accesskit_node().role() != egui::accesskit::Role::Label);
+    let button = button.unwrap_or_else(|| panic!("`{label}` is not offered"));
     button.click_accesskit();
     settle(panel)
 }

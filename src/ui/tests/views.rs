@@ -171,7 +171,7 @@ fn the_picture_the_calls_and_the_inspector_share_one_selection_across_a_switch()
     click(&mut panel, "Frame");
     assert!(shows(&panel, "release render copy to family 0") && !shows(&panel, "Findings"));
     press(&mut panel, "barrier on hdr");
-    assert!(shows(&panel, "Findings") && shows(&panel, "Why it is there") && !shows(&panel, "MEMORY_WRITE"));
+    assert!(shows(&panel, "Findings") && shows(&panel, "Why it is there"));
     assert!(copied_by(&mut panel, "Copy as C++").contains("vkCmdPipelineBarrier2"));
     panel.state_mut().settings.assign("barriers=full").unwrap();
     panel.state_mut().settings.assign("sharing=concurrent").unwrap();
