@@ -56,8 +56,10 @@ impl FileKind {
             spelling::command_line(command.into(), [(option, path.display().to_string())].into_iter())
         };
         let takers = match found {
-            Self::Plan => format!("`{}` takes it", with_file("synclab", "check")),
-            Self::Recording => format!("`{}` takes it, and so does `advise --config`", with_file("synclab", "check")),
+            Self::Plan => format!("`{}` takes it, and so does `view`", with_file("synclab", "check")),
+            Self::Recording => {
+                format!("`{}` takes it, and so do `view` and `advise --config`", with_file("synclab", "check"))
+            }
             Self::Config => format!("--config takes it, as in `{}`", with_file("synclab advise", "--config")),
             Self::Result => {
                 format!("`{} --out FILE.html` takes it, and so does --config", with_file("synclab", "report"))

@@ -1,5 +1,6 @@
 //! `synclab run` in a window.
 
+use super::options::{DeviceOptions, QueueSource};
 use super::run_options::RunOptions;
 use super::screen::Screen;
 use super::script::Script;
@@ -23,11 +24,15 @@ const RESIZE_PAUSE: Duration = Duration::from_millis(200);
 
 pub fn run(options: &RunOptions) -> Result<Outcome> {
     let script = Script::read(options)?;
-    window::run("--headless", |event_loop| LabWindow::open(event_loop, options, script))
+    window::run("--headless", |event_loop| {
+        let (panel, screen) = open_screen(event_loop, options, &options.device, &script)?;
+        LabWindow::start(options, script, panel, screen)
+    })
 }
 
 /// The running lab, and the window that it draws to.
-struct LabWindow {
+struct LabWindow<'a> {
+    options: &'a RunOptions,
     prewarming: Option<Prewarming>,
     session: Session,
     panel: PanelHost,
@@ -37,10 +42,19 @@ struct LabWindow {
     resized_at: Option<Instant>,
 }
 
-impl LabWindow {
-    fn open(event_loop: &ActiveEventLoop, options: &RunOptions, script: Script) -> Result<Self> {
-        let (panel, choose) = (PanelHost::new(options.inspector), |defaults| script.config.over(defaults));
-        let mut screen = Screen::open(event_loop, &options.device, STARTING_TITLE, &panel.context, choose)?;
+fn open_screen(
+    event_loop: &ActiveEventLoop,
+    options: &RunOptions,
+    device: &DeviceOptions,
+    script: &Script,
+) -> Result<(PanelHost, Screen)> {
+    let (panel, choose) = (PanelHost::new(options.inspector), |defaults| script.config.over(defaults));
+    let screen = Screen::open(event_loop, device, STARTING_TITLE, &panel.context, choose)?;
+    Ok((panel, screen))
+}
+
+impl<'a> LabWindow<'a> {
+    fn start(options: &'a RunOptions, script: Script, panel: PanelHost, mut screen: Screen) -> Result<Self> {
         let context = DeviceContext::new(Pipelines::new(&screen.device, options.shaders()));
         // A run of so many frames presents exactly those.
         if script.last_frame.is_none() {
@@ -48,11 +62,11 @@ impl LabWindow {
         }
         let session = Session::start(options, script, context, Some(screen.first_size))?;
         screen.window.set_title(TITLE);
-        Ok(Self { prewarming: None, session, panel, size: screen.first_size, resized_at: None, screen })
+        Ok(Self { options, prewarming: None, session, panel, size: screen.first_size, resized_at: None, screen })
     }
 }
 
-impl WindowContent for LabWindow {
+impl WindowContent for LabWindow<'_> {
     fn screen(&mut self) -> &mut Screen {
         &mut self.screen
     }
@@ -94,6 +108,30 @@ impl WindowContent for LabWindow {
 
     fn is_over(&self) -> bool {
         self.session.is_over()
+    }
+
+    /// Queues are chosen when the instance is made, so all that hangs on it is made anew.
+    fn go_on(self, event_loop: &ActiveEventLoop) -> Result<Self> {
+        let Some(emulates) = self.session.requests.emulated_queue else { return Ok(self) };
+        let Self { options, prewarming, session, panel, screen, .. } = self;
+        let position = screen.window.outer_position();
+        drop((prewarming, panel));
+        let mut script = session.hand_over()?;
+        script.config.assign(&format!("size={}x{}", self.size[0], self.size[1]))?;
+        drop(screen);
+
+        let open = |emulates| {
+            let queues = Some(if emulates { QueueSource::Split } else { QueueSource::Native });
+            open_screen(event_loop, options, &DeviceOptions { queues, ..options.device.clone() }, &script)
+        };
+        let ((panel, screen), refusal) = match open(emulates) {
+            Ok(opened) => (opened, None),
+            Err(failure) => (open(!emulates)?, Some(failure.to_string())),
+        };
+        position.into_iter().for_each(|position| screen.window.set_outer_position(position));
+        let mut next = Self::start(options, script, panel, screen)?;
+        next.session.requests.message = refusal;
+        Ok(next)
     }
 
     fn close(self) -> Result<Outcome> {

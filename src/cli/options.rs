@@ -78,7 +78,7 @@ pub enum QueueSource {
 }
 
 /// The options that choose a GPU and how it is opened.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct DeviceOptions {
     /// The GPU, by its index or a part of its name; by default the best one
     #[arg(long, value_name = "INDEX_OR_NAME")]

@@ -6,6 +6,7 @@ use super::switch::Switch;
 use crate::engine::breaking::break_with;
 use crate::error::{Error, Result};
 use crate::gpu::info::Capabilities;
+use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use crate::settings::custom::CustomPass;
@@ -17,6 +18,7 @@ const HEADLESS_FRAMES: u64 = 300;
 /// A run's command line, read and checked.
 pub struct Script {
     pub config: Config,
+    pub breakages: Vec<Breakage>,
     pub last_frame: Option<u64>,
     /// The switches to make, in the order of their frames.
     pub cues: Vec<Cue>,
@@ -46,7 +48,8 @@ impl Script {
         if let Some(folder) = options.shader_dir.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(Error::Input(format!("--shader-dir {}: there is no such folder", crate::files::shown(folder))));
         }
-        Ok(Self { config, last_frame, cues, files: RunFiles::prepare(options)? })
+        let breakages = options.breakages.breakages.clone();
+        Ok(Self { config, breakages, last_frame, cues, files: RunFiles::prepare(options)? })
     }
 }
 

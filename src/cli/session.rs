@@ -15,6 +15,7 @@ use crate::gpu::info::{Capabilities, DeviceKind};
 use crate::gpu::shaders::ShaderWatch;
 use crate::interrupt;
 use crate::panel_host::Requests;
+use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::displaced::Displaced;
 use crate::spelling::one_line;
@@ -47,9 +48,8 @@ impl Session {
         if script.last_frame.is_none() && device.kind != DeviceKind::Software {
             defaults.sim_work = None;
         }
-        let breakages = &options.breakages.breakages;
         let chosen = script.config.over(defaults.clone());
-        let (mut settings, edits) = configure(&script.config, breakages, defaults, device)?;
+        let (mut settings, edits) = configure(&script.config, &script.breakages, defaults, device)?;
         let needed = Some(settings.changes_from(&chosen)).filter(|changes| !changes.is_empty());
         let notes = needed.iter().map(|changes| format!("--break also set {}", changes.join(" "))).collect();
         let mut displaced = Displaced::default();
@@ -70,9 +70,11 @@ impl Session {
             interrupt::check()?;
             prewarm(&engine, settings);
         }
+        let mut requests = Requests::new(script.config.clone(), displaced, capturer.is_some());
+        requests.is_scripted = script.last_frame.is_some() || !script.cues.is_empty();
         Ok(Self {
             engine,
-            requests: Requests::new(script.config.clone(), displaced, capturer.is_some()),
+            requests,
             script,
             json: options.json,
             capturer,
@@ -162,6 +164,13 @@ impl Session {
             self.frame(Target { hash_state: true, ..last })?;
         }
         self.engine.finish().map_err(|failure| self.abort(failure))
+    }
+
+    /// Gives up the device, and returns the script with which another session goes on from here.
+    pub fn hand_over(mut self) -> Result<Script> {
+        self.engine.finish().map_err(|failure| self.abort(failure))?;
+        let config = self.requests.running_config(&self.engine)?;
+        Ok(Script { config, breakages: vec![Breakage::Nothing], ..self.script })
     }
 
     /// Saves the file that `encode` makes of the pixels that were read back.

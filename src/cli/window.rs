@@ -13,7 +13,7 @@ use winit::window::WindowId;
 const REST: Duration = Duration::from_millis(50);
 
 /// What a window shows.
-pub trait WindowContent {
+pub trait WindowContent: Sized {
     fn screen(&mut self) -> &mut Screen;
 
     /// Returns whether the next frame should follow at once.
@@ -23,6 +23,11 @@ pub trait WindowContent {
     fn wakes(&mut self) -> bool;
 
     fn is_over(&self) -> bool;
+
+    /// Called after each frame. Returns what the next one is to show, which may have a new window.
+    fn go_on(self, _: &ActiveEventLoop) -> Result<Self> {
+        Ok(self)
+    }
 
     fn close(self) -> Result<Outcome>;
 }
@@ -48,7 +53,19 @@ pub fn run<Content: WindowContent>(
     application.outcome.unwrap_or_else(|| Err(Error::Machine("the display closed before the window opened".into())))
 }
 
-impl<Content, Open> Application<Content, Open> {
+impl<Content: WindowContent, Open> Application<Content, Open> {
+    fn redraw(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
+        let Some(mut content) = self.content.take() else { return Ok(()) };
+        let follows_at_once = content.redraw()?;
+        let content = self.content.insert(content.go_on(event_loop)?);
+        if follows_at_once {
+            content.screen().window.request_redraw();
+        }
+        // A hidden window may get no further redraw, and must still notice Ctrl-C.
+        event_loop.set_control_flow(ControlFlow::wait_duration(REST));
+        Ok(())
+    }
+
     fn fail(&mut self, event_loop: &ActiveEventLoop, failure: Error) {
         (self.content, self.outcome) = (None, Some(Err(failure)));
         event_loop.exit();
@@ -75,23 +92,17 @@ impl<Content: WindowContent, Open: FnOnce(&ActiveEventLoop) -> Result<Content>> 
         }
     }
 
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, window: WindowId, event: WindowEvent) {
         let Some(content) = &mut self.content else { return };
         match event {
+            _ if window != content.screen().window.id() => {}
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::RedrawRequested if content.screen().is_minimized() => {
                 event_loop.set_control_flow(ControlFlow::wait_duration(REST));
             }
-            WindowEvent::RedrawRequested if !content.is_over() => match content.redraw() {
-                Ok(goes_on) => {
-                    if goes_on {
-                        content.screen().window.request_redraw();
-                    }
-                    // A hidden window may get no further redraw, and must still notice Ctrl-C.
-                    event_loop.set_control_flow(ControlFlow::wait_duration(REST));
-                }
-                Err(failure) => self.fail(event_loop, failure),
-            },
+            WindowEvent::RedrawRequested if !content.is_over() => {
+                self.redraw(event_loop).unwrap_or_else(|failure| self.fail(event_loop, failure));
+            }
             WindowEvent::RedrawRequested => {}
             _ => content.screen().take_event(&event),
         }

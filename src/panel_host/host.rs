@@ -109,6 +109,7 @@ impl PanelWork {
             config_path: &self.config_path,
             config_exists: self.config_exists,
             can_capture: requests.can_capture,
+            is_scripted: requests.is_scripted,
             message: requests.message.as_deref(),
             shader_error: requests.shader_error.as_deref(),
         }
@@ -139,6 +140,7 @@ impl PanelWork {
             }
             Action::Export(only) => requests.message = Some(self.answering.export(only)?),
             Action::LeaveScene => self.leave_scene(engine, requests)?,
+            Action::EmulateQueue(is_on) => requests.emulated_queue = Some(is_on),
             Action::Capture => requests.capture = true,
             Action::SetConfigPath(path) => self.set_config_path(path),
             Action::SaveConfig => {

@@ -11,7 +11,7 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
             It takes about half a minute, and the scene keeps running.";
         let hindrance = match lab.edits {
             _ if lab.capabilities.emulated_compute_queue => {
-                Some("An emulated compute queue has no times to advise by. Start the lab with --queues native.")
+                Some("An emulated compute queue has no times to advise by. Use real queues first.")
             }
             [_, ..] => Some("Advice is for the planner's frame: undo the edits first."),
             [] => None,

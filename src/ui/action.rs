@@ -25,6 +25,8 @@ pub enum Action {
     Export(Option<InquiryId>),
     /// Goes back to what ran before a preset or a config was entered.
     LeaveScene,
+    /// Opens the device again, with an emulated compute queue or without.
+    EmulateQueue(bool),
     /// Has RenderDoc capture the next frame.
     Capture,
     SetConfigPath(String),

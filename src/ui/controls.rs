@@ -1,11 +1,11 @@
 //! A control for each setting, made from its declaration.
 
 use super::action::Action;
+use super::pass_list;
 use super::snapshot::Snapshot;
 use super::widgets::{row, segments, slider};
-use super::{pass_list, theme};
 use crate::settings::{DECLARATIONS, Declaration, Domain, Group, NameList, Scene, why_unsupported};
-use egui::{RichText, Ui};
+use egui::Ui;
 
 /// These stand at the top, outside their group.
 const COSTS: [&str; 3] = ["particles", "sim_work", "backdrop"];
@@ -24,19 +24,6 @@ pub fn costs(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         }
     }
     pass_list::show(ui, lab, actions);
-}
-
-/// Says which of the main switches do nothing on this device, and why.
-pub fn idle_switches(ui: &mut Ui, lab: &Snapshot) {
-    for declared in DECLARATIONS.iter().filter(|declared| declared.group == Group::Main) {
-        let why =
-            declared.domain.choices().iter().find_map(|choice| why_unsupported(declared.key, choice, lab.capabilities));
-        if let Some(why) = why {
-            ui.label(
-                RichText::new(format!("{} does nothing here: {why}.", declared.label)).small().color(theme::DOUBTFUL),
-            );
-        }
-    }
 }
 
 fn control(ui: &mut Ui, declared: &Declaration, lab: &Snapshot, actions: &mut Vec<Action>) {

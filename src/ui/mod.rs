@@ -11,6 +11,7 @@ mod editing;
 mod panel;
 mod pass_list;
 mod plot;
+mod queue_notice;
 mod sidebar;
 mod snapshot;
 mod splash;

@@ -3,7 +3,7 @@
 use super::action::Action;
 use super::snapshot::Snapshot;
 use super::widgets::{pressed, section};
-use super::{ab, answer_card, answer_details, controls, editing, status, tools};
+use super::{ab, answer_card, answer_details, controls, editing, queue_notice, status, tools};
 use crate::settings::Group;
 use egui::{Key, RichText, Ui};
 
@@ -19,7 +19,7 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         if !is_fixed {
             always_in_sight(ui, lab, actions);
         }
-        controls::idle_switches(ui, lab);
+        queue_notice::show(ui, lab, actions);
         controls::costs(ui, lab, actions);
         playback(ui, lab, actions);
         ui.separator();

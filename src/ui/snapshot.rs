@@ -52,6 +52,8 @@ pub struct Snapshot<'a> {
     pub config_exists: bool,
     /// RenderDoc is attached.
     pub can_capture: bool,
+    /// The command line counts on the number of each frame.
+    pub is_scripted: bool,
     pub message: Option<&'a str>,
     pub shader_error: Option<&'a str>,
 }

@@ -109,7 +109,7 @@ fn ceiling(lab: &Snapshot) -> Option<(String, String)> {
     let queue_ms = lab.isolated.map_or_else(running, |isolated| isolated.queue_ms);
     let about = "The speed-up over one queue if the other queues' work hid wholly behind the busiest one's. \
         Until the passes are timed alone, it goes by times that sharing has stretched.";
-    (queue_ms[1] + queue_ms[2] > 0.0)
+    (queue_ms[1] + queue_ms[2] > 0.0 && !lab.capabilities.emulated_compute_queue)
         .then(|| (format!("async gains {:.2}x at best", best_speed_up(queue_ms)), about.into()))
 }
 

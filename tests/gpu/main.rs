@@ -12,4 +12,5 @@ mod split_queues;
 pub mod support;
 mod timed_recordings;
 mod verdicts;
+mod view;
 mod window;

@@ -4,11 +4,13 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Desktop, Display, Outcome, Run, Running, synclab, validation_available};
+use crate::support::{Desktop, Display, Layout, Outcome, Run, Running, synclab, validation_available};
 
-/// The two segments of the panel's first switch, in points. The panel's own tests find its controls by their labels.
+/// Some of the panel's controls, in points. The panel's own tests find its controls by their labels.
 const ASYNC_ON: [u32; 2] = [126, 75];
 const ASYNC_OFF: [u32; 2] = [280, 75];
+const FULL_BARRIERS: [u32; 2] = [280, 120];
+const EMULATE: [u32; 2] = [90, 556];
 
 fn lab(display: &Display) -> Run {
     let light = ["particles=500", "size=400x200", "bloom=off", "trails=off", "backdrop=0", "lights=0"];
@@ -85,6 +87,23 @@ fn a_click_in_a_scaled_window_changes_the_calls_and_the_window_resizes_and_close
     desktop.close();
     let settings = &clean(lab.wait()).json["settings"];
     assert_eq!([&settings["async"], &settings["size"]], ["off", "333x222"]);
+}
+
+#[test]
+fn one_click_emulates_a_compute_queue_and_keeps_the_settings() {
+    let Some(desktop) = desktop() else { return };
+    let run = lab(&desktop.display).layout(Layout::One);
+    let mut lab = run.args(["--queues", "native", "--set", "size=400x700"]).spawn();
+    for [x, y] in [FULL_BARRIERS, EMULATE] {
+        wait_frames(&mut lab, 3);
+        desktop.input(&format!("mousemove {x} {y} click 1"));
+    }
+    lab.wait_for(|calls| count(calls, "create_swapchain") > 1);
+    wait_frames(&mut lab, 3);
+    desktop.close();
+    let json = clean(lab.wait()).json;
+    assert_eq!(json["device"]["emulated_compute_queue"], true);
+    assert_eq!(["async", "barriers", "size"].map(|key| &json["settings"][key]), ["on", "full", "400x700"]);
 }
 
 #[test]

@@ -37,6 +37,21 @@ fn what_one_queue_cannot_do_is_disabled_and_explained() {
     assert!(shows(&panel, "Async compute does nothing here: this device has one queue"));
     click(&mut panel, "Break a dependency");
     assert!(is_disabled(&panel, "missing-semaphore"));
+    assert_eq!(click(&mut panel, "Emulate a compute queue"), [Action::EmulateQueue(true)]);
+    click(&mut panel, "missing-barrier");
+    assert!(is_disabled(&panel, "Emulate a compute queue"));
+}
+
+#[test]
+fn an_emulated_queue_is_called_so_and_promises_no_gain() {
+    let mut panel = open(QueueLayout::Split);
+    panel.state_mut().pass_ms = Some(0.1);
+    panel.run_steps(40);
+    assert!(shows(&panel, "async gains") && !shows(&panel, "emulate"));
+    panel.state_mut().device.emulated_compute_queue = true;
+    panel.run_steps(40);
+    assert!(shows(&panel, "The compute queue is emulated") && !shows(&panel, "async gains"));
+    assert_eq!(click(&mut panel, "Use real queues"), [Action::EmulateQueue(false)]);
 }
 
 #[test]

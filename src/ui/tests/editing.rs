@@ -147,6 +147,21 @@ fn what_would_be_an_invalid_call_is_not_offered() {
 }
 
 #[test]
+fn the_editor_stays_under_the_pointer_while_the_findings_and_the_masks_change() {
+    let mut panel = open_faults();
+    press(&mut panel, "wrong-source-stage");
+    let label = "Source stages: ALL_COMMANDS";
+    let place = panel.get_by_label(label).rect();
+    panel.get_by_label(label).hover();
+    settle(&mut panel);
+    for label in ["Source stages: LATE_FRAGMENT_TESTS", label, "Source accesses: MEMORY_WRITE"] {
+        click(&mut panel, label);
+    }
+    assert!(shows(&panel, "No hazards."));
+    assert_eq!(panel.get_by_label(label).rect(), place);
+}
+
+#[test]
 fn an_edit_that_a_switch_rules_out_says_why_and_is_not_copied() {
     let mut panel = open_faults();
     panel.state_mut().settings.use_async = false;

@@ -123,6 +123,7 @@ impl ImaginedLab {
             config_path: &self.config_path,
             config_exists: self.config_exists,
             can_capture: false,
+            is_scripted: false,
             message: self.message,
             shader_error: None,
         };

@@ -27,6 +27,10 @@ pub struct FrameViews {
     pub findings: FindingList,
     /// With the selection that they were written for.
     details: Option<(u64, Details)>,
+    /// An edit rewrites what stands above the editor, and its buttons must not move from under the pointer.
+    is_in_editor: bool,
+    findings_height: f32,
+    opening_height: f32,
 }
 
 /// What the lab and the viewer differ in, in the side pane.
@@ -76,8 +80,10 @@ impl FrameViews {
         });
         let area =
             egui::ScrollArea::vertical().id_salt("findings").max_height((1.0 - DETAILS_SHARE) * ui.available_height());
-        area.auto_shrink([false, true]).show(ui, |ui| {
-            self.findings.show(ui, &self.frame, &mut self.selection, options.hides_fixes, options.when_clean);
+        block(ui, &mut self.findings_height, self.is_in_editor, |ui| {
+            area.auto_shrink([false, true]).show(ui, |ui| {
+                self.findings.show(ui, &self.frame, &mut self.selection, options.hides_fixes, options.when_clean);
+            });
         });
         ui.separator();
         egui::ScrollArea::vertical()
@@ -92,10 +98,11 @@ impl FrameViews {
         let (_, details) =
             self.details.get_or_insert_with(|| (selection.changes(), Details::of(&self.frame, selection)));
         let (opening, rest) = details.lines.split_at(details.opening);
-        let mut clicked = lines(ui, opening);
+        let mut clicked =
+            block(ui, &mut self.opening_height, std::mem::take(&mut self.is_in_editor), |ui| lines(ui, opening));
         if let Some(site) = selection.site().filter(|_| selection.other().is_none()) {
             tools(ui, plan, site, selection);
-            editor(ui, plan, site);
+            self.is_in_editor = ui.scope(|ui| editor(ui, plan, site)).response.contains_pointer();
         }
         clicked = lines(ui, rest).or(clicked);
         match clicked {
@@ -104,6 +111,22 @@ impl FrameViews {
             None => {}
         }
     }
+}
+
+/// Takes the height that `body` needs, and notes it. While that `is_held`, it takes the noted height instead.
+fn block<T>(ui: &mut Ui, height: &mut f32, is_held: bool, body: impl FnOnce(&mut Ui) -> T) -> T {
+    let room = ui.available_rect_before_wrap();
+    let held = room.with_max_y(room.top() + *height);
+    let mut inside = ui.new_child(egui::UiBuilder::new().max_rect(if is_held { held } else { room }));
+    if is_held {
+        inside.shrink_clip_rect(held);
+    }
+    let result = body(&mut inside);
+    if !is_held {
+        *height = inside.min_rect().height();
+    }
+    ui.allocate_space(egui::vec2(room.width(), *height));
+    result
 }
 
 fn tools(ui: &mut Ui, plan: &Plan, site: Site, selection: &mut Selection) {

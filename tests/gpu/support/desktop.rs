@@ -50,15 +50,22 @@ impl Desktop {
         [bytes[2], bytes[1], bytes[0]]
     }
 
+    /// Whether any pixel of the window has this colour.
+    pub fn shows(&self, [red, green, blue]: [u8; 3]) -> bool {
+        let size = self.connection.get_geometry(self.window()).unwrap().reply().unwrap();
+        let image = self.connection.get_image(ImageFormat::Z_PIXMAP, self.window(), 0, 0, size.width, size.height, !0);
+        image.unwrap().reply().unwrap().data.chunks(4).any(|pixel| pixel[..3] == [blue, green, red])
+    }
+
     /// The clipboard has a window too, of one pixel.
     fn window(&self) -> Window {
         let root = self.connection.setup().roots[0].root;
         let windows = self.connection.query_tree(root).unwrap().reply().unwrap().children;
         let title = |window: &Window| {
             use x11rb::protocol::xproto::AtomEnum;
-            let property = self.connection.get_property(false, *window, AtomEnum::WM_NAME, AtomEnum::ANY, 0, 16);
+            let property = self.connection.get_property(false, *window, AtomEnum::WM_NAME, AtomEnum::ANY, 0, 256);
             property.unwrap().reply().map(|name| name.value).unwrap_or_default()
         };
-        windows.into_iter().find(|window| title(window) == b"synclab").expect("the window is open")
+        windows.into_iter().find(|window| title(window).ends_with(b"synclab")).expect("the window is open")
     }
 }
