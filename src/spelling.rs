@@ -106,6 +106,12 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { plural })
 }
 
+/// Such as `5 named, #3fa1`: a long list in a label, short enough to read and different for another list.
+pub fn digest(items: &[impl ToString]) -> String {
+    let text = Vec::from_iter(items.iter().map(ToString::to_string)).join("\n");
+    format!("{} named, #{:04x}", items.len(), crc32fast::hash(text.as_bytes()) as u16)
+}
+
 /// A time, with as many digits as are worth reading.
 pub fn milliseconds(ms: f64) -> String {
     format!("{ms:.*} ms", if ms < 1.0 { 3 } else { 1 + usize::from(ms < 100.0) })
@@ -157,8 +163,12 @@ fn quoted_for_windows(word: &str) -> String {
     }
     let mut quoted = String::from('"');
     let mut backslashes = 0;
-    for letter in word.chars() {
+    let mut letters = word.chars().peekable();
+    while let Some(letter) = letters.next() {
         match letter {
+            // Neither shell expands these, as in `\\nas\c$\100%.toml`.
+            '$' if letters.peek().is_none_or(|next| r"\/. ".contains(*next)) => quoted.push(letter),
+            '%' if word.matches('%').count() == 1 => quoted.push(letter),
             // A program takes backslashes before a quote for escapes.
             '"' => quoted.extend([&"\\".repeat(backslashes), "\"\""]),
             // PowerShell takes curly quotes for straight ones.
@@ -220,6 +230,7 @@ mod tests {
             ("", "''", "\"\""),
             (r"C:\lab\a.toml", r"'C:\lab\a.toml'", r"C:\lab\a.toml"),
             ("drop=hdr,a b&c", "'drop=hdr,a b&c'", "\"drop=hdr,a b&c\""),
+            (r"\\nas\c$\100%.toml", r"'\\nas\c$\100%.toml'", r#""\\nas\c$\100%.toml""#),
             ("it's", r#"'it'"'"'s'"#, "\"it's\""),
             (r"my shaders\", r"'my shaders\'", r#""my shaders\\""#),
             (r#"a\"&b"#, r#"'a\"&b'"#, r#""a\\""&b""#),

@@ -118,6 +118,7 @@ mod tests {
     const COMPUTE: u64 = 2;
     const TIMELINE: u64 = 10;
     const BINARY: u64 = 11;
+    const NOTHING: [u64; 0] = [];
 
     fn schedule(late: &[u64]) -> Schedule {
         Schedule {
@@ -151,12 +152,12 @@ mod tests {
     fn a_late_queue_runs_only_as_far_as_a_wait_needs() {
         let it = &mut schedule(&[COMPUTE]);
         for value in 1..=3 {
-            assert_eq!(submit(it, COMPUTE, value, &[], &[(TIMELINE, value)]), []);
+            assert_eq!(submit(it, COMPUTE, value, &[], &[(TIMELINE, value)]), NOTHING);
         }
         assert_eq!(submit(it, GRAPHICS, 4, &[], &[]), [4]);
         assert_eq!(submit(it, GRAPHICS, 5, &[(TIMELINE, 2)], &[]), [1, 2, 5]);
         it.need_signal(vk::Semaphore::from_raw(TIMELINE), 2);
-        assert_eq!(due(it), []);
+        assert_eq!(due(it), NOTHING);
         it.need_fence(vk::Fence::from_raw(3));
         assert_eq!(due(it), [3]);
     }
@@ -165,9 +166,9 @@ mod tests {
     fn a_wait_that_is_submitted_before_its_signal_runs_after_it() {
         for late in [&[][..], &[COMPUTE]] {
             let it = &mut schedule(late);
-            assert_eq!(submit(it, GRAPHICS, 1, &[(TIMELINE, 1)], &[]), []);
-            assert_eq!(submit(it, GRAPHICS, 2, &[(TIMELINE, 2)], &[]), []);
-            assert_eq!(submit(it, GRAPHICS, 3, &[], &[]), []);
+            assert_eq!(submit(it, GRAPHICS, 1, &[(TIMELINE, 1)], &[]), NOTHING);
+            assert_eq!(submit(it, GRAPHICS, 2, &[(TIMELINE, 2)], &[]), NOTHING);
+            assert_eq!(submit(it, GRAPHICS, 3, &[], &[]), NOTHING);
             assert_eq!(submit(it, COMPUTE, 4, &[], &[(TIMELINE, 1)]), [4, 1]);
             it.signalled(vk::Semaphore::from_raw(TIMELINE), 2);
             assert_eq!(due(it), [2, 3]);
@@ -178,14 +179,14 @@ mod tests {
     fn the_uses_of_a_binary_semaphore_keep_their_order() {
         let it = &mut schedule(&[COMPUTE]);
         assert_eq!(submit(it, GRAPHICS, 1, &[], &[(BINARY, 0)]), [1]);
-        assert_eq!(submit(it, COMPUTE, 2, &[(BINARY, 0)], &[]), []);
+        assert_eq!(submit(it, COMPUTE, 2, &[(BINARY, 0)], &[]), NOTHING);
         assert_eq!(submit(it, GRAPHICS, 3, &[], &[(BINARY, 0)]), [2, 3]);
     }
 
     #[test]
     fn nothing_is_late_while_a_thread_waits() {
         let it = &mut schedule(&[COMPUTE]);
-        assert_eq!(submit(it, COMPUTE, 1, &[], &[]), []);
+        assert_eq!(submit(it, COMPUTE, 1, &[], &[]), NOTHING);
         it.waiting_threads = 1;
         assert_eq!(submit(it, COMPUTE, 2, &[], &[]), [1, 2]);
     }

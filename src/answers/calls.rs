@@ -160,7 +160,8 @@ fn count_change(old: usize, new: usize, [one, several]: [&str; 2]) -> Option<Str
 
 /// For two frames that have as many of everything.
 fn change_in_place(old: &[CallLines], new: &[CallLines], added: &[CallLines]) -> Option<String> {
-    let keeps_its_place = |lines: &CallLines| old.iter().any(|known| known[0] == lines[0]);
+    let places: std::collections::HashSet<_> = old.iter().map(|lines| &lines[0]).collect();
+    let keeps_its_place = |lines: &CallLines| places.contains(&lines[0]);
     match added.len() as u64 {
         0 => (old != new).then(|| "the same calls in another order".into()),
         count if added.iter().all(keeps_its_place) => Some(format!("other masks in {}", counted(count, "barrier"))),

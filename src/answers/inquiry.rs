@@ -3,7 +3,7 @@
 use super::calls::CallChange;
 use super::reply::Reply;
 use super::scenes::Showcase;
-use super::switchover::Switchover;
+use super::switchover::{FrameSetup, Switchover};
 use crate::experiment::results::Results;
 
 /// Tells an inquiry from all others of a run.
@@ -42,6 +42,9 @@ pub struct Inquiry {
     pub standing: Standing,
     /// All that was measured, as a result file holds it.
     pub results: Option<Results>,
+    /// The preset or config that was running, and how.
+    pub(super) scene: Option<String>,
+    pub(super) asked_under: Option<FrameSetup>,
 }
 
 /// How far an inquiry has got.

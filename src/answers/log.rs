@@ -4,7 +4,7 @@ use super::calls::CallChange;
 use super::errand::Errand;
 use super::frame_times::FrameTimes;
 use super::inquiry::{Ask, Inquiry, InquiryId, Standing};
-use super::reply::{Offer, Reply, Tone};
+use super::reply::{NextStep, Reply, Tone};
 use super::scenes::SceneRequest;
 use super::switchover::{FrameSetup, Switchover};
 use crate::error::{Error, Result};
@@ -45,12 +45,14 @@ pub struct LabMoment<'a> {
 
 /// What the newest inquiry waits for.
 #[derive(Default)]
-enum Awaited {
+enum PendingStep {
     #[default]
     Nothing,
     Settling {
         until_frame: u64,
         until_seconds: f64,
+        /// What a frame cost before the switch.
+        before_ms: f64,
     },
     /// Somebody to take it.
     Runner(Errand),
@@ -71,7 +73,7 @@ pub struct AnswerLog {
     /// Side A, and what sets the running frame apart from it.
     kept: Option<(FrameSetup, String)>,
     running: Option<FrameSetup>,
-    awaited: Awaited,
+    awaited: PendingStep,
     /// How much of the frame's work the latest errand runs.
     share_measured: f64,
     last_id: u64,
@@ -95,11 +97,11 @@ impl AnswerLog {
             }
         }
         self.times.follow(now.timeline, now.seconds);
-        if let Awaited::Settling { until_frame, until_seconds } = self.awaited
+        if let PendingStep::Settling { until_frame, until_seconds, before_ms } = self.awaited
             && now.frames >= until_frame
             && now.seconds >= until_seconds
         {
-            match self.frame_ms() {
+            match self.frame_ms().max(before_ms) {
                 ms if ms > LONGEST_UNASKED_FRAME_MS && now.device.kind != DeviceKind::Software => self
                     .leave_unmeasured(&format!(
                         "A frame takes {}, so measuring would make the window stutter.",
@@ -156,8 +158,8 @@ impl AnswerLog {
 
     /// The errand that is due. Its result is wanted for as long as [`Self::awaits`] says so.
     pub fn take_errand(&mut self) -> Option<(InquiryId, Errand)> {
-        match std::mem::replace(&mut self.awaited, Awaited::Result) {
-            Awaited::Runner(errand) => Some((self.inquiries[0].id, errand)),
+        match std::mem::replace(&mut self.awaited, PendingStep::Result) {
+            PendingStep::Runner(errand) => Some((self.inquiries[0].id, errand)),
             other => {
                 self.awaited = other;
                 None
@@ -170,7 +172,7 @@ impl AnswerLog {
     }
 
     pub fn is_measuring(&self) -> bool {
-        matches!(self.awaited, Awaited::Result)
+        matches!(self.awaited, PendingStep::Result)
     }
 
     pub fn report_progress(&mut self, activity: &str, done: f64) {
@@ -201,7 +203,7 @@ impl AnswerLog {
     /// The errand has ended with nothing to list.
     pub fn withdraw(&mut self) {
         self.inquiries.pop_front();
-        self.awaited = Awaited::Nothing;
+        self.awaited = PendingStep::Nothing;
     }
 
     /// The lab has entered the scene that was asked for, and runs as `now`.
@@ -223,23 +225,41 @@ impl AnswerLog {
         self.answer(Reply::new(Tone::Even, "Running", why.unwrap_or("Throw a switch, or ask for advice.".into())));
     }
 
-    /// The lab is back in the scene that it had before it entered any.
-    pub fn come_back(&mut self, now: LabMoment) {
+    /// The lab is back in an earlier scene.
+    pub fn come_back(&mut self, scene: Option<String>, now: LabMoment) {
         self.abandon("Not measured", "The lab left its scene first.");
-        self.enter(None, now);
+        self.enter(scene, now);
     }
 
-    /// One inquiry's results, or else the verdicts on all recent switches, oldest first.
+    /// One inquiry's results, or else the verdicts on this scene's recent switches, oldest first: a result has one frame.
     pub fn export(&self, only: Option<InquiryId>) -> Option<Results> {
-        let measured = self.inquiries.iter().rev().filter_map(|it| Some((it.id, it.results.as_ref()?)));
-        let chosen = measured.filter(|(id, it)| only.map_or(it.command == Question::Compare, |only| only == *id));
-        let mut all = chosen.map(|(_, results)| results.clone()).reduce(|earlier, mut later| {
+        let chosen =
+            self.inquiries.iter().rev().filter(|it| only.map_or(self.is_verdict_here(it), |only| only == it.id));
+        let mut all = chosen.filter_map(|it| it.results.clone()).reduce(|earlier, mut later| {
             later.comparisons.splice(..0, earlier.comparisons);
             later.answer.summary.splice(..0, earlier.answer.summary);
             later
         })?;
         all.results = all.comparisons.iter().flat_map(|comparison| comparison.results.clone()).collect();
         Some(all)
+    }
+
+    pub fn is_verdict_here(&self, inquiry: &Inquiry) -> bool {
+        inquiry.scene == self.scene && inquiry.results.as_ref().is_some_and(|it| it.command == Question::Compare)
+    }
+
+    /// Those of its offers that still stand. Advice is a change to the very settings that it was asked under.
+    pub fn offers<'a>(&self, inquiry: &'a Inquiry) -> impl Iterator<Item = &'a NextStep> {
+        let is_unchanged = |(asked, running): (&FrameSetup, &FrameSetup)| {
+            let Settings { size, vsync, timing, tags, .. } = running.settings;
+            asked.edits == running.edits
+                && Settings { size, vsync, timing, tags, ..asked.settings.clone() } == running.settings
+        };
+        inquiry.reply().into_iter().flat_map(|reply| &reply.offers).filter(move |offer| match offer {
+            NextStep::Measure | NextStep::MeasureLonger => inquiry.scene == self.scene,
+            NextStep::Scene(showcase) => self.scene.as_deref() != Some(showcase.preset),
+            NextStep::Apply(_) => inquiry.asked_under.as_ref().zip(self.running.as_ref()).is_some_and(is_unchanged),
+        })
     }
 
     fn enter(&mut self, scene: Option<String>, now: LabMoment) {
@@ -273,7 +293,7 @@ impl AnswerLog {
             self.leave_unmeasured("Switches are measured only on request.");
         } else {
             let (until_frame, until_seconds) = (now.frames + SETTLING_FRAMES, now.seconds + SETTLING_SECONDS);
-            self.awaited = Awaited::Settling { until_frame, until_seconds };
+            self.awaited = PendingStep::Settling { until_frame, until_seconds, before_ms: self.frame_ms() };
         }
     }
 
@@ -313,19 +333,27 @@ impl AnswerLog {
         let (title, switchover) = (title.clone(), switchover.clone().into());
         self.report_progress(&title, 0.0);
         self.awaited =
-            Awaited::Runner(Errand::Compare { title, switchover, seconds, share: self.choose_share(device) });
+            PendingStep::Runner(Errand::Compare { title, switchover, seconds, share: self.choose_share(device) });
     }
 
     fn start(&mut self, title: String, activity: &str, errand: Errand) {
         self.list(title, activity);
-        self.awaited = Awaited::Runner(errand);
+        self.awaited = PendingStep::Runner(errand);
     }
 
     fn list(&mut self, title: String, activity: &str) {
         self.abandon("Not measured", "A further click came first.");
         self.last_id += 1;
         let (id, standing) = (InquiryId(self.last_id), Standing::Working { activity: activity.into(), done: 0.0 });
-        self.inquiries.push_front(Inquiry { id, title, switch: None, standing, results: None });
+        self.inquiries.push_front(Inquiry {
+            id,
+            title,
+            switch: None,
+            standing,
+            results: None,
+            scene: self.scene.clone(),
+            asked_under: self.running.clone(),
+        });
         // Idle clicks must not push out what took seconds to measure.
         if self.inquiries.len() > INQUIRIES_KEPT {
             let unmeasured = self.inquiries.iter().rposition(|it| it.results.is_none()).filter(|&place| place > 0);
@@ -335,7 +363,7 @@ impl AnswerLog {
 
     fn abandon(&mut self, headline: &str, why: &str) {
         if let Some(newest) = self.inquiries.front().filter(|newest| newest.reply().is_none()) {
-            let offers = newest.switch.iter().map(|_| Offer::Measure).collect();
+            let offers = newest.switch.iter().map(|_| NextStep::Measure).collect();
             self.answer(Reply { offers, ..Reply::new(Tone::Open, headline, why) });
         }
     }
@@ -344,9 +372,8 @@ impl AnswerLog {
         self.abandon("Not measured", why);
     }
 
-    fn answer(&mut self, mut reply: Reply) {
-        reply.offers.retain(|offer| !matches!(offer, Offer::Scene(it) if self.scene.as_deref() == Some(it.preset)));
-        (self.inquiries[0].standing, self.awaited) = (Standing::Answered(reply), Awaited::Nothing);
+    fn answer(&mut self, reply: Reply) {
+        (self.inquiries[0].standing, self.awaited) = (Standing::Answered(reply), PendingStep::Nothing);
     }
 
     fn switchover(&self, id: InquiryId) -> Option<&Switchover> {

@@ -19,5 +19,5 @@ pub use errand::{Errand, ErrandResult};
 pub use frame_times::{FrameTimes, POINTS_PLOTTED};
 pub use inquiry::{Ask, Inquiry, InquiryId, Standing};
 pub use log::{AnswerLog, LabMoment};
-pub use reply::{Offer, Reply, Tone};
+pub use reply::{NextStep, Reply, Tone};
 pub use scenes::{SHOWCASES, SceneRequest};

@@ -10,8 +10,6 @@ use crate::settings::Settings;
 use crate::spelling::milliseconds;
 use crate::sync::strategy::{GRAPHICS, TransferMode};
 
-/// The share of a frame's time above which the CPU is its limit.
-const CPU_LIMIT: f64 = 0.8;
 /// A second queue with less than this share of the frame has next to nothing to hide.
 const LITTLE_WORK: f64 = 0.03;
 /// With less than this share of its work overlapped, it mostly runs by itself.
@@ -66,7 +64,7 @@ pub fn from_measurement(
         noise if noise > MARGIN_PERCENT => format!("Two runs of the same settings differ by up to {noise:.1}%."),
         _ => format!("A change of {MARGIN_PERCENT}% is neither shown nor ruled out."),
     });
-    let cpu = comparison.variants.iter().all(|side| side.cpu_ms > CPU_LIMIT * side.frame_ms).then(|| {
+    let cpu = comparison.variants.iter().all(Measured::is_cpu_bound).then(|| {
         let [cpu, frame] = [after.cpu_ms, after.frame_ms].map(milliseconds);
         format!("The CPU sets the pace: it takes {cpu} of each {frame}.")
     });

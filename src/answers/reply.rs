@@ -25,7 +25,7 @@ pub enum Tone {
 
 /// A next step that takes one click.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Offer {
+pub enum NextStep {
     Measure,
     MeasureLonger,
     Scene(&'static Showcase),
@@ -44,7 +44,7 @@ pub struct Reply {
     pub caveats: Vec<String>,
     /// All else that there is to read.
     pub topics: Vec<Topic>,
-    pub offers: Vec<Offer>,
+    pub offers: Vec<NextStep>,
 }
 
 impl Reply {
@@ -55,7 +55,7 @@ impl Reply {
     /// For two sides that send the GPU the same commands.
     pub(super) fn of_same_calls(switchover: &Switchover, calls: &CallChange) -> Self {
         let why = reasons::from_plans(switchover, calls).unwrap_or_default();
-        let offers = Showcase::for_switch(switchover).map(Offer::Scene).into_iter().collect();
+        let offers = Showcase::for_switch(switchover).map(NextStep::Scene).into_iter().collect();
         Self { offers, ..Self::new(Tone::Even, "Nothing to measure", why) }
     }
 
@@ -76,16 +76,18 @@ impl Reply {
         let interval = format!("Frame time {}.", result.figures());
         let sentences = vec![interval.clone(), format!("{}.", comparison.method())];
         let reasons = || reasons::from_measurement(switchover, calls, comparison, device).join(" ");
-        let scene = Showcase::for_switch(switchover).map(Offer::Scene);
+        let scene = Showcase::for_switch(switchover).map(NextStep::Scene);
         let (tone, headline, why, offers) = match result.verdict {
-            Verdict::Faster => (Tone::Better, gain(result.change_percent), interval, vec![]),
-            Verdict::Slower => (Tone::Worse, format!("{:.1}% slower", result.change_percent), interval, vec![]),
+            Verdict::Faster => (Tone::Better, gain(result.ratio()), interval, vec![]),
+            Verdict::Slower => {
+                (Tone::Worse, format!("{:.1}% slower", 100.0 * (result.ratio() - 1.0)), interval, vec![])
+            }
             Verdict::NoDifference => (Tone::Even, "No difference".into(), reasons(), Vec::from_iter(scene)),
             Verdict::Inconclusive => (
                 Tone::Open,
                 "Inconclusive".into(),
                 reasons(),
-                scene.into_iter().chain([Offer::MeasureLonger]).collect(),
+                scene.into_iter().chain([NextStep::MeasureLonger]).collect(),
             ),
             Verdict::Emulated => return Self::of_emulation(),
             Verdict::Faulty => {
@@ -103,7 +105,7 @@ impl Reply {
         let explanation = advice.explanation.as_ref().expect("only old files lack it");
         let (given_ms, frame_ms) = (explanation.given_ms, explanation.frame_ms);
         let (tone, headline) = match advice.verdict {
-            Some(Verdict::Faster) => (Tone::Better, gain(100.0 * (frame_ms / given_ms - 1.0))),
+            Some(Verdict::Faster) => (Tone::Better, gain(frame_ms / given_ms)),
             Some(Verdict::NoDifference) => (Tone::Even, "Keep these settings".into()),
             _ => (Tone::Open, "No advice".into()),
         };
@@ -111,18 +113,18 @@ impl Reply {
             tone,
             headline,
             times: if advice.confirmed { times([given_ms, frame_ms]) } else { String::new() },
-            why: results.answer.summary[0].replace("allow more --seconds, on", "try again on"),
+            why: results.answer.summary[0].clone(),
             caveats: caveats_of(results),
             topics: explanation.topics.clone(),
-            offers: advice.confirmed.then(|| Offer::Apply(advice.best.clone())).into_iter().collect(),
+            offers: advice.confirmed.then(|| NextStep::Apply(advice.best.clone())).into_iter().collect(),
         }
     }
 }
 
-fn gain(change_percent: f64) -> String {
-    match 1.0 + change_percent / 100.0 {
-        ratio if ratio < 0.8 => format!("{:.2}x faster", ratio.recip()),
-        _ => format!("{:.1}% faster", -change_percent),
+fn gain(ratio: f64) -> String {
+    match ratio {
+        ..0.8 => format!("{:.2}x faster", ratio.recip()),
+        _ => format!("{:.1}% faster", 100.0 * (1.0 - ratio)),
     }
 }
 

@@ -5,6 +5,7 @@ use crate::engine::breaking::configure;
 use crate::error::Result;
 use crate::gpu::info::{Capabilities, DeviceKind};
 use crate::settings::config::Config;
+use crate::settings::displaced::Displaced;
 use crate::settings::{Scene, Settings};
 use crate::sync::edit::Edit;
 use std::path::Path;
@@ -87,6 +88,8 @@ pub struct SceneRequest {
     /// Not yet calibrated.
     pub settings: Settings,
     pub edits: Vec<Edit>,
+    /// What a fault that the config names has set.
+    pub displaced: Displaced,
     /// The key and the value to set the scene against, once it runs.
     pub against: Option<(&'static str, String)>,
 }
@@ -133,7 +136,9 @@ impl SceneRequest {
         let Settings { size, vsync, tags, timing, .. } = *running;
         let sim_work = (device.kind == DeviceKind::Software).then_some(1);
         let defaults = Settings { sim_work, vsync, tags, timing, ..Settings::for_device(device) };
+        let (chosen, mut displaced) = (config.over(defaults.clone()), Displaced::default());
         let (settings, edits) = configure(&config, &[], defaults, device)?;
-        Ok(Self { settings: Settings { size, ..settings }, edits, config, against: None })
+        displaced.note(&chosen.in_effect(device).0, &settings.in_effect(device).0);
+        Ok(Self { settings: Settings { size, ..settings }, edits, displaced, config, against: None })
     }
 }

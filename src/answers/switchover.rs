@@ -60,7 +60,10 @@ impl Switchover {
         let (before, after) = (&self.before.settings, &self.after.settings);
         let passes = after.passes.iter().zip(&before.passes).filter(|(new, old)| new != old).map(|(new, _)| &*new.name);
         let names: Vec<_> = self.settings().map(|declared| declared.label).chain(passes).collect();
+        let is_same_frame = before.resources == after.resources
+            && before.passes.iter().map(|it| &it.name).eq(after.passes.iter().map(|it| &it.name));
         match (self.settings().next(), names.len()) {
+            _ if !is_same_frame => "One scene against another".into(),
             (_, 0) if !self.changes_edits() => "The same settings".into(),
             (_, 0) if self.after.edits.is_empty() => "Back to the planner's frame".into(),
             (_, 0) if self.before.edits.is_empty() => "Edited frame against the planner's".into(),

@@ -26,7 +26,10 @@ enum Profiler {
     Nsys,
     /// GPU Trace of Nsight Graphics
     Ngfx,
+    /// Radeon GPU Profiler, through the Radeon Developer Panel
+    Rgp,
     /// RADV's own capture, for Radeon GPU Profiler
+    #[cfg_attr(windows, value(skip))]
     Radv,
     /// RenderDoc
     Renderdoc,
@@ -59,6 +62,10 @@ impl CaptureOptions {
     /// Tells a mistake before the measurement. The tools replace files unasked, so the folder may hold none.
     pub fn check_folder(&self) -> Result<()> {
         let Some(folder) = &self.capture_into else { return Ok(()) };
+        if matches!(self.capture, Some(Profiler::Rgp | Profiler::Radv)) {
+            let why = "AMD's tools choose the place of their files themselves, so run the printed commands";
+            return Err(Error::Input(format!("--capture-into cannot serve this tool: {why}")));
+        }
         let why = match fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder)).map(|mut it| it.next()) {
             Ok(None) => return Ok(()),
             Ok(Some(_)) => "it is not empty, and a tool might replace what it holds".into(),
@@ -101,10 +108,11 @@ impl CaptureOptions {
             let (program, arguments) = capture.command.split_first().expect("a command has a program");
             let failure = |why| Error::Machine(format!("cannot capture `{}`: {program} {why}", capture.variant));
             terminal::print_aside(format_args!("Capturing {}", capture.variant));
-            if self.capture == Some(Profiler::Ngfx) {
-                let own = folder.join(format!("variant-{number}"));
-                fs::create_dir(&own).map_err(|cause| failure(format!("needs {}: {cause}", files::shown(&own))))?;
-            }
+            let own = folder.join(format!("variant-{number}"));
+            let place = if self.capture == Some(Profiler::Ngfx) { &own } else { folder };
+            fs::create_dir_all(place).map_err(|cause| failure(format!("needs {}: {cause}", files::shown(place))))?;
+            let count_files = || fs::read_dir(place).map_or(0, Iterator::count);
+            let files_before = count_files();
             match Command::new(program).args(arguments).envs(&capture.environment).stdout(io::stderr()).status() {
                 Ok(status) if status.success() || interrupt::requested() => {}
                 Ok(status) if capture.is_broken && status.code() == Some(1) => {}
@@ -112,14 +120,18 @@ impl CaptureOptions {
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Err(failure("is not on PATH".into())),
                 Err(cause) => return Err(failure(format!("did not start: {cause}"))),
             }
+            // Not every tool passes on a failure.
+            if count_files() == files_before && !interrupt::requested() {
+                return Err(failure(format!("left no file in {}", files::shown(place))));
+            }
         }
         Ok(())
     }
 }
 
 impl Profiler {
-    /// The environment and the command that start the lab with the arguments `run`. All but RenderDoc count frames by
-    /// presents, and so get a window.
+    /// The environment and the command that start the lab with the arguments `run`. Tools that count frames by
+    /// presents get a window.
     fn launch(self, run: Vec<String>, output: &str) -> (BTreeMap<&'static str, &'static str>, Vec<String>) {
         let lab = env::current_exe().map_or("synclab".into(), |path| path.to_string_lossy().into_owned());
         let (named, joined) = (format!("--output={output}"), in_one_argument(&run));
@@ -129,12 +141,13 @@ impl Profiler {
                 &["nsys", "profile", "--trace=vulkan,vulkan-annotations", "--vulkan-gpu-workload=individual"],
                 &[&named, &lab],
                 &run,
+                &["--headless"],
             ],
             Self::Ngfx => &[
                 &["ngfx", "--activity", "GPU Trace Profiler", "--exe", &lab, "--dir", ".", "--args", &joined],
                 &["--start-after-frames", FRAME, "--limit-to-frames", "3", "--auto-export", "--output-dir", output],
             ],
-            Self::Radv => &[&[&lab], &run],
+            Self::Rgp | Self::Radv => &[&[&lab], &run],
             Self::Renderdoc => &[
                 &["renderdoccmd", "capture", "--wait-for-exit", "--working-dir", ".", "--capture-file", output, &lab],
                 &run,

@@ -1,5 +1,7 @@
 //! What it takes to draw egui with no display, and to save the result.
 
+use crate::settings::{Scene, Settings, Timing};
+
 /// A screen of this size that nobody touches, at the scale that a display of its height usually has.
 pub fn unattended_input([width, height]: [u32; 2], frame: u64) -> egui::RawInput {
     let scale = (height as f32 / 240.0).floor().max(4.0) / 4.0;
@@ -25,4 +27,9 @@ pub fn encode_png([width, height]: [u32; 2], rgba: &[u8]) -> Vec<u8> {
     let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&rgb));
     written.expect("the pixels match the header, and memory takes every write");
     file
+}
+
+/// With these the lab's engine draws egui over nothing.
+pub fn backdrop(size: [u32; 2]) -> Settings {
+    Settings { scene: Scene::None, size, tags: false, timing: Timing::Off, use_async: false, ..Settings::default() }
 }

@@ -44,6 +44,11 @@ pub fn run(
     }
     let progress = Progress::new("Reading the recording");
     let report = judge(recording, &Accepted::default(), None)?;
+    if report.coverage.emulated_compute_queue {
+        return Err(Error::Input(format!(
+            "{name} was recorded on an emulated compute queue, whose times predict nothing; record it without --queues split"
+        )));
+    }
     let has_hazards = report.has_certain_hazard();
     let twin = Twin::of(&report.timeline.ok_or_else(|| untimed_error(&name))?).ok_or_else(|| {
         Error::Input(format!("no pass of the typical frame in {name} could be timed; `synclab check` of it says why"))

@@ -1,6 +1,6 @@
 //! `synclab soak`.
 
-use super::options::{DeviceOptions, Json, SettingsOptions, parse_frames};
+use super::options::{DeviceOptions, Json, QueueSource, SettingsOptions, parse_frames};
 use super::terminal::{self, Outcome, Progress};
 use crate::engine::Engine;
 use crate::engine::breaking::configure;
@@ -104,6 +104,7 @@ impl SoakOptions {
         let device = self.device.device.iter().map(|device| ("--device", device.clone()));
         let validate = if self.device.validate { " --validate" } else { "" };
         let command = format!("synclab soak --seed {seed} --frames {frames} --gap {}{validate}", self.gap);
-        spelling::command_line(command, config.chain(assignments).chain(device))
+        let queues = (self.device.queues == Some(QueueSource::Split)).then(|| ("--queues", "split".into()));
+        spelling::command_line(command, config.chain(assignments).chain(device).chain(queues))
     }
 }

@@ -1,10 +1,10 @@
 //! Presents one frame that says what the window is waiting for.
 
+use super::offscreen::backdrop;
 use super::screen::Screen;
 use crate::engine::{DeviceContext, Engine, Target};
 use crate::error::Result;
 use crate::gpu::overlay::Overlay;
-use crate::settings::{Scene, Settings, Timing};
 use crate::ui;
 
 /// It has an engine and an overlay of its own, so the lab's frames and their count are as they would be without it.
@@ -17,8 +17,7 @@ pub fn present(screen: &mut Screen, context: &DeviceContext) -> Result<()> {
     let (egui, mut overlay) = (egui::Context::default(), Overlay::new(&screen.device, screen.swapchain.format)?);
     overlay.update(&egui, egui.run_ui(input, ui::splash));
 
-    let blank = Settings { scene: Scene::None, size, tags: false, timing: Timing::Off, ..Settings::default() };
-    let mut engine = Engine::new(context, &blank)?;
+    let mut engine = Engine::new(context, &backdrop(size))?;
     let Some(image) = screen.swapchain.acquire()? else { return Ok(()) };
     engine.frame(Target { swapchain_image: Some(&image), overlay: Some(&mut overlay), ..Target::default() })?;
     screen.swapchain.present(image)?;

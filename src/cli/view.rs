@@ -1,6 +1,6 @@
 //! `synclab view`: a plan file, a config or a recording in the lab's views.
 
-use super::offscreen::{encode_png, unattended_input};
+use super::offscreen::{backdrop, encode_png, unattended_input};
 use super::options::DeviceOptions;
 use super::screen::Screen;
 use super::terminal::{self, Outcome};
@@ -13,7 +13,7 @@ use crate::gpu::pipelines::Pipelines;
 use crate::gpu::shaders::ShaderSource;
 use crate::scene::PICTURE;
 use crate::scene::frame::LDR;
-use crate::settings::{Scene, Settings, Timing};
+use crate::settings::Settings;
 use crate::spelling::one_line;
 use crate::ui::{self, FileViewer};
 use crate::{files, interrupt};
@@ -58,9 +58,11 @@ pub fn run(options: &ViewOptions) -> Result<Outcome> {
     let inputs = [("the file to view", &*options.file)];
     let [screenshot] = files::prepare_outputs(&inputs, [("--screenshot", "png", options.screenshot.as_deref())])?;
     // A recording may take a while, so its window opens first and says so.
-    let first = if file.is_recording() && screenshot.is_none() { None } else { Some(file.read()?) };
-    let watch = FileWatch::new(file, first.is_some());
-    first.into_iter().for_each(|first| viewer.take(Ok(first)));
+    let reads_now = !file.is_recording() || screenshot.is_some();
+    let watch = FileWatch::new(file.clone(), reads_now);
+    if reads_now {
+        viewer.take(Ok(file.read()?));
+    }
     match screenshot {
         Some(output) => output
             .replace(&draw(&device, options.size.unwrap_or(SCREENSHOT_SIZE), &context, &mut viewer)?)
@@ -69,11 +71,6 @@ pub fn run(options: &ViewOptions) -> Result<Outcome> {
             ViewWindow::open(event_loop, options, &device, context, viewer, watch)
         }),
     }
-}
-
-/// The lab's engine draws the views too, over nothing.
-fn backdrop(size: [u32; 2]) -> Settings {
-    Settings { scene: Scene::None, size, tags: false, timing: Timing::Off, use_async: false, ..Settings::default() }
 }
 
 fn draw(device: &DeviceOptions, size: [u32; 2], context: &egui::Context, viewer: &mut FileViewer) -> Result<Vec<u8>> {
@@ -125,6 +122,8 @@ impl WindowContent for ViewWindow {
     }
 
     fn redraw(&mut self) -> Result<bool> {
+        // While the pointer moves, the window never rests.
+        self.wakes();
         self.due = Some(Instant::now());
         let Some(size) = self.screen.swapchain.refresh(true)? else { return Ok(false) };
         if size != self.engine.settings().size {

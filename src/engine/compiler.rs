@@ -202,7 +202,11 @@ impl FrameCompiler {
         let planned = state.plan(&resources.graph, &settings.strategy(), &device.queues, device.maintenance9, edits);
         let runnable =
             RunnablePlan::new(planned.submitted.clone(), &resources.jobs, resources.descriptions.clone(), device)?;
-        let program = context.link(runnable, resources.memory.clone(), &settings.strategy_label())?;
+        let mut label = settings.strategy_label();
+        if !self.edits.is_empty() {
+            label += &format!(" break=({})", crate::spelling::digest(&self.edits));
+        }
+        let program = context.link(runnable, resources.memory.clone(), &label)?;
         Ok(Arc::new(CompiledFrame { resources, planned, program }))
     }
 }

@@ -26,6 +26,11 @@ pub struct DeviceContext {
 pub type CalibrationWatcher = Arc<dyn Fn(&str, f64) + Send + Sync>;
 
 impl DeviceContext {
+    /// How long this thread has waited for the window to lend the GPU.
+    pub fn waited_for_turns(&self) -> std::time::Duration {
+        self.turns.as_ref().map(|turns| turns.waited()).unwrap_or_default()
+    }
+
     pub fn new(pipelines: Pipelines) -> Self {
         Self { pipelines: Arc::new(pipelines), calibration_watcher: Arc::new(|_, _| ()), turns: None }
     }

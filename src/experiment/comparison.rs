@@ -62,9 +62,9 @@ pub struct Contrast {
     pub variant: String,
     pub baseline: String,
     pub verdict: Verdict,
-    /// The change in frame time, so less is faster.
-    pub change_percent: f64,
-    /// Absent if there were too few rounds for a 95% interval, or the sides use an emulated queue differently.
+    /// The change in frame time, so less is faster. Absent if the sides use an emulated queue differently.
+    pub change_percent: Option<f64>,
+    /// Absent then too, and if there were too few rounds for a 95% interval.
     pub interval_percent: Option<[f64; 2]>,
     pub noise_percent: f64,
     /// What limits the worth of this verdict.
@@ -111,6 +111,11 @@ pub struct Bar {
 }
 
 impl Measured {
+    /// Whether the host's recording and submitting set the pace.
+    pub fn is_cpu_bound(&self) -> bool {
+        self.cpu_ms > 0.8 * self.frame_ms
+    }
+
     pub(super) fn of(variant: &Variant, emulated_use: EmulatedUse) -> Self {
         Self {
             emulated_use,
@@ -146,8 +151,7 @@ impl Measured {
 impl Comparison {
     /// A variant's frame time, told through its paired change: its own median drifts with the machine.
     pub fn paired_ms(&self, variant: usize) -> f64 {
-        let change_percent = variant.checked_sub(1).map_or(0.0, |result| self.results[result].change_percent);
-        self.variants[0].frame_ms * (1.0 + change_percent / 100.0)
+        self.variants[0].frame_ms * variant.checked_sub(1).map_or(1.0, |result| self.results[result].ratio())
     }
 
     pub(super) fn judge(
@@ -227,7 +231,7 @@ impl Contrast {
                 (true, false) => Verdict::Emulated,
                 (true, true) => change.verdict(noise_percent),
             },
-            change_percent: change.percent,
+            change_percent: is_comparable.then_some(change.percent),
             interval_percent: (is_comparable && variant.samples_ms.len() >= FEWEST_PAIRS).then_some(change.interval),
             noise_percent,
             caveats: caveats.iter().cloned().chain(variant.caveats()).collect(),
@@ -235,11 +239,21 @@ impl Contrast {
     }
 
     pub fn figures(&self) -> String {
-        match self.interval_percent {
-            _ if self.verdict == Verdict::Emulated => "not compared".into(),
-            Some([low, high]) => format!("{:+.2}%, 95% interval {low:+.2}% to {high:+.2}%", self.change_percent),
-            None => format!("{:+.2}%, too few rounds for an interval", self.change_percent),
+        match (self.change_percent, self.interval_percent) {
+            (None, _) => "not compared".into(),
+            (Some(change), Some([low, high])) => format!("{change:+.2}%, 95% interval {low:+.2}% to {high:+.2}%"),
+            (Some(change), None) => format!("{change:+.2}%, too few rounds for an interval"),
         }
+    }
+
+    /// The variant's frame time over the baseline's, or 1 if they were not compared.
+    pub fn ratio(&self) -> f64 {
+        1.0 + self.change_percent.unwrap_or(0.0) / 100.0
+    }
+
+    /// The interval, or without one the change itself.
+    pub fn reach_percent(&self) -> [f64; 2] {
+        self.interval_percent.unwrap_or([self.change_percent.unwrap_or(0.0); 2])
     }
 
     /// Whether a difference that matters is ruled out.
@@ -249,7 +263,7 @@ impl Contrast {
 
     /// How it stands to the baseline, in words that fit between their names.
     pub fn relation(&self) -> String {
-        let ratio = 1.0 + self.change_percent / 100.0;
+        let ratio = self.ratio();
         match self.verdict {
             Verdict::Faster if ratio < 0.8 => format!("is {:.2}x faster than", ratio.recip()),
             Verdict::Faster => "is faster than".into(),
@@ -282,8 +296,9 @@ impl fmt::Display for Comparison {
         for (side, (variant, verdict)) in
             self.variants.iter().zip(["baseline".into()].into_iter().chain(verdicts)).enumerate()
         {
-            let ms = self.paired_ms(side);
-            writeln!(out, "  {:<width$}  {ms:>9.3} ms  {verdict}", variant.name)?;
+            let is_compared = side == 0 || self.results[side - 1].change_percent.is_some();
+            let time = if is_compared { format!("{:.3} ms", self.paired_ms(side)) } else { String::new() };
+            writeln!(out, "  {:<width$}  {time:>12}  {verdict}", variant.name)?;
         }
         self.all_caveats().try_for_each(|caveat| writeln!(out, "  ! {caveat}"))
     }
@@ -296,7 +311,7 @@ mod tests {
     impl Contrast {
         pub fn example(verdict: Verdict, interval_percent: [f64; 2], noise_percent: f64) -> Self {
             let (variant, baseline, caveats) = Default::default();
-            let change_percent = interval_percent[0].midpoint(interval_percent[1]);
+            let change_percent = Some(interval_percent[0].midpoint(interval_percent[1]));
             let interval_percent = Some(interval_percent);
             Self { variant, baseline, verdict, change_percent, interval_percent, noise_percent, caveats }
         }

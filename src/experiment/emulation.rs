@@ -6,7 +6,7 @@
 use super::variant::Fingerprint;
 use crate::error::{Error, Result};
 use crate::gpu::info::Capabilities;
-use crate::settings::{DECLARATIONS, Group, Settings};
+use crate::settings::{DECLARATIONS, Declaration, Group, Settings};
 use crate::sync::plan::{Name, Sharing};
 use crate::sync::strategy::GRAPHICS;
 use std::collections::BTreeSet;
@@ -31,7 +31,9 @@ impl EmulatedUse {
         let elsewhere = plan.submits.iter().filter(|submit| submit.queue != GRAPHICS);
         let moved: BTreeSet<_> = elsewhere.flat_map(|submit| submit.passes()).map(|pass| pass.name.clone()).collect();
         let shared = plan.resources.iter().filter(|resource| resource.sharing == Sharing::Concurrent);
-        let across = DECLARATIONS.iter().filter(|it| it.group == Group::AcrossQueues && !moved.is_empty());
+        let bears_on_overlap =
+            |it: &&Declaration| it.group == Group::AcrossQueues || matches!(it.key, "serialize" | "schedule" | "order");
+        let across = DECLARATIONS.iter().filter(|_| !moved.is_empty()).filter(bears_on_overlap);
         let switches = across.map(|switch| switch.get(settings)).collect();
         Self { moved, concurrent: shared.map(|resource| resource.name.clone()).collect(), switches }
     }

@@ -174,7 +174,8 @@ impl Results {
                 let judged = index.checked_sub(1).and_then(|index| comparison.results.get(index)).map(|result| {
                     let [low, high] =
                         result.interval_percent.map(|ends| ends.map(|it| it.to_string())).unwrap_or_default();
-                    let [change, noise] = [result.change_percent, result.noise_percent].map(|it| it.to_string());
+                    let [change, noise] = [result.change_percent, Some(result.noise_percent)]
+                        .map(|it| it.map(|it| it.to_string()).unwrap_or_default());
                     [result.verdict.to_string(), change, low, high, noise, as_text(&result.caveats.join("; "))]
                 });
                 let names = [&self.device.name, &comparison.title, &arm.name].map(|name| as_text(name));
@@ -213,7 +214,7 @@ impl fmt::Display for Results {
         if let Some(sweep) = &self.answer.sweep {
             for point in &sweep.points {
                 let Contrast { verdict, change_percent, .. } = point.result;
-                let change = (verdict != Verdict::Emulated).then(|| format!(", {change_percent:+.2}%"));
+                let change = change_percent.map(|change| format!(", {change:+.2}%"));
                 writeln!(out, "{}: {verdict}{}", sweep.place(point), change.unwrap_or_default())?;
             }
         }

@@ -25,14 +25,14 @@ const ROUNDS_AIMED_AT: f64 = 20.0;
 const MOST_ROUNDS: usize = 1000;
 /// Longer blocks would let drift into a round, and keep Ctrl-C waiting.
 const LONGEST_BLOCK_MS: f64 = 250.0;
+/// Every arm runs as many frames, so those of a far slower one set their number: it gets this many blocks' time.
+const SLOWEST_BLOCK: f64 = 2.0;
 /// A fifth of the measuring time, within these seconds.
 const WARM_UP: [f64; 2] = [0.25, 2.0];
 /// A patient trial that is not sure when its seconds are over goes on to this multiple of them.
 const PATIENCE: f64 = 3.0;
 /// A final comes on top of a search, so it has less.
 const PATIENCE_OF_A_FINAL: f64 = 2.5;
-/// The share of a frame's time above which the CPU sets the pace.
-const CPU_BOUND: f64 = 0.8;
 /// The timed rounds from one proving round to the next. Races come and go, so a long trial looks more than once.
 const ROUNDS_A_PROOF: usize = 10;
 
@@ -185,7 +185,7 @@ impl Trial {
         }
         let index = self.due.pop().expect("a round has blocks");
         let validation_errors = || host.device().instance.validation.verdict().errors;
-        let (started, errors_before) = (Instant::now(), validation_errors());
+        let (started, waited, errors_before) = (Instant::now(), host.context().waited_for_turns(), validation_errors());
         let ran = self.run_arm(host, index);
         let Arm { variant, record, .. } = &mut self.arms[index];
         if let Some((before, after)) = errors_before.zip(validation_errors()) {
@@ -193,7 +193,7 @@ impl Trial {
         }
         ran.map_err(|failure| failure.concerning(format_args!("variant `{}`", variant.name)))?;
 
-        let seconds = started.elapsed().as_secs_f64();
+        let seconds = started.elapsed().saturating_sub(host.context().waited_for_turns() - waited).as_secs_f64();
         match self.round_kind {
             RoundKind::Compiling => {}
             RoundKind::WarmingUp => self.warm_up_left -= seconds,
@@ -279,8 +279,8 @@ impl Trial {
 
     /// Sizes the blocks by a round of the warm-up, whose samples are then thrown away.
     fn fit_blocks(&mut self) {
-        let samples = self.arms.iter_mut().flat_map(|arm| arm.samples.drain(..));
-        let frame_ms = median(samples.map(|sample| sample.frame_ms)).expect("a round has blocks");
+        let times: Vec<_> = self.arms.iter_mut().flat_map(|arm| arm.samples.drain(..)).map(|it| it.frame_ms).collect();
+        let frame_ms = times.iter().map(|ms| ms / SLOWEST_BLOCK).fold(median(times.clone()).unwrap_or(0.0), f64::max);
         let block_ms = (1000.0 * self.seconds / ROUNDS_AIMED_AT / self.arms.len() as f64).min(LONGEST_BLOCK_MS);
         let waits = |arm: &Arm| arm.variant.settings.frames_in_flight == 1 || arm.variant.settings.serialize;
         self.length = self.length.fitted(frame_ms, block_ms, self.arms.iter().any(waits));
@@ -324,11 +324,10 @@ fn fresh_engine(host: &Engine, settings: &Settings, edits: &[Edit]) -> Result<En
 
 fn note_cpu_bound(arms: &mut [Measured], common: &mut Vec<String>) {
     const CAVEAT: &str = "CPU-bound: the host's recording and submitting set the frame time";
-    let is_bound = |arm: &Measured| arm.cpu_ms > CPU_BOUND * arm.frame_ms;
-    if arms.iter().all(is_bound) {
+    if arms.iter().all(Measured::is_cpu_bound) {
         return common.push(CAVEAT.into());
     }
-    arms.iter_mut().filter(|arm| is_bound(arm)).for_each(|arm| arm.notes.push(CAVEAT.into()));
+    arms.iter_mut().filter(|arm| arm.is_cpu_bound()).for_each(|arm| arm.notes.push(CAVEAT.into()));
 }
 
 fn device_caveats(host: &Engine) -> Vec<String> {

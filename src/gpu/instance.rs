@@ -56,6 +56,7 @@ impl Instance {
         let name = CString::new(SPLIT_LAYER_NAME).expect("the name has no zero");
         // SAFETY: the lab makes one instance at a time, and the last has just gone, with the threads of its drivers and
         // those that compile its shaders. The lab's other threads wait for signals or for the window system.
+        // Drivers read the environment within the calls that make the instance, which are over before it is put back.
         let (mut instance, files) =
             unsafe { split_layer::while_offered(|| Self::with_layers(validate, display, &[name.as_ptr()])) }?;
         instance.layer_files = files;

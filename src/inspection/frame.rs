@@ -1,12 +1,13 @@
 //! One frame's plan, and what is said of it.
 
+use crate::spelling::counted;
 use crate::sync::checker::{self, Review};
 use crate::sync::file::Lines;
 use crate::sync::finding::{Advice, Finding, Party};
 use crate::sync::plan::{Plan, ResourceId, Site};
 use crate::sync::wording::{CallWording, WordedFinding, Wording};
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A plan, with its findings and the places in the user's files that it comes from.
 #[derive(Default)]
@@ -18,6 +19,7 @@ pub struct InspectedFrame {
     pub findings: Vec<ListedFinding>,
     /// Why the plan could not be judged.
     pub refusal: Option<String>,
+    pub(super) size_in_words: OnceLock<String>,
     pub(super) lines: Option<Lines>,
     /// By command.
     pub(super) call_sites: FxHashMap<Site, Arc<str>>,
@@ -87,6 +89,16 @@ impl InspectedFrame {
     pub fn place(&self, site: Site) -> Option<Arc<str>> {
         let line = self.lines.as_ref().map(|lines| format!("line {}", lines.of(site)).into());
         line.or_else(|| self.call_sites.get(&site.holder()).cloned())
+    }
+
+    /// Such as `29 passes, 41 barriers, 3 submits`.
+    pub fn size_in_words(&self) -> &str {
+        self.size_in_words.get_or_init(|| {
+            let plan = &self.plan;
+            let counts =
+                [(plan.passes().count(), "pass"), (plan.barriers().count(), "barrier"), (plan.submits.len(), "submit")];
+            counts.map(|(count, noun)| counted(count as u64, noun)).join(", ")
+        })
     }
 
     /// Those that are not advice.

@@ -21,10 +21,10 @@ struct KeptFrame {
     plan: Arc<Plan>,
     call_sites: FxHashMap<Site, Arc<str>>,
     /// By the id of the group: its resource, its producer and its consumer.
-    hazards: FxHashMap<String, Located>,
+    hazards: FxHashMap<String, LocatedFinding>,
 }
 
-type Located = (Option<ResourceId>, Option<(Site, u32)>, Option<Site>);
+type LocatedFinding = (Option<ResourceId>, Option<(Site, u32)>, Option<Site>);
 
 /// The frames that have been kept so far.
 #[derive(Default)]
@@ -40,7 +40,14 @@ struct Keeper {
 /// The frames in their order, the place of the one to show first, and the report on all of the recording.
 pub fn inspect(path: &Path, wanted: Option<u64>) -> Result<(Vec<InspectedFrame>, usize, RecordingReport)> {
     let mut keeper = Keeper { wanted, ..Keeper::default() };
-    let report = follow(path, &Accepted::default(), Some(&mut |frame| Ok(keeper.note(frame))))?;
+    let report = follow(
+        path,
+        &Accepted::default(),
+        Some(&mut |frame| {
+            keeper.note(frame);
+            Ok(())
+        }),
+    )?;
     let Keeper { mut frames, kinds, .. } = keeper;
     let usual = kinds.into_iter().max_by_key(|(commands, (total, _))| (*total, *commands)).map(|it| it.1.1);
     let Some(usual) = usual else {

@@ -27,14 +27,24 @@ pub struct PanelHost {
 struct PanelWork {
     answering: Answering,
     editing: Editing,
-    /// What ran before the first preset or config was entered from the window.
-    home: Option<(ConfigSaver, Settings, Vec<Edit>)>,
+    /// The user's own scenes that have been left for another, the latest last.
+    left: Vec<LeftScene>,
+    /// A preset is running, which is only a detour: nothing leads back to it.
+    is_in_preset: bool,
     /// The frame after which a single step ends.
     step_until: Option<u64>,
     /// Made at the first frame, whose settings it takes as the unchanged ones.
     saver: Option<ConfigSaver>,
     config_path: String,
     config_exists: bool,
+}
+
+/// A scene as it was left.
+struct LeftScene {
+    name: Option<String>,
+    saver: ConfigSaver,
+    settings: Settings,
+    edits: Vec<Edit>,
 }
 
 impl PanelHost {
@@ -144,6 +154,12 @@ impl PanelWork {
             Action::Capture => requests.capture = true,
             Action::SetConfigPath(path) => self.set_config_path(path),
             Action::SaveConfig => {
+                if let Some(obstacle) = self.editing.state(engine).obstacles.iter().flatten().next() {
+                    let why = "a config with an edit that is not made would not open";
+                    return Err(Error::Input(format!(
+                        "Nothing was saved: {why}, and {obstacle}. Take that edit back, or the switch."
+                    )));
+                }
                 let own;
                 (own, saver.edits) = self.editing.to_save(engine, requests);
                 saver.save(Path::new(&self.config_path), &own, engine.device().capabilities())?;
@@ -158,19 +174,23 @@ impl PanelWork {
     fn enter(&mut self, request: &SceneRequest, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
         let own = own_settings(engine, requests);
         switch_scene(&request.config, &request.settings, &request.edits, engine, requests)?;
-        let by_hand = self.editing.start_afresh();
-        let left = self.saver.replace(ConfigSaver::new(request.config.clone(), engine.settings()));
-        self.home = self.home.take().or(left.map(|saver| (saver, own, by_hand)));
+        requests.displaced = request.displaced.clone();
+        let (name, edits) = (self.answering.log.scene.clone(), self.editing.start_afresh());
+        let saver = self.saver.replace(ConfigSaver::new(request.config.clone(), &own_settings(engine, requests)));
+        if !std::mem::replace(&mut self.is_in_preset, request.against.is_some()) {
+            self.left.extend(saver.map(|saver| LeftScene { name, saver, settings: own, edits }));
+        }
         self.answering.log.arrive(request, self.answering.moment(engine));
         Ok(())
     }
 
     fn leave_scene(&mut self, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
-        let Some((saver, settings, edits)) = &self.home else { return Ok(()) };
+        let Some(LeftScene { saver, settings, edits, .. }) = self.left.last() else { return Ok(()) };
         switch_scene(&saver.config, settings, edits, engine, requests)?;
         self.editing.start_afresh();
-        self.saver = self.home.take().map(|(saver, ..)| saver);
-        self.answering.log.come_back(self.answering.moment(engine));
+        let LeftScene { name, saver, .. } = self.left.pop().expect("it has just been entered");
+        (self.saver, self.is_in_preset) = (Some(saver), false);
+        self.answering.log.come_back(name, self.answering.moment(engine));
         Ok(())
     }
 

@@ -9,6 +9,6 @@ mod tests;
 mod worker;
 
 #[cfg(test)]
-pub use editing::{Surroundings, Workbench};
+pub use editing::{EditBench, Surroundings};
 pub use host::PanelHost;
 pub use requests::Requests;

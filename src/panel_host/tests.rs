@@ -10,6 +10,8 @@ use crate::settings::config::Config;
 use egui::accesskit::Role;
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 type LabHarness = Harness<'static, (PanelHost, Engine, Requests)>;
 
@@ -35,10 +37,26 @@ fn shows(lab: &LabHarness, text: &str) -> bool {
     lab.query_all_by_label_contains(text).next().is_some()
 }
 
-fn run_until_answered(lab: &mut LabHarness) {
-    while lab.query_by_label("Stop").is_some() {
+/// The errand has a thread of its own, so how many frames it takes is not known.
+fn run_until(lab: &mut LabHarness, reached: impl Fn(&LabHarness) -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(600);
+    while !reached(lab) {
+        assert!(Instant::now() < deadline, "the panel hangs");
         lab.step();
     }
+}
+
+fn run_until_answered(lab: &mut LabHarness) {
+    run_until(lab, |lab| lab.query_by_label("Stop").is_none());
+}
+
+fn open_config(lab: &mut LabHarness, path: &Path) {
+    lab.get_all_by_role(Role::TextInput).next().unwrap().focus();
+    lab.step();
+    lab.key_press_modifiers(egui::Modifiers::COMMAND, egui::Key::A);
+    lab.get_all_by_role(Role::TextInput).next().unwrap().type_text(path.to_str().unwrap());
+    lab.step();
+    click(lab, "Open config");
 }
 
 #[test]
@@ -65,16 +83,9 @@ fn a_config_takes_over_from_advice_and_the_way_back_restores_the_scene() {
     let (mut lab, folder) = (open(), tempfile::tempdir().unwrap());
     let (home, path) = (lab.state().1.settings().clone(), folder.path().join("my.toml"));
     click(&mut lab, "Advise");
-    while !shows(&lab, "Searching") {
-        lab.step();
-    }
+    run_until(&mut lab, |lab| shows(lab, "Searching"));
     click(&mut lab, "Presets and configs");
-    lab.get_by_role(Role::TextInput).focus();
-    lab.step();
-    lab.key_press_modifiers(egui::Modifiers::COMMAND, egui::Key::A);
-    lab.get_by_role(Role::TextInput).type_text(path.to_str().unwrap());
-    lab.step();
-    click(&mut lab, "Open config");
+    open_config(&mut lab, &path);
     assert!(lab.state().2.message.as_ref().is_some_and(|it| it.contains("my.toml")) && shows(&lab, "Stop"));
 
     std::fs::write(&path, "scene = 'none'\n[[pass]]\nname = 'fog'\nkind = 'compute'\nwork = 1").unwrap();
@@ -84,4 +95,32 @@ fn a_config_takes_over_from_advice_and_the_way_back_restores_the_scene() {
     assert!(lab.state().2.command_line(&lab.state().1).contains("my.toml"));
     click(&mut lab, "Back to my scene");
     assert!(*lab.state().1.settings() == home && !shows(&lab, "Back to my scene"));
+}
+
+#[test]
+fn a_configs_edits_outlast_another_scene_and_every_save_leaves_a_file_that_opens() {
+    let (mut lab, folder) = (open(), tempfile::tempdir().unwrap());
+    let [edited, faulty] = ["edited.toml", "faulty.toml"].map(|name| folder.path().join(name));
+    let texts = [
+        "particles = 256\nbreak = ['widen=history,trails,tonemap']\n",
+        "particles = 256\nbreak = ['missed-mip']\nbloom = false\n",
+    ];
+    click(&mut lab, "Presets and configs");
+    for (path, text) in [&edited, &faulty].into_iter().zip(texts) {
+        std::fs::write(path, text).unwrap();
+        open_config(&mut lab, path);
+        run_until_answered(&mut lab);
+        click(&mut lab, "Replace config");
+        assert_eq!(std::fs::read_to_string(path).unwrap(), text);
+    }
+    click(&mut lab, "Back to my scene");
+    assert!(lab.state().2.command_line(&lab.state().1).contains("widen=history"));
+
+    open_config(&mut lab, &edited);
+    run_until_answered(&mut lab);
+    let settings = Settings { trails: false, ..lab.state().1.settings().clone() };
+    lab.state_mut().2.settings = Some(settings);
+    lab.run_steps(6);
+    click(&mut lab, "Replace config");
+    assert!(shows(&lab, "Nothing was saved") && std::fs::read_to_string(&edited).unwrap() == texts[0]);
 }

@@ -66,6 +66,10 @@ const PLAIN: &[&str] = &[
     "async_work=particles",
     "post_latency=0",
     "events=off",
+    "on_compute=auto",
+    "on_transfer=auto",
+    "order=auto",
+    "concurrent=auto",
 ];
 const TRANSFERRED: &[&str] = &["async=on", "sharing=exclusive"];
 const ONE_LIGHT: &[&str] = &["lights=1", "schedule=declared"];

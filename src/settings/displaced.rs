@@ -4,9 +4,10 @@ use super::table::{DECLARATIONS, Settings};
 use std::collections::HashMap;
 
 /// What faults have set, so that it can be put back, and be left out of a saved config.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Displaced(HashMap<&'static str, Displacement>);
 
+#[derive(Clone, Debug)]
 struct Displacement {
     own: String,
     by_fault: String,

@@ -103,11 +103,11 @@ impl Settings {
         ]
     }
 
-    /// The four main switches, and any other that is not at its default. Lists are only counted.
+    /// The four main switches, and any other that is not at its default. A list is counted, and told from others by a checksum.
     pub fn strategy_label(&self) -> String {
         let switches = self.label(Self::strategy_switches(), |declared| declared.group == Group::Main);
-        let lists = self.name_lists().into_iter().filter_map(|(key, list)| Some((key, list.names()?.len())));
-        lists.fold(switches, |label, (key, count)| format!("{label} {key}=({count} named)"))
+        let lists = self.name_lists().into_iter().filter_map(|(key, list)| Some((key, list.names()?)));
+        lists.fold(switches, |label, (key, names)| format!("{label} {key}=({})", crate::spelling::digest(names)))
     }
 
     /// The size of the work, and any other workload or instrument setting that is not at its default.

@@ -43,7 +43,7 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         }
         Standing::Answered(reply) => {
             reasons(ui, reply, rows);
-            buttons.horizontal(|ui| offers(ui, inquiry, reply, actions));
+            buttons.horizontal(|ui| offers(ui, lab, inquiry, actions));
         }
     }
 }

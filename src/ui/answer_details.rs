@@ -4,8 +4,7 @@ use super::action::Action;
 use super::snapshot::Snapshot;
 use super::theme;
 use super::widgets::clipped;
-use crate::answers::{Ask, CallChange, DiffSign, Inquiry, Offer, Reply};
-use crate::experiment::results::Question;
+use crate::answers::{Ask, CallChange, DiffSign, Inquiry, NextStep, Reply};
 use egui::text::{LayoutJob, TextFormat};
 use egui::{Button, Popup, PopupCloseBehavior, RectAlign, Response, RichText, Sense, Sides, TextStyle, Ui};
 
@@ -15,10 +14,10 @@ const LINES_LISTED: usize = 90;
 pub fn recent(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     let inquiries = &lab.answers.inquiries;
     ui.horizontal(|ui| {
-        let has_verdict = inquiries.iter().flat_map(|it| &it.results).any(|it| it.command == Question::Compare);
-        let about = "Saves these verdicts with their samples, as a new result file for synclab report.";
+        let has_verdict = inquiries.iter().any(|it| lab.answers.is_verdict_here(it));
+        let about = "Saves this scene's verdicts with their samples, as a new result file for synclab report.";
         let export = ui.add_enabled(has_verdict, Button::new("Export all")).on_hover_text(about);
-        if export.on_disabled_hover_text("No switch has been measured yet.").clicked() {
+        if export.on_disabled_hover_text("No switch has been measured in this scene yet.").clicked() {
             actions.push(Action::Export(None));
         }
         let mut is_on = !lab.answers.measures_on_request_only;
@@ -50,28 +49,28 @@ pub fn shown_calls<'a>(inquiry: &'a Inquiry, lab: &Snapshot) -> Option<&'a CallC
     inquiry.switch.as_ref().filter(|_| !lab.editing.hides_fixes).map(|(_, calls)| calls)
 }
 
-pub fn offers(ui: &mut Ui, inquiry: &Inquiry, reply: &Reply, actions: &mut Vec<Action>) {
-    for offer in &reply.offers {
+pub fn offers(ui: &mut Ui, lab: &Snapshot, inquiry: &Inquiry, actions: &mut Vec<Action>) {
+    for offer in lab.answers.offers(inquiry) {
         let button = match offer {
-            Offer::Measure => ui.button("Measure"),
-            Offer::MeasureLonger => ui.button("Measure longer"),
-            Offer::Scene(_) => ui.add(theme::inviting("Try it where it can matter")),
-            Offer::Apply(_) => ui.add(theme::inviting("Apply the advice")),
+            NextStep::Measure => ui.button("Measure"),
+            NextStep::MeasureLonger => ui.button("Measure longer"),
+            NextStep::Scene(_) => ui.add(theme::inviting("Try it where it can matter")),
+            NextStep::Apply(_) => ui.add(theme::inviting("Apply the advice")),
         };
         let about = |ui: &mut Ui| {
             ui.label(match offer {
-                Offer::Measure | Offer::MeasureLonger => {
+                NextStep::Measure | NextStep::MeasureLonger => {
                     "Times both sides for as long as synclab compare would.".into()
                 }
-                Offer::Scene(it) => format!("Asks the same in the preset {}: {}.", it.preset, it.about),
-                Offer::Apply(assignments) => assignments.join("\n"),
+                NextStep::Scene(it) => format!("Asks the same in the preset {}: {}.", it.preset, it.about),
+                NextStep::Apply(assignments) => assignments.join("\n"),
             });
         };
         if button.on_hover_ui(about).clicked() {
             match offer {
-                Offer::Measure | Offer::MeasureLonger => actions.push(Action::Ask(Ask::Measure(inquiry.id))),
-                Offer::Scene(showcase) => actions.push(Action::Ask(Ask::Preset(showcase, Some(inquiry.id)))),
-                Offer::Apply(assignments) => actions.extend(
+                NextStep::Measure | NextStep::MeasureLonger => actions.push(Action::Ask(Ask::Measure(inquiry.id))),
+                NextStep::Scene(showcase) => actions.push(Action::Ask(Ask::Preset(showcase, Some(inquiry.id)))),
+                NextStep::Apply(assignments) => actions.extend(
                     assignments.iter().filter_map(|it| it.rsplit_once('=')).map(|(key, value)| Action::set(key, value)),
                 ),
             }
@@ -88,13 +87,13 @@ pub fn popup(opener: &Response, inquiry: &Inquiry, lab: &Snapshot, actions: &mut
         let height = 0.62 * screen.height();
         egui::ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
             ui.label(RichText::new(&inquiry.title).size(15.0).color(theme::BRIGHT));
-            inquiry.reply().into_iter().for_each(|reply| verdict(ui, inquiry, reply, actions));
+            inquiry.reply().into_iter().for_each(|reply| verdict(ui, lab, inquiry, reply, actions));
             shown_calls(inquiry, lab).into_iter().for_each(|calls| changed_calls(ui, calls));
         });
     });
 }
 
-fn verdict(ui: &mut Ui, inquiry: &Inquiry, reply: &Reply, actions: &mut Vec<Action>) {
+fn verdict(ui: &mut Ui, lab: &Snapshot, inquiry: &Inquiry, reply: &Reply, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
         ui.label(RichText::new(&reply.headline).size(15.0).color(theme::tone(reply.tone)));
         ui.label(&reply.times);
@@ -105,7 +104,7 @@ fn verdict(ui: &mut Ui, inquiry: &Inquiry, reply: &Reply, actions: &mut Vec<Acti
     }
     if !reply.offers.is_empty() || inquiry.results.is_some() {
         ui.horizontal(|ui| {
-            offers(ui, inquiry, reply, actions);
+            offers(ui, lab, inquiry, actions);
             let about = "Saves this answer as a new result file for synclab report.";
             if inquiry.results.is_some() && ui.button("Export").on_hover_text(about).clicked() {
                 actions.push(Action::Export(Some(inquiry.id)));

@@ -30,7 +30,7 @@ pub struct TimelineView {
     /// When the frames were last looked at. Absent before the first look.
     taken_at: Option<f64>,
     frozen: bool,
-    pinned: Option<(String, Vec<FrameTiming>)>,
+    pinned: Option<Vec<FrameTiming>>,
     /// Set once the user zooms or pans.
     range: Option<TimeRange>,
     /// Of the pinned chart and of the live one.
@@ -60,7 +60,10 @@ impl TimelineView {
         };
         slot(ui, buttons).horizontal(|ui| {
             self.buttons(ui, lab, actions);
-            self.figures.show(ui);
+            match lab.answers.is_measuring() {
+                true => drop(ui.weak("held while the lab measures")),
+                false => self.figures.show(ui),
+            }
         });
         self.charts(ui, charts.shrink2(vec2(0.0, 2.0)), lab, chosen);
         slot(ui, longest)
@@ -99,7 +102,7 @@ impl TimelineView {
         if pin.on_hover_text("Keeps this timeline above the live one, at the same scale.").clicked()
             && self.pinned.take().is_none()
         {
-            (self.pinned, self.caches) = (Some((lab.settings.strategy_label(), self.live.clone())), Default::default());
+            (self.pinned, self.caches) = (Some(self.live.clone()), Default::default());
         }
         let about =
             "Runs the passes one at a time for a moment, to measure how much sharing the GPU slows each of them.";
@@ -115,23 +118,24 @@ impl TimelineView {
             ui.place(area, egui::Label::new(RichText::new(why_untimed(lab)).weak()));
             return;
         }
-        let pinned = self.pinned.as_ref().filter(|(_, frames)| is_timed(frames));
-        let fitted = TimeRange::fitting(pinned.map_or(&self.live, |(_, frames)| frames));
+        let pinned = self.pinned.as_ref().filter(|frames| is_timed(frames));
+        let fitted = TimeRange::fitting(pinned.unwrap_or(&self.live));
         let (range, [pinned_cache, live_cache]) = (self.range.unwrap_or(fitted), &mut self.caches);
         let mut draw = |ui: &mut Ui, area, chart: Chart, cache| {
             let (steering, clicked) = chart.show(ui, area, &chosen.keys, cache);
             steering.steer(&mut self.range);
             chosen.clicked = clicked.or(chosen.clicked.take());
         };
-        if let Some((strategy, frames)) = pinned {
+        if let Some(frames) = pinned {
+            let strategy = |frames: &[FrameTiming]| frames[frames.len() - 1].strategy.clone();
             let titled = |ui: &mut Ui, half: Rect, title: String| {
                 clipped(&mut slot(ui, half), &title, 10.0, theme::FAINT, 1);
                 half.with_min_y(half.top() + 11.0)
             };
             let (above, below) = area.split_top_bottom_at_fraction(0.5);
-            let above = titled(ui, above, format!("pinned: {strategy}"));
+            let above = titled(ui, above, format!("pinned: {}", strategy(frames)));
             draw(ui, above, Chart { name: "pinned timeline", frames, range, isolated: None }, pinned_cache);
-            area = titled(ui, below, format!("live: {}", lab.settings.strategy_label()));
+            area = titled(ui, below, format!("live: {}", strategy(&self.live)));
         }
         draw(ui, area, Chart { name: "live timeline", frames: &self.live, range, isolated: lab.isolated }, live_cache);
     }

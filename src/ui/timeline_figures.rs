@@ -114,7 +114,7 @@ fn ceiling(lab: &Snapshot) -> Option<(String, String)> {
 }
 
 fn slowdown(lab: &Snapshot, pass_ms: &[(PassLabel, f64)]) -> Option<(String, String)> {
-    let alone = &lab.isolated?.pass_ms;
+    let alone = &lab.isolated.filter(|_| !lab.capabilities.emulated_compute_queue)?.pass_ms;
     let paired =
         pass_ms.iter().filter_map(|(pass, ms)| Some((&pass.name, *ms, *alone.get(pass).filter(|ms| **ms > 0.0)?)));
     let mut slowed: Vec<_> = paired.collect();

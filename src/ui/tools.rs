@@ -9,7 +9,12 @@ use egui::{Button, RichText, Ui};
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
         let command = || command_line(lab.config, lab.settings, lab.edits, lab.capabilities);
-        if ui.button("Copy command line").on_hover_ui(|ui| drop(ui.label(command()))).clicked() {
+        let copy = ui.add_enabled(!lab.editing.hides_fixes, Button::new("Copy command line"));
+        if copy
+            .on_disabled_hover_text("It would give the exercise away.")
+            .on_hover_ui(|ui| drop(ui.label(command())))
+            .clicked()
+        {
             ui.ctx().copy_text(command());
         }
         let capture = ui.add_enabled(lab.can_capture, Button::new("RenderDoc capture"));

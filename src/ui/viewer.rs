@@ -3,7 +3,7 @@
 use super::theme;
 use super::views::{FrameViews, PaneOptions};
 use crate::inspection::InspectedFile;
-use crate::spelling::{counted, one_line, visible};
+use crate::spelling::{one_line, visible};
 use egui::{Align, Layout, RichText, Ui};
 
 /// A file, and how it is being looked at.
@@ -70,13 +70,8 @@ impl FileViewer {
         ui.label(RichText::new("synclab").heading().color(theme::BRIGHT));
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if let Some(file) = &self.file {
-                let (plan, shown) = (self.views.frame().plan.clone(), self.views.frame().number);
-                let counts = [
-                    (plan.passes().count(), "pass"),
-                    (plan.barriers().count(), "barrier"),
-                    (plan.submits.len(), "submit"),
-                ];
-                ui.weak(counts.map(|(count, noun)| counted(count as u64, noun)).join(", "));
+                let shown = self.views.frame().number;
+                ui.weak(self.views.frame().size_in_words());
                 let name = |number: Option<u64>| format!("Frame {}", number.unwrap_or(0));
                 let frames = egui::ComboBox::from_id_salt("frame").selected_text(name(shown));
                 let frames = shown.map(|_| {

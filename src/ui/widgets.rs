@@ -24,7 +24,7 @@ pub fn card(ui: &mut Ui, body: impl FnOnce(&mut Ui)) {
 
 /// Whether the key went down, and was not typed into a field.
 pub fn pressed(ui: &Ui, key: egui::Key) -> bool {
-    !ui.ctx().egui_wants_keyboard_input() && ui.input(|input| input.key_pressed(key))
+    !ui.ctx().egui_wants_keyboard_input() && ui.input(|input| input.key_pressed(key) && !input.modifiers.command)
 }
 
 /// A part of the panel that stays within `place`, whatever is put into it.

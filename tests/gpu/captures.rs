@@ -1,6 +1,6 @@
 //! What the lab gives to profilers: the commands that `compare` makes for them, and traces.
 
-use crate::support::{Display, synclab};
+use crate::support::synclab;
 use crate::verdicts::{assert_mentions, briefly, list};
 use serde_json::Value;
 use std::fs;
@@ -8,7 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 
 #[test]
 fn each_tool_s_command_names_the_variant_without_instruments() {
-    for tool in ["nsys", "ngfx", "radv", "renderdoc"] {
+    for tool in ["nsys", "ngfx", "rgp", "radv", "renderdoc"] {
         let json = briefly("compare async=off events=on").args(["--capture", tool]).run().exits(0).json;
         for (capture, variant) in list(&json["captures"]).iter().zip(["async=off", "events=on"]) {
             assert_mentions(&capture["command"], &[variant, "tags=off", "timing=off", "particles=200"]);
@@ -19,20 +19,22 @@ fn each_tool_s_command_names_the_variant_without_instruments() {
 
 #[test]
 fn the_captures_are_run_into_a_folder_that_holds_nothing_else() {
-    let Some(display) = Display::x11(64, 64) else { return };
     let folder = tempfile::tempdir().unwrap();
     let (tool, into) = (folder.path().join("nsys"), folder.path().join("my captures"));
     let compare = || {
         let run = briefly("compare async=off async=on --set bloom=off --set backdrop=0 --capture nsys");
-        run.args(["--capture-into"]).args([&into]).envs(display.variables()).envs([("PATH", folder.path())])
+        run.args(["--capture-into"]).args([&into]).envs([("PATH", folder.path())])
     };
     let missing = compare().run().exits(3);
     assert_mentions(missing.stderr, &["nsys is not on PATH"]);
     assert_eq!(list(&missing.json["results"]).len(), 1);
 
+    fs::write(&tool, "#!/bin/sh\n").unwrap();
+    fs::set_permissions(&tool, fs::Permissions::from_mode(0o755)).unwrap();
+    assert_mentions(compare().run().exits(3).stderr, &["left no file"]);
+
     // In the tool's place, this runs the lab and keeps its summary.
     fs::write(&tool, "#!/bin/sh\nout=${4#--output=}\nshift 4\nexec \"$@\" --json >\"$out\"\n").unwrap();
-    fs::set_permissions(&tool, fs::Permissions::from_mode(0o755)).unwrap();
     compare().run().exits(0);
     for (file, value) in [("variant-1", "off"), ("variant-2", "on")] {
         let summary: Value = serde_json::from_slice(&fs::read(into.join(file)).unwrap()).unwrap();

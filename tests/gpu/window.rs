@@ -90,6 +90,13 @@ fn a_click_in_a_scaled_window_changes_the_calls_and_the_window_resizes_and_close
 }
 
 #[test]
+fn a_window_on_a_software_device_starts_with_an_emulated_compute_queue() {
+    let Some(desktop) = desktop() else { return };
+    let json = clean(lab(&desktop.display).layout(Layout::One).args(["--frames", "3"]).run()).json;
+    assert!(json["device"]["emulated_compute_queue"] == true && json["settings"]["async"] == "on");
+}
+
+#[test]
 fn one_click_emulates_a_compute_queue_and_keeps_the_settings() {
     let Some(desktop) = desktop() else { return };
     let run = lab(&desktop.display).layout(Layout::One);

@@ -205,7 +205,7 @@ fn headline(verdict: Verdict, explanation: &AdviceExplanation, noise_percent: f6
         ),
         (Verdict::Faulty, _) => "No advice: a fault kept the candidates from getting a verdict.".into(),
         (Verdict::Inconclusive, _) => format!(
-            "No advice: the noise ({noise_percent:.2}%) could hide a gain; allow more --seconds, on an idle machine. The given settings take {given_ms:.digits$} ms."
+            "No advice: the noise ({noise_percent:.2}%) could hide a gain. An idle machine helps, and so does `advise` with more --seconds. The given settings take {given_ms:.digits$} ms."
         ),
         _ => {
             format!("Keep the given settings, at {given_ms:.digits$} ms a frame: nothing tried is better. {yardstick}")

@@ -55,7 +55,7 @@ impl AdviceRuling {
 }
 
 fn helps(result: &Contrast) -> bool {
-    result.verdict == Verdict::Faster && result.change_percent <= -LEAST_GAIN_PERCENT
+    result.verdict == Verdict::Faster && result.change_percent.is_some_and(|change| change <= -LEAST_GAIN_PERCENT)
 }
 
 fn could_hide_a_gain(result: &Contrast) -> bool {

@@ -43,10 +43,6 @@ pub struct BlockStopwatch<'a> {
     waited_before: Duration,
 }
 
-fn waited(engine: &Engine) -> Duration {
-    engine.context().turns.as_ref().map_or(Duration::ZERO, |turns| turns.waited())
-}
-
 /// Instruments would change the times, and the winner is proved with them later.
 pub fn as_timed(settings: &Settings) -> Settings {
     Variant::new("", settings.clone()).without_instruments().settings
@@ -55,7 +51,7 @@ pub fn as_timed(settings: &Settings) -> Settings {
 impl<'a> BlockStopwatch<'a> {
     pub fn new(series: &'a Series<'a>, log: &'a mut SearchLog, frame_ms: f64) -> Result<Self> {
         let engine = series.host.sibling(&as_timed(series.host.settings()))?;
-        let (entries, started, waited_before) = (HashMap::new(), Instant::now(), waited(&engine));
+        let (entries, started, waited_before) = (HashMap::new(), Instant::now(), engine.context().waited_for_turns());
         Ok(Self { series, log, stage: "", progress: [0.0; 2], engine, frame_ms, entries, started, waited_before })
     }
 
@@ -100,7 +96,9 @@ impl Stopwatch for BlockStopwatch<'_> {
 
     fn seconds(&self) -> f64 {
         // Beside a window, the time that its frames take is not the search's.
-        (self.started.elapsed() + self.waited_before).saturating_sub(waited(&self.engine)).as_secs_f64()
+        (self.started.elapsed() + self.waited_before)
+            .saturating_sub(self.engine.context().waited_for_turns())
+            .as_secs_f64()
     }
 
     fn runs_a_second(&self, threads: usize, work: &dyn Fn() -> f64) -> f64 {

@@ -41,12 +41,12 @@ impl<'a> TwinRunner<'a> {
             return Err(Error::Machine(format!("no prediction, since the twin did not run correctly: {fault}")));
         }
         let (before, result) = (comparison.variants[0].frame_ms, &comparison.results[0]);
-        let [low, high] = result.interval_percent.unwrap_or([result.change_percent; 2]);
+        let [low, high] = result.reach_percent();
         let changes = [high + result.noise_percent, low - result.noise_percent];
         Ok(PredictedCase {
             bounds: String::new(),
             measured_on: Some(self.context.device().info().name.clone()),
-            twin_ms: [before, before * (1.0 + result.change_percent / 100.0)],
+            twin_ms: [before, before * result.ratio()],
             predicted_gain_ms: changes.map(|change| -change / 100.0 * before),
         })
     }

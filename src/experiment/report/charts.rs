@@ -19,8 +19,7 @@ pub struct Scale {
 impl Scale {
     /// Holds zero, and every interval and noise band, with a margin.
     pub fn of_changes<'a>(results: impl Iterator<Item = &'a Contrast>) -> Self {
-        let reach = |it: &Contrast| it.interval_percent.unwrap_or([it.change_percent; 2]);
-        let ends = results.flat_map(|it| [reach(it), [-it.noise_percent, it.noise_percent]]).flatten();
+        let ends = results.flat_map(|it| [it.reach_percent(), [-it.noise_percent, it.noise_percent]]).flatten();
         let (low, high) = ends.fold((-0.5f64, 0.5f64), |(low, high), end| (low.min(end), high.max(end)));
         let margin = 0.06 * (high - low);
         Self { low: low - margin, high: high + margin }
@@ -75,7 +74,7 @@ pub fn interval(result: &Contrast, scale: &Scale) -> Markup {
             rect.noise x=(percent(left)) width=(percent(right - left)) height="100%" {}
             (scale.upright("zero", 0.0, "100%"))
             @if let Some([low, high]) = ends { line.interval x1=(low) x2=(high) y1="50%" y2="50%" {} }
-            circle cx=(percent(scale.place(result.change_percent))) cy="50%" r="4.5" {}
+            @if let Some(change) = result.change_percent { circle cx=(percent(scale.place(change))) cy="50%" r="4.5" {} }
         }
     }
 }
@@ -103,8 +102,9 @@ pub fn curve(sweep: &Sweep) -> Markup {
                     text x="-8" y=(y(value)) dy="4" text-anchor="end" { (label) "%" }
                 }
                 @for (index, pair) in sweep.points.windows(2).enumerate() {
-                    @let [from, to] = [0, 1].map(|side| y(pair[side].result.change_percent));
-                    line.link x1=(x(index)) y1=(from) x2=(x(index + 1)) y2=(to) {}
+                    @if let [Some(from), Some(to)] = [0, 1].map(|side| pair[side].result.change_percent) {
+                        line.link x1=(x(index)) y1=(y(from)) x2=(x(index + 1)) y2=(y(to)) {}
+                    }
                 }
                 @for (index, SweepPoint { value, compute_ms, result, .. }) in sweep.points.iter().enumerate() {
                     @let [top, bottom] = [result.noise_percent, -result.noise_percent].map(depth);
@@ -115,7 +115,7 @@ pub fn curve(sweep: &Sweep) -> Markup {
                         @if let Some([low, high]) = result.interval_percent {
                             line.interval x1=(x(index)) x2=(x(index)) y1=(y(low)) y2=(y(high)) {}
                         }
-                        circle cx=(x(index)) cy=(y(result.change_percent)) r="4.5" {}
+                        @if let Some(change) = result.change_percent { circle cx=(x(index)) cy=(y(change)) r="4.5" {} }
                         text.value x=(x(index)) y="260" text-anchor="middle" { (value) }
                         @if let Some(ms) = compute_ms {
                             text x=(x(index)) y="276" text-anchor="middle" { (format!("{ms:.3} ms")) }

@@ -207,7 +207,7 @@ fn intervals(rows: &[(String, &Contrast)]) -> Markup {
                     div { (result.variant) small { (about) } }
                     (charts::interval(result, &scale))
                     div {
-                        b { (format!("{:+.2}%", result.change_percent)) } " "
+                        @if let Some(change) = result.change_percent { b { (format!("{change:+.2}%")) } " " }
                         span.verdict { (result.verdict.to_string().replace('-', " ")) }
                         small {
                             @match result.interval_percent {

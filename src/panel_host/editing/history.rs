@@ -7,7 +7,7 @@ use std::mem::replace;
 
 /// All that an undo brings back.
 #[derive(Clone, Default)]
-pub struct Moment {
+pub struct EditMoment {
     pub edits: Vec<Edit>,
     pub planted: Option<PlantedFault>,
     /// The user's own settings, where a reset came between this moment and the present.
@@ -26,12 +26,12 @@ pub struct PlantedFault {
 /// The present moment, and those on either side of it.
 #[derive(Default)]
 pub struct EditHistory {
-    past: Vec<Moment>,
-    pub present: Moment,
-    future: Vec<Moment>,
+    past: Vec<EditMoment>,
+    pub present: EditMoment,
+    future: Vec<EditMoment>,
 }
 
-impl Moment {
+impl EditMoment {
     /// The edits that are left once any fault is.
     pub fn by_hand(&self) -> Vec<Edit> {
         self.planted.as_ref().map_or(&self.edits, |planted| &planted.shelved).clone()
@@ -40,8 +40,8 @@ impl Moment {
 
 impl EditHistory {
     /// A step that changes nothing is not one to undo.
-    pub fn step_to(&mut self, next: Moment) {
-        let Moment { edits, planted, settings } = &self.present;
+    pub fn step_to(&mut self, next: EditMoment) {
+        let EditMoment { edits, planted, settings } = &self.present;
         if (edits, planted) != (&next.edits, &next.planted) || settings.is_some() {
             self.past.push(replace(&mut self.present, next));
             self.future.clear();
@@ -70,7 +70,7 @@ impl EditHistory {
     }
 }
 
-fn travel(ahead: &mut Vec<Moment>, present: &mut Moment, behind: &mut Vec<Moment>, own: &Settings) {
+fn travel(ahead: &mut Vec<EditMoment>, present: &mut EditMoment, behind: &mut Vec<EditMoment>, own: &Settings) {
     if let Some(next) = ahead.pop() {
         present.settings = next.settings.as_ref().map(|_| own.clone());
         behind.push(replace(present, next));

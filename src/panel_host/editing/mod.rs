@@ -3,7 +3,7 @@
 mod history;
 mod workbench;
 
-pub use workbench::{Surroundings, Workbench};
+pub use workbench::{EditBench, Surroundings};
 
 use super::requests::Requests;
 use crate::engine::Engine;
@@ -13,7 +13,7 @@ use crate::ui::{EditAction, EditingState};
 
 /// What editing remembers from frame to frame.
 #[derive(Default)]
-pub struct Editing(Workbench);
+pub struct Editing(EditBench);
 
 impl Editing {
     /// Takes note of what is running, whoever chose it.

@@ -1,26 +1,30 @@
 //! What each action does to the edits, the settings and the exercise.
 
-use super::history::{EditHistory, Moment, PlantedFault};
+use super::history::{EditHistory, EditMoment, PlantedFault};
 use crate::engine::breaking::{breakages_of, spell_for_config};
 use crate::engine::exercise::Grade;
 use crate::engine::planning::UneditedPlan;
-use crate::gpu::info::{Capabilities, DeviceKind};
+use crate::gpu::info::Capabilities;
 use crate::scene::breakage::Breakage;
 use crate::scene::faults::{FAULTS, Fault};
-use crate::settings::Settings;
 use crate::settings::config::Config;
 use crate::settings::displaced::Displaced;
+use crate::settings::{DECLARATIONS, Group, Settings};
 use crate::sync::edit::{Edit, Obstacle};
 use crate::ui::{EditAction, EditingState, ExerciseState};
 
 /// The edits with their history, and the user's progress through the exercises.
 #[derive(Default)]
-pub struct Workbench {
+pub struct EditBench {
     history: EditHistory,
     /// Absent until the first frame.
     unedited: Option<UneditedPlan>,
     /// Of the present edits under the present settings, during an exercise.
     grade: Option<Grade>,
+    /// The user's own settings when the scene began, with its work as it was calibrated.
+    first: Option<Settings>,
+    /// The user has changed the edits since then. Until that, a config's own list is not theirs to lose.
+    has_revised: bool,
     hints: usize,
     shows_advice: bool,
     solved: Vec<&'static Fault>,
@@ -33,14 +37,15 @@ pub struct Surroundings<'a> {
     pub displaced: &'a mut Displaced,
 }
 
-impl Workbench {
+impl EditBench {
     /// Takes note of what is running. The command line may have edited it, or an action may have been refused.
     pub fn follow(&mut self, settings: &Settings, edits: &[Edit], device: &Capabilities, displaced: &Displaced) {
+        self.first.get_or_insert_with(|| displaced.put_back(settings));
         if self.history.present.edits != edits {
             // An edit that merely equals a fault's has displaced no settings.
             let fault = FAULTS.iter().find(|fault| !displaced.is_empty() && edits.contains(&fault.edit()));
             let planted = fault.map(|fault| PlantedFault { fault, is_exercise: false, shelved: Vec::new() });
-            self.history.step_to(Moment { edits: edits.to_vec(), planted, settings: None });
+            self.history.step_to(EditMoment { edits: edits.to_vec(), planted, settings: None });
             self.grade = None;
         }
         if self.unedited.as_ref().is_none_or(|unedited| unedited.settings != *settings) {
@@ -79,21 +84,25 @@ impl Workbench {
         let (before, own) = (self.history.present.clone(), around.displaced.put_back(settings));
         // Choosing a fault again brings back its settings, too.
         let plants = matches!(action, EditAction::Break(_) | EditAction::Practise(_));
-        let plant = |fault: &'static Fault, is_exercise| Moment {
+        let plant = |fault: &'static Fault, is_exercise| EditMoment {
             edits: vec![fault.edit()],
             planted: Some(PlantedFault { fault, is_exercise, shelved: before.by_hand() }),
             settings: None,
         };
+        let leaves_own_fault =
+            action == EditAction::Leave && self.fault().is_some_and(|it| names_fault(around.config, it));
+        self.has_revised |= leaves_own_fault
+            || matches!(action, EditAction::Revise(_) | EditAction::SetEdits(_) | EditAction::ResetToDefaults);
         match action {
             EditAction::Break(fault) => self.history.step_to(plant(fault, false)),
             EditAction::Practise(fault) => self.history.step_to(plant(fault, true)),
-            EditAction::Leave => self.history.step_to(Moment { edits: before.by_hand(), ..Moment::default() }),
+            EditAction::Leave => self.history.step_to(EditMoment { edits: before.by_hand(), ..EditMoment::default() }),
             EditAction::Revise(revision) => {
                 if let Some(planned) = self.unedited.as_ref().and_then(UneditedPlan::get) {
-                    self.history.step_to(Moment { edits: revision.of(&before.edits, planned), ..before.clone() });
+                    self.history.step_to(EditMoment { edits: revision.of(&before.edits, planned), ..before.clone() });
                 }
             }
-            EditAction::SetEdits(edits) => self.history.step_to(Moment { edits, ..before.clone() }),
+            EditAction::SetEdits(edits) => self.history.step_to(EditMoment { edits, ..before.clone() }),
             EditAction::Undo => self.history.undo(&own),
             EditAction::Redo => self.history.redo(&own),
             EditAction::Hint => {
@@ -102,7 +111,10 @@ impl Workbench {
             }
             EditAction::ResetToDefaults => {
                 self.history.present.settings = Some(own.clone());
-                self.history.step_to(Moment { settings: Some(defaults(around)), ..Moment::default() });
+                self.history.step_to(EditMoment {
+                    settings: Some(defaults(self.first.as_ref().unwrap_or(&own), around)),
+                    ..EditMoment::default()
+                });
             }
         }
         let restored = self.history.present.settings.take();
@@ -119,21 +131,22 @@ impl Workbench {
     }
 
     pub fn start_afresh(&mut self) -> Vec<Edit> {
-        self.grade = None;
+        (self.grade, self.first, self.has_revised) = (None, None, false);
         std::mem::take(&mut self.history).present.by_hand()
     }
 
     /// A fault is no part of the user's config, nor are its settings, until it has been edited by hand.
     pub fn to_save(&self, running: &Settings, around: &Surroundings) -> (Settings, Option<Vec<String>>) {
-        let Moment { edits, planted, .. } = &self.history.present;
+        let EditMoment { edits, planted, .. } = &self.history.present;
         let is_named = |edit: &Edit| matches!(Breakage::of(edit), Breakage::Named(_));
         let (settings, edits) = match planted {
             Some(_) if !edits.iter().all(is_named) => (running.clone(), edits),
             Some(planted) => (around.displaced.put_back(running), &planted.shelved),
             None => (around.displaced.put_back(running), edits),
         };
-        let is_configured = |fault| breakages_of(around.config).is_ok_and(|all| all.contains(&Breakage::Named(fault)));
-        let keeps_its_own = edits.is_empty() && self.fault().is_some_and(is_configured);
+        let is_untouched = !self.has_revised && !around.config.edits().is_empty();
+        let keeps_its_own =
+            edits.is_empty() && (is_untouched || self.fault().is_some_and(|it| names_fault(around.config, it)));
         let spelled = (!keeps_its_own).then(|| spell_for_config(edits, &settings, around.device));
         (settings, spelled)
     }
@@ -151,9 +164,16 @@ impl Workbench {
     }
 }
 
-/// What a window starts with. It balances the queues, unless the device takes seconds to measure that.
-fn defaults(Surroundings { device, config, .. }: &Surroundings) -> Settings {
-    let defaults = Settings::for_device(device);
-    config
-        .file_over(Settings { sim_work: defaults.sim_work.filter(|_| device.kind == DeviceKind::Software), ..defaults })
+fn names_fault(config: &Config, fault: &'static Fault) -> bool {
+    breakages_of(config).is_ok_and(|all| all.contains(&Breakage::Named(fault)))
+}
+
+/// Every switch at its default or the config's value, and the work that the scene had at `first`, which so needs no
+/// calibrating again.
+fn defaults(first: &Settings, Surroundings { device, config, .. }: &Surroundings) -> Settings {
+    let (defaults, mut settings) = (config.file_over(Settings::for_device(device)), first.clone());
+    for declared in DECLARATIONS.iter().filter(|declared| declared.group != Group::Workload) {
+        settings.set(declared.key, &declared.get(&defaults)).expect("a setting takes a value that it has had");
+    }
+    settings
 }

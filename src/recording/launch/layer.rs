@@ -12,6 +12,8 @@ use tempfile::TempDir;
 /// What parts the loader's lists of folders and of layers. It has no way to escape one.
 const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
+const MANIFEST: &str = "layer.json";
+
 /// A fresh folder with the layer in it, which only this user can enter. It is removed when this is dropped.
 pub struct UnpackedLayer(TempDir);
 
@@ -20,7 +22,11 @@ impl UnpackedLayer {
     pub fn new() -> Result<Self> {
         let others = ["XDG_RUNTIME_DIR", "HOME"].into_iter().filter_map(env::var_os).map(PathBuf::from);
         let mut refusals = Vec::new();
-        for parent in [env::temp_dir()].into_iter().chain(cfg!(unix).then(|| "/var/tmp".into())).chain(others) {
+        // There a folder has the rights of its parent, and TMP may name one that all users share.
+        let private = env::var_os("LOCALAPPDATA").filter(|_| cfg!(windows)).map(PathBuf::from);
+        for parent in
+            private.into_iter().chain([env::temp_dir()]).chain(cfg!(unix).then(|| "/var/tmp".into())).chain(others)
+        {
             match Self::unpack_in(&parent) {
                 Ok(layer) => return Ok(layer),
                 Err(cause) => refusals.push(format!("{}: {cause}", files::shown(&parent))),
@@ -46,7 +52,7 @@ impl UnpackedLayer {
         // The loader finds it from the manifest, so no odd letter of the folder's path has to pass through JSON.
         let library = Path::new(".").join(format!("{DLL_PREFIX}VkLayer_synclab_record{DLL_SUFFIX}"));
         fs::write(folder.path().join(&library), LIBRARY)?;
-        fs::write(folder.path().join("layer.json"), manifest(&library))?;
+        fs::write(folder.path().join(MANIFEST), manifest(&library))?;
         Ok(Self(folder))
     }
 
@@ -56,7 +62,8 @@ impl UnpackedLayer {
 
     /// What lets the loader find the layers.
     pub fn search_variables(&self) -> Vec<(&'static str, OsString)> {
-        let ahead = |name| ahead_in(name, self.folder().as_os_str(), SEPARATOR);
+        // On Windows the loader opens a file whatever letters its path has, but cannot list such a folder.
+        let ahead = |name| ahead_in(name, self.folder().join(MANIFEST).as_os_str(), SEPARATOR);
         // Even if it is empty, it hides VK_ADD_LAYER_PATH. To set it unasked would hide the system's layers.
         let replacement = env::var_os("VK_LAYER_PATH").map(|_| ahead("VK_LAYER_PATH"));
         [ahead("VK_ADD_LAYER_PATH")].into_iter().chain(replacement).collect()

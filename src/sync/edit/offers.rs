@@ -205,6 +205,7 @@ impl OfferedEdits<'_> {
             BarrierSide::Source => (Control::SourceStages, Control::SourceAccesses),
             BarrierSide::Destination => (Control::DestinationStages, Control::DestinationAccesses),
         };
+        let freedom = [false, true].map(|changes_stages| self.is_free(site, entry, side, changes_stages));
         let offer = |control, label, is_on, stages: Stages, accesses: Accesses| {
             let scope = Scope::new(stages, accesses & rules.accesses_of(stages));
             let change = match (self.insertion(target), side) {
@@ -213,7 +214,7 @@ impl OfferedEdits<'_> {
                 (None, BarrierSide::Source) => Change::Source(scope),
                 (None, BarrierSide::Destination) => Change::Destination(scope),
             };
-            let is_free = self.is_free(site, entry, side, stages != now.stages).and(rules.check(scope));
+            let is_free = freedom[usize::from(stages != now.stages)].clone().and(rules.check(scope));
             Offer { control, label, is_on, revision: is_free.map(|()| make(target, change)) }
         };
         // Vulkan 1.0 states an empty mask as one of the pipe's ends, which should not outlast the first real stage.

@@ -30,8 +30,8 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     ui.add_space(4.0);
     ui.horizontal(|ui| {
         undo_and_redo(ui, lab, actions);
-        let about = "Ends any fault, takes back every edit, and returns each setting to its default or to the config's \
-            value. Undo brings it all back.";
+        let about = "Ends any fault, takes back every edit, returns each switch to its default or to the config's \
+            value, and the work to what the scene began with. Undo brings it all back.";
         ask(ui, "Reset to defaults", about, Some(EditAction::ResetToDefaults), actions);
     });
     by_hand(lab).for_each(|index| edit_row(ui, lab, index, actions));

@@ -23,7 +23,7 @@ fn results(verdict: Verdict, percent: f64, noise_percent: f64) -> Results {
     comparison.results.truncate(1);
     comparison.variants.iter_mut().for_each(|side| (side.frame_ms, side.cpu_ms) = (2.0, 0.1));
     let result = &mut comparison.results[0];
-    (result.verdict, result.change_percent, result.noise_percent) = (verdict, percent, noise_percent);
+    (result.verdict, result.change_percent, result.noise_percent) = (verdict, Some(percent), noise_percent);
     (result.interval_percent, result.caveats) = (Some([percent - 0.25, percent + 0.25]), Vec::new());
     results
 }

@@ -162,6 +162,13 @@ fn the_editor_stays_under_the_pointer_while_the_findings_and_the_masks_change() 
 }
 
 #[test]
+fn an_order_without_visibility_is_not_called_enough() {
+    let mut panel = open_faults();
+    press(&mut panel, "execution-only");
+    assert!(shows(&panel, "light comes before gather lights, but order is not enough"));
+}
+
+#[test]
 fn an_edit_that_a_switch_rules_out_says_why_and_is_not_copied() {
     let mut panel = open_faults();
     panel.state_mut().settings.use_async = false;
@@ -191,8 +198,7 @@ fn leaving_a_fault_brings_back_the_settings_and_the_edits_from_before_it() {
     assert_eq!(state(&panel), (last.prepare(&before.0), vec![last.edit()]));
 
     press(&mut panel, "Reset to defaults");
-    let Settings { size, vsync, .. } = before.0;
-    let defaults = Settings { size, vsync, sim_work: None, ..Settings::for_device(&panel.state().device) };
+    let defaults = Settings { bloom: false, lights: 0, ..Settings::default() };
     assert_eq!(state(&panel), (defaults.clone(), Vec::new()));
     ["Undo", "Fix"].iter().for_each(|label| drop(press(&mut panel, label)));
     assert_eq!(state(&panel), before);
@@ -326,7 +332,11 @@ fn saved_and_loaded(panel: &mut PanelHarness, old: &str) -> (String, Settings, V
 fn edits_by_hand_are_saved_and_a_fault_only_once_it_is_edited() {
     let mut panel = open_faults();
     let own = panel.state().settings.clone();
-    let (text, _, edits) = saved_and_loaded(&mut panel, "break = ['widen=hdr,particles,trails'] # mine\n");
+    let old = "break = ['widen=hdr,particles,trails'] # mine\n";
+    let (text, ..) = saved_and_loaded(&mut panel, old);
+    assert!(text.starts_with(old), "--break had only put them aside: {text}");
+    edit(&mut panel, HDR, "Change: Widen; Change: As planned");
+    let (text, _, edits) = saved_and_loaded(&mut panel, old);
     assert!(text.starts_with("break = [] # mine\n") && edits.is_empty(), "{text}");
 
     edit(&mut panel, LIGHT, "Change: Delete");

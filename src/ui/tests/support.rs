@@ -5,7 +5,7 @@ use crate::engine::planning::{Planned, steady_state};
 use crate::gpu::info::Capabilities;
 use crate::measure::span::Span;
 use crate::measure::timeline::{FrameTiming, PassTiming, Timeline};
-use crate::panel_host::{Surroundings, Workbench};
+use crate::panel_host::{EditBench, Surroundings};
 use crate::scene::Output;
 use crate::scene::view::View;
 use crate::settings::Settings;
@@ -31,7 +31,7 @@ pub struct ImaginedLab {
     pub settings: Settings,
     pub notes: Vec<String>,
     pub edits: Vec<Edit>,
-    pub workbench: Workbench,
+    pub workbench: EditBench,
     pub displaced: Displaced,
     /// Finds the site that an editor of its own is open on.
     pub edited: Option<SiteFinder>,
@@ -42,6 +42,7 @@ pub struct ImaginedLab {
     /// If present, frames get times: most passes take this long.
     pub pass_ms: Option<f64>,
     frames: u64,
+    plan: Option<Arc<Plan>>,
     pub config_path: String,
     pub config_exists: bool,
     pub message: Option<&'static str>,
@@ -58,7 +59,7 @@ impl ImaginedLab {
             settings: Settings { bloom: false, lights: 0, ..Settings::default() },
             notes: Vec::new(),
             edits: Vec::new(),
-            workbench: Workbench::default(),
+            workbench: EditBench::default(),
             displaced: Displaced::default(),
             edited: None,
             hazards_without_maintenance9: Vec::new(),
@@ -66,6 +67,7 @@ impl ImaginedLab {
             answers: AnswerLog::default(),
             pass_ms: None,
             frames: 0,
+            plan: None,
             config_path: "my".into(),
             config_exists: false,
             message: None,
@@ -93,6 +95,9 @@ impl ImaginedLab {
         let settings = self.settings.in_effect(&self.device).0;
         let Planned { described, obstacles, .. } =
             steady_state(&settings, &self.device, &Output::default(), &self.edits).unwrap().1;
+        // As in the lab, a plan that has not changed is the same object, so what is kept about it can go stale.
+        let described = self.plan.take().filter(|known| *known == described).unwrap_or(described);
+        self.plan = Some(described.clone());
         self.frames += 1;
         if let Some(pass_ms) = self.pass_ms {
             let start = self.timeline.frames().back().map_or(0.0, |last| last.completed_at);

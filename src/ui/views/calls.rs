@@ -1,7 +1,7 @@
 //! The frame as a list: one line for each pass, entry, wait and signal, in the order of submission.
 
 use super::picture::severity_color;
-use super::selection::{Selection, Subject, all_sites, selectable};
+use super::selection::{Selected, Selection, all_sites, selectable};
 use crate::inspection::InspectedFrame;
 use crate::spelling::one_line;
 use crate::sync::plan::{Command, Plan, Site};
@@ -41,7 +41,7 @@ impl CallList {
                 let is_chosen = [selection.site(), selection.other()].contains(&Some(site));
                 let line = egui::Button::selectable(is_chosen, text(frame, site, finding)).truncate();
                 if ui.add(line.min_size(egui::vec2(ui.available_width(), LINE_HEIGHT))).clicked() {
-                    selection.click(plan, Subject::Site(site), ui.input(|input| input.modifiers.shift));
+                    selection.click(plan, Selected::Site(site), ui.input(|input| input.modifiers.shift));
                     self.revealed = selection.changes();
                 }
             }

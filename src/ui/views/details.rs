@@ -1,7 +1,7 @@
 //! Says all about what is selected, with links to what is next to it.
 
-use super::selection::{Selection, Subject, selectable};
-use crate::inspection::{InspectedFrame, RegionEffect, effects_of};
+use super::selection::{Selected, Selection, selectable};
+use crate::inspection::{InspectedFrame, ListedFinding, RegionEffect, effects_of};
 use crate::spelling::{counted, listed, one_line};
 use crate::sync::checker::PassOrder;
 use crate::sync::masks::{Layout, mask_names};
@@ -34,7 +34,7 @@ pub enum DetailStyle {
 /// What a click on a line does.
 #[derive(Clone, Copy)]
 pub enum DetailLink {
-    Choose(Subject),
+    Choose(Selected),
     ShowOrder(usize),
 }
 
@@ -50,9 +50,9 @@ impl Details {
     pub fn of(frame: &InspectedFrame, selection: &Selection) -> Self {
         let (mut details, plan) = (Self::default(), &*frame.plan);
         match (selection.subject(), selection.other()) {
-            (Some(Subject::Site(site)), Some(other)) => details.pair(plan, [other, site], selection.orders()),
-            (Some(Subject::Site(site)), None) => details.site(frame, site),
-            (Some(Subject::Resource(resource)), _) => details.resource(plan, resource),
+            (Some(Selected::Site(site)), Some(other)) => details.pair(frame, [other, site], selection.orders()),
+            (Some(Selected::Site(site)), None) => details.site(frame, site),
+            (Some(Selected::Resource(resource)), _) => details.resource(plan, resource),
             (None, _) => {
                 details.aside("Click a pass, a barrier or a resource in the picture to see it here. Shift-click a second pass to see what orders the two.");
             }
@@ -72,7 +72,7 @@ impl Details {
         self.add(DetailStyle::Heading(theme::FAINT), text, None);
     }
 
-    fn link(&mut self, text: impl AsRef<str>, subject: Subject) {
+    fn link(&mut self, text: impl AsRef<str>, subject: Selected) {
         self.add(DetailStyle::Body(theme::TEXT), text, Some(DetailLink::Choose(subject)));
     }
 
@@ -88,7 +88,7 @@ impl Details {
     }
 
     fn sites(&mut self, heading: &str, plan: &Plan, sites: impl IntoIterator<Item = Site>) {
-        self.list(heading, sites, |details, site| details.link(plan.describe_site(site), Subject::Site(site)));
+        self.list(heading, sites, |details, site| details.link(plan.describe_site(site), Selected::Site(site)));
     }
 
     fn site(&mut self, frame: &InspectedFrame, site: Site) {
@@ -108,7 +108,7 @@ impl Details {
                 self.reasons(&entry.reasons);
                 let resource = entry.region.map(|region| region.resource);
                 self.list("Resource", resource, |details, it| {
-                    details.link(&plan.resources[it].name, Subject::Resource(it))
+                    details.link(&plan.resources[it].name, Selected::Resource(it))
                 });
             }
             (Some(command), ..) => self.command(plan, site, command),
@@ -155,7 +155,7 @@ impl Details {
         self.list("Accesses", effects_of(plan, site).filter(|it| it.effect.is_access()), |details, it| {
             details.link(
                 format!("{} {}", it.effect.verb(), plan.describe(&it.region)),
-                Subject::Resource(it.region.resource),
+                Selected::Resource(it.region.resource),
             );
             details.aside(how(plan, &it));
         });
@@ -190,29 +190,35 @@ impl Details {
                 false => plan.describe_site(site),
             };
             let color = if it.effect.is_access() { theme::queue(plan.submits[site.submit].queue) } else { theme::TEXT };
-            details.add(DetailStyle::Body(color), text, Some(DetailLink::Choose(Subject::Site(site))));
+            details.add(DetailStyle::Body(color), text, Some(DetailLink::Choose(Selected::Site(site))));
             let owner =
                 (resource.sharing == Sharing::Exclusive).then(|| format!(", in family {}", plan.queue_at(site).family));
             details.aside(how(plan, &it) + &owner.unwrap_or_default());
         });
     }
 
-    fn pair(&mut self, plan: &Plan, passes: [Site; 2], orders: &[PassOrder]) {
+    fn pair(&mut self, frame: &InspectedFrame, passes: [Site; 2], orders: &[PassOrder]) {
+        let plan = &*frame.plan;
         let [one, other] = told_apart(plan, passes);
         self.add(DetailStyle::Title, format!("What orders {one} and {other}?"), None);
         if orders.is_empty() {
             self.aside("There is nothing to order: no access on the device is known for one of them, or it is one pass that writes nothing.");
         }
         for (place, order) in orders.iter().enumerate().take(LONGEST_LIST) {
-            self.order(plan, place, order);
+            self.order(frame, place, order);
         }
         self.list("The two", passes.into_iter().zip([one, other]), |details, (site, name)| {
-            details.link(name, Subject::Site(site))
+            details.link(name, Selected::Site(site))
         });
         self.opening = self.lines.len();
     }
 
-    fn order(&mut self, plan: &Plan, place: usize, order: &PassOrder) {
+    fn order(&mut self, frame: &InspectedFrame, place: usize, order: &PassOrder) {
+        let plan = &*frame.plan;
+        let is_about_it = |hazard: &ListedFinding| {
+            let is_later = hazard.consumer.site.is_some_and(|site| site.holder() == order.later);
+            is_later && order.conflicts.iter().any(|region| Some(region.resource) == hazard.resource)
+        };
         let [earlier, later] = told_apart(plan, [order.earlier, order.later]);
         let later = match order.frames_apart {
             0 => later,
@@ -220,6 +226,9 @@ impl Details {
             frames => format!("{later} {frames} frames later"),
         };
         let (text, color) = match (&order.chain, order.conflicts.is_empty()) {
+            (Some(_), false) if frame.hazards().iter().any(is_about_it) => {
+                (format!("{earlier} comes before {later}, but order is not enough"), theme::DOUBTFUL)
+            }
             (Some(_), false) => (format!("{earlier} comes before {later}"), theme::GOOD),
             (None, false) => (format!("Nothing orders {earlier} before {later}"), theme::BAD),
             (Some(_), true) => {
@@ -238,7 +247,7 @@ impl Details {
             shared => self.aside(format!("for {shared}, from {from} to {to}")),
         }
         for (number, &link) in (1..).zip(order.chain.iter().flatten()) {
-            let target = link.site().map(|site| DetailLink::Choose(Subject::Site(site)));
+            let target = link.site().map(|site| DetailLink::Choose(Selected::Site(site)));
             self.add(DetailStyle::Body(theme::TEXT), format!("{number}. {}", plan.describe_link(link)), target);
         }
     }

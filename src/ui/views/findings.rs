@@ -1,7 +1,7 @@
 //! The list of findings. The open one is laid out as producer, consumer, what is missing and the fix.
 
 use super::picture::severity_color;
-use super::selection::{Selection, Subject, selectable};
+use super::selection::{Selected, Selection, selectable};
 use crate::inspection::{FindingSide, InspectedFrame, ListedFinding, Severity};
 use crate::spelling::{counted, one_line};
 use crate::ui::theme;
@@ -151,7 +151,7 @@ fn part(ui: &mut Ui, name: &str, body: impl FnOnce(&mut Ui)) {
 fn side(ui: &mut Ui, side: &FindingSide, selection: &mut Selection) {
     let who = RichText::new(one_line(&side.who)).color(theme::BRIGHT);
     match side.site {
-        Some(site) if ui.link(who.clone()).clicked() => selection.choose(Subject::Site(selectable(site))),
+        Some(site) if ui.link(who.clone()).clicked() => selection.choose(Selected::Site(selectable(site))),
         None if !side.who.is_empty() => _ = ui.label(who),
         _ => {}
     }

@@ -6,7 +6,7 @@ use crate::sync::plan::{Command, Item, PassKey, Plan, Reason, ResourceId, Site};
 
 /// Something that can be selected.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Subject {
+pub enum Selected {
     /// A pass, a call, one of its entries, a wait, a signal or a whole submit.
     Site(Site),
     Resource(ResourceId),
@@ -15,7 +15,7 @@ pub enum Subject {
 /// What is selected.
 #[derive(Default)]
 pub struct Selection {
-    subject: Option<Subject>,
+    subject: Option<Selected>,
     /// A second pass, and what orders the two.
     other: Option<Site>,
     orders: Vec<PassOrder>,
@@ -28,16 +28,16 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn subject(&self) -> Option<Subject> {
+    pub fn subject(&self) -> Option<Selected> {
         self.subject
     }
 
     pub fn site(&self) -> Option<Site> {
-        if let Some(Subject::Site(site)) = self.subject { Some(site) } else { None }
+        if let Some(Selected::Site(site)) = self.subject { Some(site) } else { None }
     }
 
     pub fn resource(&self) -> Option<ResourceId> {
-        if let Some(Subject::Resource(resource)) = self.subject { Some(resource) } else { None }
+        if let Some(Selected::Resource(resource)) = self.subject { Some(resource) } else { None }
     }
 
     pub fn other(&self) -> Option<Site> {
@@ -67,15 +67,15 @@ impl Selection {
     }
 
     /// The finding stays open, so that it can be read while its dependencies are looked at.
-    pub fn choose(&mut self, subject: Subject) {
+    pub fn choose(&mut self, subject: Selected) {
         *self = Self { subject: Some(subject), finding: self.finding, changes: self.changes + 1, ..Self::default() };
     }
 
     /// With `is_second`, a pass joins the one that is selected.
-    pub fn click(&mut self, plan: &Plan, subject: Subject, is_second: bool) {
+    pub fn click(&mut self, plan: &Plan, subject: Selected, is_second: bool) {
         let joins = is_second || self.awaits_other;
         match (self.site(), subject) {
-            (Some(first), Subject::Site(second)) if joins && is_pass(plan, first) && is_pass(plan, second) => {
+            (Some(first), Selected::Site(second)) if joins && is_pass(plan, first) && is_pass(plan, second) => {
                 self.pair(plan, second)
             }
             _ => self.choose(subject),
@@ -84,7 +84,7 @@ impl Selection {
 
     pub fn click_pass(&mut self, plan: &Plan, key: &PassKey, is_second: bool) {
         if let Some((site, _)) = plan.sited_commands().find(|(site, _)| key_at(plan, *site) == Some(key)) {
-            self.click(plan, Subject::Site(site), is_second);
+            self.click(plan, Selected::Site(site), is_second);
         }
     }
 
@@ -100,7 +100,7 @@ impl Selection {
         let [producer, consumer] =
             [finding.producer.as_ref(), Some(&finding.consumer)].map(|side| side?.site.map(selectable));
         *self = Self {
-            subject: consumer.map(Subject::Site),
+            subject: consumer.map(Selected::Site),
             finding: Some(index),
             changes: self.changes + 1,
             ..Self::default()
@@ -127,9 +127,9 @@ impl Selection {
             })
         });
         let subject = self.subject.and_then(|subject| match subject {
-            Subject::Site(site) => same_site(&old.plan, site, &new.plan).map(Subject::Site),
-            Subject::Resource(id) => {
-                new.plan.resources.position(|it| it.name == old.plan.resources[id].name).map(Subject::Resource)
+            Selected::Site(site) => same_site(&old.plan, site, &new.plan).map(Selected::Site),
+            Selected::Resource(id) => {
+                new.plan.resources.position(|it| it.name == old.plan.resources[id].name).map(Selected::Resource)
             }
         });
         let other = self.other.and_then(|site| same_site(&old.plan, site, &new.plan));

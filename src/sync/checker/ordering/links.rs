@@ -25,7 +25,7 @@ enum Track {
 
 /// A synchronization scope: some stages of some operations.
 #[derive(Clone, Debug)]
-pub struct Stretch {
+pub struct SyncScope {
     track: Track,
     moments: Range<Moment>,
     pairs: StageAccessSet,
@@ -63,10 +63,10 @@ pub enum LinkKind {
 pub struct Link {
     /// Most have one. A semaphore has its signal and its wait.
     pub kinds: Vec<LinkKind>,
-    pub first: Stretch,
+    pub first: SyncScope,
     /// How many frames before the second scope's the first scope lies.
     pub frames_ago: u32,
-    pub second: Stretch,
+    pub second: SyncScope,
     pub resource: Option<ResourceId>,
 }
 
@@ -99,7 +99,7 @@ impl Link {
     }
 }
 
-impl Stretch {
+impl SyncScope {
     pub fn at(queue: QueueId, moment: Moment, pairs: StageAccessSet) -> Self {
         Self { track: Track::Queue(queue), moments: moment..moment + 1, pairs }
     }
@@ -142,16 +142,18 @@ impl PlacedAccess {
     fn given_order(&self, begin: Site, moments: Range<Moment>) -> Option<Link> {
         let Access { actor, begins, ends, .. } = &self.access;
         let own =
-            Stretch::at(actor.queue, self.moment, StageAccessSet::of_stages((*begins | *ends).each_named().stages));
+            SyncScope::at(actor.queue, self.moment, StageAccessSet::of_stages((*begins | *ends).each_named().stages));
         let pairs = StageAccessSet::attachment_accesses() | StageAccessSet::of_stages(Stages::FRAGMENT_SHADER);
         let (kind, first, second) = match actor.kind {
             AccessKind::LoadOp => {
-                let rest = Stretch::after(own.track, self.moment, pairs).within(&moments);
+                let rest = SyncScope::after(own.track, self.moment, pairs).within(&moments);
                 (LinkKind::LoadOperation(begin), own, rest)
             }
-            AccessKind::StoreOp => {
-                (LinkKind::StoreOperation(begin), Stretch::before(own.track, self.moment, pairs).within(&moments), own)
-            }
+            AccessKind::StoreOp => (
+                LinkKind::StoreOperation(begin),
+                SyncScope::before(own.track, self.moment, pairs).within(&moments),
+                own,
+            ),
             _ => return None,
         };
         Some(Link { kinds: vec![kind], first, frames_ago: 0, second, resource: Some(actor.region.resource) })
@@ -183,7 +185,7 @@ impl FrameLinks {
         self.length - 1
     }
 
-    fn add(&mut self, kinds: &[LinkKind], first: Stretch, frames_ago: u32, second: Stretch) {
+    fn add(&mut self, kinds: &[LinkKind], first: SyncScope, frames_ago: u32, second: SyncScope) {
         self.links.push(Link { kinds: kinds.to_vec(), first, frames_ago, second, resource: None });
     }
 
@@ -216,9 +218,9 @@ impl FrameLinks {
         for (site, Dependency { first_scope, second_scope, .. }, region) in of_regions.chain(globals) {
             self.links.push(Link {
                 kinds: vec![LinkKind::Call(site)],
-                first: Stretch::before(Track::Queue(queue), moment, *first_scope).within(bounds),
+                first: SyncScope::before(Track::Queue(queue), moment, *first_scope).within(bounds),
                 frames_ago: 0,
-                second: Stretch::after(Track::Queue(queue), moment, *second_scope).within(bounds),
+                second: SyncScope::after(Track::Queue(queue), moment, *second_scope).within(bounds),
                 resource: region.map(|region| region.resource),
             });
         }
@@ -238,9 +240,9 @@ impl FrameLinks {
         self.links.extend(given);
         for link in render_pass.dependencies {
             let Dependency { first_scope, second_scope, .. } = link.dependency;
-            let inside = |subpass: usize, pairs| Stretch { track, moments: subpasses[subpass].clone(), pairs };
-            let first = link.from.map_or(Stretch::before(track, begin, first_scope), |it| inside(it, first_scope));
-            let second = link.to.map_or(Stretch::after(track, end, second_scope), |it| inside(it, second_scope));
+            let inside = |subpass: usize, pairs| SyncScope { track, moments: subpasses[subpass].clone(), pairs };
+            let first = link.from.map_or(SyncScope::before(track, begin, first_scope), |it| inside(it, first_scope));
+            let second = link.to.map_or(SyncScope::after(track, end, second_scope), |it| inside(it, second_scope));
             self.add(&[LinkKind::Subpass { begin: render_pass.begin, from: link.from, to: link.to }], first, 0, second);
         }
     }
@@ -264,20 +266,20 @@ impl FrameLinks {
     }
 
     /// The first scope of a signal or a fence at the end of a submit.
-    fn up_to(&self, plan: &Plan, submit: usize, stages: Stages) -> Stretch {
+    fn up_to(&self, plan: &Plan, submit: usize, stages: Stages) -> SyncScope {
         let stages = if plan.legacy { Stages::ALL_COMMANDS } else { stages };
         let track = Track::Queue(plan.submits[submit].queue);
-        Stretch::before(track, self.submits[submit].end, StageAccessSet::first_scope(stages))
+        SyncScope::before(track, self.submits[submit].end, StageAccessSet::first_scope(stages))
     }
 
     /// Links a signal, and those of its queue's earlier submits, to what waits for it.
-    fn awaited(&mut self, plan: &Plan, (signal, frames_ago): (Site, u32), wait: LinkKind, second: Stretch) {
+    fn awaited(&mut self, plan: &Plan, (signal, frames_ago): (Site, u32), wait: LinkKind, second: SyncScope) {
         let submit = &plan.submits[signal.submit];
         let stages = submit.signals[signal.item.map_or(0, Item::index)].stages;
         let own = self.up_to(plan, signal.submit, stages);
         self.add(&[LinkKind::Signal(signal), wait], own, frames_ago, second.clone());
         let earlier =
-            Stretch::before(Track::Signals(submit.queue), self.submits[signal.submit].start, StageAccessSet::ALL);
+            SyncScope::before(Track::Signals(submit.queue), self.submits[signal.submit].start, StageAccessSet::ALL);
         self.add(&[LinkKind::Signal(signal), wait], earlier, frames_ago, second);
     }
 
@@ -287,19 +289,19 @@ impl FrameLinks {
         let (track, all) = (Track::Queue(submit.queue), StageAccessSet::ALL);
         self.add(
             &[LinkKind::Submit(site)],
-            Stretch::before(Track::Host, start, all),
+            SyncScope::before(Track::Host, start, all),
             0,
-            Stretch::after(track, start, all),
+            SyncScope::after(track, start, all),
         );
         for (place, wait) in submit.waits.iter().enumerate().filter(|(_, wait)| !wait.stages.is_empty()) {
             let (site, stages) =
                 (site.at(Item::Wait(place)), in_plan_terms(plan, Scope::execution(wait.stages)).stages);
-            let second = Stretch::after(track, start, StageAccessSet::second_scope(stages));
+            let second = SyncScope::after(track, start, StageAccessSet::second_scope(stages));
             if let Some(signal) = plan.signal_of(index, wait) {
                 self.awaited(plan, signal, LinkKind::Wait(site), second);
             }
         }
-        let signalled = Stretch::after(Track::Signals(submit.queue), end, all);
+        let signalled = SyncScope::after(Track::Signals(submit.queue), end, all);
         for (place, signal) in submit.signals.iter().enumerate() {
             let kind = LinkKind::Signal(site.at(Item::Signal(place)));
             self.add(&[kind], self.up_to(plan, index, signal.stages), 0, signalled.clone());
@@ -312,18 +314,18 @@ impl FrameLinks {
             self.add(&[], whole.clone(), 0, signalled);
         }
         if plan.serialize {
-            self.add(&[LinkKind::Serialize(site)], whole.clone(), 0, Stretch::after(Track::Host, end, all));
+            self.add(&[LinkKind::Serialize(site)], whole.clone(), 0, SyncScope::after(Track::Host, end, all));
         }
         if let Some(frames) = plan.frames_in_flight {
-            self.add(&[LinkKind::FramesInFlight], whole, frames, Stretch::after(Track::Host, 0, all));
+            self.add(&[LinkKind::FramesInFlight], whole, frames, SyncScope::after(Track::Host, 0, all));
         }
     }
 
     fn host_wait(&mut self, plan: &Plan, site: Site, wait: HostWait) {
         let (kind, moment) = (LinkKind::HostWait(site), self.submits[site.submit].start - 2);
-        let second = Stretch::after(Track::Host, moment, StageAccessSet::ALL);
+        let second = SyncScope::after(Track::Host, moment, StageAccessSet::ALL);
         let idle =
-            |queue| Stretch::before(Track::Queue(queue), moment, StageAccessSet::first_scope(Stages::ALL_COMMANDS));
+            |queue| SyncScope::before(Track::Queue(queue), moment, StageAccessSet::first_scope(Stages::ALL_COMMANDS));
         match wait {
             HostWait::QueueIdle(queue) => self.add(&[kind], idle(queue), 0, second),
             HostWait::DeviceIdle => {

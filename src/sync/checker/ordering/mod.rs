@@ -9,7 +9,7 @@ use crate::sync::finding::AccessKind;
 use crate::sync::masks::Stages;
 use crate::sync::plan::{Plan, Region, ResourceId, Site};
 use indexmap::IndexMap;
-use links::{FrameLinks, Link, Moment, PlacedAccess, Stretch};
+use links::{FrameLinks, Link, Moment, PlacedAccess, SyncScope};
 
 /// Whether one pass is made to wait for another, and by what.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +26,7 @@ pub struct PassOrder {
 }
 
 /// Two stages whose order is asked about.
-struct Question<'a> {
+struct StagePairing<'a> {
     earlier: (&'a PlacedAccess, Stages),
     later: (&'a PlacedAccess, Stages),
 }
@@ -40,7 +40,7 @@ pub fn order_between(plan: &Plan, one: Site, other: Site) -> Vec<PassOrder> {
     let directions = if one == other { vec![(&first, &second)] } else { vec![(&first, &second), (&second, &first)] };
     for ((earlier, producers), (later, consumers)) in directions {
         for ((frames_apart, conflict), questions) in conflicts(plan, producers, consumers, one == other) {
-            let ask = |question: &Question| {
+            let ask = |question: &StagePairing| {
                 (question.stages(), question.answer(&frame, frames_apart, Some(conflict.resource)))
             };
             let asked: Vec<_> = questions.iter().map(ask).collect();
@@ -81,7 +81,16 @@ fn accesses_of(frame: &FrameLinks, site: Site) -> Vec<&PlacedAccess> {
         let actor = &it.access.actor;
         actor.site.holder() == site || actor.render_pass.is_some_and(|position| position.begin == site)
     };
-    frame.accesses.iter().filter(is_own).filter(|it| !(it.access.begins - StageAccessSet::HOST).is_empty()).collect()
+    let own = frame.accesses.iter().filter(is_own).filter(|it| !(it.access.begins - StageAccessSet::HOST).is_empty());
+    // Thousands of draws make the same few accesses. The first and the last of a kind stand for those between them.
+    let mut ends: IndexMap<_, [&PlacedAccess; 2]> = IndexMap::new();
+    for placed @ PlacedAccess { access, subpass, .. } in own {
+        let kind = (subpass, access.actor.region, access.begins, access.ends, access.writes, access.actor.atomic);
+        ends.entry((kind, access.rect)).or_insert([placed; 2])[1] = placed;
+    }
+    let mut kept = ends.into_values().collect::<Vec<_>>().into_flattened();
+    kept.dedup_by_key(|it| std::ptr::from_ref(*it));
+    kept
 }
 
 fn stages_in(pairs: StageAccessSet) -> Vec<Stages> {
@@ -90,11 +99,11 @@ fn stages_in(pairs: StageAccessSet) -> Vec<Stages> {
     stages
 }
 
-fn questions<'a>(earlier: &'a PlacedAccess, later: &'a PlacedAccess) -> impl Iterator<Item = Question<'a>> {
+fn questions<'a>(earlier: &'a PlacedAccess, later: &'a PlacedAccess) -> impl Iterator<Item = StagePairing<'a>> {
     stages_in(earlier.access.ends).into_iter().flat_map(move |from| {
         stages_in(later.access.begins)
             .into_iter()
-            .map(move |to| Question { earlier: (earlier, from), later: (later, to) })
+            .map(move |to| StagePairing { earlier: (earlier, from), later: (later, to) })
     })
 }
 
@@ -104,8 +113,8 @@ fn conflicts<'a>(
     producers: &[&'a PlacedAccess],
     consumers: &[&'a PlacedAccess],
     is_one_pass: bool,
-) -> IndexMap<(u32, Region), Vec<Question<'a>>> {
-    let mut found: IndexMap<_, Vec<Question>> = IndexMap::new();
+) -> IndexMap<(u32, Region), Vec<StagePairing<'a>>> {
+    let mut found: IndexMap<_, Vec<StagePairing>> = IndexMap::new();
     let written: Vec<_> = producers.iter().copied().filter(|it| it.access.writes).collect();
     for &consumer in consumers {
         for &producer in if consumer.access.writes { producers } else { &written } {
@@ -159,7 +168,7 @@ fn incidental_order(
     let (earlier, later) = (distinct(&first.1), distinct(&second.1));
     let pairs = earlier.iter().flat_map(|&one| later.iter().map(move |&other| (one, other)));
     let all: Vec<_> = pairs.flat_map(|(one, other)| questions(first.1[one], second.1[other])).collect();
-    let order = |question: &Question, [earlier, later]: [Site; 2]| {
+    let order = |question: &StagePairing, [earlier, later]: [Site; 2]| {
         let chain = question.answer(frame, 0, None);
         PassOrder { earlier, later, frames_apart: 0, conflicts: Vec::new(), stages: question.stages(), chain }
     };
@@ -168,7 +177,7 @@ fn incidental_order(
     forwards.chain(backwards).find(|it| it.chain.is_some()).or_else(|| Some(order(all.first()?, [first.0, second.0])))
 }
 
-impl Question<'_> {
+impl StagePairing<'_> {
     fn stages(&self) -> [Stages; 2] {
         [self.earlier.1, self.later.1]
     }
@@ -185,7 +194,7 @@ impl Question<'_> {
     fn answer(&self, frame: &FrameLinks, frames_apart: u32, preferred: Option<ResourceId>) -> Option<Vec<LinkKind>> {
         let [(earlier, _), (later, _)] = [self.earlier, self.later];
         let [start, goal] = [self.earlier, self.later].map(|(placed, stage)| {
-            Stretch::at(placed.access.actor.queue, placed.moment, StageAccessSet::of_stages(stage))
+            SyncScope::at(placed.access.actor.queue, placed.moment, StageAccessSet::of_stages(stage))
         });
         let shares_subpass = frames_apart == 0 && earlier.subpass.is_some() && earlier.subpass == later.subpass;
         if shares_subpass
@@ -202,7 +211,7 @@ impl Question<'_> {
 
 /// A second scope that the search has got to, and how.
 struct Reached<'a> {
-    scope: Stretch,
+    scope: SyncScope,
     by: Option<(&'a Link, usize)>,
 }
 
@@ -210,8 +219,8 @@ struct Reached<'a> {
 /// resource come first, since they are the ones that were meant.
 fn shortest_chain(
     frame: &FrameLinks,
-    start: Stretch,
-    goal: &Stretch,
+    start: SyncScope,
+    goal: &SyncScope,
     frames_apart: u32,
     preferred: Option<ResourceId>,
 ) -> Option<Vec<LinkKind>> {

@@ -4,7 +4,7 @@ use super::camera::Projection;
 use super::columns::ColumnKind;
 use super::grid::{Folding, Grid};
 use super::lanes::{fitted, spaced};
-use super::rows::{Mark, Row};
+use super::rows::{CellMark, Row};
 use super::symbols::{self, RULE};
 use crate::inspection::Effect;
 use crate::sync::masks::Layout;
@@ -68,7 +68,7 @@ fn rules(painter: &Painter, plan: &Plan, grid: &Grid, seen: &Projection) {
 
 fn life(painter: &Painter, grid: &Grid, seen: &Projection, row: &Row, y: f32) {
     let marks = marks_in_sight(grid, seen, row);
-    let x = |mark: &Mark| seen.cells.x_range().expand(20.0).clamp(seen.column_x(grid, mark.column));
+    let x = |mark: &CellMark| seen.cells.x_range().expand(20.0).clamp(seen.column_x(grid, mark.column));
     painter.hline(seen.cells.x_range(), y, (1.0, RULE));
     for stretch in marks.chunk_by(|one, other| one.owner == other.owner && one.effect != Effect::Release) {
         let (first, last) = (&stretch[0], &stretch[stretch.len() - 1]);
@@ -97,7 +97,7 @@ fn life(painter: &Painter, grid: &Grid, seen: &Projection, row: &Row, y: f32) {
     }
 }
 
-fn stroke(painter: &Painter, grid: &Grid, mark: &Mark, at: egui::Pos2) {
+fn stroke(painter: &Painter, grid: &Grid, mark: &CellMark, at: egui::Pos2) {
     let color = theme::queue(grid.columns.all[mark.column].queue);
     let (height, color) = match mark.effect {
         Effect::Write | Effect::ReadWrite => (11.0, color),
@@ -108,11 +108,11 @@ fn stroke(painter: &Painter, grid: &Grid, mark: &Mark, at: egui::Pos2) {
 }
 
 /// With the nearest one on either side. Where several would share a stroke, the one that says most stands for them.
-fn marks_in_sight(grid: &Grid, seen: &Projection, row: &Row) -> Vec<Mark> {
+fn marks_in_sight(grid: &Grid, seen: &Projection, row: &Row) -> Vec<CellMark> {
     let (columns, marks) = (seen.columns(grid), &row.marks);
     let [start, end] = [columns.start, columns.end].map(|column| marks.partition_point(|mark| mark.column < column));
     let (mut rest, mut shown) = (&marks[start.saturating_sub(1)..(end + 1).min(marks.len())], Vec::new());
-    let place = |mark: &Mark| grid.columns.all[mark.column].middle();
+    let place = |mark: &CellMark| grid.columns.all[mark.column].middle();
     while let Some(first) = rest.first() {
         let beyond = place(first) + STROKE_SPACING / seen.scale.x;
         let (close, later) = rest.split_at(rest.partition_point(|mark| place(mark) < beyond).max(1));
@@ -123,7 +123,7 @@ fn marks_in_sight(grid: &Grid, seen: &Projection, row: &Row) -> Vec<Mark> {
 }
 
 /// Names each layout once, in the first gap that has room for it.
-fn layouts(painter: &Painter, marks: &[Mark], x: &dyn Fn(&Mark) -> f32, y: f32, radius: f32) {
+fn layouts(painter: &Painter, marks: &[CellMark], x: &dyn Fn(&CellMark) -> f32, y: f32, radius: f32) {
     let (mut named, sight) = (Layout::UNDEFINED, painter.clip_rect().x_range());
     for (place, mark) in marks.iter().enumerate().filter(|(_, mark)| mark.layout != Layout::UNDEFINED) {
         let (left, right) =

@@ -5,7 +5,7 @@ use super::columns::ColumnKind;
 use super::grid::{Grid, GridPoint};
 use crate::spelling::{counted, one_line};
 use crate::sync::plan::{Command, Item, Plan, Site};
-use crate::ui::views::selection::Subject;
+use crate::ui::views::selection::Selected;
 use egui::{Pos2, Rect, Response, Sense, Ui, Vec2, WidgetInfo, WidgetType};
 
 /// A part of the picture.
@@ -26,9 +26,9 @@ impl Pointed {
     }
 
     /// What a click selects. A use stands for its pass, and a call of one entry for that entry.
-    pub fn subject(self, plan: &Plan, grid: &Grid) -> Option<Subject> {
+    pub fn subject(self, plan: &Plan, grid: &Grid) -> Option<Selected> {
         let GridPoint { column, row } = match self {
-            Self::Label(row) => return grid.rows.all[row].resource.map(Subject::Resource),
+            Self::Label(row) => return grid.rows.all[row].resource.map(Selected::Resource),
             Self::Point(point) => point,
         };
         let mark = row.and_then(|row| grid.rows.all[row].mark_at(column)).filter(|mark| !mark.effect.is_access());
@@ -39,16 +39,15 @@ impl Pointed {
             ColumnKind::Signals if submit.signals.len() == 1 => Some(Item::Signal(0)),
             _ => (plan.command_at(site).map_or(0, |it| it.call_entries().len()) == 1).then_some(Item::Barrier(0)),
         };
-        Some(Subject::Site(mark.map_or(Site { item: only, ..site }, |mark| mark.site)))
+        Some(Selected::Site(mark.map_or(Site { item: only, ..site }, |mark| mark.site)))
     }
 
     /// A title, and lines under it.
     pub fn describe(self, plan: &Plan, grid: &Grid) -> (String, Vec<String>) {
         let (site, point) = match (self, self.subject(plan, grid)) {
-            (Self::Point(point), Some(Subject::Site(site))) => (site, point),
-            (Self::Label(row) | Self::Point(GridPoint { column: row, .. }), _) => {
-                return (grid.rows.all[row].label.clone(), Vec::new());
-            }
+            (Self::Point(point), Some(Selected::Site(site))) => (site, point),
+            (Self::Label(row), _) => return (grid.rows.all[row].label.clone(), Vec::new()),
+            (Self::Point(_), _) => unreachable!("every column is a site"),
         };
         let (column, mut title) = (&grid.columns.all[point.column], plan.describe_site(site));
         let mut lines = plan.barrier_at(site).map(Plan::describe_masks).unwrap_or_default();

@@ -29,14 +29,14 @@ pub struct Row {
     pub is_nested: bool,
     pub fold: Option<RowFold>,
     /// One for each column that has any, from left to right.
-    pub marks: Vec<Mark>,
+    pub marks: Vec<CellMark>,
     /// Its marks cover the same range, so it has one layout at a time.
     pub is_uniform: bool,
 }
 
 /// All that one column does to one row.
 #[derive(Clone, Copy)]
-pub struct Mark {
+pub struct CellMark {
     pub column: usize,
     pub effect: Effect,
     /// Of the use or the entry that is shown.
@@ -55,7 +55,7 @@ pub struct Rows {
 }
 
 /// A copy's effects, each with its column.
-type History = Vec<(usize, RegionEffect)>;
+type RowHistory = Vec<(usize, RegionEffect)>;
 
 impl Rows {
     /// `is_shown` picks resources. Those that it calls `Some(true)` are never folded away.
@@ -65,7 +65,7 @@ impl Rows {
         open: &FxHashSet<RowFold>,
         is_shown: impl Fn(ResourceId, &mut dyn Iterator<Item = usize>) -> Option<bool>,
     ) -> Self {
-        let mut histories: IndexMap<ResourceId, IndexMap<u32, History>> = IndexMap::new();
+        let mut histories: IndexMap<ResourceId, IndexMap<u32, RowHistory>> = IndexMap::new();
         for (place, column) in columns.all.iter().enumerate() {
             for it in
                 column.commands.clone().flat_map(|command| effects_of(plan, Site::of_command(column.submit, command)))
@@ -92,10 +92,11 @@ impl Rows {
             }
         }
         if folds {
-            let mut all: History = idle.iter().flat_map(|(_, copies)| copies.values().flatten().copied()).collect();
+            let mut all: RowHistory = idle.iter().flat_map(|(_, copies)| copies.values().flatten().copied()).collect();
             all.sort_by_key(|it| it.0);
             let (label, fold) = (format!("{} only read", idle.len()), Some(RowFold::OnlyRead));
-            let marks = marks(plan, columns, all.iter()).into_iter().map(|mark| Mark { owner: None, ..mark }).collect();
+            let marks =
+                marks(plan, columns, all.iter()).into_iter().map(|mark| CellMark { owner: None, ..mark }).collect();
             rows.all.push(Row { label, fold, marks, ..Row::default() });
             for (resource, copies) in idle.iter().filter(|_| open.contains(&RowFold::OnlyRead)) {
                 copies
@@ -111,7 +112,7 @@ impl Rows {
         plan: &Plan,
         columns: &Columns,
         (id, copy): (ResourceId, u32),
-        history: &History,
+        history: &RowHistory,
         open: &FxHashSet<RowFold>,
     ) {
         let (whole, parts) = (Region { frames_ago: copy, ..plan.whole(id) }, parts_of(history));
@@ -149,13 +150,13 @@ impl Rows {
 }
 
 impl Row {
-    pub fn mark_at(&self, column: usize) -> Option<&Mark> {
+    pub fn mark_at(&self, column: usize) -> Option<&CellMark> {
         self.marks.binary_search_by_key(&column, |mark| mark.column).ok().map(|place| &self.marks[place])
     }
 }
 
 /// The distinct ranges that hold no other.
-fn parts_of(history: &History) -> Vec<Range> {
+fn parts_of(history: &RowHistory) -> Vec<Range> {
     let ranges: IndexSet<_> = history.iter().map(|(_, it)| it.region.range).collect();
     let mut parts: Vec<_> = ranges.iter().copied().collect();
     if ranges.len() <= MOST_PARTS {
@@ -168,18 +169,25 @@ fn parts_of(history: &History) -> Vec<Range> {
     parts
 }
 
-fn marks<'a>(plan: &Plan, columns: &Columns, history: impl Iterator<Item = &'a (usize, RegionEffect)>) -> Vec<Mark> {
-    let mut marks: Vec<Mark> = Vec::new();
+fn marks<'a>(
+    plan: &Plan,
+    columns: &Columns,
+    history: impl Iterator<Item = &'a (usize, RegionEffect)>,
+) -> Vec<CellMark> {
+    let mut marks: Vec<CellMark> = Vec::new();
     for &(column, RegionEffect { site, region, effect, layout }) in history {
         let layout = marks.last().filter(|_| layout == Layout::UNDEFINED).map_or(layout, |last| last.layout);
         let is_owned = plan.resources[region.resource].sharing == Sharing::Exclusive && effect != Effect::Release;
-        let mark = Mark { column, effect, site, layout, owner: is_owned.then_some(columns.all[column].queue) };
+        let mark = CellMark { column, effect, site, layout, owner: is_owned.then_some(columns.all[column].queue) };
         match marks.last_mut().filter(|last| last.column == column) {
             Some(last) => {
                 let is_clearer =
                     effect > last.effect && !(last.effect.is_access() && columns.all[column].kind == ColumnKind::Pass);
-                *last =
-                    Mark { effect: last.effect.and(effect), site: if is_clearer { site } else { last.site }, ..mark };
+                *last = CellMark {
+                    effect: last.effect.and(effect),
+                    site: if is_clearer { site } else { last.site },
+                    ..mark
+                };
             }
             None => marks.push(mark),
         }

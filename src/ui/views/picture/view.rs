@@ -8,7 +8,7 @@ use super::{cells, lanes, legend, overlays, symbols};
 use crate::inspection::InspectedFrame;
 use crate::sync::plan::Site;
 use crate::ui::theme;
-use crate::ui::views::selection::{Selection, Subject};
+use crate::ui::views::selection::{Selected, Selection};
 use egui::{Color32, Key, Painter, Response, RichText, Sense, Ui, WidgetInfo, WidgetType};
 use rustc_hash::FxHashSet;
 
@@ -73,8 +73,8 @@ impl FramePicture {
 
     fn next_match(&mut self, frame: &InspectedFrame, selection: &mut Selection) {
         let (grid, _) = self.grid.get_or_insert_with(|| lay_out(frame, &mut self.folding));
-        let passes = grid.found_columns.iter().map(|&column| Subject::Site(grid.columns.all[column].site()));
-        let matches: Vec<_> = passes.chain(grid.found_resources.iter().copied().map(Subject::Resource)).collect();
+        let passes = grid.found_columns.iter().map(|&column| Selected::Site(grid.columns.all[column].site()));
+        let matches: Vec<_> = passes.chain(grid.found_resources.iter().copied().map(Selected::Resource)).collect();
         if let Some(place) = self.matches_visited.checked_rem(matches.len()) {
             selection.choose(matches[place]);
             self.matches_visited += 1;
