@@ -106,7 +106,7 @@ fn the_layer_loads_whatever_the_loaders_variables_say() {
         let outcome = scratch.record("", &format!("{LAB} 1")).envs([(name, value)]).run().exits(0);
         assert!(covered(&outcome, "devices") > 0 && outcome.json["file"].is_null(), "{name}");
     }
-    let script = format!("unset VK_LAYER_PATH; stat -c %a $VK_ADD_LAYER_PATH > $HERE/mode; cd / && {LAB} 1");
+    let script = format!("unset VK_LAYER_PATH; stat -c %a $(dirname $VK_ADD_LAYER_PATH) > $HERE/mode; cd / && {LAB} 1");
     assert!(covered(&scratch.record("--out relative", &script).envs([("TMPDIR", ".")]).run().exits(0), "devices") > 0);
     assert_eq!(scratch.read("mode"), "700\n");
 }

@@ -47,9 +47,7 @@ fn the_window_follows_its_file_and_outlives_a_mistake_in_it() {
     fs::copy(WITH_HAZARD, &file).unwrap();
     viewer.wait_for(|_| desktop.shows(HAZARD));
     fs::write(&file, "[[submit").unwrap();
-    while !viewer.stderr().contains("frame.toml:1") {
-        viewer.wait_for(|_| true);
-    }
+    viewer.wait_to_say("frame.toml: line 1");
     fs::copy(CLEAN, &file).unwrap();
     viewer.wait_for(|_| !desktop.shows(HAZARD));
     desktop.close();

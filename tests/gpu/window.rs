@@ -206,9 +206,7 @@ fn shaders_reload_and_a_broken_one_leaves_the_old_one_running() {
     save("#version 460\nlayout(location = 0) out vec4 color;\nvoid main() { color = vec4(0, 1, 0, 1); }\n");
     lab.wait_for(|_| is_green());
     save("#version 460\nvoid main() { nonsense; }\n");
-    while !lab.stderr().contains("tonemap.frag:2") {
-        wait_frames(&mut lab, 1);
-    }
+    lab.wait_to_say("tonemap.frag:2");
     wait_frames(&mut lab, 3);
     // The panel shows the error over the scene.
     lab.wait_for(|_| (0..200).step_by(10).any(|y| desktop.pixel([398, y]) == [0, 255, 0]));

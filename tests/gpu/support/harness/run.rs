@@ -203,6 +203,11 @@ impl Running {
         });
     }
 
+    /// Blocks until standard error has this text.
+    pub fn wait_to_say(&mut self, text: &str) {
+        self.poll(|running| running.stderr().contains(text).then_some(()));
+    }
+
     pub fn wait(mut self) -> Outcome {
         let status = self.poll(|running| running.child.try_wait().unwrap());
         let (stdout, stderr) = (self.read("stdout"), self.read("stderr"));
