@@ -119,7 +119,8 @@ fn async_gain() -> Figure {
 
 fn cpu(options: &[&str]) -> Figure {
     let summary = run(600, "particles=100k size=1280x720", options)?;
-    Ok(format!("{:.0} µs", 1000.0 * number(&summary, "/cpu_ms/median")?))
+    // An idle panel is laid out in only some frames.
+    Ok(format!("{:.0} µs on average", 1000.0 * number(&summary, "/cpu_ms/mean")?))
 }
 
 fn switches() -> Figure {

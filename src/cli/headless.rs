@@ -13,6 +13,9 @@ use crate::scene::PICTURE;
 use crate::scene::frame::LDR;
 use std::time::Instant;
 
+/// The panel's clock runs as it would on a common display.
+const FRAMES_A_SECOND: f64 = 60.0;
+
 pub fn run(options: &RunOptions) -> Result<Outcome> {
     let script = Script::read(options)?;
     let mut session = Session::start(options, script, options.device.open_headless(options.shaders())?, None)?;
@@ -26,9 +29,12 @@ pub fn run(options: &RunOptions) -> Result<Outcome> {
         session.before_frame()?;
         let started = Instant::now();
         if let Some((panel, overlay)) = &mut panel {
-            let input = unattended_input(session.engine.settings().size, session.engine.frames());
-            let output = panel.run(input, &mut session.engine, &mut session.requests);
-            overlay.update(&panel.context, output);
+            // Before the last frame a second passes, so that all that a screenshot shows is due anew.
+            let seconds = session.engine.frames() as f64 / FRAMES_A_SECOND + f64::from(session.next_frame_is_last());
+            let input = unattended_input(session.engine.settings().size, seconds);
+            if let Some(output) = panel.run(input, &mut session.engine, &mut session.requests) {
+                overlay.update(&panel.context, output);
+            }
         }
         let (overlay, panel_time) = (panel.as_mut().map(|(_, overlay)| overlay), started.elapsed());
         let read_back = read_back.filter(|_| session.next_frame_is_last());

@@ -3,12 +3,12 @@
 use crate::settings::{Scene, Settings, Timing};
 
 /// A screen of this size that nobody touches, at the scale that a display of its height usually has.
-pub fn unattended_input([width, height]: [u32; 2], frame: u64) -> egui::RawInput {
+pub fn unattended_input([width, height]: [u32; 2], seconds: f64) -> egui::RawInput {
     let scale = (height as f32 / 240.0).floor().max(4.0) / 4.0;
     let mut input = egui::RawInput {
         screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(width as f32, height as f32) / scale)),
-        // A second a frame, so that animations are over at once.
-        time: Some(frame as f64),
+        time: Some(seconds),
+        // So that animations are over at once.
         predicted_dt: 1.0,
         ..Default::default()
     };

@@ -97,9 +97,9 @@ impl Screen {
         }
     }
 
-    /// Has `run` lay out a frame from the input so far, and keeps the result in the overlay.
-    pub fn lay_out(&mut self, run: impl FnOnce(egui::RawInput) -> egui::FullOutput) {
-        let mut output = run(self.input.take_egui_input(&self.window));
+    /// Has `run` lay out a frame from the input so far, and keeps any result in the overlay.
+    pub fn lay_out(&mut self, run: impl FnOnce(egui::RawInput) -> Option<egui::FullOutput>) {
+        let Some(mut output) = run(self.input.take_egui_input(&self.window)) else { return };
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         self.overlay.update(self.input.egui_ctx(), output);
     }

@@ -77,7 +77,7 @@ fn draw(device: &DeviceOptions, size: [u32; 2], context: &egui::Context, viewer:
     let mut engine = Engine::new(&device.open_headless(ShaderSource::default())?, &backdrop(size))?;
     let mut overlay = Overlay::new(engine.device(), LDR)?;
     for frame in 0..SETTLING_FRAMES {
-        overlay.update(context, context.run_ui(unattended_input(size, frame), |ui| viewer.show(ui)));
+        overlay.update(context, context.run_ui(unattended_input(size, frame as f64), |ui| viewer.show(ui)));
     }
     engine.frame(Target { overlay: Some(&mut overlay), read_back: Some(PICTURE), ..Target::default() })?;
     engine.finish()?;
@@ -133,7 +133,7 @@ impl WindowContent for ViewWindow {
         self.screen.lay_out(|input| {
             let output = self.context.run_ui(input, |ui| self.viewer.show(ui));
             delay = output.viewport_output.get(&egui::ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
-            output
+            Some(output)
         });
         let Some(image) = self.screen.swapchain.acquire()? else { return Ok(false) };
         let overlay = Some(&mut self.screen.overlay);

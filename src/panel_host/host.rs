@@ -12,14 +12,20 @@ use crate::settings::{Settings, Timing};
 use crate::sync::edit::Edit;
 use crate::ui::{self, Action, ControlPanel, Snapshot};
 use std::path::Path;
+use std::time::Duration;
 
 const FIRST_CONFIG_PATH: &str = "synclab.toml";
+/// While nobody touches the panel only its figures change, and nobody reads those faster than this.
+const IDLE_REFRESH: Duration = Duration::from_millis(80);
 
 /// The panel, with the state of everything that it sets going.
 pub struct PanelHost {
     pub context: egui::Context,
     panel: ControlPanel,
     work: PanelWork,
+    /// When the last layout goes stale, and the window's size and scale that it was for.
+    fresh_until: f64,
+    laid_out_for: (Option<egui::Rect>, Option<f32>),
 }
 
 /// What the panel's actions have started or measured.
@@ -52,12 +58,26 @@ impl PanelHost {
         let (context, mut work) = (egui::Context::default(), PanelWork::default());
         ui::install_theme(&context);
         work.set_config_path(FIRST_CONFIG_PATH.into());
-        Self { context, panel: ControlPanel::new(shows_inspector), work }
+        Self { context, panel: ControlPanel::new(shows_inspector), work, fresh_until: 0.0, laid_out_for: (None, None) }
     }
 
-    /// Lays the panel out for one frame, and does what the user asked for in it.
-    pub fn run(&mut self, input: egui::RawInput, engine: &mut Engine, requests: &mut Requests) -> egui::FullOutput {
-        self.context.clone().run_ui(input, |ui| self.show(ui, engine, requests))
+    /// Lays the panel out for one frame, and does what the user asked for in it. With no result, the last layout stands.
+    pub fn run(
+        &mut self,
+        input: egui::RawInput,
+        engine: &mut Engine,
+        requests: &mut Requests,
+    ) -> Option<egui::FullOutput> {
+        let (now, window) =
+            (input.time.unwrap_or_default(), (input.screen_rect, input.viewport().native_pixels_per_point));
+        if input.events.is_empty() && now < self.fresh_until && window == self.laid_out_for {
+            self.work.advance(now, engine, requests);
+            return None;
+        }
+        let output = self.context.clone().run_ui(input, |ui| self.show(ui, engine, requests));
+        let asked = output.viewport_output.values().map(|viewport| viewport.repaint_delay);
+        (self.fresh_until, self.laid_out_for) = (now + asked.fold(IDLE_REFRESH, Duration::min).as_secs_f64(), window);
+        Some(output)
     }
 
     #[cfg(test)]
@@ -69,6 +89,7 @@ impl PanelHost {
         self.work.advance(ui.input(|input| input.time), engine, requests);
         let validation = engine.detectors().current_validation();
         for action in self.panel.show(ui, &self.work.snapshot(engine, requests, &validation)) {
+            ui.ctx().request_repaint();
             if let Err(failure) = self.work.apply(action, engine, requests) {
                 requests.message = Some(failure.to_string());
             }

@@ -53,6 +53,9 @@ impl fmt::Display for Scope {
 pub fn mask_names(mask: impl fmt::Debug) -> String {
     match format!("{mask:?}") {
         names if names.is_empty() => "NONE".into(),
-        names => names.replace(" | ", "|"),
+        mut names => {
+            names.retain(|letter| letter != ' ');
+            names
+        }
     }
 }

@@ -9,7 +9,7 @@ use super::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Finding, Missing, Problem};
 use crate::sync::masks::Layout;
 use crate::sync::plan::{Hazard, Reach, Site};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// Bounds the memory that advice takes. Beyond it there is none.
@@ -35,7 +35,7 @@ pub struct Log {
     /// Counts the evidence that has been added to them.
     pub reports: usize,
     /// Each case's place, by the address of its consumer.
-    places: HashMap<(*const Actor, Hazard), usize>,
+    places: FxHashMap<(*const Actor, Hazard), usize>,
     /// Present if advice is wanted.
     pub needs: Option<Vec<Need>>,
     pub calls: Option<Vec<CallMade>>,

@@ -8,7 +8,8 @@ use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
 use crate::sync::masks::{Accesses, Aspects, Stages};
 use crate::sync::plan::{Command, Item, Plan, QueueId, ResourceId, Site};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 use std::ops;
 
 /// How many entries are tried after the first access of a pair, and again before the second.
@@ -55,7 +56,7 @@ struct Occurrence<'a> {
 pub struct EntryIndex<'a> {
     occurrences: Vec<Occurrence<'a>>,
     /// Places in `occurrences`.
-    lists: HashMap<EntryList, Vec<usize>>,
+    lists: FxHashMap<EntryList, Vec<usize>>,
 }
 
 impl SideCredit {
@@ -76,7 +77,7 @@ impl SideCredit {
 
 impl<'a> EntryIndex<'a> {
     pub fn new(plan: &'a Plan, calls: &[CallMade]) -> Self {
-        let mut index = Self { occurrences: Vec::new(), lists: HashMap::new() };
+        let mut index = Self { occurrences: Vec::new(), lists: FxHashMap::default() };
         for &CallMade { site, ticks } in calls {
             let (queue, barriers) =
                 (plan.submits[site.submit].queue, plan.command_at(site).map_or(&[][..], Command::call_entries));
@@ -123,7 +124,7 @@ impl<'a> EntryIndex<'a> {
     }
 
     /// The entries between the accesses of unmet needs.
-    pub fn suspects(&self, unmet: &[&Need], suspicion: Suspicion) -> HashSet<Site> {
+    pub fn suspects(&self, unmet: &[&Need], suspicion: Suspicion) -> FxHashSet<Site> {
         let list = |need: &Need| match suspicion {
             Suspicion::SameResource => EntryList::Resource(need.consumer.region.resource),
             Suspicion::Global => EntryList::Global,
@@ -132,7 +133,7 @@ impl<'a> EntryIndex<'a> {
         let mut spans: Vec<_> = unmet.iter().map(|need| (list(need), self.between(list(need), need))).collect();
         spans.sort_by_key(|(_, (_, span))| span.start);
         // The spans overlap, so each list is swept only from where the last span ended.
-        let (mut swept_to, mut suspects) = (HashMap::new(), HashSet::new());
+        let (mut swept_to, mut suspects) = (FxHashMap::default(), FxHashSet::default());
         for (list, (places, span)) in spans {
             let end: &mut usize = swept_to.entry(list).or_default();
             suspects.extend((span.start.max(*end)..span.end).map(|at| self.occurrences[places[at]].site));

@@ -25,7 +25,7 @@ use crate::sync::amendment::{self, Amendment};
 use crate::sync::finding::Advice;
 use crate::sync::plan::{Barrier, Plan};
 use credits::{EntryIndex, Suspicion};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// `judgement` is that of a plan with no findings.
 pub fn advise(plan: &Plan, judgement: &Judgement) -> Vec<Advice> {
@@ -33,7 +33,7 @@ pub fn advise(plan: &Plan, judgement: &Judgement) -> Vec<Advice> {
     let index = EntryIndex::new(plan, calls);
     let mut advice = narrowing::propose(plan, &index.credits(needs));
     let gap = |need: &Need| (need.producer_actor.site, need.consumer.site, need.lacking);
-    let never_met: HashSet<_> = needs.iter().filter(|need| !need.lacking.is_empty()).map(gap).collect();
+    let never_met: FxHashSet<_> = needs.iter().filter(|need| !need.lacking.is_empty()).map(gap).collect();
     for suspicion in [Some(Suspicion::SameResource), Some(Suspicion::Global), Some(Suspicion::All), None] {
         let Some(Ok(again)) = (!advice.is_empty()).then(|| Judgement::of(&trial(plan, &advice), true)) else { break };
         let needs = again.log.needs.iter().flatten();

@@ -9,11 +9,11 @@ use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Advice};
 use crate::sync::masks::{DEPTH_TESTS, Scope, Stages};
 use crate::sync::plan::{Barrier, Command, EventId, Item, Plan, QueueKind, Site};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The advice that the credits suggest. It has not been tried yet.
 pub fn propose(plan: &Plan, credits: &Credits) -> Vec<Advice> {
-    let mut halves: HashMap<EventId, Vec<Site>> = HashMap::new();
+    let mut halves: FxHashMap<EventId, Vec<Site>> = FxHashMap::default();
     for (site, command) in plan.sited_commands().filter(|(_, command)| !matches!(command, Command::ResetEvent { .. })) {
         command.event().inspect(|&event| halves.entry(event).or_default().push(site));
     }

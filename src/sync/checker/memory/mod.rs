@@ -9,8 +9,8 @@ use super::spans::{Stretch, for_each_span};
 use crate::sync::masks::{Aspects, Layout};
 use crate::sync::plan::{AllocationId, Plan, Range, Region, Resource, ResourceId};
 use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
 use rustc_hash::FxHashSet;
-use std::collections::HashMap;
 
 /// A frame is refused once visiting its cells has cost this much. That takes a second or two.
 /// The tests are not optimized, and meet the limit sooner.
@@ -37,7 +37,7 @@ pub struct TrackedMemory {
     busy: Option<FxHashSet<usize>>,
     /// In a stream, the spaces that no resource has, and those of the allocations whose buffers overlap.
     free: Vec<usize>,
-    shared: HashMap<AllocationId, (usize, u32)>,
+    shared: FxHashMap<AllocationId, (usize, u32)>,
 }
 
 /// The cells of one resource, for each copy that is followed. The buffers of one allocation share a space, since they
@@ -68,8 +68,8 @@ impl TrackedMemory {
         }
         let mut spaces: Vec<_> = self.spaces.drain(..).map(Some).collect();
         let old = std::mem::take(&mut self.resources).into_iter().zip(std::mem::take(&mut self.space_of));
-        let old: HashMap<_, _> = old.map(|(resource, space)| (resource.identity, (resource, space))).collect();
-        let mut buffer_spaces = HashMap::new();
+        let old: FxHashMap<_, _> = old.map(|(resource, space)| (resource.identity, (resource, space))).collect();
+        let mut buffer_spaces = FxHashMap::default();
         for resource in &plan.resources {
             let next = self.spaces.len();
             let shared = resource.binding.as_ref().filter(|_| resource.is_buffer());

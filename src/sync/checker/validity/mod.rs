@@ -16,7 +16,7 @@ use crate::sync::plan::{
     Barrier, Command, HostWait, Item, Pass, Plan, Queue, QueueKind, Region, Rendering, Site, SubpassDependency,
 };
 use rules::{Rules, Validity, forbid};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// At most one finding for each item.
 pub fn findings(plan: &Plan) -> Vec<Finding> {
@@ -44,7 +44,7 @@ pub fn findings(plan: &Plan) -> Vec<Finding> {
 
 /// Each frame has fences of its own, but within it the host must wait for one before it submits it again.
 fn pending_fences(plan: &Plan) -> Vec<Finding> {
-    let (mut pending, mut findings) = (vec![HashSet::new(); plan.queues.len()], Vec::new());
+    let (mut pending, mut findings) = (vec![FxHashSet::default(); plan.queues.len()], Vec::new());
     for (index, submit) in plan.submits.iter().enumerate().filter(|_| !plan.serialize && !plan.fences.is_empty()) {
         for wait in &submit.host_waits {
             match *wait {
@@ -52,7 +52,7 @@ fn pending_fences(plan: &Plan) -> Vec<Finding> {
                     pending.iter_mut().for_each(|fences| _ = fences.remove(&fence))
                 }
                 HostWait::QueueIdle(queue) => pending[queue.index()].clear(),
-                HostWait::DeviceIdle => pending.fill(HashSet::new()),
+                HostWait::DeviceIdle => pending.fill(FxHashSet::default()),
                 _ => {}
             }
         }
@@ -150,7 +150,7 @@ impl<'a> Inspection<'a> {
 
     fn pass(&mut self, site: Site, pass: &Pass) {
         let in_subpass = pass.subpass.is_some() || self.rules.rendering.is_some();
-        let mut clashes = HashMap::new();
+        let mut clashes = FxHashMap::default();
         for places in self.rules.plan.rival_uses(pass) {
             for (count, &place) in places.iter().enumerate() {
                 let against = |&earlier: &usize| self.rules.no_clash(&pass.uses[earlier], &pass.uses[place]);

@@ -7,7 +7,7 @@ use crate::sync::file::schema::Keys;
 use crate::sync::file::values::Amount;
 use crate::sync::plan::limits::{MOST_FRAMES, Refusal};
 use crate::sync::plan::{Item, Site};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::{fmt::Display, ops::RangeInclusive};
 use toml::Spanned;
 
@@ -16,7 +16,7 @@ pub type Read<T> = Result<T, String>;
 
 /// Where each part of a plan stands in its file.
 #[derive(Debug, Default)]
-pub struct Lines(HashMap<Site, usize>);
+pub struct Lines(FxHashMap<Site, usize>);
 
 impl Lines {
     /// Counts from 1.
