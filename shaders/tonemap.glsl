@@ -13,7 +13,12 @@ layout(binding = HAZE) uniform sampler2D haze;
 #endif
 
 vec3 picture(ivec2 pixel, vec2 uv) {
+#ifdef COMPUTE_STAGE
+    vec3 light = checked_texel(scene, pixel, SCENE_TAG);
+#else
+    // While a window is being resized, the scene is stretched over it.
     vec3 light = checked_sample(scene, uv, SCENE_TAG);
+#endif
     uint reads = 1u;
 #ifdef BLOOM
     light = 0.85 * light + 0.35 * checked_sample(bloom, uv, BLOOM_TAG);

@@ -2,7 +2,7 @@
 
 use super::planning::{runnable, steady_state};
 use crate::gpu::executor::pipeline_keys;
-use crate::gpu::info::Capabilities;
+use crate::gpu::info::{Capabilities, DeviceKind};
 use crate::gpu::memory::Format;
 use crate::gpu::shaders::ShaderSource;
 use crate::scene::Output;
@@ -52,14 +52,17 @@ fn signs_in_code(file: &str, code: &[Word]) -> impl Iterator<Item = Sign> {
 
 /// The signs in all shaders of frames that between them use every file but the state's hash.
 fn signs(instruments: [&str; 2]) -> Vec<Sign> {
-    let device = Capabilities::imagined(QueueLayout::Split);
+    let gpu = Capabilities::imagined(QueueLayout::Split);
+    let cpu = Capabilities { kind: DeviceKind::Software, ..gpu.clone() };
     let output = Output { window: Some(Format::B8G8R8A8_UNORM), ..Output::default() };
     let own_passes = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/correctness/own-passes.toml");
     let mut keys = HashSet::new();
-    for scene in ["fetch=storage_buffer", "renderer=splat", "scene=deferred"] {
+    for (scene, device) in
+        [("fetch=storage_buffer", &gpu), ("renderer=splat", &gpu), ("renderer=splat", &cpu), ("scene=deferred", &gpu)]
+    {
         let mut settings = Config::load(own_passes.as_ref()).unwrap().over(Settings::default());
         instruments.iter().chain([&scene]).for_each(|assignment| settings.assign(assignment).unwrap());
-        let (frame, planned) = steady_state(&settings, &device, &output, &[]).unwrap();
+        let (frame, planned) = steady_state(&settings, device, &output, &[]).unwrap();
         keys.extend(pipeline_keys(&runnable(frame, &planned).unwrap()).into_iter().flatten());
     }
     let (mut signs, mut files) = (BTreeSet::new(), BTreeSet::new());

@@ -4,11 +4,14 @@ use super::frame::{Frame, numbered};
 use super::handles::Image;
 use super::simulate::{Chunk, WORKGROUP};
 use super::sprites;
+use crate::gpu::info::DeviceKind;
 use crate::gpu::work::{Fill, Work};
 use crate::sync::usage::ShaderStage::Compute;
 
 /// A counter for each of the palette's four colours.
 const BYTES_PER_PIXEL: u64 = 16;
+/// The pixels that one invocation spreads on a CPU.
+const STRIP: [u32; 2] = [4, 64];
 
 pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
     let [width, height] = frame.settings.size;
@@ -27,7 +30,17 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
             .arguments(&[chunk.count, sprite_px]);
     }
     let target = frame.image("hdr", frame.light_format());
-    (frame.per_pixel("spread", "spread.comp", [width, height]))
+    let spread = match frame.device.kind {
+        DeviceKind::Software => {
+            let strips = [width.div_ceil(STRIP[0]), height.div_ceil(STRIP[1])];
+            frame
+                .per_pixel("spread", "spread_strips.comp", strips)
+                .define("STRIP_WIDTH", STRIP[0])
+                .define("STRIP_HEIGHT", STRIP[1])
+        }
+        _ => frame.per_pixel("spread", "spread.comp", [width, height]),
+    };
+    spread
         .binds("SUMS", sums.storage_read(Compute))
         .binds("TARGET", target.storage_write(Compute))
         .define("SPRITE_PX", sprite_px)

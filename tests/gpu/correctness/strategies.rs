@@ -203,3 +203,12 @@ fn splat_and_sprites_give_the_same_picture() {
     let [same, other] = ["renderer=splat", "renderer=splat seed=2"].map(|settings| psnr(&sprites, &draw(settings)));
     assert!(same >= 35.0 && other < 35.0, "{same} dB, and {other} dB against another galaxy");
 }
+
+#[test]
+fn a_cpu_and_a_gpu_spread_the_sums_alike() {
+    for width in [1, 5, 16] {
+        let settings = format!("size=101x77 particles=3000 renderer=splat backdrop=0 lights=0 sprite_px={width}");
+        let (strips, tiles) = (plain(3, &settings), clean_trial(lab().mock("DEVICE_TYPE", "discrete"), 3, &settings));
+        assert!(strips.differences(&tiles).all(|difference| difference <= 1), "{width} px");
+    }
+}
