@@ -28,6 +28,8 @@ pub struct Device {
     schedule: Mutex<Schedule>,
     batch_left: Condvar,
     pub pools: Mutex<CommandPools>,
+    /// By slot and added queue.
+    pub private_data: Mutex<BTreeMap<(vk::PrivateDataSlot, u64), u64>>,
 }
 
 /// Tells which family a command buffer is recorded for.
@@ -89,6 +91,7 @@ pub unsafe fn create_device(
         schedule: Mutex::default(),
         batch_left: Condvar::new(),
         pools: Mutex::default(),
+        private_data: Mutex::default(),
     };
     DEVICES.insert(raw, device);
     result

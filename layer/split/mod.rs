@@ -10,6 +10,7 @@ mod device;
 mod families;
 mod instance;
 mod parents;
+mod private_data;
 mod queues;
 mod schedule;
 mod sharing;
@@ -23,8 +24,17 @@ pub use instance::{Emulation, Families, Instance, adopt_instance};
 use ash::vk;
 use std::ffi::{CStr, c_char};
 
-const MODULES: &[fn(&str) -> vk::PFN_vkVoidFunction] =
-    &[hook, barriers::hook, device::hook, families::hook, instance::hook, queues::hook, sharing::hook, waits::hook];
+const MODULES: &[fn(&str) -> vk::PFN_vkVoidFunction] = &[
+    hook,
+    barriers::hook,
+    device::hook,
+    families::hook,
+    instance::hook,
+    private_data::hook,
+    queues::hook,
+    sharing::hook,
+    waits::hook,
+];
 
 hooks! {
     PFN_vkGetDeviceProcAddr => get_device_proc_addr,
@@ -34,7 +44,7 @@ hooks! {
 pub unsafe fn intercept(name: *const c_char, below: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
     let name = CStr::from_ptr(name).to_string_lossy();
     let own = |name: &str| MODULES.iter().find_map(|hook| hook(name));
-    below.and_then(|_| own(&name).or_else(|| own(name.strip_suffix("KHR")?))).or(below)
+    below.and_then(|_| own(&name).or_else(|| own(name.strip_suffix("KHR").or(name.strip_suffix("EXT"))?))).or(below)
 }
 
 pub unsafe extern "system" fn get_device_proc_addr(raw: vk::Device, name: *const c_char) -> vk::PFN_vkVoidFunction {

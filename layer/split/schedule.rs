@@ -6,14 +6,25 @@
 
 use super::batch::{Batch, SemaphoreUse};
 use ash::vk;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+/// A batch's queue, and its number among all that have been submitted.
+type Place = (vk::Queue, u64);
 
 /// A batch that the driver does not have yet.
 struct Held {
-    queue: vk::Queue,
+    number: u64,
     batch: Batch,
-    /// It goes as soon as it can.
-    is_needed: bool,
+    /// The uses of a binary semaphore keep their order, so these batches go first.
+    follows: Vec<Place>,
+}
+
+/// One queue's held batches, in order.
+#[derive(Default)]
+struct Backlog {
+    held: VecDeque<Held>,
+    /// Those up to this number go as soon as they can.
+    needed: u64,
 }
 
 /// The batches of a device that have yet to go.
@@ -22,40 +33,62 @@ pub struct Schedule {
     pub late_queues: BTreeSet<vk::Queue>,
     /// While a thread waits, nothing new is late: what it waits for may be submitted by another.
     pub waiting_threads: u32,
-    /// In the order of their submission.
-    held: Vec<Held>,
     /// The value that each timeline semaphore reaches without any held batch. One that may be signalled from outside
     /// the device is not listed, and is treated like a binary one.
     pub timelines: BTreeMap<vk::Semaphore, u64>,
+    backlogs: BTreeMap<vk::Queue, Backlog>,
+    /// The held signals of timelines, by semaphore and value.
+    signals: BTreeMap<(vk::Semaphore, u64), Place>,
+    /// The last held batch that uses each binary semaphore.
+    last_uses: BTreeMap<vk::Semaphore, Place>,
+    /// The number of the last batch, and of the last one whose call has returned.
+    submitted: u64,
+    forgotten: u64,
 }
 
 impl Schedule {
     pub fn add(&mut self, queue: vk::Queue, batch: Batch) {
-        let is_needed = self.waiting_threads > 0 || !self.late_queues.contains(&queue);
-        self.held.push(Held { queue, batch, is_needed });
+        self.submitted += 1;
+        let (number, is_timeline) = (self.submitted, |it: &&SemaphoreUse| self.timelines.contains_key(&it.semaphore));
+        self.signals
+            .extend(batch.signals.iter().filter(is_timeline).map(|it| ((it.semaphore, it.value), (queue, number))));
+        let binary = batch.waits.iter().chain(&batch.signals).filter(|it| !is_timeline(it));
+        let earlier = binary.filter_map(|it| self.last_uses.insert(it.semaphore, (queue, number)));
+        let follows = earlier.filter(|place| place.0 != queue).collect();
+        self.backlogs.entry(queue).or_default().held.push_back(Held { number, batch, follows });
+        if self.waiting_threads > 0 || !self.late_queues.contains(&queue) {
+            self.need((queue, number));
+        }
     }
 
     /// Must end the call that added batches.
     pub fn forget_originals(&mut self) {
-        self.held.iter_mut().for_each(|held| held.batch.original = None);
+        let before = std::mem::replace(&mut self.forgotten, self.submitted);
+        for backlog in self.backlogs.values_mut() {
+            let added = backlog.held.iter_mut().rev().take_while(|held| held.number > before);
+            added.for_each(|held| held.batch.original = None);
+        }
     }
 
     pub fn holds_any(&self, chosen: impl Fn(vk::Queue) -> bool) -> bool {
-        self.held.iter().any(|held| chosen(held.queue))
+        self.heads().any(|(queue, _)| chosen(queue))
     }
 
     pub fn need_queues(&mut self, chosen: impl Fn(vk::Queue) -> bool) {
-        self.held.iter_mut().for_each(|held| held.is_needed |= chosen(held.queue));
+        self.backlogs.iter_mut().filter(|(queue, _)| chosen(**queue)).for_each(|(_, it)| it.needed = self.submitted);
     }
 
     pub fn need_fence(&mut self, fence: vk::Fence) {
-        self.held.iter_mut().for_each(|held| held.is_needed |= held.batch.fence == fence);
+        for Backlog { held, needed } in self.backlogs.values_mut() {
+            *needed = held.iter().rfind(|it| it.batch.fence == fence).map_or(0, |it| it.number).max(*needed);
+        }
     }
 
     /// For a wait that is in no batch: the host's, or a present's.
     pub fn need_signal(&mut self, semaphore: vk::Semaphore, value: u64) {
-        if let Some(index) = self.awaited(&SemaphoreUse { semaphore, value, ..Default::default() }, self.held.len()) {
-            self.held[index].is_needed = true;
+        let wait = SemaphoreUse { semaphore, value, ..Default::default() };
+        if let Some(place) = self.signal_for(&wait).or(self.last_uses.get(&semaphore).copied()) {
+            self.need(place);
         }
     }
 
@@ -66,46 +99,61 @@ impl Schedule {
 
     /// The next batch for the driver, with its queue.
     pub fn take_next(&mut self) -> Option<(vk::Queue, Batch)> {
-        let mut needed: Vec<_> = (0..self.held.len()).filter(|&index| self.held[index].is_needed).collect();
-        let mut next = None::<usize>;
-        while let Some(index) = needed.pop() {
-            let ahead = self.ahead_of(index);
-            if ahead.is_empty() && self.held[index].batch.waits.iter().all(|wait| !self.is_unreached(wait)) {
-                next = Some(next.map_or(index, |next| next.min(index)));
-            }
-            needed.extend(ahead.into_iter().filter(|&it| !std::mem::replace(&mut self.held[it].is_needed, true)));
+        let overlooked =
+            |all: &Self| all.needed_heads().flat_map(|it| all.ahead_of(it.1)).find(|&it| !all.is_needed(it));
+        while let Some(place) = overlooked(self) {
+            self.need(place);
         }
-        let Held { queue, batch, .. } = self.held.remove(next?);
-        batch.signals.iter().for_each(|signal| self.signalled(signal.semaphore, signal.value));
+        let can_go = |held: &Held| {
+            self.ahead_of(held).next().is_none() && !held.batch.waits.iter().any(|wait| self.is_unreached(wait))
+        };
+        let (queue, _) = self.needed_heads().filter(|(_, held)| can_go(held)).min_by_key(|(_, held)| held.number)?;
+        let Held { number, batch, .. } = self.backlogs.get_mut(&queue)?.held.pop_front()?;
+        for &SemaphoreUse { semaphore, value, .. } in &batch.signals {
+            self.signals.remove(&(semaphore, value));
+            self.signalled(semaphore, value);
+        }
+        for SemaphoreUse { semaphore, .. } in batch.waits.iter().chain(&batch.signals) {
+            if self.last_uses.get(semaphore) == Some(&(queue, number)) {
+                self.last_uses.remove(semaphore);
+            }
+        }
         Some((queue, batch))
+    }
+
+    /// Only the first batch of a queue can be the next to go.
+    fn heads(&self) -> impl Iterator<Item = (vk::Queue, &Held)> {
+        self.backlogs.iter().filter_map(|(&queue, backlog)| Some((queue, backlog.held.front()?)))
+    }
+
+    fn needed_heads(&self) -> impl Iterator<Item = (vk::Queue, &Held)> {
+        self.heads().filter(|&(queue, held)| self.is_needed((queue, held.number)))
+    }
+
+    fn is_needed(&self, (queue, number): Place) -> bool {
+        self.backlogs[&queue].needed >= number
+    }
+
+    fn need(&mut self, (queue, number): Place) {
+        self.backlogs.entry(queue).and_modify(|backlog| backlog.needed = number.max(backlog.needed));
     }
 
     fn is_unreached(&self, wait: &SemaphoreUse) -> bool {
         self.timelines.get(&wait.semaphore).is_some_and(|&reached| reached < wait.value)
     }
 
-    /// The held batches that must go before the one at `index`.
-    fn ahead_of(&self, index: usize) -> Vec<usize> {
-        let Held { queue, batch, .. } = &self.held[index];
-        let previous = self.held[..index].iter().rposition(|held| held.queue == *queue);
-        // A binary semaphore can be signalled again only after its wait.
-        let binary = batch.signals.iter().filter(|signal| !self.timelines.contains_key(&signal.semaphore));
-        batch.waits.iter().chain(binary).filter_map(|it| self.awaited(it, index)).chain(previous).collect()
+    /// The held batches that its semaphores put before `held`.
+    fn ahead_of(&self, held: &Held) -> impl Iterator<Item = Place> {
+        let is_held =
+            |&(queue, number): &Place| self.backlogs[&queue].held.front().is_some_and(|it| it.number <= number);
+        let signals = held.batch.waits.iter().filter_map(|wait| self.signal_for(wait));
+        held.follows.iter().copied().filter(is_held).chain(signals)
     }
 
-    /// The held batch that a use of a semaphore follows, if that use came after the first `earlier` batches.
-    fn awaited(&self, wait: &SemaphoreUse, earlier: usize) -> Option<usize> {
-        let is_same = |it: &SemaphoreUse| it.semaphore == wait.semaphore;
-        if !self.timelines.contains_key(&wait.semaphore) {
-            let uses = |held: &Held| held.batch.signals.iter().chain(&held.batch.waits).any(is_same);
-            return self.held[..earlier].iter().rposition(uses);
-        }
-        // The lowest value that will do, since a higher one may itself wait for this batch.
-        let enough = |held: &Held| {
-            held.batch.signals.iter().filter(|it| is_same(it) && it.value >= wait.value).map(|it| it.value).min()
-        };
-        let signals = self.held.iter().enumerate().filter_map(|(index, held)| Some((enough(held)?, index)));
-        signals.min().map(|(_, index)| index).filter(|_| self.is_unreached(wait))
+    /// The held batch with the lowest value that will do, since a higher one may itself wait for the waiting batch.
+    fn signal_for(&self, wait: &SemaphoreUse) -> Option<Place> {
+        let mut enough = self.signals.range((wait.semaphore, wait.value)..=(wait.semaphore, u64::MAX));
+        enough.next().map(|(_, &place)| place).filter(|_| self.is_unreached(wait))
     }
 }
 

@@ -6,6 +6,9 @@ use crate::raw::{find, slice, status};
 use ash::vk;
 use std::ffi::c_void;
 use std::iter::zip;
+use std::time::Duration;
+
+const QUERY_POLL: Duration = Duration::from_micros(200);
 
 /// Whoever shares an imported semaphore may signal it unseen.
 macro_rules! import {
@@ -150,11 +153,18 @@ unsafe extern "system" fn get_query_results(
     let device = Device::of(raw);
     let get =
         |flags| (device.below.fp_v1_0().get_query_pool_results)(raw, pool, first, count, size, data, stride, flags);
-    if device.schedule().late_queues.is_empty() {
-        return get(flags);
+    // A driver may refuse to wait for a batch that it has not got, and another thread may have to set that free.
+    while device.schedule().holds_any(|_| true) {
+        let result = match get(flags & !vk::QueryResultFlags::WAIT) {
+            vk::Result::NOT_READY => {
+                wait(raw, |schedule| schedule.need_queues(|_| true), |_| get(flags & !vk::QueryResultFlags::WAIT))
+            }
+            result => result,
+        };
+        if result != vk::Result::NOT_READY || !flags.contains(vk::QueryResultFlags::WAIT) {
+            return result;
+        }
+        std::thread::sleep(QUERY_POLL);
     }
-    match get(flags & !vk::QueryResultFlags::WAIT) {
-        vk::Result::NOT_READY => wait(raw, |schedule| schedule.need_queues(|_| true), |_| get(flags)),
-        result => result,
-    }
+    wait(raw, |_| {}, |_| get(flags))
 }
