@@ -101,6 +101,14 @@ impl Session {
             let apply = |cue: Cue| cue.apply(&mut settings, &mut edits, &mut self.requests.displaced, device);
             let made = self.script.cues.drain(..due).try_for_each(apply);
             made.map_err(|failure| self.abort(failure))?;
+            let needed = settings.changes_from(&self.requests.displaced.put_back(&settings));
+            if !needed.is_empty() && edits != self.engine.edits() && !edits.is_empty() {
+                self.notes.push(format!(
+                    "the fault at frame {} also set {}",
+                    self.engine.frames() + 1,
+                    needed.join(" ")
+                ));
+            }
             if self.try_settings(&settings)? {
                 self.engine.set_edits(edits);
             }

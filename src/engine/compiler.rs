@@ -6,6 +6,7 @@ use super::resources::{FrameResources, Residents};
 use crate::error::Result;
 use crate::gpu::executor::{Program, RunnablePlan};
 use crate::gpu::info::Capabilities;
+use crate::scene::breakage::Breakage;
 use crate::scene::{self, Output};
 use crate::settings::Settings;
 use crate::sync::edit::Edit;
@@ -203,8 +204,10 @@ impl FrameCompiler {
         let runnable =
             RunnablePlan::new(planned.submitted.clone(), &resources.jobs, resources.descriptions.clone(), device)?;
         let mut label = settings.strategy_label();
-        if !self.edits.is_empty() {
-            label += &format!(" break=({})", crate::spelling::digest(&self.edits));
+        match &self.edits[..] {
+            [] => {}
+            [only] => label += &format!(" break={}", Breakage::of(only)),
+            edits => label += &format!(" break=({})", crate::spelling::digest(edits)),
         }
         let program = context.link(runnable, resources.memory.clone(), &label)?;
         Ok(Arc::new(CompiledFrame { resources, planned, program }))

@@ -7,7 +7,8 @@ use super::variant::Fingerprint;
 use crate::error::{Error, Result};
 use crate::gpu::info::Capabilities;
 use crate::settings::{DECLARATIONS, Declaration, Group, Settings};
-use crate::sync::plan::{Name, Sharing};
+use crate::sync::masks::Stages;
+use crate::sync::plan::{Name, Sharing, Submit};
 use crate::sync::strategy::GRAPHICS;
 use std::collections::BTreeSet;
 
@@ -20,6 +21,9 @@ pub struct EmulatedUse {
     concurrent: BTreeSet<Name>,
     /// The values of the switches that act between queues, if any pass is moved.
     switches: Vec<String>,
+    /// What an edit may have changed between queues: the halves of transfers, and the waits with their stages.
+    transfers: Vec<usize>,
+    waits: Vec<Stages>,
 }
 
 impl EmulatedUse {
@@ -35,7 +39,12 @@ impl EmulatedUse {
             |it: &&Declaration| it.group == Group::AcrossQueues || matches!(it.key, "serialize" | "schedule" | "order");
         let across = DECLARATIONS.iter().filter(|_| !moved.is_empty()).filter(bears_on_overlap);
         let switches = across.map(|switch| switch.get(settings)).collect();
-        Self { moved, concurrent: shared.map(|resource| resource.name.clone()).collect(), switches }
+        let halves = |submit: &Submit| {
+            submit.commands.iter().flat_map(|it| it.barriers()).filter(|it| it.transfer.is_some()).count()
+        };
+        let transfers = plan.submits.iter().map(halves).filter(|&count| count > 0).collect();
+        let waits = plan.submits.iter().flat_map(|submit| &submit.waits).map(|wait| wait.stages).collect();
+        Self { moved, concurrent: shared.map(|resource| resource.name.clone()).collect(), switches, transfers, waits }
     }
 }
 

@@ -4,7 +4,7 @@ use super::call_sites::{CallSite, CallSites};
 use super::format::StackId;
 use super::ids::{FindingIds, without_digits};
 use crate::sync::checker::{AccessSighting, CommandNote, SightingSide};
-use crate::sync::finding::{AccessKind, Finding, Uncertainty};
+use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty};
 use crate::sync::plan::{Hazard, Name, Plan};
 use crate::sync::wording::{CallWording, WordedFinding};
 use rustc_hash::FxHashMap;
@@ -76,7 +76,14 @@ impl<'a> Findings<'a> {
         let side =
             |it: &SightingSide| ((process, it.origin), it.kind, without_digits(it.name.as_deref().unwrap_or_default()));
         let doubt = sighting.doubt(plan).or(source.doubt);
-        let cause = (sighting.problem().hazard(), doubt.is_none(), [earlier.as_ref().map(side), Some(side(&later))]);
+        let (problem, mut consumer) = (sighting.problem(), side(&later));
+        // These are mistakes of one kind between the same two calls, and to accept one must not hide another.
+        match problem {
+            Problem::NotAcquired { .. } => consumer.2 += " not acquired",
+            Problem::UnmatchedAcquire { mismatch, .. } => consumer.2 += &without_digits(&format!(" {mismatch:?}")),
+            _ => {}
+        }
+        let cause = (problem.hazard(), doubt.is_none(), [earlier.as_ref().map(side), Some(consumer)]);
         let (call_sites, name) = (self.call_sites, &plan.resources[sighting.resource()].name);
         self.add(cause, name, source.lasting_name, || {
             let place = |command: usize| {

@@ -125,7 +125,7 @@ impl RecordingReport {
             self.hazards.iter().filter(|it| it.accepted).count() + self.advice.iter().filter(|it| it.accepted).count();
         let others = if self.hazards.is_empty() { "" } else { "other " };
         let mut parts = match (certain, possible) {
-            _ if self.coverage.submits == 0 => vec!["nothing was submitted, so nothing was judged".into()],
+            _ if self.coverage.submits == 0 => vec!["no submit ran, so nothing was judged".into()],
             (0, 0) if self.coverage.complete => vec![format!("no {others}hazards")],
             (0, 0) => vec![format!("no {others}hazards in what was seen")],
             _ => vec![counted(certain, "certain hazard"), format!("{possible} possible")],

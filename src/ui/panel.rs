@@ -7,6 +7,7 @@ use super::views::{FrameViews, PaneOptions};
 use super::widgets::pressed;
 use super::{editing, sidebar, theme, viewport};
 use crate::inspection::InspectedFrame;
+use crate::spelling::counted;
 use crate::sync::edit::Edit;
 use egui::{Key, RichText, Ui};
 use std::sync::Arc;
@@ -129,6 +130,11 @@ impl ControlPanel {
             if lab.steady_plan.is_none() {
                 ui.weak("Waiting for the first frame.");
                 return;
+            }
+            if let count @ 1.. = lab.hazards_without_maintenance9.len() as u64 {
+                let note =
+                    format!("This device has maintenance9, which excuses {} of these.", counted(count, "hazard"));
+                ui.label(RichText::new(note).small().color(theme::DOUBTFUL));
             }
             let editor = &mut |ui: &mut Ui, plan: &_, site| editing::editor(ui, lab, plan, site, actions);
             self.views

@@ -127,7 +127,14 @@ impl TimelineView {
             chosen.clicked = clicked.or(chosen.clicked.take());
         };
         if let Some(frames) = pinned {
-            let strategy = |frames: &[FrameTiming]| frames[frames.len() - 1].strategy.clone();
+            let strategy = |frames: &[FrameTiming]| {
+                let label = &*frames[frames.len() - 1].strategy;
+                label
+                    .split_once(" break=")
+                    .filter(|_| lab.editing.hides_fixes)
+                    .map_or(label, |(switches, _)| switches)
+                    .to_string()
+            };
             let titled = |ui: &mut Ui, half: Rect, title: String| {
                 clipped(&mut slot(ui, half), &title, 10.0, theme::FAINT, 1);
                 half.with_min_y(half.top() + 11.0)

@@ -91,7 +91,7 @@ fn only_sides_that_use_the_emulated_queue_alike_get_a_verdict() {
     let sweep = measured("sweep lights=1,2").exits(0).json;
     assert_mentions(&sweep["summary"], &["No conclusion", "emulated compute queue rules out"]);
     assert_mentions(measured("advise").exits(2).stderr, &["no advice", "--queues split"]);
-    let faulty = &measured("compare async=off async=on,break=missing-semaphore").exits(1).json["results"][0];
+    let faulty = &measured("compare break=none break=missing-transfer").exits(1).json["results"][0];
     assert!(faulty["verdict"] == "faulty" && faulty["change_percent"].is_null(), "{faulty}");
 }
 

@@ -185,13 +185,14 @@ fn comparison(comparison: &Comparison, unfolded: bool) -> Markup {
     let rows: Vec<_> = comparison.results.iter().map(|it| (format!("against {}", it.baseline), it)).collect();
     let ends = comparison.variants.iter().flat_map(|variant| &variant.timeline).map(|bar| bar.end_ms);
     let longest_ms = ends.fold(0.0, f64::max);
+    let is_compared = comparison.results.iter().all(|result| result.change_percent.is_some());
     html! {
         details.part open[unfolded] {
             summary { (comparison.title) " " span.faint { (comparison.method()) } }
             (intervals(&rows))
             details open[comparison.variants.len() <= TIMELINES_SHOWN] {
                 summary { "Timelines and costs" }
-                @for variant in &comparison.variants { (timeline(variant, longest_ms)) }
+                @for variant in &comparison.variants { (timeline(variant, longest_ms, is_compared)) }
             }
         }
     }
@@ -224,10 +225,13 @@ fn intervals(rows: &[(String, &Contrast)]) -> Markup {
     }
 }
 
-fn timeline(variant: &Measured, longest_ms: f64) -> Markup {
+/// Times that an emulated queue has kept from being compared are left out.
+fn timeline(variant: &Measured, longest_ms: f64, is_compared: bool) -> Markup {
     let Measured { name, frame_ms, cpu_ms, latency_ms, hazards, .. } = variant;
     let mib = variant.scene_mib();
-    let costs = format!("{frame_ms:.3} ms a frame · CPU {cpu_ms:.3} ms · latency {latency_ms:.2} ms · {mib:.1} MiB");
+    let times =
+        is_compared.then(|| format!("{frame_ms:.3} ms a frame · CPU {cpu_ms:.3} ms · latency {latency_ms:.2} ms · "));
+    let costs = format!("{}{mib:.1} MiB", times.unwrap_or_default());
     html! {
         figure {
             figcaption { b { (name) } " " span.faint { (costs) } }
