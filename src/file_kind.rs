@@ -43,11 +43,11 @@ impl FileKind {
         let document = DeTable::parse(text).ok()?.into_inner();
         let keys: Vec<_> = document.keys().map(|key| key.get_ref().to_lowercase()).collect();
         let is_of_config =
-            |key: &String| ["pass", "buffer", "image"].contains(&&**key) || Declaration::find(key).is_ok();
+            |key: &String| ["pass", "buffer", "image", "break"].contains(&&**key) || Declaration::find(key).is_ok();
         if keys.iter().any(|key| key == "submit") {
             return Some(Self::Plan);
         }
-        let is_config = keys.iter().any(is_of_config) && keys.iter().all(|key| is_of_config(key) || key == "version");
+        let is_config = keys.iter().any(is_of_config) && !keys.iter().any(|key| key == "queues" || key == "resources");
         (is_config || keys.iter().any(|key| key == "pass")).then_some(Self::Config)
     }
 

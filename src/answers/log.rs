@@ -222,7 +222,9 @@ impl AnswerLog {
             declared.domain.choices().iter().find_map(|choice| why_unsupported(declared.key, choice, now.device))
         });
         let why = hindrance.map(|why| format!("Its question cannot be asked here: {why}."));
-        self.answer(Reply::new(Tone::Even, "Running", why.unwrap_or("Throw a switch, or ask for advice.".into())));
+        let next =
+            if now.device.emulated_compute_queue { "Throw a switch." } else { "Throw a switch, or ask for advice." };
+        self.answer(Reply::new(Tone::Even, "Running", why.unwrap_or(next.into())));
     }
 
     /// The lab is back in an earlier scene.

@@ -4,7 +4,7 @@ use crate::spelling::counted;
 use crate::sync::checker::{self, Review};
 use crate::sync::file::Lines;
 use crate::sync::finding::{Advice, Finding, Party};
-use crate::sync::plan::{Plan, ResourceId, Site};
+use crate::sync::plan::{Plan, Range, Region, ResourceId, Site};
 use crate::sync::wording::{CallWording, WordedFinding, Wording};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock};
@@ -42,6 +42,8 @@ pub struct ListedFinding {
     /// The name of what it is about.
     pub subject: String,
     pub resource: Option<ResourceId>,
+    /// Where in the resource it is, if that is known.
+    pub part: Option<Range>,
     pub producer: Option<FindingSide>,
     pub consumer: FindingSide,
     /// For advice, what is too much.
@@ -125,7 +127,14 @@ impl InspectedFrame {
             side.site = side.site.filter(|site| site.submit < self.plan.submits.len());
             side.place = side.site.and_then(|site| self.place(site));
         }
-        ListedFinding { resource: finding.region.map(|region| region.resource), ..listed }
+        let Some(region) = finding.region else { return listed };
+        let region = Region { range: finding.part.unwrap_or(region.range), frames_ago: 0, ..region };
+        ListedFinding {
+            subject: self.plan.describe(&region),
+            resource: Some(region.resource),
+            part: Some(region.range),
+            ..listed
+        }
     }
 
     fn advice(&self, advice: &Advice, wording: &Wording) -> ListedFinding {
@@ -147,6 +156,7 @@ impl ListedFinding {
             kind: worded.kind.to_string(),
             subject: worded.resource.to_string(),
             resource: None,
+            part: None,
             producer: parts.producer.map(side),
             consumer: parts.consumer.map(side).unwrap_or_default(),
             missing: parts.missing,
@@ -159,9 +169,11 @@ impl ListedFinding {
 
     pub(super) fn of_advice(subject: &str, narrower: Option<[String; 2]>, message: String) -> Self {
         let (kind, missing, fix) = match narrower {
-            Some([src, dst]) => {
-                ("wider", "It waits for more, or holds up more, than its accesses require.", format!("{src} -> {dst}"))
-            }
+            Some([src, dst]) => (
+                "over-wide",
+                "It waits for more, or holds up more, than its accesses require.",
+                format!("{src} -> {dst}"),
+            ),
             None => ("needless", "The frame is correct without it.", "remove it".into()),
         };
         Self {
@@ -169,6 +181,7 @@ impl ListedFinding {
             kind: kind.into(),
             subject: subject.into(),
             resource: None,
+            part: None,
             producer: None,
             consumer: FindingSide::default(),
             missing: missing.into(),

@@ -164,6 +164,7 @@ impl PanelWork {
             Action::Step => (engine.playback_mut().paused, self.step_until) = (false, Some(engine.frames() + 1)),
             Action::Reset => engine.playback_mut().rewind(),
             Action::Ask(ask) => {
+                requests.message = None;
                 if ask == Ask::TimeInIsolation {
                     next_settings(engine, requests).timing = Timing::Passes;
                 }

@@ -12,8 +12,9 @@ const HEIGHT: f32 = 142.0;
 const MARGIN: egui::Vec2 = vec2(9.0, 5.0);
 const BUTTONS_HEIGHT: f32 = 20.0;
 const HEADLINE_SIZE: f32 = 16.0;
-/// The rows that reasons and a caveat share.
-const TEXT_ROWS: usize = 4;
+/// The rows that the change in the calls, the reasons and a caveat share.
+const TEXT_ROWS: usize = 5;
+const ROW_HEIGHT: f32 = 13.0;
 
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     let newest = lab.answers.inquiries.front();
@@ -34,8 +35,8 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         Standing::Working { .. } => headline(ui, "Measuring…", theme::TEXT, ""),
         Standing::Answered(reply) => headline(ui, &reply.headline, color, &reply.times),
     }
-    let calls = shown_calls(inquiry, lab).map(|calls| clipped(ui, &calls.summary, 11.0, theme::BRIGHT, 1));
-    let rows = TEXT_ROWS + usize::from(calls.is_none());
+    let calls = shown_calls(inquiry, lab).map(|calls| clipped(ui, &calls.summary, 11.0, theme::BRIGHT, 2));
+    let rows = TEXT_ROWS - calls.map_or(0, |calls| (calls.rect.height() / ROW_HEIGHT).round() as usize);
     match &inquiry.standing {
         Standing::Working { activity, done } => {
             clipped(ui, activity, 11.0, theme::FAINT, 2);

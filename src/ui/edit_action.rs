@@ -35,6 +35,8 @@ pub struct EditingState<'a> {
     pub unedited: Option<&'a UneditedPlan>,
     /// The named fault that is shown or practised.
     pub fault: Option<&'static Fault>,
+    /// The settings that it has changed, as assignments.
+    pub set_by_fault: &'a [String],
     pub exercise: Option<ExerciseState<'a>>,
     /// The faults whose exercises have been solved.
     pub solved: &'a [&'static Fault],

@@ -7,6 +7,7 @@ use super::views::{FrameViews, PaneOptions};
 use super::widgets::pressed;
 use super::{editing, sidebar, theme, viewport};
 use crate::inspection::InspectedFrame;
+use crate::settings::Scene;
 use crate::spelling::counted;
 use crate::sync::edit::Edit;
 use egui::{Key, RichText, Ui};
@@ -15,6 +16,8 @@ use std::sync::Arc;
 const PANEL_WIDTH: f32 = 324.0;
 const INSPECTOR_WIDTH: f32 = 330.0;
 const TIMELINE_HEIGHT: f32 = 150.0;
+/// What the docks leave for the cards over the scene.
+const LEAST_SCENE_HEIGHT: f32 = 220.0;
 /// With less width or height than this, a view would leave nothing of the scene.
 const LEAST_SIZE_FOR_VIEW: f32 = 280.0;
 /// In a lower window, the frame takes the timeline's place when it opens.
@@ -72,7 +75,7 @@ impl ControlPanel {
             self.inspector(ui, lab, &mut actions);
             by_inspector = actions.len() > asked_before;
             self.timeline(ui, lab, &mut actions);
-            self.frame(ui);
+            self.frame(ui, lab);
         }
         egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, lab, &mut actions, !self.hidden));
         if actions.iter().any(|action| matches!(action, Action::Edit(_))) {
@@ -93,15 +96,18 @@ impl ControlPanel {
         self.views.set_frame(InspectedFrame::of_plan(plan.clone(), None).into());
         let frame = self.views.frame().clone();
         self.views.selection.jump_to_hazard(&frame, self.is_editing || !is_edited);
+        if is_edited && self.is_editing {
+            self.views.selection.open_advice(&frame);
+        }
         self.edits = lab.edits.to_vec();
         if is_edited && !frame.hazards().is_empty() && !(self.shows_frame && self.shows_inspector) {
-            self.shows_inspector = true;
             self.open_frame(ui);
         }
     }
 
+    /// The inspector comes with it, or the first click in the picture would open that and move all that is there.
     fn open_frame(&mut self, ui: &Ui) {
-        self.shows_frame = true;
+        (self.shows_frame, self.shows_inspector) = (true, true);
         self.shows_timeline &= ui.ctx().content_rect().height() >= LEAST_HEIGHT_FOR_BOTH;
     }
 
@@ -137,8 +143,10 @@ impl ControlPanel {
                 ui.label(RichText::new(note).small().color(theme::DOUBTFUL));
             }
             let editor = &mut |ui: &mut Ui, plan: &_, site| editing::editor(ui, lab, plan, site, actions);
-            self.views
-                .pane(ui, PaneOptions { hides_fixes: lab.editing.hides_fixes, when_clean: "No hazards.", editor });
+            self.views.pane(
+                ui,
+                PaneOptions { hides_fixes: lab.editing.hides_fixes, when_clean: "No hazards.", editor: Some(editor) },
+            );
         });
     }
 
@@ -157,10 +165,14 @@ impl ControlPanel {
         }
     }
 
-    fn frame(&mut self, ui: &mut Ui) {
+    fn frame(&mut self, ui: &mut Ui, lab: &Snapshot) {
         if self.shows_frame && ui.available_size().min_elem() >= LEAST_SIZE_FOR_VIEW {
             let before = self.views.selection.changes();
-            dock(ui, "frame", (0.47 * ui.available_height()).min(440.0), |ui| self.views.overview(ui));
+            let (name, height) = match lab.settings.scene {
+                Scene::None => ("frame in the scene's place", ui.available_height()),
+                _ => ("frame", (0.47 * ui.available_height()).min(440.0)),
+            };
+            dock(ui, name, height, |ui| self.views.overview(ui));
             self.shows_inspector |= self.views.selection.changes() != before;
         }
     }
@@ -168,7 +180,7 @@ impl ControlPanel {
 
 /// A view along the bottom, whose upper edge can be dragged.
 fn dock(ui: &mut Ui, name: &'static str, height: f32, body: impl FnOnce(&mut Ui)) {
-    let heights = 110.0..=(ui.available_height() - 60.0).max(110.0);
+    let heights = 110.0..=(ui.available_height() - LEAST_SCENE_HEIGHT).max(110.0);
     let panel = egui::Panel::bottom(name).resizable(true).default_size(height).size_range(heights);
     panel.frame(theme::glass()).show(ui, |ui| {
         ui.set_min_size(ui.available_size());

@@ -10,6 +10,8 @@ use crate::sync::plan::{Key, Pass};
 use egui::{RichText, Sides, Ui, vec2};
 
 const QUEUE_WIDTH: f32 = 50.0;
+/// A longer list starts folded, or it would push every other control out of sight.
+const MOST_UNFOLDED: usize = 8;
 
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     let passes = &lab.settings.passes;
@@ -24,8 +26,13 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
             ui.label(notes).on_hover_ui(|ui| lab.notes.iter().for_each(|note| drop(ui.label(note))));
         }
     });
+    let list = egui::CollapsingHeader::new(counted(passes.len() as u64, "pass")).id_salt(passes.len());
+    list.default_open(passes.len() <= MOST_UNFOLDED).show_unindented(ui, |ui| rows(ui, lab, actions));
+}
+
+fn rows(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     let size = vec2(ui.available_width(), ui.spacing().interact_size.y);
-    for pass in passes {
+    for pass in &lab.settings.passes {
         let (_, place) = ui.allocate_space(size);
         // A config may have a thousand, and only those in sight are laid out.
         if ui.is_rect_visible(place) {

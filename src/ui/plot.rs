@@ -47,19 +47,16 @@ pub fn show(ui: &mut Ui, times: &FrameTimes, is_held: bool) {
         // The newest label may stand before its mark. An older one that has no room goes without.
         if fits_after || free_until == area.right() {
             let place = Rect::from_min_size(pos2(left, area.top() + 1.0), text.size());
-            painter.rect_filled(place, 0, theme::WELL.gamma_multiply(0.8));
+            painter.rect_filled(place, 0, theme::WELL);
             painter.galley(place.min, text, theme::TEXT);
         }
         free_until = free_until.min(if fits_after { x(*age) } else { left });
     }
     if is_held {
-        painter.text(
-            area.left_bottom() + vec2(5.0, -2.0),
-            Align2::LEFT_BOTTOM,
-            "held while the lab measures",
-            FONT,
-            theme::TEXT,
-        );
+        let text = painter.layout_no_wrap("held while the lab measures".into(), FONT, theme::TEXT);
+        let place = Align2::LEFT_BOTTOM.anchor_size(area.left_bottom() + vec2(5.0, -2.0), text.size());
+        painter.rect_filled(place.expand(1.0), 2, theme::WELL);
+        painter.galley(place.min, text, theme::TEXT);
     }
 }
 

@@ -15,7 +15,7 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     let hindrance = match lab.edits {
         _ if lab.is_scripted => Some("A run with --frames or --at keeps its device. Start it with --queues."),
         [_, ..] => Some("Faults and edits belong to these queues: undo them first."),
-        [] => None,
+        [] => lab.answers.scene.as_ref().map(|_| "Go back to your scene first, or it would be lost."),
     };
     let mut offer = |ui: &mut Ui, button: Button, about: &str| {
         let about = format!("{about} The window opens again with these settings, and without the recent answers.");

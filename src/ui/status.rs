@@ -96,7 +96,10 @@ fn states(lab: &Snapshot) -> [DetectorState; 3] {
             said.map(|message| message.text.chars().take(700).collect()).or(validation.note.clone()).unwrap_or_default()
         },
     };
-    let count = || format!("{} wrong of {}", short(tags.stale as f64), short(tags.checked as f64));
+    let count = || match tags.stale {
+        0 => format!("0 wrong of {}", short(tags.checked as f64)),
+        stale => format!("{} wrong", short(stale as f64)),
+    };
     let frame_tags = DetectorState {
         name: "Frame tags",
         about: "Writers stamp their output with the frame, and readers on the GPU count each stamp that is wrong.",

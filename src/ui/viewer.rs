@@ -54,7 +54,7 @@ impl FileViewer {
         });
         let when_clean = if file.is_complete { "No hazards." } else { "No hazards in what was seen." };
         egui::Panel::right("pane").default_size(360.0).size_range(240.0..=640.0).frame(solid()).show(ui, |ui| {
-            self.views.pane(ui, PaneOptions { hides_fixes: false, when_clean, editor: &mut |_, _, _| {} });
+            self.views.pane(ui, PaneOptions { hides_fixes: false, when_clean, editor: None });
         });
         egui::CentralPanel::no_frame().frame(solid()).show(ui, |ui| self.views.overview(ui));
         if let Some((number, finding)) = self.views.findings.asked_frame.take()

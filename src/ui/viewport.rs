@@ -52,7 +52,7 @@ fn blank_scene(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     if lab.settings.scene == Scene::None {
         slot(ui, Rect::from_center_size(ui.max_rect().center(), vec2(340.0, 90.0))).vertical_centered(|ui| {
             ui.label(RichText::new("This frame has no picture").size(16.0));
-            ui.weak("A config's passes draw offscreen. The timeline shows them.");
+            ui.weak("A config's passes draw offscreen. Timeline and Frame show them.");
             let about = "Sets scene=particles. The galaxy's passes then count in the frame time.";
             if ui.button("Add the galaxy").on_hover_text(about).clicked() {
                 actions.push(Action::set("scene", Scene::Particles));

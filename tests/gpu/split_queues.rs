@@ -113,7 +113,13 @@ fn a_recorded_program_takes_its_async_path_and_its_own_validation_sees_two_queue
 #[test]
 fn a_recorded_program_may_submit_a_wait_before_its_signal() {
     let Some(lavapipe) = RecentLavapipe::find() else { return };
-    for program in ["wait_before_signal", "host_signal", "legacy_timeline_semaphore", "external_semaphore"] {
+    for program in [
+        "wait_before_signal",
+        "host_signal",
+        "query_behind_host_signal",
+        "legacy_timeline_semaphore",
+        "external_semaphore",
+    ] {
         let run = lavapipe.alone(synclab()).args(["record", "--queues", "split", "--", &PROGRAMS, program, "right"]);
         run.run().exits(0);
     }

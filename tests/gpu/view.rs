@@ -15,7 +15,12 @@ const HAZARD: [u8; 3] = [255, 104, 112];
 fn a_screenshot_needs_no_display_and_shows_a_hazard_only_where_there_is_one() {
     let folder = tempfile::tempdir().unwrap();
     let picture = folder.path().join("frame.png");
-    for (file, has_hazard) in [(WITH_HAZARD, true), (CLEAN, false), ("balanced", false), (RECORDING, true)] {
+    let edited = folder.path().join("edited.toml");
+    fs::write(&edited, "async = 'on'\nbreak = ['drop=hdr,particles,trails']").unwrap();
+    let edited = edited.to_str().unwrap();
+    for (file, has_hazard) in
+        [(WITH_HAZARD, true), (CLEAN, false), ("balanced", false), (edited, true), (RECORDING, true)]
+    {
         synclab().args(["view", file, "--size", "900x500", "--screenshot"]).args([&picture]).run().exits(0);
         let mut png = png::Decoder::new(Cursor::new(fs::read(&picture).unwrap())).read_info().unwrap();
         let mut pixels = vec![0; png.output_buffer_size().unwrap()];

@@ -25,6 +25,7 @@ pub struct EditBench {
     first: Option<Settings>,
     /// The user has changed the edits since then. Until that, a config's own list is not theirs to lose.
     has_revised: bool,
+    set_by_fault: Vec<String>,
     hints: usize,
     shows_advice: bool,
     solved: Vec<&'static Fault>,
@@ -50,6 +51,7 @@ impl EditBench {
         }
         if self.unedited.as_ref().is_none_or(|unedited| unedited.settings != *settings) {
             (self.unedited, self.grade) = (Some(UneditedPlan::new(settings, device)), None);
+            self.set_by_fault = settings.changes_from(&displaced.put_back(settings));
         }
         let exercise = self.history.present.planted.as_ref().filter(|it| it.is_exercise && self.grade.is_none());
         if let Some((&PlantedFault { fault, .. }, unedited)) = exercise.zip(self.unedited.as_ref()) {
@@ -71,6 +73,7 @@ impl EditBench {
             obstacles,
             unedited: self.unedited.as_ref(),
             fault: self.fault(),
+            set_by_fault: &self.set_by_fault,
             exercise,
             solved: &self.solved,
             can_undo: self.history.can_undo(),

@@ -41,7 +41,12 @@ fn of_fault(ui: &mut Ui, lab: &Snapshot, fault: &Fault, actions: &mut Vec<Action
         None => text(ui, (fault.about.into(), theme::TEXT)),
     }
     let about = "Ends the fault, and puts back the settings that it changed.";
-    buttons(ui, lab, actions, ("Fix", about, EditAction::Leave), |_, _| {});
+    buttons(ui, lab, actions, ("Fix", about, EditAction::Leave), |ui, _| {
+        if let all @ [_, ..] = lab.editing.set_by_fault {
+            let words = format!("with {} changed", counted(all.len() as u64, "setting"));
+            ui.label(RichText::new(words).small().weak()).on_hover_text(all.join("\n"));
+        }
+    });
 }
 
 fn of_exercise(ui: &mut Ui, lab: &Snapshot, fault: &'static Fault, state: ExerciseState, actions: &mut Vec<Action>) {

@@ -142,6 +142,8 @@ fn every_pass_of_a_config_is_listed_with_its_queue() {
     let config = Config::parse("my.toml", &("scene = 'none'\n".to_string() + &(0..20).map(pass).collect::<String>()));
     panel.state_mut().restart(config.unwrap().over(Settings::default()));
     settle(&mut panel);
+    click(&mut panel, "20 passes");
+    panel.run_steps(20);
     assert!((0..20).all(|index| panel.query_by_label(&format!("p{index}")).is_some()));
     assert_eq!(["compute", "graphics"].map(|queue| panel.query_all_by_label(queue).count()), [5, 15]);
     assert_eq!(click(&mut panel, "Add the galaxy"), [Action::set("scene", "particles")]);

@@ -166,6 +166,11 @@ fn an_order_without_visibility_is_not_called_enough() {
     let mut panel = open_faults();
     press(&mut panel, "execution-only");
     assert!(shows(&panel, "light comes before gather lights, but order is not enough"));
+    assert!(shows(&panel, "settings changed"));
+    panel.query_all_by_label("barrier on scattered light").last().unwrap().click();
+    settle(&mut panel);
+    press(&mut panel, "Change: Widen");
+    assert!(shows(&panel, "Finding: over-wide barrier on scattered light") && shows(&panel, "Waste"));
 }
 
 #[test]

@@ -169,7 +169,7 @@ fn breaking_a_dependency_opens_the_picture_at_the_race_and_mending_it_clears_the
 fn the_picture_the_calls_and_the_inspector_share_one_selection_across_a_switch() {
     let mut panel = open(QueueLayout::Split);
     click(&mut panel, "Frame");
-    assert!(shows(&panel, "release render copy to family 0") && !shows(&panel, "Findings"));
+    assert!(shows(&panel, "release render copy to family 0") && !shows(&panel, "Why it is there"));
     press(&mut panel, "barrier on hdr");
     assert!(shows(&panel, "Findings") && shows(&panel, "Why it is there"));
     assert!(copied_by(&mut panel, "Copy as C++").contains("vkCmdPipelineBarrier2"));

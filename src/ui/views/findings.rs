@@ -41,12 +41,15 @@ impl FindingList {
             None => self.page(ui, frame, selection, 0..hazards, hides_fixes),
         }
         if all > hazards && !hides_fixes {
-            let text = RichText::new(format!("{} of advice", counted((all - hazards) as u64, "piece"))).weak();
+            let text = RichText::new(format!("{} of advice", counted((all - hazards) as u64, "piece")));
             let about = "Barriers that are needless, or wider than their accesses require.";
-            self.shows_advice ^=
-                ui.add(egui::Button::new(text).selected(self.shows_advice)).on_hover_text(about).clicked();
-            if self.shows_advice || selection.finding().is_some_and(|index| index >= hazards) {
-                self.page(ui, frame, selection, hazards..all, false);
+            let open = selection.finding().filter(|&index| index >= hazards);
+            if ui.add(egui::Button::new(text).selected(self.shows_advice)).on_hover_text(about).clicked() {
+                self.shows_advice ^= true;
+                open.filter(|_| !self.shows_advice).inspect(|_| selection.close_finding());
+            } else if let Some(shown) = self.shows_advice.then_some(hazards..all).or(open.map(|index| index..index + 1))
+            {
+                self.page(ui, frame, selection, shown, false);
             }
         }
     }

@@ -10,11 +10,15 @@ use crate::spelling::counted;
 use crate::sync::export;
 use crate::sync::plan::{Plan, Site};
 use crate::ui::theme;
+use crate::ui::widgets::{clipped, slot};
 use egui::{RichText, Ui};
 use std::sync::Arc;
 
 /// The findings leave at least this share of the pane to the details.
 const DETAILS_SHARE: f32 = 0.45;
+const FINDINGS_SHARE_BESIDE_EDITOR: f32 = 0.27;
+/// Of two rows of a barrier's masks.
+const MASKS_HEIGHT: f32 = 30.0;
 
 /// The frame, the selection, and how each view is being looked at.
 #[derive(Default)]
@@ -27,19 +31,17 @@ pub struct FrameViews {
     pub findings: FindingList,
     /// With the selection that they were written for.
     details: Option<(u64, Details)>,
-    /// An edit rewrites what stands above the editor, and its buttons must not move from under the pointer.
-    is_in_editor: bool,
-    findings_height: f32,
-    opening_height: f32,
 }
+
+/// Adds the controls for the selected site.
+type SiteEditor<'a> = &'a mut dyn FnMut(&mut Ui, &Plan, Site);
 
 /// What the lab and the viewer differ in, in the side pane.
 pub struct PaneOptions<'a> {
     pub hides_fixes: bool,
     /// What having no hazard means.
     pub when_clean: &'a str,
-    /// Adds the controls for the selected site.
-    pub editor: &'a mut dyn FnMut(&mut Ui, &Plan, Site),
+    pub editor: Option<SiteEditor<'a>>,
 }
 
 impl FrameViews {
@@ -78,12 +80,13 @@ impl FrameViews {
             ui.label(RichText::new("Findings").size(15.0).color(theme::BRIGHT));
             (hazards > 1).then(|| ui.weak(counted(hazards, "hazard")));
         });
-        let area =
-            egui::ScrollArea::vertical().id_salt("findings").max_height((1.0 - DETAILS_SHARE) * ui.available_height());
-        block(ui, &mut self.findings_height, self.is_in_editor, |ui| {
-            area.auto_shrink([false, true]).show(ui, |ui| {
-                self.findings.show(ui, &self.frame, &mut self.selection, options.hides_fixes, options.when_clean);
-            });
+        // An edit changes the findings, and the editor's buttons must not move from under the pointer for that.
+        let is_editing =
+            options.editor.is_some() && self.selection.site().is_some() && self.selection.other().is_none();
+        let share = if is_editing { FINDINGS_SHARE_BESIDE_EDITOR } else { 1.0 - DETAILS_SHARE };
+        let area = egui::ScrollArea::vertical().id_salt("findings").max_height(share * ui.available_height());
+        area.auto_shrink([false, !is_editing]).show(ui, |ui| {
+            self.findings.show(ui, &self.frame, &mut self.selection, options.hides_fixes, options.when_clean);
         });
         ui.separator();
         egui::ScrollArea::vertical()
@@ -92,41 +95,25 @@ impl FrameViews {
             .show(ui, |ui| self.details(ui, options.editor));
     }
 
-    fn details(&mut self, ui: &mut Ui, editor: &mut dyn FnMut(&mut Ui, &Plan, Site)) {
+    fn details(&mut self, ui: &mut Ui, editor: Option<SiteEditor>) {
         let (plan, selection) = (&*self.frame.plan, &mut self.selection);
         self.details.take_if(|(written_for, _)| *written_for != selection.changes());
         let (_, details) =
             self.details.get_or_insert_with(|| (selection.changes(), Details::of(&self.frame, selection)));
         let (opening, rest) = details.lines.split_at(details.opening);
         let mut clicked =
-            block(ui, &mut self.opening_height, std::mem::take(&mut self.is_in_editor), |ui| lines(ui, opening));
+            lines(ui, opening, editor.is_some() && selection.site().is_some() && selection.other().is_none());
         if let Some(site) = selection.site().filter(|_| selection.other().is_none()) {
             tools(ui, plan, site, selection);
-            self.is_in_editor = ui.scope(|ui| editor(ui, plan, site)).response.contains_pointer();
+            editor.into_iter().for_each(|editor| editor(ui, plan, site));
         }
-        clicked = lines(ui, rest).or(clicked);
+        clicked = lines(ui, rest, false).or(clicked);
         match clicked {
             Some(DetailLink::Choose(subject)) => selection.choose(subject),
             Some(DetailLink::ShowOrder(place)) => selection.shown_order = place,
             None => {}
         }
     }
-}
-
-/// Takes the height that `body` needs, and notes it. While that `is_held`, it takes the noted height instead.
-fn block<T>(ui: &mut Ui, height: &mut f32, is_held: bool, body: impl FnOnce(&mut Ui) -> T) -> T {
-    let room = ui.available_rect_before_wrap();
-    let held = room.with_max_y(room.top() + *height);
-    let mut inside = ui.new_child(egui::UiBuilder::new().max_rect(if is_held { held } else { room }));
-    if is_held {
-        inside.shrink_clip_rect(held);
-    }
-    let result = body(&mut inside);
-    if !is_held {
-        *height = inside.min_rect().height();
-    }
-    ui.allocate_space(egui::vec2(room.width(), *height));
-    result
 }
 
 fn tools(ui: &mut Ui, plan: &Plan, site: Site, selection: &mut Selection) {
@@ -150,11 +137,16 @@ fn tools(ui: &mut Ui, plan: &Plan, site: Site, selection: &mut Selection) {
     });
 }
 
-/// Returns the link that was clicked.
-fn lines(ui: &mut Ui, lines: &[Detail]) -> Option<DetailLink> {
+/// Returns the link that was clicked. With `keeps_height`, a longer text takes no more room.
+fn lines(ui: &mut Ui, lines: &[Detail], keeps_height: bool) -> Option<DetailLink> {
     let mut clicked = None;
     let spacing = std::mem::replace(&mut ui.spacing_mut().item_spacing.y, 1.0);
     for Detail { text, style, link } in lines {
+        if let (true, DetailStyle::Body(color)) = (keeps_height, *style) {
+            let (_, place) = ui.allocate_space(egui::vec2(ui.available_width(), MASKS_HEIGHT));
+            clipped(&mut slot(ui, place), text, 12.0, color, 2);
+            continue;
+        }
         let text = RichText::new(text);
         let (space, text) = match *style {
             DetailStyle::Title => (0.0, text.size(15.0).color(theme::BRIGHT)),
@@ -165,6 +157,7 @@ fn lines(ui: &mut Ui, lines: &[Detail]) -> Option<DetailLink> {
         ui.add_space(space);
         match link {
             Some(link) => clicked = ui.link(text).clicked().then_some(*link).or(clicked),
+            None if keeps_height => _ = ui.add(egui::Label::new(text).truncate()),
             None => _ = ui.label(text),
         }
     }

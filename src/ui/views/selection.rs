@@ -1,6 +1,6 @@
 //! The one selection that the picture, the list of calls, the timeline, the findings and the details share.
 
-use crate::inspection::{InspectedFrame, Severity};
+use crate::inspection::{InspectedFrame, ListedFinding, Severity};
 use crate::sync::checker::{LinkKind, PassOrder, order_between};
 use crate::sync::plan::{Command, Item, PassKey, Plan, Reason, ResourceId, Site};
 
@@ -106,7 +106,9 @@ impl Selection {
             ..Self::default()
         };
         let are_passes = |other: &Site| consumer.is_some_and(|site| is_pass(plan, site)) && is_pass(plan, *other);
-        if let Some(other) = producer.filter(are_passes) {
+        // A transition has no stages, and the chain to its rendering would not be its own.
+        let are_accesses = finding.producer.iter().chain([&finding.consumer]).all(|side| !side.scope.is_empty());
+        if let Some(other) = producer.filter(are_passes).filter(|_| are_accesses) {
             self.pair(plan, other);
             let is_its_own = |order: &PassOrder| {
                 order.earlier == other && order.conflicts.iter().any(|it| Some(it.resource) == finding.resource)
@@ -150,6 +152,12 @@ impl Selection {
             Some(index) => self.choose_finding(frame, index),
             None => {}
         }
+    }
+
+    /// Opens the advice on what is selected, if there is any.
+    pub fn open_advice(&mut self, frame: &InspectedFrame) {
+        let is_about_it = |it: &ListedFinding| it.severity == Severity::Advice && it.consumer.site == self.site();
+        self.finding = frame.findings.iter().position(is_about_it).or(self.finding);
     }
 }
 

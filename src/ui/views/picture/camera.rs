@@ -119,7 +119,7 @@ impl Camera {
                 include(&mut self.scroll.x, middle - 0.15 * size.x..middle + 0.15 * size.x, size.x);
             }
             if let Some(row) = row.map(|row| row as f32) {
-                include(&mut self.scroll.y, row - 1.0..row + 1.5, size.y);
+                include(&mut self.scroll.y, row - 2.0..row + 2.5, size.y);
             }
         }
     }

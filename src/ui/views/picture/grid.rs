@@ -74,7 +74,12 @@ impl Grid {
         let connections = connections(plan, &columns);
         let mut grid = Self { columns, rows, lanes, connections, found_columns, found_resources, hazards: Vec::new() };
         let arcs = frame.hazards().iter().enumerate().map(|(finding, listed)| {
-            let point = |side: &FindingSide| grid.point(plan, side.site?, listed.resource);
+            let point = |side: &FindingSide| {
+                let GridPoint { column, row } = grid.point(plan, side.site?, listed.resource)?;
+                let of_part =
+                    listed.resource.zip(listed.part).and_then(|(id, part)| grid.rows.of_part(id, part, column));
+                Some(GridPoint { column, row: of_part.or(row) })
+            };
             let frames_ago = listed.producer.as_ref().map_or(0, |side| side.frames_ago);
             HazardArc {
                 finding,

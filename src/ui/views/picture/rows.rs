@@ -27,6 +27,8 @@ pub struct Row {
     pub label: String,
     pub resource: Option<ResourceId>,
     pub is_nested: bool,
+    /// Of a row that is a part of its resource.
+    part: Option<Range>,
     pub fold: Option<RowFold>,
     /// One for each column that has any, from left to right.
     pub marks: Vec<CellMark>,
@@ -129,9 +131,15 @@ impl Rows {
         for &range in parts.iter().filter(|_| fold.is_some_and(|fold| open.contains(&fold))) {
             let label =
                 plan.describe(&Region { range, ..plan.whole(id) })[plan.resources[id].name.len()..].trim().into();
-            self.all.push(Row { label, is_nested: true, ..row(Region { range, ..whole }) });
+            self.all.push(Row { label, is_nested: true, part: Some(range), ..row(Region { range, ..whole }) });
         }
         self.by_resource.entry(id).or_default().extend(first..self.all.len());
+    }
+
+    /// The row of this part of a resource that `column` touches, if the resource is unfolded.
+    pub fn of_part(&self, resource: ResourceId, part: Range, column: usize) -> Option<usize> {
+        let fits = |row: &Row| row.part.is_some_and(|own| own.overlaps(part)) && row.mark_at(column).is_some();
+        self.by_resource.get(&resource)?.iter().copied().find(|&row| fits(&self.all[row]))
     }
 
     /// The row in which to point at what `column` does to a resource, or at `site` if a row has that.

@@ -13,6 +13,8 @@ use egui::{Color32, Key, Painter, Response, RichText, Sense, Ui, WidgetInfo, Wid
 use rustc_hash::FxHashSet;
 
 const ZOOM_STEP: f32 = 1.6;
+/// With its two ends closer than this, a hazard that is opened is zoomed to.
+const LEAST_HAZARD_WIDTH: f32 = 30.0;
 const CHOSEN: Color32 = Color32::from_rgba_premultiplied(22, 32, 52, 52);
 const HOVERED: Color32 = Color32::from_rgba_premultiplied(12, 14, 20, 20);
 
@@ -29,6 +31,9 @@ pub struct FramePicture {
     zoom: Option<f32>,
     /// How many times Enter has been pressed for this search.
     matches_visited: usize,
+    is_search_new: bool,
+    /// The finding that was last zoomed to.
+    spread_finding: Option<usize>,
 }
 
 impl FramePicture {
@@ -44,7 +49,7 @@ impl FramePicture {
         );
         field.widget_info(|| WidgetInfo::labeled(WidgetType::TextEdit, true, "Find"));
         if field.changed() {
-            (self.grid, self.matches_visited) = (None, 0);
+            (self.grid, self.matches_visited, self.is_search_new) = (None, 0, true);
         }
         if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
             self.next_match(frame, selection);
@@ -91,6 +96,27 @@ impl FramePicture {
         self.camera.steer(ui, &response, &seen, grid);
         if let Some(factor) = self.zoom.take() {
             self.camera.zoom_about(factor, seen.cells.center().x, &seen);
+        }
+        if std::mem::replace(&mut self.spread_finding, selection.finding()) != selection.finding() {
+            let ends = grid
+                .hazards
+                .iter()
+                .find(|arc| Some(arc.finding) == selection.finding())
+                .and_then(|arc| arc.producer.zip(arc.consumer));
+            let apart = ends.map_or(0.0, |(one, other)| {
+                (seen.column_x(grid, one.column) - seen.column_x(grid, other.column)).abs()
+            });
+            if (1.0..LEAST_HAZARD_WIDTH).contains(&apart) {
+                self.camera.zoom_about(LEAST_HAZARD_WIDTH / apart, seen.cells.center().x, &seen);
+            }
+        }
+        let seen = self.camera.project(area, grid, *names);
+        if std::mem::take(&mut self.is_search_new) {
+            self.camera.reveal(
+                grid.found_columns.first().map(|&column| (Some(column), Some(0))).into_iter(),
+                &seen,
+                grid,
+            );
         }
         if std::mem::replace(&mut self.revealed, selection.changes()) != selection.changes() {
             self.camera.reveal(places_to_reveal(frame, grid, selection).into_iter(), &seen, grid);
@@ -170,7 +196,7 @@ fn places_to_reveal(frame: &InspectedFrame, grid: &Grid, selection: &Selection) 
         .iter()
         .filter(|arc| Some(arc.finding) == selection.finding())
         .flat_map(|arc| [arc.producer, arc.consumer]);
-    let points = [selection.other(), selection.site()].into_iter().flatten().map(of_site).chain(of_hazard).flatten();
+    let points = of_hazard.chain([selection.other(), selection.site()].into_iter().flatten().map(of_site)).flatten();
     let row = selection.resource().and_then(|resource| grid.rows.of_resource(resource, None, None));
     points.map(|point| (Some(point.column), point.row)).chain([(None, row)]).collect()
 }

@@ -18,6 +18,7 @@ pub fn programs() -> Vec<Program> {
         program!(legacy_timeline_semaphore).wrong(stale()),
         program!(wait_before_signal).on(Machine::LateCompute).wrong(stale()),
         program!(host_signal).on(Machine::LateCompute).wrong(stale()),
+        program!(query_behind_host_signal).on(Machine::LateCompute),
         program!(batches_of_one_submit).wrong(stale()),
         program!(barrier_across_queues).wrong(stale()),
         // What an imported payload waits for cannot be seen, so the right form may have no certain hazard. Validation
@@ -90,6 +91,25 @@ unsafe fn host_signal(gpu: &Gpu, right: bool) {
         gpu.wait_for_fence(done);
     }
     gpu.signal((go, 1));
+}
+
+/// The host waits for a query, while another thread has yet to let its batch run.
+unsafe fn query_behind_host_signal(gpu: &Gpu, _: bool) {
+    let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(1);
+    let pool = gpu.keep("timestamp", gpu.device.create_query_pool(&info, None), ash::Device::destroy_query_pool);
+    let (go, reset) = (gpu.timeline("go"), gpu.fence("reset"));
+    gpu.record(GRAPHICS, |cmd| gpu.device.cmd_reset_query_pool(cmd.raw, pool, 0, 1)).fence(reset).submit();
+    gpu.wait_for_fence(reset);
+    let stamp = gpu.record(COMPUTE, |cmd| gpu.device.cmd_write_timestamp2(cmd.raw, Stage::ALL_COMMANDS, pool, 0));
+    stamp.wait((go, 1), Stage::ALL_COMMANDS).submit();
+    let device = gpu.device.clone();
+    let signaller = std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        device.signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(go).value(1)).unwrap();
+    });
+    let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+    gpu.device.get_query_pool_results(pool, 0, &mut [0u64], flags).unwrap();
+    signaller.join().unwrap();
 }
 
 /// Being in separate batches orders nothing.
