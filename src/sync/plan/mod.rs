@@ -19,6 +19,7 @@ pub use command::{Barrier, Command, Event, ExternalDependencies, Pass, Reach, Tr
 pub use frame::Plan;
 pub use ids::{AllocationId, EventId, FenceId, Name, QueueId, ResourceId, SemaphoreId};
 pub use keys::{DependencyKey, Key, Label, PassKey, PassLabel, ResourceKey, ResourceLabel};
+pub use partners::SignalIndex;
 pub use reason::{Hazard, Reason};
 pub use rendering::{Attachment, LoadOp, Rendering, StoreOp, SubpassDependency};
 pub use resource::{MemoryBinding, Range, Rect, Region, Resource, ResourceKind, Sharing};

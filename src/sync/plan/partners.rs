@@ -4,30 +4,34 @@ use super::command::Command;
 use super::frame::Plan;
 use super::ids::{EventId, SemaphoreId};
 use super::site::{Item, Site};
-use super::submit::{SemaphoreKind, Signal, Wait};
+use super::submit::{SemaphoreKind, Wait};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-impl Plan {
-    fn signals_of(&self, semaphore: SemaphoreId) -> impl Iterator<Item = (Site, &Signal)> {
-        let sited = self.submits.iter().enumerate().flat_map(|(index, submit)| {
-            let site = move |place| Site::of_submit(index).at(Item::Signal(place));
-            submit.signals.iter().enumerate().map(move |(place, signal)| (site(place), signal))
-        });
-        sited.filter(move |(_, signal)| signal.semaphore == semaphore)
+/// A plan's signals, by which a wait finds its own.
+pub struct SignalIndex<'a> {
+    plan: &'a Plan,
+    /// A timeline's in the order of their values, and a binary semaphore's in that of their submits.
+    signals: FxHashMap<SemaphoreId, Vec<(u64, Site)>>,
+}
+
+impl SignalIndex<'_> {
+    fn all(&self, semaphore: SemaphoreId) -> &[(u64, Site)] {
+        self.signals.get(&semaphore).map_or(&[], Vec::as_slice)
     }
 
     /// The first signal that brings a timeline to `value`.
-    pub fn timeline_signal(&self, semaphore: SemaphoreId, value: u64) -> Option<Site> {
-        let enough = self.signals_of(semaphore).filter(|(_, signal)| value > 0 && signal.value >= value);
-        enough.min_by_key(|(_, signal)| signal.value).map(|(site, _)| site)
+    pub fn of_value(&self, semaphore: SemaphoreId, value: u64) -> Option<Site> {
+        let all = self.all(semaphore);
+        all.get(all.partition_point(|it| it.0 < value)).filter(|_| value > 0).map(|it| it.1)
     }
 
     /// The signal that a wait of this submit is for, and how many frames ago that was. Absent if a swapchain makes it,
     /// or something before a stream.
-    pub fn signal_of(&self, submit: usize, wait: &Wait) -> Option<(Site, u32)> {
-        let last = |end| self.signals_of(wait.semaphore).map(|it| it.0).take_while(|site| site.submit < end).last();
-        let found = match self.semaphores[wait.semaphore].kind {
-            SemaphoreKind::Timeline => (self.timeline_signal(wait.semaphore, wait.value)?, wait.frames_ago),
+    pub fn of_wait(&self, submit: usize, wait: &Wait) -> Option<(Site, u32)> {
+        let all = self.all(wait.semaphore);
+        let last = |end| all[..all.partition_point(|it| it.1.submit < end)].last().map(|it| it.1);
+        let found = match self.plan.semaphores[wait.semaphore].kind {
+            SemaphoreKind::Timeline => (self.of_value(wait.semaphore, wait.value)?, wait.frames_ago),
             SemaphoreKind::Binary { copies } => {
                 match (last(submit), copies.map_or(wait.frames_ago, |it| wait.frames_ago % it)) {
                     (Some(site), 0) => (site, 0),
@@ -36,7 +40,25 @@ impl Plan {
                 }
             }
         };
-        Some(found).filter(|(_, frames_ago)| *frames_ago == 0 || !self.once)
+        Some(found).filter(|(_, frames_ago)| *frames_ago == 0 || !self.plan.once)
+    }
+}
+
+impl Plan {
+    pub fn signal_index(&self) -> SignalIndex<'_> {
+        let mut signals: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (index, submit) in self.submits.iter().enumerate() {
+            for (place, signal) in submit.signals.iter().enumerate() {
+                let value =
+                    if self.semaphores[signal.semaphore].kind == SemaphoreKind::Timeline { signal.value } else { 0 };
+                signals
+                    .entry(signal.semaphore)
+                    .or_default()
+                    .push((value, Site::of_submit(index).at(Item::Signal(place))));
+            }
+        }
+        signals.values_mut().for_each(|all| all.sort());
+        SignalIndex { plan: self, signals }
     }
 
     /// For each event's wait that has a set to wait for: that set, and how many frames ago it was.

@@ -114,13 +114,18 @@ impl Details {
             (Some(command), ..) => self.command(plan, site, command),
             (None, _, Some(Item::Wait(index))) => {
                 self.reasons(&submit.waits[index].reasons);
-                self.sites("Waits for", plan, plan.signal_of(site.submit, &submit.waits[index]).map(|it| it.0));
+                self.sites(
+                    "Waits for",
+                    plan,
+                    plan.signal_index().of_wait(site.submit, &submit.waits[index]).map(|it| it.0),
+                );
             }
             (None, _, Some(Item::Signal(_))) => {
                 let waits = (0..plan.submits.len()).flat_map(|index| semaphore_sites(plan, index, Item::Wait));
+                let signals = plan.signal_index();
                 let is_for_it = |wait: &Site| {
                     let stated = &plan.submits[wait.submit].waits[wait.item.map_or(0, Item::index)];
-                    plan.signal_of(wait.submit, stated).is_some_and(|it| it.0 == site)
+                    signals.of_wait(wait.submit, stated).is_some_and(|it| it.0 == site)
                 };
                 self.sites("Awaited by", plan, waits.filter(is_for_it));
             }

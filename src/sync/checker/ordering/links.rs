@@ -6,7 +6,7 @@ use crate::sync::checker::operation::{Access, Call, Dependency, Operation, Rende
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
 use crate::sync::masks::{Scope, Stages};
-use crate::sync::plan::{Command, HostWait, Item, Plan, QueueId, ResourceId, Site};
+use crate::sync::plan::{Command, HostWait, Item, Plan, QueueId, ResourceId, SignalIndex, Site};
 use std::ops::Range;
 
 /// Counts a frame's operations in the order of submission. Later frames count on.
@@ -176,7 +176,8 @@ impl FrameLinks {
             frame.submits.push(start..end);
         }
         frame.events(plan);
-        (0..plan.submits.len()).for_each(|index| frame.around_submit(plan, index));
+        let signals = plan.signal_index();
+        (0..plan.submits.len()).for_each(|index| frame.around_submit(plan, &signals, index));
         frame
     }
 
@@ -283,7 +284,7 @@ impl FrameLinks {
         self.add(&[LinkKind::Signal(signal), wait], earlier, frames_ago, second);
     }
 
-    fn around_submit(&mut self, plan: &Plan, index: usize) {
+    fn around_submit(&mut self, plan: &Plan, signals: &SignalIndex, index: usize) {
         let (submit, site, Range { start, end }) =
             (&plan.submits[index], Site::of_submit(index), self.submits[index].clone());
         let (track, all) = (Track::Queue(submit.queue), StageAccessSet::ALL);
@@ -297,7 +298,7 @@ impl FrameLinks {
             let (site, stages) =
                 (site.at(Item::Wait(place)), in_plan_terms(plan, Scope::execution(wait.stages)).stages);
             let second = SyncScope::after(track, start, StageAccessSet::second_scope(stages));
-            if let Some(signal) = plan.signal_of(index, wait) {
+            if let Some(signal) = signals.of_wait(index, wait) {
                 self.awaited(plan, signal, LinkKind::Wait(site), second);
             }
         }
@@ -307,7 +308,7 @@ impl FrameLinks {
             self.add(&[kind], self.up_to(plan, index, signal.stages), 0, signalled.clone());
         }
         for (place, &wait) in submit.host_waits.iter().enumerate() {
-            self.host_wait(plan, site.at(Item::HostWait(place)), wait);
+            self.host_wait(plan, signals, site.at(Item::HostWait(place)), wait);
         }
         let whole = self.up_to(plan, index, Stages::ALL_COMMANDS);
         if submit.fence.is_some() {
@@ -321,7 +322,7 @@ impl FrameLinks {
         }
     }
 
-    fn host_wait(&mut self, plan: &Plan, site: Site, wait: HostWait) {
+    fn host_wait(&mut self, plan: &Plan, signals: &SignalIndex, site: Site, wait: HostWait) {
         let (kind, moment) = (LinkKind::HostWait(site), self.submits[site.submit].start - 2);
         let second = SyncScope::after(Track::Host, moment, StageAccessSet::ALL);
         let idle =
@@ -338,7 +339,7 @@ impl FrameLinks {
                 }
             }
             HostWait::Semaphore { semaphore, value, frames_ago } => {
-                if let Some(signal) = plan.timeline_signal(semaphore, value) {
+                if let Some(signal) = signals.of_value(semaphore, value) {
                     self.awaited(plan, (signal, frames_ago), kind, second);
                 }
             }

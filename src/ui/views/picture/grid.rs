@@ -105,10 +105,11 @@ impl Grid {
 }
 
 fn connections(plan: &Plan, columns: &Columns) -> Vec<Connection> {
+    let signals = &plan.signal_index();
     let of_semaphores = plan.submits.iter().enumerate().flat_map(|(index, submit)| {
         let wait = move |place| Site::of_submit(index).at(Item::Wait(place));
         let waits = submit.waits.iter().enumerate();
-        waits.filter_map(move |(place, it)| Some((wait(place), plan.signal_of(index, it)?, false)))
+        waits.filter_map(move |(place, it)| Some((wait(place), signals.of_wait(index, it)?, false)))
     });
     let of_events = plan.event_partners().into_iter().map(|(wait, set)| (wait, set, true));
     let connection = |(wait, (signal, frames_ago), is_event)| {

@@ -42,7 +42,7 @@ struct Bench {
 
 const INPUTS: &[Input] = &[
     Input {
-        about: "Plan file of N passes",
+        about: "Plan file of N passes, at 650 bytes each",
         size: 4_000,
         make: |bench, size, file| bench.write(file, inputs::plan_file(size, 0, bench.seed)),
         commands: &["check INPUT", VIEW],
