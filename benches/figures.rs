@@ -1,4 +1,4 @@
-//! Reproduces the figures of docs/performance.md: `cargo bench`. They are meant for a real GPU with 12 GB or more.
+//! Reproduces the figures of docs/performance.md: `cargo bench --bench figures`. They are meant for a real GPU with 12 GB or more.
 //!
 //! Everything goes through the command line, as a user's run does. `SYNCLAB` names another binary to measure.
 

@@ -25,7 +25,7 @@ void start_clock(bool first) {
     if (first) report.clock_start = clockRealtime2x32EXT();
 }
 
-// Many invocations store, and the last to do so stands.
+// Many invocations store, and in practice the last to do so stands.
 void stop_clock(bool sampled) {
     if (sampled) report.clock_end = clockRealtime2x32EXT();
 }
@@ -36,7 +36,7 @@ void stop_clock(bool sampled) {
 
 #if defined(COMPUTE_STAGE)
 #define BEGIN_PASS start_clock(gl_GlobalInvocationID == uvec3(0u))
-// Workgroups start in order, so the pass ends with one of the last.
+// GPUs start workgroups in order, though Vulkan does not promise it, so the pass ends with one of the last.
 #define END_PASS stop_clock(gl_LocalInvocationIndex == 0u \
     && (gl_NumWorkGroups.y - gl_WorkGroupID.y) * gl_NumWorkGroups.x - gl_WorkGroupID.x <= 64u)
 #elif defined(VERTEX_STAGE)

@@ -82,6 +82,15 @@ float tagged_depth(float depth) {
     return uintBitsToFloat((floatBitsToUint(depth) | 255u) + 1u + frame.tag);
 }
 
+// The middle of the depths that `tagged_depth` turns into this one, so that the picture does not depend on the tag.
+float untagged_depth(float depth) {
+#ifdef WITH_TAGS
+    return uintBitsToFloat(max(floatBitsToUint(depth) & ~255u, 128u) - 128u);
+#else
+    return depth;
+#endif
+}
+
 bool wrong_depth(float depth, Expected expected) {
     return wrong_tag(floatBitsToUint(depth) & 255u, expected);
 }

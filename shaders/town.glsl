@@ -24,7 +24,7 @@ vec3 in_cascade(vec3 position, uint cascade) {
 #ifdef COMPUTE_STAGE
 vec3 position_at(ivec2 pixel, float depth) {
     vec2 screen = (vec2(pixel) + 0.5) / vec2(frame.scene_size) * 2.0 - 1.0;
-    return eye_position() + unprojection() * vec3(screen, 1.0) * (NEAR / max(1.0 - depth, 1e-6));
+    return eye_position() + unprojection() * vec3(screen, 1.0) * (NEAR / max(1.0 - untagged_depth(depth), 1e-6));
 }
 
 bool is_sky(float depth) {

@@ -78,13 +78,15 @@ pub static HOOKS: &[&Hook] = &[
     }),
     indirect!(PFN_vkCmdDrawIndirect, IndirectKind::Direct),
     indirect!(PFN_vkCmdDrawIndexedIndirect, IndirectKind::Indexed),
-    indirect!(PFN_vkCmdDrawMeshTasksIndirectEXT | vkCmdDrawMeshTasksIndirectNV, IndirectKind::Mesh),
+    indirect!(PFN_vkCmdDrawMeshTasksIndirectEXT, IndirectKind::Mesh),
+    indirect!(PFN_vkCmdDrawMeshTasksIndirectNV, IndirectKind::MeshNv),
     counted!(PFN_vkCmdDrawIndirectCount | vkCmdDrawIndirectCountKHR | vkCmdDrawIndirectCountAMD, IndirectKind::Direct),
     counted!(
         PFN_vkCmdDrawIndexedIndirectCount | vkCmdDrawIndexedIndirectCountKHR | vkCmdDrawIndexedIndirectCountAMD,
         IndirectKind::Indexed
     ),
-    counted!(PFN_vkCmdDrawMeshTasksIndirectCountEXT | vkCmdDrawMeshTasksIndirectCountNV, IndirectKind::Mesh),
+    counted!(PFN_vkCmdDrawMeshTasksIndirectCountEXT, IndirectKind::Mesh),
+    counted!(PFN_vkCmdDrawMeshTasksIndirectCountNV, IndirectKind::MeshNv),
     command!(PFN_vkCmdDrawIndirectByteCountEXT, |calls,
                                                  _instances: u32,
                                                  _first_instance: u32,

@@ -19,6 +19,7 @@ use crate::scene::breakage::Breakage;
 use crate::settings::Settings;
 use crate::settings::displaced::Displaced;
 use crate::spelling::one_line;
+use crate::sync::edit::Edit;
 use crate::ui;
 
 /// A run in progress: its engine, and all that the command line asks to be done around the frames.
@@ -32,6 +33,9 @@ pub struct Session {
     capture_frame: Option<u64>,
     shaders: ShaderWatch,
     notes: Vec<String>,
+    /// The edits of the last frame, and whether any frame has run with them.
+    edits: Vec<Edit>,
+    edits_have_run: bool,
 }
 
 impl Session {
@@ -81,6 +85,8 @@ impl Session {
             capture_frame: options.capture,
             shaders: ShaderWatch::new(options.shaders()),
             notes,
+            edits: Vec::new(),
+            edits_have_run: false,
         })
     }
 
@@ -151,7 +157,18 @@ impl Session {
         if let Some(planned) = self.engine.planned() {
             self.script.files.add_plan(&planned.submitted);
         }
+        if self.edits != self.engine.edits() {
+            self.note_edits_that_never_ran();
+            (self.edits, self.edits_have_run) = (self.engine.edits().to_vec(), false);
+        }
+        self.edits_have_run |= !self.engine.has_prepared_memory();
         Ok(())
+    }
+
+    fn note_edits_that_never_ran(&mut self) {
+        let why = "a frame that gets new memory runs without edits, so allow one more";
+        let unmade = self.edits.iter().filter(|_| !self.edits_have_run);
+        self.notes.extend(unmade.map(|edit| format!("{} never ran: {why}", Breakage::of(edit))));
     }
 
     /// Ends the run for a failure: saves and prints what there is so far, and adds to the failure what was running.
@@ -190,6 +207,7 @@ impl Session {
 
     /// Every other holder of the device should be gone by now, so that validation can speak of leaks.
     pub fn report(mut self) -> Result<Outcome> {
+        self.note_edits_that_never_ran();
         let saved = self.script.files.save(&self.engine);
         let mut summary = Summary::closing(self.engine);
         summary.notes.extend(self.notes);
@@ -201,7 +219,7 @@ impl Session {
 /// Adds to a failure of the machine when it came, and in which command.
 fn located(failure: Error, moment: &str, command: &str) -> Error {
     let Error::Machine(cause) = failure else { return failure };
-    Error::Machine(format!("{cause}, {moment} of: {}", one_line(command)))
+    Error::Machine(format!("{}, {moment} of: {}", cause.trim_end_matches('.'), one_line(command)))
 }
 
 /// The settings after each frame's switches. A fault that cannot apply is so refused before the first frame.

@@ -192,6 +192,11 @@ impl Engine {
         self.compiler.steady_plan()
     }
 
+    /// Whether the last frame gave new memory its contents, and so ran without the edits.
+    pub fn has_prepared_memory(&self) -> bool {
+        self.compiler.last().is_some_and(|last| last.resources.prepares_memory)
+    }
+
     /// The memory of the last frame's resources, in all their copies.
     pub fn scene_bytes(&self) -> u64 {
         let memory = self.compiler.last().into_iter().flat_map(|last| last.resources.memory.iter().flatten());

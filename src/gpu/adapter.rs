@@ -104,6 +104,10 @@ impl Instance {
             transfer_queue: pick_transfer_queue(&families),
             unusable: if properties.api_version < vk::API_VERSION_1_3 {
                 Some(format!("it has Vulkan {vulkan}, and synclab needs 1.3"))
+            } else if properties.limits.max_compute_work_group_invocations < 256
+                || properties.limits.max_compute_shared_memory_size < 18 << 10
+            {
+                Some("the lab's shaders need workgroups of 256 invocations and 18 KiB".into())
             } else {
                 graphics_queue.is_none().then(|| "it has no queue for both graphics and compute".into())
             },

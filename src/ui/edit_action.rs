@@ -10,7 +10,7 @@ use crate::sync::edit::{Edit, Obstacle, Revision};
 pub enum EditAction {
     /// Breaks the fault's dependency and no other, with the settings that it needs.
     Break(&'static Fault),
-    /// The same, but for the user to find and mend.
+    /// The same, but for the user to find and fix.
     Practise(&'static Fault),
     /// Ends the fault, and brings back the settings and the edits from before it.
     Leave,

@@ -155,7 +155,10 @@ impl FixedFunction {
 
     /// The shader stages that may be bound and that a draw does not run.
     pub fn idle_stages(&self, draw: &DrawCall) -> Stages {
-        let is_mesh = matches!(draw, DrawCall::Mesh { .. } | DrawCall::Indirect { kind: IndirectKind::Mesh, .. });
+        let is_mesh = matches!(
+            draw,
+            DrawCall::Mesh { .. } | DrawCall::Indirect { kind: IndirectKind::Mesh | IndirectKind::MeshNv, .. }
+        );
         let other_geometry = if is_mesh { !(MESH_STAGES | Stages::FRAGMENT_SHADER) } else { MESH_STAGES };
         other_geometry | if self.discards { Stages::FRAGMENT_SHADER } else { Stages::NONE }
     }
@@ -200,6 +203,7 @@ impl FixedFunction {
                     IndirectKind::Direct => ("vkCmdDrawIndirect", 16),
                     IndirectKind::Indexed => ("vkCmdDrawIndexedIndirect", 20),
                     IndirectKind::Mesh => ("vkCmdDrawMeshTasksIndirect", 12),
+                    IndirectKind::MeshNv => ("vkCmdDrawMeshTasksIndirect", 8),
                 };
                 let is_exact = count.is_none() && (draws == 1 || u64::from(stride) == size);
                 let spanned = u64::from(draws.saturating_sub(1)) * u64::from(stride) + size;
@@ -211,7 +215,7 @@ impl FixedFunction {
                     INDICES,
                     SOME,
                 );
-                if kind != IndirectKind::Mesh {
+                if matches!(kind, IndirectKind::Direct | IndirectKind::Indexed) {
                     self.vertices(batch, None, None);
                 }
                 function

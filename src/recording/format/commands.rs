@@ -254,6 +254,8 @@ pub enum IndirectKind {
     Direct,
     Indexed,
     Mesh,
+    /// NVIDIA's has a word less.
+    MeshNv,
 }
 
 /// A `VkAccelerationStructureBuildGeometryInfoKHR`.

@@ -53,12 +53,12 @@ fn of_exercise(ui: &mut Ui, lab: &Snapshot, fault: &'static Fault, state: Exerci
     let hints = fault.hints();
     let (verdict, color, words) = match state.grade {
         Grade::FaultHidden => {
-            let words = "The settings have changed so that there is nothing to mend. Change them back, or start again.";
+            let words = "The settings have changed so that there is nothing to fix. Change them back, or start again.";
             ("Hidden by the settings".into(), theme::DOUBTFUL, words.into())
         }
         Grade::Incorrect { hazards } => {
             let words = match state.hints {
-                0 => "One dependency of this frame is wrong. Find it, select it, and mend it in the details.".into(),
+                0 => "One dependency of this frame is wrong. Find it, select it, and fix it in the details.".into(),
                 given => format!("Hint {given} of {}: {}", hints.len(), hints[given - 1]),
             };
             (format!("{} to go", counted(*hazards as u64, "hazard")), theme::BAD, words)

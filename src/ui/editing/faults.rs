@@ -17,7 +17,7 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         (ui.selectable_value(&mut as_exercises, false, "Show a fault"))
             .on_hover_text("Plants a classic mistake, to see which detector notices it.");
         (ui.selectable_value(&mut as_exercises, true, "Exercises"))
-            .on_hover_text("The same mistakes without their names, for you to find and mend.");
+            .on_hover_text("The same mistakes without their names, for you to find and fix.");
     });
     ui.data_mut(|data| data.insert_temp(id, as_exercises));
     for lesson in Lesson::VARIANTS {

@@ -151,3 +151,13 @@ fn whatever_validation_or_the_tags_catch_the_checker_caught_too() {
     }
     assert!(caught >= 10, "only {caught} edits were caught, which proves little");
 }
+
+#[test]
+fn a_fault_that_no_frame_ran_says_so() {
+    for (frames, status) in [("1", 0), ("2", 1)] {
+        let run = crate::support::synclab()
+            .args("run --headless --set size=16x16 --set particles=64 --break missing-barrier".split(' '));
+        let outcome = run.args(["--frames", frames]).run().exits(status);
+        assert_eq!(outcome.stdout.contains("missing-barrier never ran"), frames == "1", "{}", outcome.stdout);
+    }
+}

@@ -212,3 +212,14 @@ fn a_cpu_and_a_gpu_spread_the_sums_alike() {
         assert!(strips.differences(&tiles).all(|difference| difference <= 1), "{width} px");
     }
 }
+
+#[test]
+fn the_towns_picture_does_not_depend_on_the_frames_tag() {
+    // The seed takes the camera back to its start.
+    let town = |frame: usize| {
+        let blank = "scene=none size=16x16 bloom=off";
+        clean_trial(lab(), frame + 1, &format!("{blank} {frame}:scene=deferred {frame}:size=480x270 {frame}:seed=2"))
+    };
+    let differing = town(2).differences(&town(250)).filter(|&difference| difference > 1).count();
+    assert!(differing < 400, "{differing} of 388,800 channels");
+}

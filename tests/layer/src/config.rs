@@ -1,4 +1,4 @@
-//! The `SYNCLAB_LAYER_*` variables. A wrong name or value aborts, so that no test stages nothing by a slip.
+//! The `SYNCLAB_LAYER_*` variables. An unknown name, or a value that cannot be read, aborts, so that no test stages nothing by a slip.
 
 use std::{
     collections::HashMap,
