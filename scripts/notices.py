@@ -42,8 +42,9 @@ def standard_text(crate: Crate) -> str:
     licence = crate["license"] or ""
     if "Apache-2.0" in licence:
         return (ROOT / "LICENSE-APACHE").read_text()
-    if licence == "MIT" and crate["authors"]:
-        return (ROOT / "LICENSE-MIT").read_text().replace("The synclab contributors", ", ".join(crate["authors"]))
+    if licence == "MIT":
+        holders = ", ".join(crate["authors"]) or f"The {crate['name']} contributors"
+        return (ROOT / "LICENSE-MIT").read_text().replace("The synclab contributors", holders)
     if licence == WITHOUT_NOTICE:
         return "Under the Boost Software License 1.0: https://www.boost.org/LICENSE_1_0.txt"
     sys.exit(f"error: {crate['name']} has no licence file, and there is no text for `{licence}`")
@@ -53,9 +54,9 @@ def texts_of(crate: Crate) -> list[str]:
     folder = Path(crate["manifest_path"]).parent
     named = [path for path in sorted(folder.iterdir()) if NOTICE_NAME.search(path.name)]
     files = [file for path in named for file in (sorted(path.iterdir()) if path.is_dir() else [path])]
-    # egui's fonts each have a licence of their own.
-    fonts = sorted(folder.glob("fonts/*.txt"))
-    texts = [file.read_text(errors="replace") for file in files + fonts]
+    # egui's fonts each have a licence of their own, and so has a C library that a crate holds.
+    bundled = sorted({*folder.glob("fonts/*.txt"), *folder.glob("*/LICENSE")} - set(files))
+    texts = [file.read_text(errors="replace") for file in files + bundled]
     return texts if files else [standard_text(crate), *texts]
 
 
