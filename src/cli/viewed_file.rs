@@ -9,6 +9,7 @@ use crate::gpu::info::Capabilities;
 use crate::inspection::InspectedFile;
 use crate::recording::file::is_recording;
 use crate::settings::config::Config;
+use crate::sync::file::admit_size;
 use crate::sync::report;
 use crate::sync::strategy::QueueLayout;
 use std::path::{Path, PathBuf};
@@ -53,8 +54,12 @@ impl ViewedFile {
             return InspectedFile::of_recording(path, self.frame);
         }
         refuse_broken_recording(path)?;
-        if path.exists() && !FileKind::is_config(path) {
-            return report::load(path).map(InspectedFile::of_plan_file);
+        // A plan file can be large, so it is tried first, and parsed only once.
+        let may_be_config =
+            || admit_size(path.metadata().map_or(0, |it| it.len())).is_ok() && FileKind::is_config(path);
+        match report::load(path) {
+            Err(_) if !path.exists() || may_be_config() => {}
+            loaded => return loaded.map(InspectedFile::of_plan_file),
         }
         let (settings, plan) = plan_of_config(&Config::load(path)?, &Capabilities::imagined(QueueLayout::Transfer))?;
         Ok(InspectedFile::of_config(plan, &settings.strategy_label()))

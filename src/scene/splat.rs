@@ -11,7 +11,7 @@ use crate::sync::usage::ShaderStage::Compute;
 /// A counter for each of the palette's four colours.
 const BYTES_PER_PIXEL: u64 = 16;
 /// The pixels that one invocation spreads on a CPU.
-const STRIP: [u32; 2] = [4, 64];
+const STRIP: [u32; 2] = [8, 68];
 
 pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
     let [width, height] = frame.settings.size;
