@@ -353,12 +353,21 @@ fn is_overwrite_without_transfer(hazard: &Value) -> bool {
     hazard["certain"] == false && hazard["kind"] == "ownership" && overwrites
 }
 
+/// On a CPU, `spread` fills its image with fewer invocations than texels, so a recording cannot know that either.
+fn is_fill_by_strips(hazard: &Value) -> bool {
+    hazard["certain"] == false
+        && hazard["kind"] == "lost-contents"
+        && text(&hazard["message"]).contains("/ spread` came from")
+}
+
 impl RecordedLab {
     /// What is amiss, if this was a right run.
     fn complaints(&self, bytes: Bytes) -> String {
         let (report, mut found) = (&self.outcome.json, differences(&self.planned, &self.decoded, bytes));
         assert_eq!(self.lab_report["conclusion"], "correct");
-        let hazards = list(&report["hazards"]).iter().filter(|hazard| !is_overwrite_without_transfer(hazard));
+        let hazards = list(&report["hazards"])
+            .iter()
+            .filter(|hazard| !is_overwrite_without_transfer(hazard) && !is_fill_by_strips(hazard));
         found.extend(hazards.map(|hazard| fields(hazard, &["certain", "kind", "resources", "message"])));
         found.extend((report["coverage"]["complete"] != true).then(|| report["coverage"].to_string()));
         found.iter().map(|line| line.clone() + "\n").collect()
