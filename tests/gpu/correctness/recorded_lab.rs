@@ -355,9 +355,7 @@ fn is_overwrite_without_transfer(hazard: &Value) -> bool {
 
 /// On a CPU, `spread` fills its image with fewer invocations than texels, so a recording cannot know that either.
 fn is_fill_by_strips(hazard: &Value) -> bool {
-    hazard["certain"] == false
-        && hazard["kind"] == "lost-contents"
-        && text(&hazard["message"]).contains("/ spread` came from")
+    hazard["certain"] == false && hazard["kind"] == "lost-contents" && text(&hazard["resource"]).starts_with("hdr")
 }
 
 impl RecordedLab {
@@ -365,9 +363,10 @@ impl RecordedLab {
     fn complaints(&self, bytes: Bytes) -> String {
         let (report, mut found) = (&self.outcome.json, differences(&self.planned, &self.decoded, bytes));
         assert_eq!(self.lab_report["conclusion"], "correct");
+        let splats = self.lab_report["settings"]["renderer"] == "splat";
         let hazards = list(&report["hazards"])
             .iter()
-            .filter(|hazard| !is_overwrite_without_transfer(hazard) && !is_fill_by_strips(hazard));
+            .filter(|hazard| !is_overwrite_without_transfer(hazard) && !(splats && is_fill_by_strips(hazard)));
         found.extend(hazards.map(|hazard| fields(hazard, &["certain", "kind", "resources", "message"])));
         found.extend((report["coverage"]["complete"] != true).then(|| report["coverage"].to_string()));
         found.iter().map(|line| line.clone() + "\n").collect()
