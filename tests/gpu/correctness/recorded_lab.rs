@@ -366,7 +366,7 @@ impl RecordedLab {
         let splats = self.lab_report["settings"]["renderer"] == "splat";
         let hazards = list(&report["hazards"])
             .iter()
-            .filter(|hazard| !is_overwrite_without_transfer(hazard) && !(splats && is_fill_by_strips(hazard)));
+            .filter(|hazard| !(is_overwrite_without_transfer(hazard) || (splats && is_fill_by_strips(hazard))));
         found.extend(hazards.map(|hazard| fields(hazard, &["certain", "kind", "resources", "message"])));
         found.extend((report["coverage"]["complete"] != true).then(|| report["coverage"].to_string()));
         found.iter().map(|line| line.clone() + "\n").collect()
