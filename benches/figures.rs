@@ -1,4 +1,5 @@
-//! Reproduces the figures of docs/performance.md: `cargo bench --bench figures`. They are meant for a real GPU with 12 GB or more.
+//! Reproduces the figures of docs/performance.md: `cargo bench --bench figures`. They are meant for a real GPU with 8 GB,
+//! or 32 GB for the billion particles.
 //!
 //! Everything goes through the command line, as a user's run does. `SYNCLAB` names another binary to measure.
 
@@ -8,13 +9,13 @@ use std::time::Instant;
 
 const PEER_SCENE: &str = "particles=4194304 sprite_px=8 backdrop=0 trails=off";
 const SIMULATION_ALONE: &str = "renderer=splat async=off schedule=declared barriers=full timing=passes";
-/// A step reads and writes 24 bytes of state, and writes an 8-byte record.
-const BYTES_A_STEP: f64 = 56.0;
+/// A step reads and writes 12 bytes of state, and writes an 8-byte record.
+const BYTES_A_STEP: f64 = 32.0;
 
 type Figure = Result<String, String>;
 
 fn main() {
-    let figures: [(&str, &dyn Fn() -> Figure); 22] = [
+    let figures: [(&str, &dyn Fn() -> Figure); 23] = [
         ("4,194,304 particles, 8 px, splat, bloom, tone mapping", &|| {
             frame(1000, &format!("{PEER_SCENE} renderer=splat"))
         }),
@@ -24,7 +25,8 @@ fn main() {
         ("Memory bandwidth, by a streaming shader", &|| Ok(format!("{:.2} TB/s", bandwidth()? / 1e12))),
         ("Simulation alone, 16 M", &|| simulation(16e6)),
         ("Simulation alone, 64 M", &|| simulation(64e6)),
-        ("Whole frame, 256 M, splat", &largest_frame),
+        ("Whole frame, 256 M, splat", &|| large_frame(256e6)),
+        ("Whole frame, a billion, splat", &|| large_frame(1e9)),
         ("Default scene, one queue and async, `sim_work=auto`", &async_gain),
         ("CPU time of a steady 1.4 ms frame", &|| cpu(&[])),
         ("The same with the panel and timeline", &|| cpu(&["--panel", "--set", "timing=passes"])),
@@ -104,10 +106,10 @@ fn simulation(particles: f64) -> Figure {
     ))
 }
 
-fn largest_frame() -> Figure {
-    let summary = run(100, "particles=256M renderer=splat", &[])?;
+fn large_frame(particles: f64) -> Figure {
+    let summary = run(100, &format!("particles={particles} renderer=splat"), &[])?;
     let (ms, bytes) = (number(&summary, "/frame_ms/median")?, number(&summary, "/scene_bytes")?);
-    Ok(format!("{ms:.2} ms, {:.0} frames a second, {:.1} B a particle", 1000.0 / ms, bytes / 256e6))
+    Ok(format!("{ms:.2} ms, {:.0} frames a second, {:.1} B a particle", 1000.0 / ms, bytes / particles))
 }
 
 fn async_gain() -> Figure {

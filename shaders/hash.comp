@@ -4,8 +4,8 @@
 #include "random.glsl"
 
 layout(local_size_x = WORKGROUP) in;
-layout(binding = POSITIONS) readonly buffer Positions { uvec4 positions[]; };
-layout(binding = VELOCITIES) readonly buffer Velocities { uvec2 velocities[]; };
+layout(binding = POSITIONS) readonly buffer Positions { uvec2 positions[]; };
+layout(binding = VELOCITIES) readonly buffer Velocities { uint velocities[]; };
 shared uint sums[2];
 
 void main() {
@@ -15,9 +15,9 @@ void main() {
     uvec2 sum = uvec2(0u);
     for (uint slot = gl_GlobalInvocationID.x; slot < frame.arguments[1]; slot += gl_NumWorkGroups.x * WORKGROUP) {
         // The look is left out: its tag depends on how many frames ran before the last reset.
-        uint words[5] = {positions[slot].x, positions[slot].y, positions[slot].z, velocities[slot].x, velocities[slot].y};
+        uint words[3] = {positions[slot].x, positions[slot].y & 0xffffu, velocities[slot]};
         uvec2 own = uvec2(frame.arguments[0] + slot, ~slot - frame.arguments[0]);
-        for (int word = 0; word < 5; word++) own = uvec2(hash(own.x + words[word]), hash(own.y ^ words[word]));
+        for (int word = 0; word < 3; word++) own = uvec2(hash(own.x + words[word]), hash(own.y ^ words[word]));
         sum += own;
     }
     atomicAdd(sums[0], sum.x);

@@ -1,6 +1,8 @@
-// What the simulation hands to either renderer: 8 bytes a particle, with the position in 48 bits and a 16-bit look.
+// A particle's record: 8 bytes, with the position in 48 bits and a 16-bit look. The simulation keeps one as its own
+// state, and hands a copy to either renderer.
 
 const float WORLD_RADIUS = 4.0;
+const float POSITION_UNIT = WORLD_RADIUS / 32768.0;
 const vec3 PALETTE[4] = {vec3(1.0, 0.56, 0.22), vec3(0.10, 0.30, 1.0), vec3(0.42, 0.80, 1.0), vec3(1.0, 0.09, 0.26)};
 const uint GOLD = 0u, BLUE = 1u, ICE = 2u, RED = 3u;
 // The splat renderer has no fifth counter. A wrong particle adds to the red one and sets this bit, which the red stars,
@@ -18,26 +20,16 @@ uint pack_look(uint color, uint weight) {
     return weight << 10 | color << 8 | STAMP;
 }
 
-uvec2 pack_record(vec3 position, uint look) {
-    position /= WORLD_RADIUS;
-    return uvec2(packSnorm2x16(position.xy), packSnorm2x16(vec2(position.z, 0.0)) | look << 16);
+// `units` is the position in POSITION_UNIT.
+uvec2 pack_record(ivec3 units, uint look) {
+    uvec3 bits = uvec3(units) & 0xffffu;
+    return uvec2(bits.x | bits.y << 16, bits.z | look << 16);
 }
 
 Sprite unpack(uvec2 record) {
-    vec3 position = vec3(unpackSnorm2x16(record.x), unpackSnorm2x16(record.y).x) * WORLD_RADIUS;
-    return Sprite(position, record.y >> 16 & 255u, record.y >> 24 & 3u, record.y >> 26);
+    ivec3 units = ivec3(record.x << 16, record.x, record.y << 16) >> 16;
+    return Sprite(vec3(units) * POSITION_UNIT, record.y >> 16 & 255u, record.y >> 24 & 3u, record.y >> 26);
 }
-
-// Single buffering reads the state itself. It is rounded as the render copy is, so the picture is the same.
-Sprite unpack(uvec4 state) {
-    return unpack(pack_record(uintBitsToFloat(state.xyz), state.w));
-}
-
-#if RECORD_WORDS == 4
-#define Record uvec4
-#else
-#define Record uvec2
-#endif
 
 // Particles die and are born at the end of the buffer: up to one in 64, in a slow wave. Never zero.
 uint living(uint count) {

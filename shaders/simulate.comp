@@ -6,8 +6,8 @@
 #include "random.glsl"
 
 layout(local_size_x = WORKGROUP) in;
-layout(binding = POSITIONS) restrict buffer Positions { uvec4 positions[]; };
-layout(binding = VELOCITIES) restrict buffer Velocities { uvec2 velocities[]; };
+layout(binding = POSITIONS) restrict buffer Positions { uvec2 positions[]; };
+layout(binding = VELOCITIES) restrict buffer Velocities { uint velocities[]; };
 layout(binding = ARGUMENTS) writeonly buffer Arguments { uvec4 arguments; };
 #ifdef RENDER_COPY
 layout(binding = RENDER_COPY) restrict writeonly buffer RenderCopy { uvec2 records[]; };
@@ -20,22 +20,40 @@ const float ORBIT_SPEED = 0.11;
 const float CORE_RADIUS = 0.16;
 const float TURBULENCE = 0.0065;
 const uint CLUSTERS = 4096u;
-const float VELOCITY_UNIT = 1.0 / 262144.0;
+const int LEAST_DRIFT_EXPONENT = -20;
+// The fractions of the golden ratio and of the root of 2, in 32 bits.
+const uint POSITION_STRIDE = 0x9e3779b9u, DRIFT_STRIDE = 0x6a09e667u;
 
 struct Particle {
     vec3 position;
     vec3 velocity;
 };
 
-// Velocities are three signed 21-bit integers.
-uvec2 pack_velocity(vec3 velocity) {
-    uvec3 bits = uvec3(ivec3(floor(clamp(velocity, -3.9, 3.9) / VELOCITY_UNIT + 0.5))) & 0x1fffffu;
-    return uvec2(bits.x | bits.z << 21, bits.y | bits.z >> 11 << 21);
+// The velocity of a circular orbit.
+vec3 circling(vec3 position) {
+    float turn_rate = ORBIT_SPEED * inversesqrt(dot(position, position) + CORE_RADIUS * CORE_RADIUS);
+    return turn_rate * vec3(-position.z, 0.0, position.x);
 }
 
-vec3 unpack_velocity(uvec2 words) {
-    uvec3 bits = uvec3(words, words.x >> 21 | words.y >> 21 << 11);
-    return vec3(ivec3(bits << 11) >> 11) * VELOCITY_UNIT;
+// A step can change less than the state's last bit, and rounding to the nearest would lose that. So the state is rounded
+// down after adding this, from 0 up to 1. An irrational stride covers that range evenly, and the errors of a few steps cancel.
+float dither(uint identity, uint stride) {
+    return unit((identity + frame.step) * stride);
+}
+
+// A velocity is kept as its drift from `circling`, which is small: three signed 9-bit numbers and their 5-bit exponent.
+uint pack_drift(vec3 drift, float dither) {
+    vec3 sizes = abs(drift);
+    // The margin leaves room to round up.
+    float largest = max(max(sizes.x, sizes.y), max(sizes.z, exp2(float(LEAST_DRIFT_EXPONENT)))) * 1.01;
+    int exponent;
+    frexp(largest, exponent);
+    uvec3 bits = uvec3(ivec3(floor(drift * ldexp(256.0, -exponent) + dither))) & 511u;
+    return bits.x | bits.y << 9 | bits.z << 18 | uint(exponent - LEAST_DRIFT_EXPONENT) << 27;
+}
+
+vec3 unpack_drift(uint word) {
+    return vec3(ivec3(word << 23, word << 14, word << 5) >> 23) * ldexp(1.0 / 256.0, int(word >> 27) + LEAST_DRIFT_EXPONENT);
 }
 
 float pattern_angle(uint step) {
@@ -73,8 +91,7 @@ Particle born(uint identity, uint step) {
         kick *= 0.0006 + 0.06 * looseness;
     }
     vec3 position = radius * vec3(cos(angle), 0.0, sin(angle)) + scatter;
-    float turn_rate = ORBIT_SPEED * inversesqrt(dot(position, position) + CORE_RADIUS * CORE_RADIUS);
-    return Particle(position, turn_rate * vec3(-position.z, 0.0, position.x) + kick);
+    return Particle(position, circling(position) + kick);
 }
 
 // Each octave is a swirl with a frequency and a direction of its own. Together they are as strong as one.
@@ -113,7 +130,7 @@ Particle aged(uint identity, uint age) {
     return particle;
 }
 
-// At most 7, or 63 for one index in 64: under 8 on average, so 512 million in one pixel still fit 32 bits.
+// At most 7, or 63 for one index in 64, and under 4 on average: 2^30 particles in one pixel still fit 32 bits.
 uint weight(uint index, uint identity, uint age) {
     float life = float(age) / float(LIFETIME);
     float fade = min(life * 24.0, 1.0) * (is_old(identity) ? min(4.0 - 4.0 * life, 1.0) * 0.6 : 1.0 - life);
@@ -148,27 +165,32 @@ void main() {
 
     uint identity = hash(index + frame.seed * 0x9e3779b9u);
     uint age = (frame.step + identity) % LIFETIME;
+    bool rests = flag(PAUSED) && !flag(FRESH);
     Particle particle;
     if (flag(FRESH)) {
         particle = aged(identity, age);
     } else {
-        uvec4 state = positions[slot];
-        particle = Particle(uintBitsToFloat(state.xyz), unpack_velocity(velocities[slot]));
+        Sprite last = unpack(positions[slot]);
+        particle = Particle(last.position, circling(last.position) + unpack_drift(velocities[slot]));
         Expected last_step = Expected(POSITIONS_TAG.use, 1u, false);
-        wrong_tag(state.w & 255u, last_step);
+        wrong_tag(last.tag, last_step);
         count_run(slot, count, uint(is_checked(last_step)));
-        if (!flag(PAUSED)) {
+        if (!rests) {
             if (age == 0u) particle = born(identity, frame.step);
             advance(particle, frame.step, frame.arguments[2], TIME_STEP);
         }
     }
 
-    bool inside = dot(particle.position, particle.position) < WORLD_RADIUS * WORLD_RADIUS;
-    uint look = pack_look(color(identity, age, particle.position), inside ? weight(index, identity, age) : 0u);
-    positions[slot] = uvec4(floatBitsToUint(particle.position), look);
-    velocities[slot] = pack_velocity(particle.velocity);
+    float rounding = rests ? 0.5 : dither(identity, POSITION_STRIDE);
+    vec3 units = clamp(floor(particle.position / POSITION_UNIT + rounding), -32768.0, 32767.0);
+    vec3 position = units * POSITION_UNIT;
+    bool inside = dot(position, position) < 0.99 * WORLD_RADIUS * WORLD_RADIUS;
+    uint look = pack_look(color(identity, age, position), inside ? weight(index, identity, age) : 0u);
+    uvec2 record = pack_record(ivec3(units), look);
+    positions[slot] = record;
+    if (!rests) velocities[slot] = pack_drift(particle.velocity - circling(position), dither(identity, DRIFT_STRIDE));
 #ifdef RENDER_COPY
-    records[slot] = pack_record(particle.position, look);
+    records[slot] = record;
 #endif
     END_PASS;
 }

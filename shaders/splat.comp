@@ -5,7 +5,7 @@
 
 layout(local_size_x = WORKGROUP) in;
 layout(binding = ARGUMENTS) readonly buffer Arguments { uvec4 dispatch; };
-layout(binding = RECORDS) restrict readonly buffer Records { Record records[]; };
+layout(binding = RECORDS) restrict readonly buffer Records { uvec2 records[]; };
 layout(binding = SUMS) restrict buffer Sums { uint sums[]; };
 
 void main() {

@@ -3,10 +3,10 @@
 #include "particle.glsl"
 
 #ifdef RECORDS
-layout(binding = RECORDS) readonly buffer Records { Record records[]; };
+layout(binding = RECORDS) readonly buffer Records { uvec2 records[]; };
 #define record records[gl_VertexIndex]
 #else
-layout(location = 0) in Record record;
+layout(location = 0) in uvec2 record;
 #endif
 layout(location = 0) flat out vec3 light;
 

@@ -1,16 +1,18 @@
-//! Checks a step of the simulation, run on lavapipe, against the same physics on the CPU.
+//! Checks the simulation, run on lavapipe, against the same physics on the CPU.
 
 use super::tests::lavapipe;
 use super::{Engine, Target};
-use crate::settings::Settings;
-use glam::{Vec3, Vec3Swizzles, Vec4, vec3};
+use crate::settings::{MAX_PARTICLES, Settings};
+use glam::{IVec3, Vec3, Vec3Swizzles, Vec4, vec3};
 use std::f32::consts::TAU;
 
 const PARTICLES: usize = 4096;
+const STEPS: usize = 60;
 const TIME_STEP: f32 = 1.0 / 60.0;
 
 fn shader_constant(name: &str) -> f32 {
-    let (_, rest) = include_str!("../../shaders/simulate.comp").split_once(&format!(" {name} = ")).unwrap();
+    let source = concat!(include_str!("../../shaders/simulate.comp"), include_str!("../../shaders/particle.glsl"));
+    let (_, rest) = source.split_once(&format!(" {name} = ")).unwrap();
     rest.split([';', 'u']).next().unwrap().parse().unwrap()
 }
 
@@ -25,30 +27,84 @@ fn force(position: Vec3, attractor: Vec4, step: f32) -> Vec3 {
     gravity + pull - 0.08 * position.y * Vec3::Y + swirl * vec3(1.0, 0.5, 1.0) * turbulence
 }
 
-/// How many particles accelerate otherwise than `force` says, by more than `tolerance` in some axis.
-fn strays(octaves: u32, tolerance: f32) -> usize {
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Particle {
+    position: Vec3,
+    velocity: Vec3,
+    weight: u32,
+}
+
+impl Particle {
+    fn unpack([xy, z_and_look]: [u32; 2], drift: u32) -> Self {
+        let [speed, core, radius, least_exponent] =
+            ["ORBIT_SPEED", "CORE_RADIUS", "WORLD_RADIUS", "LEAST_DRIFT_EXPONENT"].map(shader_constant);
+        let position = Vec3::from([xy, xy >> 16, z_and_look].map(|bits| f32::from(bits as i16))) * radius / 32768.0;
+        let circling = vec3(-position.z, 0.0, position.x) * speed / (position.length_squared() + core * core).sqrt();
+        let digits = IVec3::from([23, 14, 5].map(|shift| (drift << shift) as i32 >> 23));
+        let drift = digits.as_vec3() / 256.0 * ((drift >> 27) as f32 + least_exponent).exp2();
+        Self { position, velocity: circling + drift, weight: z_and_look >> 26 }
+    }
+
+    fn advanced(self, attractor: Vec4, step: usize) -> Self {
+        let velocity = self.velocity + force(self.position, attractor, step as f32) * TIME_STEP;
+        Self { position: self.position + velocity * TIME_STEP, velocity, ..self }
+    }
+}
+
+fn galaxy(particles: usize, octaves: u32) -> Engine {
     let settings =
-        Settings { particles: PARTICLES as u32, size: [32, 32], sim_work: Some(octaves), ..Settings::default() };
-    let mut engine = Engine::new(&lavapipe(), &settings).unwrap();
-    let [first, second, third] = [(); 3].map(|()| {
-        engine.frame(Target { read_back: Some("positions"), ..Target::default() }).unwrap();
-        let bytes = engine.read_back().unwrap();
-        let states = bytes.chunks(size_of::<Vec4>()).map(bytemuck::pod_read_unaligned::<Vec4>);
-        states.map(Vec4::truncate).collect::<Vec<_>>()
+        Settings { particles: particles as u32, size: [32, 32], sim_work: Some(octaves), ..Settings::default() };
+    Engine::new(&lavapipe(), &settings).unwrap()
+}
+
+/// Runs `steps` frames, and then reads the state in two paused ones.
+fn after(engine: &mut Engine, steps: usize) -> Vec<Particle> {
+    engine.playback_mut().paused = false;
+    for _ in 0..steps {
+        engine.frame(Target::default()).unwrap();
+    }
+    engine.playback_mut().paused = true;
+    let [positions, velocities] = ["positions", "velocities"].map(|buffer| {
+        engine.frame(Target { read_back: Some(buffer), ..Target::default() }).unwrap();
+        engine.read_back().unwrap()
     });
-    let follows = |&index: &usize| {
-        let change_of_stride = (third[index] - second[index]) - (second[index] - first[index]);
-        let expected = force(second[index], engine.playback().view.attractor(), 2.0);
-        (change_of_stride / (TIME_STEP * TIME_STEP)).abs_diff_eq(expected, tolerance)
-    };
-    PARTICLES - (0..PARTICLES).filter(follows).count()
+    let records = positions.chunks(8).map(bytemuck::pod_read_unaligned);
+    let drifts = velocities.chunks(4).map(bytemuck::pod_read_unaligned);
+    records.zip(drifts).map(|(record, drift)| Particle::unpack(record, drift)).collect()
+}
+
+/// How many particles are further than `tolerance`, in position or velocity, from where unrounded steps take them.
+fn strays(octaves: u32, tolerance: f32) -> usize {
+    let mut engine = galaxy(PARTICLES, octaves);
+    let (first, last) = (after(&mut engine, 1), after(&mut engine, STEPS));
+    let attractor = engine.playback().view.attractor();
+    let strays = first.into_iter().zip(last).filter(|(first, last)| {
+        let exact = (1..=STEPS).fold(*first, |particle, step| particle.advanced(attractor, step));
+        !exact.position.abs_diff_eq(last.position, tolerance) || !exact.velocity.abs_diff_eq(last.velocity, tolerance)
+    });
+    strays.count()
 }
 
 #[test]
 fn the_simulation_agrees_with_the_cpu_and_many_octaves_are_no_stronger_than_one() {
-    // The tolerance is rounding, and a fraction of what the weakest force adds.
-    let reborn = strays(1, 1.08e-3);
-    let reborn_in_two_steps = 2 * PARTICLES / shader_constant("LIFETIME") as usize;
-    assert!((1..2 * reborn_in_two_steps).contains(&reborn), "{reborn} strayed, and only the reborn should");
-    assert_eq!(strays(4000, 6.0 * shader_constant("TURBULENCE")), reborn);
+    let reborn = STEPS * PARTICLES / shader_constant("LIFETIME") as usize;
+    // The first tolerance is rounding, and a third of what turbulence adds in these steps.
+    for (octaves, tolerance) in [(1, 2e-3), (400, 6.0 * shader_constant("TURBULENCE"))] {
+        let strays = strays(octaves, tolerance);
+        assert!(strays.abs_diff(reborn) < reborn / 16, "{strays} strayed, and only about {reborn} were reborn");
+    }
+}
+
+#[test]
+fn a_paused_galaxy_keeps_every_bit() {
+    let mut engine = galaxy(PARTICLES, 1);
+    assert_eq!(after(&mut engine, 3), after(&mut engine, 0));
+}
+
+#[test]
+fn the_most_particles_fit_one_counter_of_the_splat_renderer() {
+    let particles = after(&mut galaxy(1 << 20, 1), 1);
+    let weights: u64 = particles.iter().map(|particle| u64::from(particle.weight)).sum();
+    let of_the_most = weights * u64::from(MAX_PARTICLES) / particles.len() as u64;
+    assert!((1 << 31..1 << 32).contains(&of_the_most), "{of_the_most}");
 }

@@ -21,8 +21,7 @@ pub(super) unsafe fn create_pipeline(
     let (depth, colors): (Vec<_>, Vec<_>) = formats.iter().partition(|&&format| aspects(format) != Aspects::COLOR);
     let (count, stride, format) = match raster.attribute_words {
         0 => (raster.constant_attributes, 0, Format::R32_UINT),
-        2 => (1, 2 * WORD_BYTES, Format::R32G32_UINT),
-        words => (1, words * WORD_BYTES, Format::R32G32B32A32_UINT),
+        words => (1, words * WORD_BYTES, Format::R32G32_UINT),
     };
     let input_rate = vk::VertexInputRate::VERTEX;
     let buffers: Vec<_> =

@@ -74,7 +74,7 @@ pub struct Raster {
     /// Adds to the target's colour and replaces its alpha, which holds the frame tag. If a target keeps its tag in
     /// its colour, the pass blends by alpha instead, and its shader covers that target wholly.
     pub additive: bool,
-    /// The size in 32-bit words of the one vertex attribute; 0 for none.
+    /// The 32-bit words of each vertex, whose first two are its one attribute; 0 for none.
     pub attribute_words: u32,
     /// In its place, this many vertex buffers each give their first word to every vertex.
     pub constant_attributes: u32,

@@ -8,24 +8,23 @@ use crate::sync::usage::{ShaderStage::Compute, Usage};
 
 /// Buffers are padded to whole workgroups, so the particles' shaders are told this size.
 pub const WORKGROUP: u32 = 256;
-const POSITION_WORDS: u32 = 4;
-const VELOCITY_WORDS: u32 = 2;
-const RECORD_WORDS: u32 = 2;
+/// Of a position with its look, in the state and in the render copy alike.
+pub const RECORD_WORDS: u32 = 2;
+const VELOCITY_WORDS: u32 = 1;
 const ARGUMENT_BYTES: u64 = 16;
 /// Keeps each buffer within the gibibyte that every device can allocate at once.
-const LARGEST_CHUNK: u64 = 1 << 26;
+const LARGEST_CHUNK: u64 = 1 << 27;
 
 /// As many particles as one buffer and one dispatch can hold.
 pub struct Chunk {
     pub count: u32,
     /// The render copy, or with single buffering the positions themselves.
     pub records: Buffer,
-    pub record_words: u32,
     pub arguments: Buffer,
 }
 
 pub fn declare(frame: &mut Frame, hash_state: bool) -> Vec<Chunk> {
-    let by_range = frame.device.max_storage_bytes / u64::from(4 * POSITION_WORDS);
+    let by_range = frame.device.max_storage_bytes / u64::from(4 * RECORD_WORDS);
     let by_groups = u64::from(frame.device.max_groups[0]) * u64::from(WORKGROUP);
     let most = by_range.min(by_groups).min(LARGEST_CHUNK) as u32 / WORKGROUP * WORKGROUP;
     let total = frame.settings.particles;
@@ -47,7 +46,7 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
         buffer
     };
     let bytes = |words: u32| u64::from(groups * WORKGROUP) * u64::from(4 * words);
-    let positions = buffer("positions", bytes(POSITION_WORDS), 1);
+    let positions = buffer("positions", bytes(RECORD_WORDS), 1);
     let velocities = buffer("velocities", bytes(VELOCITY_WORDS), 1);
     let render_copy = (copies > 1).then(|| buffer("render copy", bytes(RECORD_WORDS), copies));
     let arguments = buffer(if dispatches { "dispatch arguments" } else { "draw arguments" }, ARGUMENT_BYTES, copies);
@@ -77,6 +76,5 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
             .instrumentation
             .hash = true;
     }
-    let (records, record_words) = render_copy.map_or((positions, POSITION_WORDS), |copy| (copy, RECORD_WORDS));
-    Chunk { count, records, record_words, arguments }
+    Chunk { count, records: render_copy.unwrap_or(positions), arguments }
 }

@@ -26,7 +26,6 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
             .binds("RECORDS", chunk.records.storage_read(Compute))
             .binds("SUMS", sums.storage_read_write(Compute))
             .define("WORKGROUP", WORKGROUP)
-            .define("RECORD_WORDS", chunk.record_words)
             .arguments(&[chunk.count, sprite_px]);
     }
     let target = frame.image("hdr", frame.light_format());

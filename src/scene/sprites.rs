@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, numbered};
 use super::handles::Image;
-use super::simulate::Chunk;
+use super::simulate::{Chunk, RECORD_WORDS};
 use crate::gpu::memory::Format;
 use crate::gpu::work::{Raster, Work};
 use crate::settings::{Fetch, Settings};
@@ -17,7 +17,7 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
     let target = frame.image("hdr", if needs_full_floats { Format::R32G32B32A32_SFLOAT } else { frame.light_format() });
     for (index, chunk) in chunks.iter().enumerate() {
         let (records, attribute_words) = match frame.settings.fetch {
-            Fetch::VertexBuffer => (chunk.records.vertex_buffer(), chunk.record_words),
+            Fetch::VertexBuffer => (chunk.records.vertex_buffer(), RECORD_WORDS),
             Fetch::StorageBuffer => (chunk.records.storage_read(Vertex), 0),
         };
         let raster =
@@ -26,7 +26,6 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
             .uses(target.color_attachment(if index == 0 { Load::Clear } else { Load::Keep }))
             .binds("ARGUMENTS", chunk.arguments.indirect_arguments())
             .binds("RECORDS", records)
-            .define("RECORD_WORDS", chunk.record_words)
             .arguments(&[chunk.count, sprite_px, gain.to_bits()]);
     }
     target

@@ -21,7 +21,7 @@ stored_as_displayed!(Api, AsyncWork, Buffering, ClearMethod, Fetch, Precision, R
 stored_as_displayed!(Scene, Schedule, Sharing, Timing, TransferMode, Uploads, WaitStage);
 
 /// With no more than these, no counter of the splat renderer can overflow: see `weight` in shaders/simulate.comp.
-pub const MAX_PARTICLES: u32 = 512_000_000;
+pub const MAX_PARTICLES: u32 = 1 << 30;
 pub const MAX_SIM_WORK: u32 = 50_000;
 
 /// The part of the panel, and of `synclab settings`, in which a setting is listed.

@@ -4,6 +4,7 @@ use super::*;
 fn values_are_read_as_people_spell_them() {
     let spellings = [
         ("particles", "1500000", &["1_500_000", "1.5M", "1500k", " 1.5 m ", "1.5e6"][..]),
+        ("particles", "1000000000", &["1G", "1000M"]),
         ("events", "on", &["ON", "true", "Yes", "1"]),
         ("fetch", "storage_buffer", &["Storage-Buffer", "storage buffer"]),
         ("size", "640x360", &["640X360", "640 × 360"]),

@@ -76,11 +76,11 @@ impl fmt::Display for Domain {
     }
 }
 
-/// Reads `1000000`, `1_000_000`, `1M`, `1.5M` and `256k`, where k is 1000.
+/// Reads `1000000`, `1_000_000`, `256k`, `1.5M` and `1G`, where k is 1000.
 pub fn parse_number(text: &str) -> Option<f64> {
     let text = text.trim().replace('_', "");
     let scaled = |unit, power| text.strip_suffix(unit).map(|digits| format!("{}e{power}", digits.trim()));
-    scaled(['k', 'K'], 3).or(scaled(['m', 'M'], 6)).unwrap_or(text).parse().ok()
+    scaled(['k', 'K'], 3).or(scaled(['m', 'M'], 6)).or(scaled(['g', 'G'], 9)).unwrap_or(text).parse().ok()
 }
 
 fn parse_count(text: &str) -> Option<u32> {

@@ -12,7 +12,7 @@ fn a_mistake_is_named_before_any_device_is_opened() {
         ("--set sharing=concurent", "did you mean `concurrent`?"),
         ("--set barriers=transfer", "unknown value `transfer`; expected `precise` or `coarse` or `full`."),
         ("--set async", "expected KEY=VALUE"),
-        ("--set particles=99999999999", "from 1 to 512000000"),
+        ("--set particles=99999999999", "from 1 to 1073741824"),
         ("--set particles=0", "from 1 to"),
         ("--set size=100000x100000", "each from 1 to 16384"),
         ("--at 3:evnts=on", "--at 3:evnts=on"),

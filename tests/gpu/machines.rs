@@ -168,7 +168,7 @@ fn a_live_change_that_does_not_fit_is_refused_and_the_scene_runs_on() {
 
 #[test]
 fn a_scene_larger_than_the_device_is_refused_before_it_is_allocated() {
-    let outcome = tiny("--set particles=512M --set buffering=triple --set size=16000x16000").record().run().exits(3);
+    let outcome = tiny("--set particles=1G --set buffering=triple --set size=16000x16000").record().run().exits(3);
     says(&outcome, &["out of memory", "MiB for a device with"]);
     assert_eq!(outcome.calls_to("allocate_memory").count(), 0);
 }

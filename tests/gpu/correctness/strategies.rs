@@ -185,7 +185,7 @@ fn particles_in_several_chunks_are_the_same_particles() {
         for renderer in &WORK[..2] {
             let settings = format!("{renderer} particles=40000 lights=1 3:buffering=single 5:sharing=concurrent");
             let chunked =
-                clean_trial(lab().mock("MAX_STORAGE_BUFFER_RANGE", 1 << 18).hold(Hold::Compute), 7, &settings);
+                clean_trial(lab().mock("MAX_STORAGE_BUFFER_RANGE", 1 << 17).hold(Hold::Compute), 7, &settings);
             assert!(chunked.plans[0]["resources"]["positions 3"].is_object());
             chunked.assert_same_state(&plain(7, &settings));
         }
