@@ -144,11 +144,12 @@ enum Calls {
 impl Calls {
     fn parse(text: &str) -> Option<Self> {
         if let Some(period) = text.strip_prefix("every ") {
-            return period.parse().ok().map(Calls::Every);
+            return period.parse().ok().filter(|period| *period > 0).map(Calls::Every);
         }
         let (first, last) = text.split_once('-').unwrap_or((text, text));
         let last = if last.is_empty() { u64::MAX } else { last.parse().ok()? };
-        Some(Calls::Run(first.parse().ok()?..=last))
+        let first = first.parse().ok()?;
+        (1..=last).contains(&first).then_some(Calls::Run(first..=last))
     }
 }
 
