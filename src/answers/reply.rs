@@ -104,16 +104,18 @@ impl Reply {
         let advice = results.answer.advice.as_ref().expect("advise ends with advice");
         let explanation = advice.explanation.as_ref().expect("only old files lack it");
         let (given_ms, frame_ms) = (explanation.given_ms, explanation.frame_ms);
-        let (tone, headline) = match advice.verdict {
-            Some(Verdict::Faster) => (Tone::Better, gain(frame_ms / given_ms)),
-            Some(Verdict::NoDifference) => (Tone::Even, "Keep these settings".into()),
-            _ => (Tone::Open, "No advice".into()),
+        let summary = results.answer.summary[0].as_str();
+        let (tone, headline, why) = match advice.verdict {
+            Some(Verdict::Faster) => (Tone::Better, gain(frame_ms / given_ms), summary),
+            Some(Verdict::NoDifference) => (Tone::Even, "Keep these settings".into(), summary),
+            Some(Verdict::Faulty) => (Tone::Open, "No advice".into(), "A fault kept the candidates from a verdict."),
+            _ => (Tone::Open, "No advice".into(), "The noise could hide a gain. Ask again on an idle machine."),
         };
         Self {
             tone,
             headline,
             times: if advice.confirmed { times([given_ms, frame_ms]) } else { String::new() },
-            why: results.answer.summary[0].clone(),
+            why: why.into(),
             caveats: caveats_of(results),
             topics: explanation.topics.clone(),
             offers: advice.confirmed.then(|| NextStep::Apply(advice.best.clone())).into_iter().collect(),

@@ -58,10 +58,13 @@ fn details(results: &Results, best: &[String]) -> String {
 /// The fastest that the search met.
 fn candidates(log: &SearchLog) -> String {
     let mut text = format!("\nThe fastest of {}, unconfirmed:\n", counted(log.tried.len() as u64, "candidate"));
-    text += "   measured  predicted  blocks  changes\n";
-    for (ms, tried) in log.fastest() {
+    text += "   measured  predicted  blocks  how they differ\n";
+    let fastest = log.fastest();
+    let differs = |assignment: &&String| fastest.iter().any(|(_, other)| !other.assignments.contains(assignment));
+    for (ms, tried) in &fastest {
         let predicted = tried.predicted_ms.map(|ms| format!("{ms:.3}")).unwrap_or_default();
-        let changes = spelling::shortened(&one_line(&tried.assignments.join(",")), COLUMNS - 32);
+        let own: Vec<_> = tried.assignments.iter().filter(differs).map(String::as_str).collect();
+        let changes = spelling::shortened(&one_line(&own.join(",")), COLUMNS - 32);
         _ = writeln!(text, "  {ms:>9.3}  {predicted:>9}  {:>6}  {changes}", tried.samples_ms.len());
     }
     text
