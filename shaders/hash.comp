@@ -5,7 +5,7 @@
 
 layout(local_size_x = WORKGROUP) in;
 layout(binding = POSITIONS) readonly buffer Positions { uvec2 positions[]; };
-layout(binding = VELOCITIES) readonly buffer Velocities { uint velocities[]; };
+layout(binding = DRIFTS) readonly buffer Drifts { uint drifts[]; };
 shared uint sums[2];
 
 void main() {
@@ -15,7 +15,7 @@ void main() {
     uvec2 sum = uvec2(0u);
     for (uint slot = gl_GlobalInvocationID.x; slot < frame.arguments[1]; slot += gl_NumWorkGroups.x * WORKGROUP) {
         // The look is left out: its tag depends on how many frames ran before the last reset.
-        uint words[3] = {positions[slot].x, positions[slot].y & 0xffffu, velocities[slot]};
+        uint words[3] = {positions[slot].x, positions[slot].y & 0xffffu, drifts[slot]};
         uvec2 own = uvec2(frame.arguments[0] + slot, ~slot - frame.arguments[0]);
         for (int word = 0; word < 3; word++) own = uvec2(hash(own.x + words[word]), hash(own.y ^ words[word]));
         sum += own;

@@ -7,7 +7,7 @@
 
 layout(local_size_x = WORKGROUP) in;
 layout(binding = POSITIONS) restrict buffer Positions { uvec2 positions[]; };
-layout(binding = VELOCITIES) restrict buffer Velocities { uint velocities[]; };
+layout(binding = DRIFTS) restrict buffer Drifts { uint drifts[]; };
 layout(binding = ARGUMENTS) writeonly buffer Arguments { uvec4 arguments; };
 #ifdef RENDER_COPY
 layout(binding = RENDER_COPY) restrict writeonly buffer RenderCopy { uvec2 records[]; };
@@ -171,7 +171,7 @@ void main() {
         particle = aged(identity, age);
     } else {
         Sprite last = unpack(positions[slot]);
-        particle = Particle(last.position, circling(last.position) + unpack_drift(velocities[slot]));
+        particle = Particle(last.position, circling(last.position) + unpack_drift(drifts[slot]));
         Expected last_step = Expected(POSITIONS_TAG.use, 1u, false);
         wrong_tag(last.tag, last_step);
         count_run(slot, count, uint(is_checked(last_step)));
@@ -188,7 +188,7 @@ void main() {
     uint look = pack_look(color(identity, age, position), inside ? weight(index, identity, age) : 0u);
     uvec2 record = pack_record(ivec3(units), look);
     positions[slot] = record;
-    if (!rests) velocities[slot] = pack_drift(particle.velocity - circling(position), dither(identity, DRIFT_STRIDE));
+    if (!rests) drifts[slot] = pack_drift(particle.velocity - circling(position), dither(identity, DRIFT_STRIDE));
 #ifdef RENDER_COPY
     records[slot] = record;
 #endif

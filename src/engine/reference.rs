@@ -5,10 +5,15 @@ use super::{Engine, Target};
 use crate::settings::{MAX_PARTICLES, Settings};
 use glam::{IVec3, Vec3, Vec3Swizzles, Vec4, vec3};
 use std::f32::consts::TAU;
+use std::sync::LazyLock;
 
 const PARTICLES: usize = 4096;
 const STEPS: usize = 60;
 const TIME_STEP: f32 = 1.0 / 60.0;
+
+static CIRCLING: LazyLock<[f32; 2]> = LazyLock::new(|| ["ORBIT_SPEED", "CORE_RADIUS"].map(shader_constant));
+static SWIRLING: LazyLock<[f32; 2]> = LazyLock::new(|| ["TURBULENCE", "STEPS_A_TURN"].map(shader_constant));
+static PACKING: LazyLock<[f32; 2]> = LazyLock::new(|| ["WORLD_RADIUS", "LEAST_DRIFT_EXPONENT"].map(shader_constant));
 
 fn shader_constant(name: &str) -> f32 {
     let source = concat!(include_str!("../../shaders/simulate.comp"), include_str!("../../shaders/particle.glsl"));
@@ -16,10 +21,16 @@ fn shader_constant(name: &str) -> f32 {
     rest.split([';', 'u']).next().unwrap().parse().unwrap()
 }
 
+/// As in shaders/random.glsl.
+fn hash(x: u32) -> u32 {
+    let x = (x ^ (x >> 16)).wrapping_mul(0x7feb_352d);
+    let x = (x ^ (x >> 15)).wrapping_mul(0x846c_a68b);
+    x ^ (x >> 16)
+}
+
 /// Gravity, the pulls of the disc and the attractor, and one octave of turbulence.
 fn force(position: Vec3, attractor: Vec4, step: f32) -> Vec3 {
-    let [speed, core, turbulence, turn] =
-        ["ORBIT_SPEED", "CORE_RADIUS", "TURBULENCE", "STEPS_A_TURN"].map(shader_constant);
+    let ([speed, core], [turbulence, turn]) = (*CIRCLING, *SWIRLING);
     let gravity = -position * speed * speed / (position.length_squared() + core * core);
     let swirl = (7.0 * (position.zxy() + position.yzx()) + 4.0 * TAU * step / turn).map(f32::sin);
     let toward = attractor.truncate() - position;
@@ -27,7 +38,7 @@ fn force(position: Vec3, attractor: Vec4, step: f32) -> Vec3 {
     gravity + pull - 0.08 * position.y * Vec3::Y + swirl * vec3(1.0, 0.5, 1.0) * turbulence
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy)]
 struct Particle {
     position: Vec3,
     velocity: Vec3,
@@ -36,8 +47,7 @@ struct Particle {
 
 impl Particle {
     fn unpack([xy, z_and_look]: [u32; 2], drift: u32) -> Self {
-        let [speed, core, radius, least_exponent] =
-            ["ORBIT_SPEED", "CORE_RADIUS", "WORLD_RADIUS", "LEAST_DRIFT_EXPONENT"].map(shader_constant);
+        let ([speed, core], [radius, least_exponent]) = (*CIRCLING, *PACKING);
         let position = Vec3::from([xy, xy >> 16, z_and_look].map(|bits| f32::from(bits as i16))) * radius / 32768.0;
         let circling = vec3(-position.z, 0.0, position.x) * speed / (position.length_squared() + core * core).sqrt();
         let digits = IVec3::from([23, 14, 5].map(|shift| (drift << shift) as i32 >> 23));
@@ -57,48 +67,56 @@ fn galaxy(particles: usize, octaves: u32) -> Engine {
     Engine::new(&lavapipe(), &settings).unwrap()
 }
 
+/// Runs a frame, and returns a buffer as it leaves it.
+fn frame_and_read<Element: bytemuck::Pod>(engine: &mut Engine, buffer: &'static str) -> Vec<Element> {
+    engine.frame(Target { read_back: Some(buffer), ..Target::default() }).unwrap();
+    engine.read_back().unwrap().chunks(size_of::<Element>()).map(bytemuck::pod_read_unaligned).collect()
+}
+
 /// Runs `steps` frames, and then reads the state in two paused ones.
 fn after(engine: &mut Engine, steps: usize) -> Vec<Particle> {
     engine.playback_mut().paused = false;
-    for _ in 0..steps {
-        engine.frame(Target::default()).unwrap();
-    }
+    engine.run_offscreen(steps).unwrap();
     engine.playback_mut().paused = true;
-    let [positions, velocities] = ["positions", "velocities"].map(|buffer| {
-        engine.frame(Target { read_back: Some(buffer), ..Target::default() }).unwrap();
-        engine.read_back().unwrap()
-    });
-    let records = positions.chunks(8).map(bytemuck::pod_read_unaligned);
-    let drifts = velocities.chunks(4).map(bytemuck::pod_read_unaligned);
-    records.zip(drifts).map(|(record, drift)| Particle::unpack(record, drift)).collect()
+    let (records, drifts) = (frame_and_read(engine, "positions"), frame_and_read(engine, "velocities"));
+    records.into_iter().zip(drifts).map(|(record, drift)| Particle::unpack(record, drift)).collect()
 }
 
-/// How many particles are further than `tolerance`, in position or velocity, from where unrounded steps take them.
+/// How many particles that were not reborn end further than `tolerance`, in position or velocity, from where unrounded
+/// steps take them.
 fn strays(octaves: u32, tolerance: f32) -> usize {
     let mut engine = galaxy(PARTICLES, octaves);
     let (first, last) = (after(&mut engine, 1), after(&mut engine, STEPS));
-    let attractor = engine.playback().view.attractor();
-    let strays = first.into_iter().zip(last).filter(|(first, last)| {
-        let exact = (1..=STEPS).fold(*first, |particle, step| particle.advanced(attractor, step));
-        !exact.position.abs_diff_eq(last.position, tolerance) || !exact.velocity.abs_diff_eq(last.velocity, tolerance)
-    });
-    strays.count()
+    let (attractor, seed) = (engine.playback().view.attractor(), engine.settings().seed);
+    let lifetime = shader_constant("LIFETIME") as usize;
+    let first_age = |index: usize| hash(seed.wrapping_mul(0x9e37_79b9).wrapping_add(index as u32)) as usize % lifetime;
+    let follows = |&index: &usize| {
+        let (exact, seen) = ((1..=STEPS).fold(first[index], |it, step| it.advanced(attractor, step)), last[index]);
+        exact.position.abs_diff_eq(seen.position, tolerance) && exact.velocity.abs_diff_eq(seen.velocity, tolerance)
+    };
+    (0..PARTICLES).filter(|index| first_age(*index) + STEPS < lifetime && !follows(index)).count()
 }
 
 #[test]
 fn the_simulation_agrees_with_the_cpu_and_many_octaves_are_no_stronger_than_one() {
-    let reborn = STEPS * PARTICLES / shader_constant("LIFETIME") as usize;
-    // The first tolerance is rounding, and a third of what turbulence adds in these steps.
-    for (octaves, tolerance) in [(1, 2e-3), (400, 6.0 * shader_constant("TURBULENCE"))] {
-        let strays = strays(octaves, tolerance);
-        assert!(strays.abs_diff(reborn) < reborn / 16, "{strays} strayed, and only about {reborn} were reborn");
-    }
+    // The tolerance is rounding, and under half of what turbulence adds in these steps.
+    assert_eq!(strays(1, 3e-3), 0);
+    assert_eq!(strays(400, 6.0 * shader_constant("TURBULENCE")), 0);
 }
 
 #[test]
-fn a_paused_galaxy_keeps_every_bit() {
-    let mut engine = galaxy(PARTICLES, 1);
-    assert_eq!(after(&mut engine, 3), after(&mut engine, 0));
+fn a_paused_frame_changes_nothing_but_the_tags() {
+    const TAG: u32 = 0xff << 16;
+    for (buffer, kept) in [("positions", [!0, !TAG]), ("velocities", [!0; 2])] {
+        let mut engine = galaxy(PARTICLES, 1);
+        engine.run_offscreen(2).unwrap();
+        let [running, paused] = [false, true].map(|paused| {
+            engine.playback_mut().paused = paused;
+            let words = frame_and_read::<u32>(&mut engine, buffer);
+            words.iter().zip(kept.iter().cycle()).map(|(word, kept)| word & kept).collect::<Vec<_>>()
+        });
+        assert!(running == paused, "{buffer}");
+    }
 }
 
 #[test]

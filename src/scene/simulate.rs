@@ -55,7 +55,7 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
     let simulate = Work::Dispatch { shader: "simulate.comp", groups: Some([groups, 1, 1]) };
     let mut pass = (frame.pass(numbered("simulate", index), simulate))
         .binds("POSITIONS", positions.storage_read_write(Compute))
-        .binds("VELOCITIES", velocities.storage_read_write(Compute))
+        .binds("DRIFTS", velocities.storage_read_write(Compute))
         .binds("ARGUMENTS", arguments.storage_write(Compute))
         .binds_if("RENDER_COPY", render_copy.map(|it| it.storage_write(Compute)))
         .define("WORKGROUP", WORKGROUP)
@@ -66,7 +66,7 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
         let hash = Work::Dispatch { shader: "hash.comp", groups: Some([groups.min(1024), 1, 1]) };
         (frame.pass(numbered("hash state", index), hash))
             .binds("POSITIONS", positions.storage_read(Compute))
-            .binds("VELOCITIES", velocities.storage_read(Compute))
+            .binds("DRIFTS", velocities.storage_read(Compute))
             .define("WORKGROUP", WORKGROUP)
             .arguments(&[first, count])
             .writes_for_host(Usage::StorageWrite(Compute).scope())

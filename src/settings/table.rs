@@ -20,7 +20,7 @@ choice!(Uploads { Graphics, Transfer });
 stored_as_displayed!(Api, AsyncWork, Buffering, ClearMethod, Fetch, Precision, ReleaseTime, Renderer, RenderingMode);
 stored_as_displayed!(Scene, Schedule, Sharing, Timing, TransferMode, Uploads, WaitStage);
 
-/// With no more than these, no counter of the splat renderer can overflow: see `weight` in shaders/simulate.comp.
+/// With no more than these, no counter of the splat renderer overflows in a correct frame: see `weight` in shaders/simulate.comp.
 pub const MAX_PARTICLES: u32 = 1 << 30;
 pub const MAX_SIM_WORK: u32 = 50_000;
 

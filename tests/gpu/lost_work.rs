@@ -264,8 +264,8 @@ fn plans_go_to_the_disk_while_the_run_goes_on() {
 fn a_sweep_refuses_a_point_that_cannot_run_at_once_or_else_keeps_the_others() {
     let folder = TempDir::new().unwrap();
     let out = path_in(&folder, "out.json");
-    let foreseen = briefly("sweep particles=10,20,500M").record().run().exits(3);
-    assert_mentions(&foreseen.stderr, &["particles=500M", "out of memory"]);
+    let foreseen = briefly("sweep particles=10,20,1G --set buffering=triple").record().run().exits(3);
+    assert_mentions(&foreseen.stderr, &["particles=1G", "out of memory"]);
     assert_eq!(foreseen.calls_to("submit").count(), 0);
 
     let unforeseen = briefly("sweep particles=10,20,10M").args(["--out", &out]).mock("MEMORY_BUDGET", 200 << 20);
