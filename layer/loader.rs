@@ -51,6 +51,7 @@ hooks! {
     PFN_vkGetPhysicalDeviceSurfaceSupportKHR => get_surface_support,
     PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR => get_surface_capabilities,
     PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR => get_surface_capabilities2,
+    PFN_vkDestroySurfaceKHR => destroy_surface,
 }
 
 #[unsafe(no_mangle)]
@@ -212,6 +213,13 @@ unsafe extern "system" fn destroy_device(raw: vk::Device, allocator: Allocator) 
     if let Some(destroy) = device.function::<vk::PFN_vkDestroyDevice>(&[c"vkDestroyDevice"]) {
         destroy(raw, allocator);
     }
+}
+
+unsafe extern "system" fn destroy_surface(raw: vk::Instance, surface: vk::SurfaceKHR, allocator: Allocator) {
+    let Some(instance) = live(raw).and_then(|raw| INSTANCES.get(raw)) else { return };
+    let process = Process::current();
+    process.note(|| process.destroyed_surface(surface));
+    (instance.surface.destroy_surface_khr)(raw, surface, allocator);
 }
 
 unsafe fn asked_about_surface<'a>(physical_device: vk::PhysicalDevice) -> &'a Instance {

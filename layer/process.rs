@@ -4,6 +4,7 @@ use crate::format::{FILE_VARIABLE, Record, StackId};
 use crate::output::Output;
 use crate::raw::lock;
 use crate::system;
+use ash::vk::{self, Handle};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::fmt::Display;
@@ -143,6 +144,13 @@ impl Process {
     pub fn asked_about_surface(&self) {
         if !self.has_surface.swap(true, Relaxed) {
             self.write(0, Record::Surface);
+            self.flush();
+        }
+    }
+
+    pub fn destroyed_surface(&self, surface: vk::SurfaceKHR) {
+        if !surface.is_null() && self.has_surface.swap(false, Relaxed) {
+            self.write(0, Record::Destroy { kind: vk::ObjectType::SURFACE_KHR.as_raw(), handle: surface.as_raw() });
             self.flush();
         }
     }

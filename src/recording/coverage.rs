@@ -41,7 +41,7 @@ pub struct Coverage {
     pub commands: u64,
     /// Entries of barrier calls.
     pub barriers: u64,
-    /// The entries, by call site, that get no advice because they may guard more than synclab can follow.
+    /// The entries, by call site, that get no advice because they may guard more than synclab can follow, or later work.
     pub advice_withheld: u64,
     pub unseen: BTreeMap<BlindSpot, u64>,
     /// The names of the opaque commands and of the unwatched functions.
@@ -111,7 +111,7 @@ impl fmt::Display for Coverage {
         if self.advice_withheld > 0 {
             write!(
                 out,
-                "\nno advice for {} that may guard more than synclab can follow",
+                "\nno advice for {} that may guard more than synclab can follow, or than was recorded",
                 counted(self.advice_withheld, "barrier")
             )?;
         }

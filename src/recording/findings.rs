@@ -3,9 +3,9 @@
 use super::call_sites::{CallSite, CallSites};
 use super::format::StackId;
 use super::ids::{FindingIds, without_digits};
-use crate::sync::checker::{AccessSighting, CommandNote, SightingSide};
+use crate::sync::checker::{AccessSighting, CommandNote, SightingSide, StageAccessSet};
 use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty};
-use crate::sync::plan::{Hazard, Name, Plan};
+use crate::sync::plan::{Hazard, Name, Plan, Range};
 use crate::sync::wording::{CallWording, WordedFinding};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -15,7 +15,7 @@ const MOST_CAUSES: usize = 2000;
 /// How many of a group's resources are kept by name.
 const MOST_NAMED: usize = 16;
 
-/// All the times that one mistake showed. The words are those of the first.
+/// All the times that one mistake showed. The words are those of the first, and the fix is for them all.
 #[derive(Debug, Serialize)]
 pub struct HazardGroup {
     /// The same from run to run, and after a rebuild.
@@ -34,6 +34,16 @@ pub struct HazardGroup {
     pub earlier_call_site: CallSite,
     /// Of the first resource, if the program has not named it.
     pub creation_call_site: CallSite,
+    #[serde(skip)]
+    fixed: FixedSoFar,
+}
+
+/// What a group's fix has been worded for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct FixedSoFar {
+    pairs: StageAccessSet,
+    first_range: Option<Range>,
+    range_varies: bool,
 }
 
 /// What the decoder knows of a sighting's surroundings.
@@ -85,14 +95,25 @@ impl<'a> Findings<'a> {
         }
         let cause = (problem.hazard(), doubt.is_none(), [earlier.as_ref().map(side), Some(consumer)]);
         let (call_sites, name) = (self.call_sites, &plan.resources[sighting.resource()].name);
-        self.add(cause, name, source.lasting_name, || {
+        let worded = |others| {
             let place = |command: usize| {
                 Some(call_sites.of(process, source.notes[command].origin).summary()).filter(|it| !it.is_empty())
             };
             let wording = CallWording { plan, is_legacy: source.is_legacy, place: &place };
-            let worded = wording.finding(&sighting.finding(plan), earlier.as_ref().map(|it| it.queue));
-            (worded, doubt, call_sites.of(process, source.created_at))
-        })
+            wording.finding(&sighting.finding(plan, others), earlier.as_ref().map(|it| it.queue))
+        };
+        let describe = || (worded(StageAccessSet::NONE), doubt, call_sites.of(process, source.created_at));
+        let place = self.add(cause, name, source.lasting_name, describe);
+        let (group, range) = (&mut self.groups[place], sighting.range());
+        let (before, first_range) = (group.fixed, group.fixed.first_range.unwrap_or(range));
+        let (pairs, range_varies) =
+            (before.pairs | sighting.shader_pairs(), before.range_varies || range != first_range);
+        group.fixed = FixedSoFar { pairs, first_range: Some(first_range), range_varies };
+        if before.first_range.is_some() && group.fixed != before {
+            let others = if range_varies { "; this call uses other ranges too, and each needs the same" } else { "" };
+            group.worded.fix = worded(pairs).fix + others;
+        }
+        place
     }
 
     /// A misused semaphore or event.
@@ -163,6 +184,7 @@ impl<'a> Findings<'a> {
                 call_site,
                 earlier_call_site,
                 creation_call_site,
+                fixed: FixedSoFar::default(),
             });
         }
         if self.by_stack.len() < MOST_CAUSES * 64 {

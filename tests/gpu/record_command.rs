@@ -243,6 +243,14 @@ fn frames_ends_a_script_and_its_children_but_no_bystander() {
 }
 
 #[test]
+fn a_recording_that_ends_before_the_host_has_waited_counts_the_advice_that_it_withholds() {
+    let Some(display) = Display::x11(640, 640) else { return };
+    let lab = format!("{} 20 --set barriers=full", LAB.replace(" --headless", ""));
+    let outcome = Scratch::new().record("--frames 1", &lab).envs(display.variables()).run().exits(0);
+    assert!(covered(&outcome, "advice_withheld") > 0, "{}", outcome.stdout);
+}
+
+#[test]
 fn frames_ends_vkcube() {
     if Command::new("vkcube").arg("--help").output().is_err() {
         return skip("vkcube is not installed");

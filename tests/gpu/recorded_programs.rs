@@ -77,7 +77,8 @@ fn meets(entry: &Value, expected: &Expectation) -> bool {
     };
     let has_site = |&(name, text): &(&str, &str)| source_lines(&entry[name]).iter().any(|line| line.contains(text));
     let has_masks = expected.narrower.is_none_or(|masks| entry["narrower"] == json!(masks));
-    has_masks && expected.fields.iter().all(has_field) && expected.call_sites.iter().all(has_site)
+    let has_fix = entry["mend"].as_str().unwrap_or_default().contains(expected.in_fix);
+    has_masks && has_fix && expected.fields.iter().all(has_field) && expected.call_sites.iter().all(has_site)
 }
 
 /// An entry, with its call sites as lines of source.
@@ -119,8 +120,8 @@ fn differences(report: &Value, expected: &[Expectation]) -> Vec<String> {
         let expected = Vec::from_iter(expected.iter().filter(|it| it.list == list));
         for missing in expected.iter().filter(|it| it.required && !entries.iter().any(|entry| meets(entry, it))) {
             let totals = if list == List::Totals { format!(" in {}", entries[0]) } else { String::new() };
-            let Expectation { fields, call_sites, narrower, .. } = missing;
-            found.push(format!("{list:?} lack {fields:?} {call_sites:?} {narrower:?}{totals}"));
+            let Expectation { fields, call_sites, narrower, in_fix, .. } = missing;
+            found.push(format!("{list:?} lack {fields:?} {call_sites:?} {narrower:?} {in_fix:?}{totals}"));
         }
         let unexpected =
             entries.iter().filter(|entry| list != List::Totals && !expected.iter().any(|it| meets(entry, it)));

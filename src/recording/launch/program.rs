@@ -19,6 +19,7 @@ const SANDBOXES: &[&str] =
 const LIKELY_CAUSES: &str = "\
 Likely causes:
   - it does not use Vulkan, or ended before it did
+  - it found no Vulkan driver to its liking; `synclab devices` lists those that there are
   - it handed the work to a copy of itself that was running already
   - it, or a script that starts it, clears the environment or overwrites VK_LAYER_PATH or VK_ADD_LAYER_PATH
   - it runs in a sandbox or a container, with raised privileges, or as a 32-bit process

@@ -51,6 +51,8 @@ pub struct Case {
     pub evidence: Vec<Evidence>,
     /// There was more than is kept.
     pub is_cut_short: bool,
+    /// The parts in which the fault is certain if the consumer touches them, whichever evidence shows it.
+    pub sure_spans: Vec<Stretch>,
 }
 
 /// One cause of a case. Producers that one amendment would cover are merged, under the latest.
@@ -314,11 +316,19 @@ impl Log {
         self.reports += 1;
         let key = (Rc::as_ptr(consumer.actor), evidence.problem.hazard());
         let place = *self.places.entry(key).or_insert_with(|| {
-            self.cases.push(Case { consumer: consumer.actor.clone(), evidence: Vec::new(), is_cut_short: false });
+            let (evidence, is_cut_short, sure_spans) = Default::default();
+            self.cases.push(Case { consumer: consumer.actor.clone(), evidence, is_cut_short, sure_spans });
             self.cases.len() - 1
         });
         let case = &mut self.cases[place];
         let is_race = matches!(evidence.problem, Problem::Race { .. });
+        let is_sure = match &evidence.producer {
+            Some(producer) if is_race => producer.actor.must_meet_within_own_region(consumer.actor),
+            _ => evidence.is_certain,
+        };
+        if let Some(span) = consumer.span.clone().filter(|_| is_sure) {
+            add_span(&mut case.sure_spans, span);
+        }
         let known = match case.evidence.iter().position(|known| known.is_like(&evidence, consumer.actor)) {
             Some(place) => {
                 let known = &mut case.evidence[place];
@@ -330,13 +340,19 @@ impl Log {
             None if case.evidence.len() == MOST_PARTS => return case.is_cut_short = true,
             None => case.evidence.push_mut(evidence),
         };
-        let Some(span) = consumer.span.clone() else { return };
-        let is_full = known.spans.len() == MOST_PARTS;
-        match known.spans.last_mut() {
-            Some(last) if last.end >= span.start => last.end = last.end.max(span.end),
-            // A race is fixed for the whole region, so it needs no list of parts.
-            _ if is_full => case.is_cut_short |= !is_race,
-            _ => known.spans.push(span),
-        }
+        let is_kept = consumer.span.clone().is_none_or(|span| add_span(&mut known.spans, span));
+        // A race is fixed for the whole region, so it needs no list of parts.
+        case.is_cut_short |= !is_kept && !is_race;
     }
+}
+
+/// Spans come in rising order. Returns false if there is no room for this one.
+fn add_span(spans: &mut Vec<Stretch>, span: Stretch) -> bool {
+    let is_full = spans.len() == MOST_PARTS;
+    match spans.last_mut() {
+        Some(last) if last.end >= span.start => last.end = last.end.max(span.end),
+        _ if is_full => return false,
+        _ => spans.push(span),
+    }
+    true
 }

@@ -208,6 +208,15 @@ impl Actor {
         }
     }
 
+    /// Whether it must meet a later access, if that keeps within this one's region. Several may cover a binding together.
+    pub fn must_meet_within_own_region(&self, later: &Self) -> bool {
+        match self.reach {
+            Reach::All => !self.has_rect,
+            Reach::Part { .. } => !self.has_rect && later.reach != Reach::All && later.pairs.writes().is_empty(),
+            Reach::Perhaps | Reach::Spill => false,
+        }
+    }
+
     fn covers_fixed_byte(&self, other: &Self) -> bool {
         other.fixed_byte.is_some_and(|(offset, is_written)| {
             self.region.resource == other.region.resource

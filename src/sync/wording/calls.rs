@@ -3,10 +3,10 @@
 use super::findings::{WordedFinding, Wording};
 use crate::spelling::one_line;
 use crate::sync::amendment::Amendment;
-use crate::sync::checker::{EntryAdvice, in_legacy_terms};
+use crate::sync::checker::{EntryAdvice, in_legacy_terms, is_read_only};
 use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty, Violation};
 use crate::sync::masks::{Accesses, Layout, Scope, Stages, mask_names};
-use crate::sync::plan::{Barrier, Command, Hazard, Name, Plan, QueueId, Site, SubpassDependency};
+use crate::sync::plan::{Barrier, Command, Hazard, LoadOp, Name, Plan, QueueId, Site, SubpassDependency};
 use std::fmt;
 
 /// Words findings in terms of calls.
@@ -94,10 +94,24 @@ impl CallWording<'_> {
         }
         let steps: Option<Vec<_>> = finding.fix.iter().map(|amendment| self.step(amendment, finding)).collect();
         let fix = steps.filter(|steps| !steps.is_empty()).map(|steps| steps.join("; "));
-        WordedFinding {
-            fix: fix.or_else(|| self.across_batches(finding, earlier_queue)).unwrap_or(worded.fix),
-            ..worded
+        let mut fix = fix.or_else(|| self.across_batches(finding, earlier_queue)).unwrap_or(worded.fix);
+        if let Some(name) = self.stored_though_read_only(finding) {
+            fix = format!(
+                "give {name} STORE_OP_NONE in the earlier call, since a store writes even in a read-only layout; or, {fix}"
+            );
         }
+        WordedFinding { fix, ..worded }
+    }
+
+    /// The attachment, if the earlier side of a race is the store of one that was only read.
+    fn stored_though_read_only(&self, finding: &Finding) -> Option<String> {
+        let is_race = matches!(finding.problem, Problem::Race { .. });
+        let site = finding.producer.as_ref().filter(|it| is_race && it.kind == AccessKind::StoreOp)?.site?;
+        let Command::BeginRendering(rendering) = self.plan.command_at(site)? else { return None };
+        let attachment = rendering.attachments.get(site.item?.index())?;
+        let aspects = attachment.region.range.aspects();
+        let is_only_read = attachment.subpasses().all(|(_, layout)| is_read_only(layout, aspects));
+        (is_only_read && attachment.load == LoadOp::Load).then(|| self.plan.describe(&attachment.region).to_string())
     }
 
     /// A fix whose other half lies in a batch that has gone by.
@@ -118,8 +132,8 @@ impl CallWording<'_> {
                  one; or create it with VK_SHARING_MODE_CONCURRENT"
             ),
             (Problem::LostContents { aliased: false, .. }, Some((earlier, _)), _) => match earlier.kind {
-                AccessKind::LoadOp => "give that attachment LOAD_OP_LOAD or LOAD_OP_CLEAR".into(),
-                AccessKind::StoreOp => "give that attachment STORE_OP_STORE".into(),
+                AccessKind::LoadOp => "in the earlier call, give that attachment LOAD_OP_LOAD or LOAD_OP_CLEAR".into(),
+                AccessKind::StoreOp => "in the earlier call, give that attachment STORE_OP_STORE".into(),
                 _ => return None,
             },
             (Problem::Race { hazard: Hazard::Ownership, .. }, ..) => {

@@ -32,13 +32,15 @@ pub struct Expectation {
     pub call_sites: Vec<(&'static str, &'static str)>,
     /// The source and destination that advice must offer, each as `STAGES / ACCESSES`.
     pub narrower: Option<[&'static str; 2]>,
+    /// Words that a hazard's fix must hold.
+    pub in_fix: &'static str,
     /// False where the rules allow the entry but do not call for it.
     pub required: bool,
 }
 
 impl Expectation {
     fn new(list: List) -> Self {
-        Self { list, fields: Vec::new(), call_sites: Vec::new(), narrower: None, required: true }
+        Self { list, fields: Vec::new(), call_sites: Vec::new(), narrower: None, in_fix: "", required: true }
     }
 
     pub(crate) fn with(mut self, field: &'static str, value: impl ToString) -> Self {
@@ -63,6 +65,10 @@ impl Expectation {
 
     pub(crate) fn narrowed_to(self, src: &'static str, dst: &'static str) -> Self {
         Self { narrower: Some([src, dst]), ..self }
+    }
+
+    pub(crate) fn fixed_by(self, in_fix: &'static str) -> Self {
+        Self { in_fix, ..self }
     }
 
     pub(crate) fn optional(self) -> Self {

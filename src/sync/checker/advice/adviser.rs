@@ -208,7 +208,7 @@ impl StreamAdviser {
         }
         while self.entries.numbers().end - self.entries.numbers().start > MOST_OPEN_ENTRIES {
             let oldest = self.entries.close_oldest().map(|entry| OpenEntry { is_frozen: true, ..entry });
-            oldest.into_iter().for_each(|entry| self.tallies.add(entry));
+            oldest.into_iter().for_each(|entry| self.tallies.add(entry, true));
         }
     }
 
@@ -284,7 +284,7 @@ impl StreamAdviser {
             && entry.gap < self.passes
             && has_waited(host, Level::Unaided, entry.queue, entry.ticks[1])
         {
-            self.entries.close_oldest().into_iter().for_each(|entry| self.tallies.add(entry));
+            self.entries.close_oldest().into_iter().for_each(|entry| self.tallies.add(entry, true));
         }
     }
 
@@ -292,7 +292,7 @@ impl StreamAdviser {
     pub fn finish(mut self, host: &Clock) -> EntryTallies {
         while let Some(entry) = self.entries.close_oldest() {
             let is_over = has_waited(host, Level::Complete, entry.queue, entry.ticks[1]);
-            self.tallies.add(OpenEntry { counts: entry.counts && is_over && entry.gap < self.passes, ..entry });
+            self.tallies.add(OpenEntry { counts: entry.counts && entry.gap < self.passes, ..entry }, is_over);
         }
         self.tallies
     }

@@ -47,6 +47,8 @@ struct EntryTally {
     is_frozen: bool,
     /// The times that it was run away from the stream's edges.
     count: u64,
+    /// It was run between two passes, but the stream ended before the host had waited for it.
+    was_unawaited: bool,
 }
 
 /// An entry that is needless, or too wide, every time that it was run.
@@ -75,6 +77,7 @@ impl EntryTally {
         self.is_frozen |= other.is_frozen || self.is_legacy != other.is_legacy;
         (self.least_queue, self.queue) = (self.least_queue.min(other.least_queue), self.queue.max(other.queue));
         self.count += other.count;
+        self.was_unawaited |= other.was_unawaited;
         self.is_exposed |= other.is_exposed;
         self.is_ever_global |= other.is_ever_global;
         let both = |[src, dst]: [SideCredit; 2], [more_src, more_dst]: [SideCredit; 2]| {
@@ -154,7 +157,10 @@ impl EntryTallies {
         self.queues.insert(queue, kind);
     }
 
-    pub(super) fn add(&mut self, entry: OpenEntry) {
+    /// An entry that is not `is_awaited` may still be needed, so it is no reason to give advice.
+    pub(super) fn add(&mut self, entry: OpenEntry, is_awaited: bool) {
+        // Work that the stream does not have may come before its first pass.
+        let counts = entry.counts && entry.gap > 0;
         let tally = EntryTally {
             stated: [entry.stated.src, entry.stated.dst],
             varies: false,
@@ -167,8 +173,8 @@ impl EntryTallies {
             credit: entry.credit,
             is_exposed: entry.is_exposed,
             is_frozen: entry.is_frozen || entry.stated.transfer.is_some() && entry.transition.is_none(),
-            // Work that the stream does not have may come before its first pass.
-            count: u64::from(entry.counts && entry.gap > 0),
+            count: u64::from(counts && is_awaited),
+            was_unawaited: counts && !is_awaited,
         };
         self.insert(entry.source, tally);
     }
@@ -194,11 +200,12 @@ impl EntryTallies {
         }
     }
 
-    /// How many entries seem to do more than is needed, but are frozen. Those that name the host do not count.
+    /// How many entries seem to do more than is needed, but are frozen or were never awaited. Those that name the host do not count.
     pub fn withheld(&self) -> usize {
         let is_withheld = |tally: &&EntryTally| {
-            let least = || EntryTally { is_frozen: false, ..(*tally).clone() }.least();
-            tally.is_frozen && tally.count > 0 && least().is_none_or(|least| tally.waste(Some(least)) > 0)
+            let least = || EntryTally { is_frozen: false, count: 1, ..(*tally).clone() }.least();
+            let gets_none = if tally.count > 0 { tally.is_frozen } else { tally.was_unawaited };
+            gets_none && least().is_none_or(|least| tally.waste(Some(least)) > 0)
         };
         self.tallies.values().filter(is_withheld).count()
     }

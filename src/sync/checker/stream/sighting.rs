@@ -4,8 +4,9 @@ use crate::sync::checker::fixes;
 use crate::sync::checker::log::{Case, Evidence, Log};
 use crate::sync::checker::operation::Actor;
 use crate::sync::checker::spans::ranges_of;
+use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty};
-use crate::sync::plan::{Name, Plan, QueueId, Reach, ResourceId, Site};
+use crate::sync::plan::{Name, Plan, QueueId, Range, Reach, ResourceId, Site};
 
 /// An access that is at fault, or a misused event.
 pub enum Sighting<'a> {
@@ -50,6 +51,15 @@ impl AccessSighting<'_> {
         self.case.consumer.region.resource
     }
 
+    pub fn range(&self) -> Range {
+        self.case.consumer.region.range
+    }
+
+    /// All that the later side does, if it is a shader's use of a binding.
+    pub fn shader_pairs(&self) -> StageAccessSet {
+        if self.case.consumer.reach == Reach::All { StageAccessSet::NONE } else { self.case.consumer.pairs }
+    }
+
     /// The earlier side, if it is remembered, and the later.
     pub fn sides(&self) -> (Option<SightingSide>, SightingSide) {
         let of = |actor: &Actor| SightingSide {
@@ -79,9 +89,9 @@ impl AccessSighting<'_> {
         let (resource, writes) = (&plan.resources[consumer.region.resource], consumer.pairs.writes());
         let producer = evidence.producer.as_ref().map(|producer| producer.actor.reach);
         let is_race = matches!(evidence.problem, Problem::Race { .. });
-        let is_whole = || ranges_of(&resource.kind, &evidence.spans) == [consumer.region.range];
+        let is_whole = || ranges_of(&resource.kind, &self.case.sure_spans) == [consumer.region.range];
         Some(match evidence.problem {
-            _ if is_race && evidence.is_certain => return None,
+            _ if is_race && (evidence.is_certain || (consumer.reach != Reach::Perhaps && is_whole())) => return None,
             _ if consumer.reach == Reach::Perhaps || (is_race && producer == Some(Reach::Perhaps)) => {
                 Uncertainty::ChosenAtRunTime
             }
@@ -101,13 +111,13 @@ impl AccessSighting<'_> {
         })
     }
 
-    pub fn finding(&self, plan: &Plan) -> Finding {
+    /// The fix of a race also guards `others`, the pairs with which the same call has been seen at fault.
+    pub fn finding(&self, plan: &Plan, others: StageAccessSet) -> Finding {
         let is_as_certain = |evidence: &&Evidence| evidence.is_certain == self.evidence.is_certain;
         let mut evidence: Vec<_> = self.case.evidence.iter().filter(is_as_certain).cloned().collect();
         // The barrier for a shader that reads and writes should name both.
-        if self.case.consumer.reach != Reach::All {
-            evidence.iter_mut().for_each(|evidence| evidence.lacking |= self.case.consumer.pairs);
-        }
-        fixes::finding(plan, &Case { consumer: self.case.consumer.clone(), evidence, ..*self.case }, false, false)
+        evidence.iter_mut().for_each(|evidence| evidence.lacking |= self.shader_pairs() | others);
+        let case = Case { consumer: self.case.consumer.clone(), evidence, sure_spans: Vec::new(), ..*self.case };
+        fixes::finding(plan, &case, false, false)
     }
 }

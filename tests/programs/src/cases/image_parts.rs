@@ -15,6 +15,9 @@ pub fn programs() -> Vec<Program> {
         unchanged(program!(transition_of_framebuffer_layers)),
         unchanged(program!(transition_of_views)),
         program!(transition_of_slices).on(Machine::Maintenance9).wrong(certain(WRITE_AFTER_WRITE, "volume")),
+        program!(unguarded_cascades).wrong(certain(READ_AFTER_WRITE, "eyes")),
+        program!(unstored_cascades).wrong(certain(LOST_CONTENTS, "eyes")),
+        program!(some_unguarded_cascades).wrong(possible(READ_AFTER_WRITE, "eyes")),
         program!(beside_the_render_area).wrong(needless(GLOBAL)),
         program!(beside_the_depth_aspect).wrong(needless(GLOBAL)),
     ]
@@ -42,6 +45,37 @@ unsafe fn view_mask_with_a_gap(gpu: &Gpu, right: bool) {
             cmd.render("draw", rendering(&eyes.cleared()).view_mask(mask), || ());
         }
     });
+}
+
+/// Each layer has a rendering of its own, and one binding holds them all. The barrier guards those that are listed.
+unsafe fn draw_and_sample_layers(gpu: &Gpu, store: vk::AttachmentStoreOp, guarded: &[u32]) {
+    const SAMPLE: &str = "layout(binding = 0) uniform texture2DArray from;
+        void main() { sink = uint(texelFetch(from, ivec3(TEXEL, 0), 0).x); }";
+    let eyes = eyes(gpu);
+    let layers = [0, 1, 2].map(|layer| gpu.view(Image { layer, ..eyes }));
+    gpu.run(|cmd| {
+        for layer in layers {
+            cmd.render("draw", rendering(&layer.cleared().store_op(store)), || ());
+        }
+        cmd.barriers(&Vec::from_iter(
+            guarded.iter().map(|&it| layers[it as usize].barrier(COLOR_WRITE, COMPUTE_SAMPLE)),
+        ));
+        cmd.compute("light", SAMPLE, &[eyes.descriptor(vk::DescriptorType::SAMPLED_IMAGE)]);
+    });
+}
+
+unsafe fn unguarded_cascades(gpu: &Gpu, right: bool) {
+    draw_and_sample_layers(gpu, vk::AttachmentStoreOp::STORE, if right { &[0, 1, 2] } else { &[] });
+}
+
+unsafe fn unstored_cascades(gpu: &Gpu, right: bool) {
+    let store = if right { vk::AttachmentStoreOp::STORE } else { vk::AttachmentStoreOp::DONT_CARE };
+    draw_and_sample_layers(gpu, store, &[0, 1, 2]);
+}
+
+/// The shader may keep to the one that is guarded.
+unsafe fn some_unguarded_cascades(gpu: &Gpu, right: bool) {
+    draw_and_sample_layers(gpu, vk::AttachmentStoreOp::STORE, if right { &[0, 1, 2] } else { &[1] });
 }
 
 /// The middle layer is in the attachment's view, but is not rendered to, and so keeps its layout.

@@ -17,6 +17,10 @@ pub fn programs() -> Vec<Program> {
         program!(load_after_discard).wrong(possible(LOST_CONTENTS, "scene")),
         program!(depth_prepass).wrong(certain(READ_AFTER_WRITE, "depth")),
         written_unstored(program!(read_only_depth), "depth"),
+        program!(stored_read_only_depth).wrong(certain(READ_AFTER_WRITE, "depth").fixed_by("depth STORE_OP_NONE")),
+        program!(ring_read_by_two_stages)
+            .wrong(certain(READ_AFTER_WRITE, "ring").fixed_by("VERTEX_SHADER|FRAGMENT_SHADER"))
+            .wrong(certain(READ_AFTER_WRITE, "ring").fixed_by("other ranges")),
         program!(rendering_resolve).wrong(certain(READ_AFTER_WRITE, "scene")),
         program!(depth_resolve_source).wrong(certain(WRITE_AFTER_READ, "samples")),
         program!(depth_resolve_target).wrong(certain(READ_AFTER_WRITE, "depth")),
@@ -97,6 +101,36 @@ unsafe fn read_only_depth(gpu: &Gpu, right: bool) {
         draw_with_depth(cmd, "glass", scene, depth.attachment(Load::LOAD, Store::NONE), !right);
         cmd.sample("occlusion", depth);
     });
+}
+
+unsafe fn stored_read_only_depth(gpu: &Gpu, right: bool) {
+    let (depth, layout) = (gpu.image_from("depth", image_info(DEPTH_FORMAT)), Layout::DEPTH_READ_ONLY_OPTIMAL);
+    gpu.run(|cmd| cmd.barrier(depth.barrier(NOTHING, NOTHING).to_layout(layout)));
+    gpu.device.device_wait_idle().unwrap();
+    gpu.run(|cmd| {
+        for store in [if right { Store::NONE } else { Store::STORE }, Store::NONE] {
+            cmd.render("glass", depth_rendering(&depth.in_layout(layout).attachment(Load::LOAD, store)), || ());
+        }
+    });
+}
+
+/// One finding stands for both halves and both stages, so its fix must too.
+unsafe fn ring_read_by_two_stages(gpu: &Gpu, right: bool) {
+    let fragment = "layout(binding = 0) readonly buffer B { uint from[]; }; layout(location = 0) out vec4 color;
+        void main() { color = vec4(from[0]); }";
+    let (ring, scene) = (gpu.buffer("ring"), gpu.image("scene"));
+    for slot in [0, 1].map(|half| ring.half(half)) {
+        gpu.run(|cmd| {
+            cmd.write("update", slot);
+            if right {
+                let stages = Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER;
+                cmd.barrier(slot.barrier(COMPUTE_WRITE, Scope(stages, Access::SHADER_STORAGE_READ)));
+            }
+            let draw = || cmd.draw(Graphics { fragment, ..PULLED_TRIANGLE }, &[slot.storage()]);
+            cmd.render("draw", rendering(&scene.cleared()), draw);
+        });
+        gpu.device.device_wait_idle().unwrap();
+    }
 }
 
 unsafe fn rendering_resolve(gpu: &Gpu, right: bool) {

@@ -14,6 +14,7 @@ pub fn programs() -> Vec<Program> {
         program!(present_without_wait).wrong(certain(READ_AFTER_WRITE, "backbuffer")),
         program!(present_semaphore_reused).wrong(possible(INVALID, "shared|backbuffer")).breaks("03868"),
         program!(render_pass_to_swapchain).wrong(still_shown()),
+        program!(surface_only_asked_about).wrong(certain(READ_AFTER_WRITE, "counts")).both(total("frames", FRAMES)),
         program!(recreated_swapchain)
             .wrong(certain(LAYOUT, "backbuffer"))
             .both(total("frames", 3 * FRAMES))
@@ -38,6 +39,25 @@ unsafe fn each_frame(gpu: &Gpu, draw: impl Fn(Frame) -> Option<Point>) {
     for _ in 0..FRAMES {
         let frame = window.acquire();
         window.present(frame, draw(frame));
+    }
+}
+
+/// A compute program that could present, and never does. Its waits end its frames once the surface is gone.
+unsafe fn surface_only_asked_about(gpu: &Gpu, right: bool) {
+    let (counts, (surfaces, surface)) = (gpu.buffer("counts"), gpu.surface());
+    surfaces.get_physical_device_surface_support(gpu.physical, GRAPHICS, surface).unwrap();
+    gpu.run(|cmd| cmd.fill("load", counts));
+    gpu.device.device_wait_idle().unwrap();
+    surfaces.destroy_surface(surface, None);
+    for _ in 0..FRAMES {
+        gpu.run(|cmd| {
+            cmd.write("count", counts);
+            if right {
+                cmd.barrier(counts.barrier(COMPUTE_WRITE, COMPUTE_READ));
+            }
+            cmd.read("sum", counts);
+        });
+        gpu.device.device_wait_idle().unwrap();
     }
 }
 

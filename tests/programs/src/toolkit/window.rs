@@ -43,11 +43,20 @@ unsafe fn open_window() -> vk::XlibSurfaceCreateInfoKHR<'static> {
     vk::XlibSurfaceCreateInfoKHR::default().dpy(display).window(window)
 }
 
+impl Gpu {
+    /// The caller destroys it.
+    pub unsafe fn surface(&self) -> (khr::surface::Instance, vk::SurfaceKHR) {
+        let xlib = khr::xlib_surface::Instance::new(&self.entry, &self.instance);
+        (
+            khr::surface::Instance::new(&self.entry, &self.instance),
+            xlib.create_xlib_surface(&open_window(), None).unwrap(),
+        )
+    }
+}
+
 impl<'a> Window<'a> {
     pub unsafe fn new(gpu: &'a Gpu) -> Self {
-        let xlib = khr::xlib_surface::Instance::new(&gpu.entry, &gpu.instance);
-        let surface = xlib.create_xlib_surface(&open_window(), None).unwrap();
-        let surfaces = khr::surface::Instance::new(&gpu.entry, &gpu.instance);
+        let (surfaces, surface) = gpu.surface();
         gpu.on_drop(move |_| surfaces.destroy_surface(surface, None));
         Self::on(gpu, surface, vk::SwapchainKHR::null())
     }
