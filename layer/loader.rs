@@ -222,9 +222,9 @@ unsafe extern "system" fn destroy_surface(raw: vk::Instance, surface: vk::Surfac
     (instance.surface.destroy_surface_khr)(raw, surface, allocator);
 }
 
-unsafe fn asked_about_surface<'a>(physical_device: vk::PhysicalDevice) -> &'a Instance {
+unsafe fn asked_about_surface<'a>(physical_device: vk::PhysicalDevice, surface: vk::SurfaceKHR) -> &'a Instance {
     let process = Process::current();
-    process.note(|| process.asked_about_surface());
+    process.note(|| process.asked_about_surface(surface));
     instance_of(physical_device)
 }
 
@@ -234,7 +234,7 @@ unsafe extern "system" fn get_surface_support(
     surface: vk::SurfaceKHR,
     out: *mut vk::Bool32,
 ) -> vk::Result {
-    let next = asked_about_surface(physical_device).surface.get_physical_device_surface_support_khr;
+    let next = asked_about_surface(physical_device, surface).surface.get_physical_device_surface_support_khr;
     next(physical_device, family, surface, out)
 }
 
@@ -243,7 +243,7 @@ unsafe extern "system" fn get_surface_capabilities(
     surface: vk::SurfaceKHR,
     out: *mut vk::SurfaceCapabilitiesKHR,
 ) -> vk::Result {
-    let next = asked_about_surface(physical_device).surface.get_physical_device_surface_capabilities_khr;
+    let next = asked_about_surface(physical_device, surface).surface.get_physical_device_surface_capabilities_khr;
     next(physical_device, surface, out)
 }
 
@@ -252,6 +252,7 @@ unsafe extern "system" fn get_surface_capabilities2(
     info: *const vk::PhysicalDeviceSurfaceInfo2KHR,
     out: *mut vk::SurfaceCapabilities2KHR,
 ) -> vk::Result {
-    let next = asked_about_surface(physical_device).surface2.get_physical_device_surface_capabilities2_khr;
+    let next =
+        asked_about_surface(physical_device, (*info).surface).surface2.get_physical_device_surface_capabilities2_khr;
     next(physical_device, info, out)
 }

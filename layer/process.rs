@@ -5,7 +5,7 @@ use crate::output::Output;
 use crate::raw::lock;
 use crate::system;
 use ash::vk::{self, Handle};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::Cell;
 use std::fmt::Display;
 use std::hash::{BuildHasher, RandomState};
@@ -30,7 +30,8 @@ pub struct Process {
     pub stacks: Mutex<StackTable>,
     devices: AtomicU32,
     threads: AtomicU32,
-    has_surface: AtomicBool,
+    /// Those that have been asked about, and still exist.
+    surfaces: Mutex<FxHashSet<vk::SurfaceKHR>>,
 }
 
 /// The stacks and modules that have been written down.
@@ -141,15 +142,18 @@ impl Process {
         NUMBER.get().1
     }
 
-    pub fn asked_about_surface(&self) {
-        if !self.has_surface.swap(true, Relaxed) {
+    pub fn asked_about_surface(&self, surface: vk::SurfaceKHR) {
+        let mut surfaces = lock(&self.surfaces);
+        if !surface.is_null() && surfaces.insert(surface) {
             self.write(0, Record::Surface);
             self.flush();
         }
     }
 
+    /// Only the last is written down.
     pub fn destroyed_surface(&self, surface: vk::SurfaceKHR) {
-        if !surface.is_null() && self.has_surface.swap(false, Relaxed) {
+        let mut surfaces = lock(&self.surfaces);
+        if surfaces.remove(&surface) && surfaces.is_empty() {
             self.write(0, Record::Destroy { kind: vk::ObjectType::SURFACE_KHR.as_raw(), handle: surface.as_raw() });
             self.flush();
         }

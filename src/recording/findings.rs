@@ -3,10 +3,11 @@
 use super::call_sites::{CallSite, CallSites};
 use super::format::StackId;
 use super::ids::{FindingIds, without_digits};
-use crate::sync::checker::{AccessSighting, CommandNote, SightingSide, StageAccessSet};
+use crate::sync::checker::{AccessSighting, CommandNote, SightingSide};
 use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty};
+use crate::sync::masks::Scope;
 use crate::sync::plan::{Hazard, Name, Plan, Range};
-use crate::sync::wording::{CallWording, WordedFinding};
+use crate::sync::wording::{CallWording, WordedFinding, sides_in_words};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -35,15 +36,32 @@ pub struct HazardGroup {
     /// Of the first resource, if the program has not named it.
     pub creation_call_site: CallSite,
     #[serde(skip)]
-    fixed: FixedSoFar,
+    fixed: Option<FixedSoFar>,
 }
 
 /// What a group's fix has been worded for.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Debug)]
 struct FixedSoFar {
-    pairs: StageAccessSet,
-    first_range: Option<Range>,
-    range_varies: bool,
+    scope: Scope,
+    /// A resource's identity with its range, until the fix has said that the range varies.
+    only_range: Option<(u64, Range)>,
+}
+
+impl HazardGroup {
+    /// The same call may reach a resource from several stages, and in another range each time.
+    fn extend_fix(&mut self, source: &FindingSource, sighting: &AccessSighting) {
+        let (scope, range) = (sighting.shader_scope(source.plan), sighting.range());
+        let identity = source.plan.resources[sighting.resource()].identity;
+        let fixed = self.fixed.get_or_insert(FixedSoFar { scope, only_range: Some((identity, range)) });
+        if fixed.scope | scope != fixed.scope {
+            fixed.scope = fixed.scope | scope;
+            let [_, also] = sides_in_words([Scope::NONE, scope], source.is_legacy);
+            self.worded.fix += &format!("; guard {also} too");
+        }
+        if fixed.only_range.take_if(|first| first.0 == identity && first.1 != range).is_some() {
+            self.worded.fix += "; other ranges are at fault at other times, so fix each";
+        }
+    }
 }
 
 /// What the decoder knows of a sighting's surroundings.
@@ -95,24 +113,15 @@ impl<'a> Findings<'a> {
         }
         let cause = (problem.hazard(), doubt.is_none(), [earlier.as_ref().map(side), Some(consumer)]);
         let (call_sites, name) = (self.call_sites, &plan.resources[sighting.resource()].name);
-        let worded = |others| {
+        let place = self.add(cause, name, source.lasting_name, || {
             let place = |command: usize| {
                 Some(call_sites.of(process, source.notes[command].origin).summary()).filter(|it| !it.is_empty())
             };
             let wording = CallWording { plan, is_legacy: source.is_legacy, place: &place };
-            wording.finding(&sighting.finding(plan, others), earlier.as_ref().map(|it| it.queue))
-        };
-        let describe = || (worded(StageAccessSet::NONE), doubt, call_sites.of(process, source.created_at));
-        let place = self.add(cause, name, source.lasting_name, describe);
-        let (group, range) = (&mut self.groups[place], sighting.range());
-        let (before, first_range) = (group.fixed, group.fixed.first_range.unwrap_or(range));
-        let (pairs, range_varies) =
-            (before.pairs | sighting.shader_pairs(), before.range_varies || range != first_range);
-        group.fixed = FixedSoFar { pairs, first_range: Some(first_range), range_varies };
-        if before.first_range.is_some() && group.fixed != before {
-            let others = if range_varies { "; this call uses other ranges too, and each needs the same" } else { "" };
-            group.worded.fix = worded(pairs).fix + others;
-        }
+            let worded = wording.finding(&sighting.finding(plan), earlier.as_ref().map(|it| it.queue));
+            (worded, doubt, call_sites.of(process, source.created_at))
+        });
+        self.groups[place].extend_fix(source, sighting);
         place
     }
 
@@ -184,7 +193,7 @@ impl<'a> Findings<'a> {
                 call_site,
                 earlier_call_site,
                 creation_call_site,
-                fixed: FixedSoFar::default(),
+                fixed: None,
             });
         }
         if self.by_stack.len() < MOST_CAUSES * 64 {

@@ -22,11 +22,10 @@ pub fn meaning(layout: Layout, aspect: Aspects) -> Layout {
     if writable { Layout::ATTACHMENT_OPTIMAL } else { Layout::READ_ONLY_OPTIMAL }
 }
 
-pub fn is_read_only(layout: Layout, aspect: Aspects) -> bool {
-    matches!(
-        meaning(layout, aspect),
-        Layout::READ_ONLY_OPTIMAL | Layout::SHADER_READ_ONLY_OPTIMAL | Layout::TRANSFER_SRC_OPTIMAL
-    )
+/// Whether the layout lets none of the aspects be written.
+pub fn is_read_only(layout: Layout, aspects: Aspects) -> bool {
+    let read_only = [Layout::READ_ONLY_OPTIMAL, Layout::SHADER_READ_ONLY_OPTIMAL, Layout::TRANSFER_SRC_OPTIMAL];
+    !aspects.is_empty() && each_aspect(aspects).all(|aspect| read_only.contains(&meaning(layout, aspect)))
 }
 
 /// Whether an image in this layout can take an access of this kind at all.

@@ -211,11 +211,18 @@ impl Evidence {
         Self { problem, producer, lacking, spans, release, real_layout, is_certain: true }
     }
 
+    /// Whether the fault is certain if the consumer touches the part that this is about.
+    pub fn is_sure(&self) -> bool {
+        let is_race = matches!(self.problem, Problem::Race { .. });
+        self.is_certain || (is_race && self.producer.as_ref().is_some_and(|it| it.actor.fills_its_region()))
+    }
+
     fn is_like(&self, other: &Self, consumer: &Actor) -> bool {
         let site = |it: &Self| it.producer.as_ref().map(|producer| (producer.actor.site, producer.frames_ago));
         match (&self.problem, &other.problem, &self.producer, &other.producer) {
             (Problem::Race { .. }, Problem::Race { .. }, Some(one), Some(another)) => {
-                self.is_certain == other.is_certain && one.is_like(another, consumer)
+                (self.is_certain, self.is_sure()) == (other.is_certain, other.is_sure())
+                    && one.is_like(another, consumer)
             }
             (Problem::WrongLayout { .. }, ..) => self.problem == other.problem,
             _ => {
@@ -322,11 +329,7 @@ impl Log {
         });
         let case = &mut self.cases[place];
         let is_race = matches!(evidence.problem, Problem::Race { .. });
-        let is_sure = match &evidence.producer {
-            Some(producer) if is_race => producer.actor.must_meet_within_own_region(consumer.actor),
-            _ => evidence.is_certain,
-        };
-        if let Some(span) = consumer.span.clone().filter(|_| is_sure) {
+        if let Some(span) = consumer.span.clone().filter(|_| evidence.is_sure()) {
             add_span(&mut case.sure_spans, span);
         }
         let known = match case.evidence.iter().position(|known| known.is_like(&evidence, consumer.actor)) {

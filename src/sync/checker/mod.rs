@@ -49,7 +49,6 @@ pub use judgement::Checker;
 pub use layouts::is_read_only;
 pub use ordering::{LinkKind, PassOrder, order_between};
 pub use pipelines::in_legacy_terms;
-pub use stage_access::StageAccessSet;
 pub use stream::{AccessSighting, Milestone, Sighting, SightingSide, Stream};
 
 use super::finding::{Advice, Finding};
@@ -57,6 +56,7 @@ use super::masks::{Accesses, Stages};
 use super::plan::Plan;
 use super::plan::limits::Refusal;
 use judgement::Judgement;
+use stage_access::StageAccessSet;
 
 /// What is wrong with a plan or, if nothing is, what it could do without.
 #[derive(Debug)]

@@ -4,7 +4,7 @@
 
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
-use crate::sync::masks::{Layout, Scope, Stages};
+use crate::sync::masks::{Accesses, Layout, Scope, Stages};
 use crate::sync::plan::{EventId, Name, QueueId, Range, Reach, Rect, Region, Site, Transfer};
 use std::rc::Rc;
 
@@ -203,18 +203,22 @@ impl Actor {
             (Reach::Part { footprint }, _) if writes(self) && writes(other) => {
                 footprint.is_some() && self.reach == other.reach && self.region.resource == other.region.resource
             }
+            // A copy with gaps between its rows may pass the other by, unless both begin at one byte.
+            _ if self.is_transfer() || other.is_transfer() => {
+                self.is_transfer() && other.is_transfer() && self.region == other.region
+            }
             _ if writes(self) => self.encloses(other),
             _ => other.encloses(self),
         }
     }
 
-    /// Whether it must meet a later access, if that keeps within this one's region. Several may cover a binding together.
-    pub fn must_meet_within_own_region(&self, later: &Self) -> bool {
-        match self.reach {
-            Reach::All => !self.has_rect,
-            Reach::Part { .. } => !self.has_rect && later.reach != Reach::All && later.pairs.writes().is_empty(),
-            Reach::Perhaps | Reach::Spill => false,
-        }
+    /// Whether it touches all of its region, so that several like it may cover a later binding between them.
+    pub fn fills_its_region(&self) -> bool {
+        self.reach == Reach::All && !self.has_rect
+    }
+
+    fn is_transfer(&self) -> bool {
+        self.pairs.meets(StageAccessSet::of_accesses(Accesses::TRANSFER_READ | Accesses::TRANSFER_WRITE))
     }
 
     fn covers_fixed_byte(&self, other: &Self) -> bool {

@@ -97,21 +97,29 @@ impl CallWording<'_> {
         let mut fix = fix.or_else(|| self.across_batches(finding, earlier_queue)).unwrap_or(worded.fix);
         if let Some(name) = self.stored_though_read_only(finding) {
             fix = format!(
-                "give {name} STORE_OP_NONE in the earlier call, since a store writes even in a read-only layout; or, {fix}"
+                "give {name} STORE_OP_NONE wherever it is only read, since a store writes even in a read-only layout; or, {fix}"
             );
         }
         WordedFinding { fix, ..worded }
     }
 
-    /// The attachment, if the earlier side of a race is the store of one that was only read.
+    /// The attachment, if only a store's write stands between two reads of it.
     fn stored_though_read_only(&self, finding: &Finding) -> Option<String> {
-        let is_race = matches!(finding.problem, Problem::Race { .. });
-        let site = finding.producer.as_ref().filter(|it| is_race && it.kind == AccessKind::StoreOp)?.site?;
-        let Command::BeginRendering(rendering) = self.plan.command_at(site)? else { return None };
-        let attachment = rendering.attachments.get(site.item?.index())?;
-        let aspects = attachment.region.range.aspects();
-        let is_only_read = attachment.subpasses().all(|(_, layout)| is_read_only(layout, aspects));
-        (is_only_read && attachment.load == LoadOp::Load).then(|| self.plan.describe(&attachment.region).to_string())
+        let (earlier, later) = (finding.producer.as_ref()?, finding.consumer.as_ref()?);
+        let only_read = |site: Option<Site>| {
+            let Command::BeginRendering(rendering) = self.plan.command_at(site?)? else { return None };
+            let attachment = rendering.attachments.get(site?.item?.index())?;
+            let is_kept = attachment.subpasses().all(|(_, it)| is_read_only(it, attachment.region.range.aspects()));
+            (is_kept && attachment.load == LoadOp::Load).then_some(attachment.region)
+        };
+        let later_only_reads = match later.kind {
+            AccessKind::LoadOp => only_read(later.site).is_some(),
+            kind => kind == AccessKind::Pass && !later.scope.accesses.contains(Accesses::SHADER_STORAGE_WRITE),
+        };
+        let is_read = matches!(finding.problem, Problem::Race { hazard: Hazard::ReadAfterWrite, .. });
+        let stored =
+            only_read(earlier.site).filter(|_| is_read && later_only_reads && earlier.kind == AccessKind::StoreOp);
+        stored.map(|region| self.plan.describe(&region).to_string())
     }
 
     /// A fix whose other half lies in a batch that has gone by.

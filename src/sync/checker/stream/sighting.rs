@@ -4,8 +4,8 @@ use crate::sync::checker::fixes;
 use crate::sync::checker::log::{Case, Evidence, Log};
 use crate::sync::checker::operation::Actor;
 use crate::sync::checker::spans::ranges_of;
-use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty};
+use crate::sync::masks::Scope;
 use crate::sync::plan::{Name, Plan, QueueId, Range, Reach, ResourceId, Site};
 
 /// An access that is at fault, or a misused event.
@@ -35,7 +35,8 @@ pub struct SightingSide {
 impl<'a> Sighting<'a> {
     pub(super) fn all(log: &'a Log) -> impl Iterator<Item = Self> {
         let of_case = |case: &'a Case| {
-            let evidence = case.evidence.iter().find(|evidence| evidence.is_certain).unwrap_or(&case.evidence[0]);
+            let evidence = case.evidence.iter().min_by_key(|it| (!it.is_certain, !it.is_sure()));
+            let evidence = evidence.expect("a case begins with evidence");
             Self::Access(AccessSighting { case, evidence })
         };
         log.cases.iter().map(of_case).chain(log.invalid.iter().map(Self::Invalid))
@@ -56,8 +57,9 @@ impl AccessSighting<'_> {
     }
 
     /// All that the later side does, if it is a shader's use of a binding.
-    pub fn shader_pairs(&self) -> StageAccessSet {
-        if self.case.consumer.reach == Reach::All { StageAccessSet::NONE } else { self.case.consumer.pairs }
+    pub fn shader_scope(&self, plan: &Plan) -> Scope {
+        let Actor { reach, pairs, queue, .. } = *self.case.consumer;
+        if reach == Reach::All { Scope::NONE } else { pairs.masks(plan.queues[queue].kind) }
     }
 
     /// The earlier side, if it is remembered, and the later.
@@ -111,12 +113,14 @@ impl AccessSighting<'_> {
         })
     }
 
-    /// The fix of a race also guards `others`, the pairs with which the same call has been seen at fault.
-    pub fn finding(&self, plan: &Plan, others: StageAccessSet) -> Finding {
+    pub fn finding(&self, plan: &Plan) -> Finding {
         let is_as_certain = |evidence: &&Evidence| evidence.is_certain == self.evidence.is_certain;
         let mut evidence: Vec<_> = self.case.evidence.iter().filter(is_as_certain).cloned().collect();
+        evidence.sort_by_key(|evidence| !evidence.is_sure());
         // The barrier for a shader that reads and writes should name both.
-        evidence.iter_mut().for_each(|evidence| evidence.lacking |= self.shader_pairs() | others);
+        if self.case.consumer.reach != Reach::All {
+            evidence.iter_mut().for_each(|evidence| evidence.lacking |= self.case.consumer.pairs);
+        }
         let case = Case { consumer: self.case.consumer.clone(), evidence, sure_spans: Vec::new(), ..*self.case };
         fixes::finding(plan, &case, false, false)
     }

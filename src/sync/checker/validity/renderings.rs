@@ -42,7 +42,7 @@ impl<'a> Rules<'a> {
         let samples = accesses
             .intersects(Accesses::SHADER_READ | Accesses::SHADER_SAMPLED_READ | Accesses::SHADER_STORAGE_READ)
             && usage.layout != Layout::ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT
-            && !each_aspect(usage.region.range.aspects()).all(|aspect| is_read_only(usage.layout, aspect));
+            && !is_read_only(usage.layout, usage.region.range.aspects());
         let is_written =
             |&(attachment, is_written): &(Region, bool)| is_written && self.plan.overlap(attachment, usage.region);
         forbid((stores && is_attached) || (samples && self.attached.iter().any(is_written)), Violation::FeedbackLoop)

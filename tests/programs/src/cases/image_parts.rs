@@ -18,6 +18,11 @@ pub fn programs() -> Vec<Program> {
         program!(unguarded_cascades).wrong(certain(READ_AFTER_WRITE, "eyes")),
         program!(unstored_cascades).wrong(certain(LOST_CONTENTS, "eyes")),
         program!(some_unguarded_cascades).wrong(possible(READ_AFTER_WRITE, "eyes")),
+        // Validation takes a copy to touch the gaps between its rows too.
+        program!(copies_with_gaps)
+            .misjudged_by_validation()
+            .right(possible(READ_AFTER_WRITE, "rows"))
+            .wrong(certain(READ_AFTER_WRITE, "rows")),
         program!(beside_the_render_area).wrong(needless(GLOBAL)),
         program!(beside_the_depth_aspect).wrong(needless(GLOBAL)),
     ]
@@ -76,6 +81,17 @@ unsafe fn unstored_cascades(gpu: &Gpu, right: bool) {
 /// The shader may keep to the one that is guarded.
 unsafe fn some_unguarded_cascades(gpu: &Gpu, right: bool) {
     draw_and_sample_layers(gpu, vk::AttachmentStoreOp::STORE, if right { &[0, 1, 2] } else { &[1] });
+}
+
+/// The right form reads a column that lies within the span of the written one, and shares no byte with it.
+unsafe fn copies_with_gaps(gpu: &Gpu, right: bool) {
+    let (rows, from, to) = (gpu.buffer("rows"), gpu.image("from"), gpu.image("to"));
+    let written = from.region().buffer_row_length(2).image_extent(from.extent().width(1));
+    let read = if right { written.buffer_offset(4).image_extent(written.image_extent.height(2)) } else { written };
+    gpu.run(|cmd| {
+        gpu.device.cmd_copy_image_to_buffer(cmd.raw, from.raw, from.layout, rows.raw, &[written]);
+        gpu.device.cmd_copy_buffer_to_image(cmd.raw, rows.raw, to.raw, to.layout, &[read]);
+    });
 }
 
 /// The middle layer is in the attachment's view, but is not rendered to, and so keeps its layout.

@@ -19,7 +19,7 @@ pub fn programs() -> Vec<Program> {
         written_unstored(program!(read_only_depth), "depth"),
         program!(stored_read_only_depth).wrong(certain(READ_AFTER_WRITE, "depth").fixed_by("depth STORE_OP_NONE")),
         program!(ring_read_by_two_stages)
-            .wrong(certain(READ_AFTER_WRITE, "ring").fixed_by("VERTEX_SHADER|FRAGMENT_SHADER"))
+            .wrong(certain(READ_AFTER_WRITE, "ring").fixed_by("guard FRAGMENT_SHADER"))
             .wrong(certain(READ_AFTER_WRITE, "ring").fixed_by("other ranges")),
         program!(rendering_resolve).wrong(certain(READ_AFTER_WRITE, "scene")),
         program!(depth_resolve_source).wrong(certain(WRITE_AFTER_READ, "samples")),
