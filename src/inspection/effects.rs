@@ -1,6 +1,6 @@
 //! What a command does to each resource, in the terms of a picture.
 
-use crate::sync::checker::{is_read_only, is_write};
+use crate::sync::checker::{is_write, stays_read_only};
 use crate::sync::masks::{Accesses, Layout};
 use crate::sync::plan::{Attachment, Barrier, Command, Item, LoadOp, Plan, Region, Site, StoreOp, Use};
 
@@ -105,7 +105,7 @@ fn of_use(site: Site, used: &Use) -> RegionEffect {
 
 fn of_attachment(site: Site, attachment: &Attachment) -> RegionEffect {
     let Attachment { region, load, store, final_layout: layout, .. } = *attachment;
-    let is_kept = attachment.subpasses().all(|(_, layout)| is_read_only(layout, region.range.aspects()));
-    let writes = !is_kept && (store != StoreOp::None || matches!(load, LoadOp::Clear | LoadOp::DontCare));
+    let writes =
+        !stays_read_only(attachment) && (store != StoreOp::None || matches!(load, LoadOp::Clear | LoadOp::DontCare));
     RegionEffect { site, region, effect: Effect::of_access(load == LoadOp::Load, writes), layout }
 }

@@ -1,6 +1,7 @@
 //! Which image layouts mean the same, and what each allows.
 
 use crate::sync::masks::{Accesses, Aspects, Layout};
+use crate::sync::plan::Attachment;
 
 /// One name for all the layouts that mean the same to an aspect.
 pub fn meaning(layout: Layout, aspect: Aspects) -> Layout {
@@ -26,6 +27,11 @@ pub fn meaning(layout: Layout, aspect: Aspects) -> Layout {
 pub fn is_read_only(layout: Layout, aspects: Aspects) -> bool {
     let read_only = [Layout::READ_ONLY_OPTIMAL, Layout::SHADER_READ_ONLY_OPTIMAL, Layout::TRANSFER_SRC_OPTIMAL];
     !aspects.is_empty() && each_aspect(aspects).all(|aspect| read_only.contains(&meaning(layout, aspect)))
+}
+
+/// Whether every subpass that uses the attachment has it in a read-only layout.
+pub fn stays_read_only(attachment: &Attachment) -> bool {
+    attachment.subpasses().all(|(_, layout)| is_read_only(layout, attachment.region.range.aspects()))
 }
 
 /// Whether an image in this layout can take an access of this kind at all.

@@ -46,7 +46,7 @@ mod world;
 
 pub use advice::{CommandNote, EntryAdvice, EntryTallies, Unseen};
 pub use judgement::Checker;
-pub use layouts::is_read_only;
+pub use layouts::{is_read_only, stays_read_only};
 pub use ordering::{LinkKind, PassOrder, order_between};
 pub use pipelines::in_legacy_terms;
 pub use stream::{AccessSighting, Milestone, Sighting, SightingSide, Stream};

@@ -3,7 +3,7 @@
 use super::findings::{WordedFinding, Wording};
 use crate::spelling::one_line;
 use crate::sync::amendment::Amendment;
-use crate::sync::checker::{EntryAdvice, in_legacy_terms, is_read_only};
+use crate::sync::checker::{EntryAdvice, in_legacy_terms, stays_read_only};
 use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty, Violation};
 use crate::sync::masks::{Accesses, Layout, Scope, Stages, mask_names};
 use crate::sync::plan::{Barrier, Command, Hazard, LoadOp, Name, Plan, QueueId, Site, SubpassDependency};
@@ -109,8 +109,7 @@ impl CallWording<'_> {
         let only_read = |site: Option<Site>| {
             let Command::BeginRendering(rendering) = self.plan.command_at(site?)? else { return None };
             let attachment = rendering.attachments.get(site?.item?.index())?;
-            let is_kept = attachment.subpasses().all(|(_, it)| is_read_only(it, attachment.region.range.aspects()));
-            (is_kept && attachment.load == LoadOp::Load).then_some(attachment.region)
+            (stays_read_only(attachment) && attachment.load == LoadOp::Load).then_some(attachment.region)
         };
         let later_only_reads = match later.kind {
             AccessKind::LoadOp => only_read(later.site).is_some(),
