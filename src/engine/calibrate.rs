@@ -86,6 +86,13 @@ fn alone(settings: &Settings, pass: &CustomPass) -> Settings {
     Settings { scene: Scene::None, sim_work: Some(1), passes: vec![pass], resources, ..settings.clone() }
 }
 
+/// One strategy and no tags, as in a timed block, so that two runs which differ only in those get the same work.
+/// The copies of the particles stay as given, since more might not fit.
+fn as_calibrated(settings: Settings) -> Settings {
+    let buffering = settings.buffering;
+    Settings { use_async: false, buffering, tags: false, timing: Timing::Passes, ..settings.with_default_strategy() }
+}
+
 fn note_on_miss(pass: &CustomPass, ms: f64) -> Option<String> {
     let cost = pass.cost_ms;
     ((ms / cost - 1.0).abs() > NOTABLE_MISS).then(|| match pass.work {
@@ -130,8 +137,7 @@ impl Calibrator<'_> {
         if interrupt::requested() {
             return Err(Error::Interrupted);
         }
-        let settings = Settings { use_async: false, serialize: false, timing: Timing::Passes, ..settings };
-        let (settings, _) = settings.in_effect(self.context.device().capabilities());
+        let (settings, _) = as_calibrated(settings).in_effect(self.context.device().capabilities());
         let probe = match &mut self.probe {
             Some(probe) => probe,
             None => self.probe.insert(warmed_up(self.context, &settings)?),
@@ -199,6 +205,21 @@ mod tests {
             };
             let (amount, _) = solve(1.0, MAX_WORK, timed).unwrap();
             assert!((true_ms(amount) - 1.0).abs() < 0.03, "{amount} takes {} ms", true_ms(amount));
+        }
+    }
+
+    #[test]
+    fn neither_the_strategy_nor_the_tags_change_what_is_calibrated() {
+        let given = Settings { particles: 77, trails: false, ..Settings::default() };
+        let plain = as_calibrated(given.clone());
+        assert_eq!((plain.particles, plain.trails, plain.use_async, plain.tags), (77, false, false, false));
+
+        let switches = Settings::strategy_switches().filter(|switch| switch.key != "buffering");
+        let values = switches.flat_map(|switch| switch.domain.choices().iter().map(|&value| (switch.key, value)));
+        for (key, value) in values.chain([("tags", "off"), ("order", "simulate"), ("concurrent", "particles")]) {
+            let mut switched = given.clone();
+            switched.set(key, value).unwrap();
+            assert_eq!(as_calibrated(switched), plain, "{key}={value}");
         }
     }
 

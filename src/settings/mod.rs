@@ -93,6 +93,13 @@ impl Settings {
             .filter(|declared| matches!(declared.group, Group::Main | Group::AcrossQueues | Group::WithinQueue))
     }
 
+    /// The same work and instruments, with every strategy switch and every list at its default.
+    pub fn with_default_strategy(mut self) -> Self {
+        let (default, lists) = (Self::default(), DECLARATIONS.iter().filter(|it| it.group == Group::Placement));
+        Self::strategy_switches().chain(lists).for_each(|it| (it.set)(&mut self, &it.get(&default)));
+        self
+    }
+
     /// The lists of [`Group::Placement`], each with its key.
     pub fn name_lists(&self) -> [(&'static str, &NameList); 4] {
         [
