@@ -1,4 +1,4 @@
-//! Shaders from `--shader-dir` are held to what their passes provide.
+//! The lab's shaders do not race, and those from `--shader-dir` are held to what their passes provide.
 
 use super::lab::{lab, trial};
 use crate::support::Run;
@@ -10,6 +10,18 @@ fn edited(folder: &Path, file: &str, old: &str, new: &str) -> Run {
     assert!(source.contains(old), "{file} no longer has {old}");
     fs::write(folder.join(file), source.replace(old, new)).unwrap();
     lab().args(["--shader-dir".as_ref(), folder.as_os_str()])
+}
+
+#[test]
+fn workgroups_that_run_at_once_give_the_same_state_and_picture() {
+    for work in ["renderer=sprites", "renderer=splat", "scene=deferred"] {
+        let settings = format!("{work} size=160x130 particles=50000");
+        let [alone, at_once] = ["0", "4"].map(|threads| trial(lab().envs([("LP_NUM_THREADS", threads)]), 3, &settings));
+        assert_eq!(at_once.outcome.status, 0, "{}", at_once.outcome.stderr);
+        at_once.assert_same_state(&alone);
+        at_once.assert_same_picture(&alone);
+        assert!(at_once.picture == alone.picture, "{work}: not the very same picture");
+    }
 }
 
 #[test]
