@@ -45,6 +45,8 @@ pub struct Inquiry {
     /// The preset or config that was running, and how.
     pub(super) scene: Option<String>,
     pub(super) asked_under: Option<FrameSetup>,
+    /// The device has been opened with other queues since. A result has one device, and offers may not suit this one.
+    pub(super) is_of_other_queues: bool,
 }
 
 /// How far an inquiry has got.

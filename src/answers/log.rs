@@ -233,6 +233,17 @@ impl AnswerLog {
         self.enter(scene, now);
     }
 
+    /// The log that goes on once `device` has been opened again with other queues. What was measured stays listed.
+    pub fn for_other_queues(self, device: &Capabilities) -> Self {
+        let Self { mut inquiries, measures_on_request_only, last_id, .. } = self;
+        inquiries.retain(|inquiry| inquiry.results.is_some());
+        for inquiry in inquiries.iter_mut().filter(|inquiry| !inquiry.is_of_other_queues) {
+            inquiry.title += if device.emulated_compute_queue { ", on emulated queues" } else { ", on real queues" };
+            inquiry.is_of_other_queues = true;
+        }
+        Self { inquiries, measures_on_request_only, last_id, ..Self::default() }
+    }
+
     /// One inquiry's results, or else the verdicts on this scene's recent switches, oldest first: a result has one frame.
     pub fn export(&self, only: Option<InquiryId>) -> Option<Results> {
         let chosen =
@@ -247,7 +258,8 @@ impl AnswerLog {
     }
 
     pub fn is_verdict_here(&self, inquiry: &Inquiry) -> bool {
-        inquiry.scene == self.scene && inquiry.results.as_ref().is_some_and(|it| it.command == Question::Compare)
+        let is_verdict = inquiry.results.as_ref().is_some_and(|it| it.command == Question::Compare);
+        is_verdict && inquiry.scene == self.scene && !inquiry.is_of_other_queues
     }
 
     /// Those of its offers that still stand. Advice is a change to the very settings that it was asked under.
@@ -258,6 +270,7 @@ impl AnswerLog {
                 && Settings { size, vsync, timing, tags, ..asked.settings.clone() } == running.settings
         };
         inquiry.reply().into_iter().flat_map(|reply| &reply.offers).filter(move |offer| match offer {
+            _ if inquiry.is_of_other_queues => false,
             NextStep::Measure | NextStep::MeasureLonger => inquiry.scene == self.scene,
             NextStep::Scene(showcase) => self.scene.as_deref() != Some(showcase.preset),
             NextStep::Apply(_) => inquiry.asked_under.as_ref().zip(self.running.as_ref()).is_some_and(is_unchanged),
@@ -355,6 +368,7 @@ impl AnswerLog {
             results: None,
             scene: self.scene.clone(),
             asked_under: self.running.clone(),
+            is_of_other_queues: false,
         });
         // Idle clicks must not push out what took seconds to measure.
         if self.inquiries.len() > INQUIRIES_KEPT {

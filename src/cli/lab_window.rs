@@ -115,7 +115,8 @@ impl WindowContent for LabWindow<'_> {
         let Some(emulates) = self.session.requests.emulated_queue else { return Ok(self) };
         let Self { options, prewarming, session, panel, screen, .. } = self;
         let position = screen.window.outer_position();
-        drop((prewarming, panel));
+        drop(prewarming);
+        let answers = panel.into_answers().for_other_queues(session.engine.device().capabilities());
         let mut script = session.hand_over()?;
         script.config.assign(&format!("size={}x{}", self.size[0], self.size[1]))?;
         drop(screen);
@@ -131,6 +132,7 @@ impl WindowContent for LabWindow<'_> {
         position.into_iter().for_each(|position| screen.window.set_outer_position(position));
         let mut next = Self::start(options, script, panel, screen)?;
         next.session.requests.message = refusal;
+        next.panel.take_over(answers);
         Ok(next)
     }
 

@@ -3,7 +3,7 @@
 use super::answering::Answering;
 use super::editing::Editing;
 use super::requests::Requests;
-use crate::answers::{Ask, SceneRequest};
+use crate::answers::{AnswerLog, Ask, SceneRequest};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::gpu::validation::ValidationReport;
@@ -80,8 +80,17 @@ impl PanelHost {
         Some(output)
     }
 
+    /// Ends all that the panel has set going on the GPU.
+    pub fn into_answers(self) -> AnswerLog {
+        self.work.answering.log
+    }
+
+    pub fn take_over(&mut self, answers: AnswerLog) {
+        self.work.answering.log = answers;
+    }
+
     #[cfg(test)]
-    pub(super) fn answers(&self) -> &crate::answers::AnswerLog {
+    pub(super) fn answers(&self) -> &AnswerLog {
         &self.work.answering.log
     }
 

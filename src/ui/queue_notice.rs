@@ -18,7 +18,7 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         [] => lab.answers.scene.as_ref().map(|_| "Go back to your scene first, or it would be lost."),
     };
     let mut offer = |ui: &mut Ui, button: Button, about: &str| {
-        let about = format!("{about} The window opens again with these settings, and without the recent answers.");
+        let about = format!("{about} The window opens again with these settings.");
         let button = ui.add_enabled(hindrance.is_none(), button).on_hover_text(about);
         if button.on_disabled_hover_text(hindrance.unwrap_or_default()).clicked() {
             actions.push(Action::EmulateQueue(!device.emulated_compute_queue));

@@ -251,6 +251,22 @@ fn recent_verdicts_stay_listed_and_export_as_one_result() {
 }
 
 #[test]
+fn a_verdict_outlives_a_change_of_queues_and_is_exported_apart() {
+    let mut panel = open(QueueLayout::Split);
+    click(&mut panel, "Recent answers");
+    measure(&mut panel, "events=on", results(Verdict::Inconclusive, 0.5, 3.0));
+    click(&mut panel, "async=off");
+    let lab = panel.state_mut();
+    lab.answers = std::mem::take(&mut lab.answers).for_other_queues(&lab.device);
+    settle(&mut panel);
+    assert!(shows(&panel, "off to on, on real queues") && !shows(&panel, "on to off") && errand(&mut panel).is_none());
+    assert!(is_disabled(&panel, "Export all"));
+    let answers = &panel.state().answers;
+    assert_eq!(answers.offers(&answers.inquiries[0]).count(), 0);
+    assert_eq!(answers.export(Some(answers.inquiries[0].id)).unwrap().results[0].verdict, Verdict::Inconclusive);
+}
+
+#[test]
 fn advice_shows_its_progress_and_is_applied_in_one_click() {
     let mut panel = open(QueueLayout::Split);
     click(&mut panel, "Advise");
