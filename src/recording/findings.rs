@@ -42,7 +42,7 @@ pub struct HazardGroup {
 /// What a group's fix has been worded for.
 #[derive(Debug)]
 struct FixedSoFar {
-    scope: Scope,
+    scopes: [Scope; 2],
     /// A resource's identity with its range, until the fix has said that the range varies.
     only_range: Option<(u64, Range)>,
 }
@@ -50,15 +50,20 @@ struct FixedSoFar {
 impl HazardGroup {
     /// The same call may reach a resource from several stages, and in another range each time.
     fn extend_fix(&mut self, source: &FindingSource, sighting: &AccessSighting) {
-        let (scope, range) = (sighting.shader_scope(source.plan), sighting.range());
-        let identity = source.plan.resources[sighting.resource()].identity;
-        let fixed = self.fixed.get_or_insert(FixedSoFar { scope, only_range: Some((identity, range)) });
-        if fixed.scope | scope != fixed.scope {
-            fixed.scope = fixed.scope | scope;
-            let [_, also] = sides_in_words([Scope::NONE, scope], source.is_legacy);
-            self.worded.fix += &format!("; guard {also} too");
+        let (scopes, range) = (sighting.scopes(source.plan), sighting.range());
+        let resource = &source.plan.resources[sighting.resource()];
+        let fixed = self.fixed.get_or_insert(FixedSoFar { scopes, only_range: Some((resource.identity, range)) });
+        for (side, verb) in ["wait for", "guard"].into_iter().enumerate() {
+            if fixed.scopes[side] | scopes[side] != fixed.scopes[side] {
+                fixed.scopes[side] = fixed.scopes[side] | scopes[side];
+                self.worded.fix += &format!("; {verb} {} too", sides_in_words(scopes, source.is_legacy)[side]);
+            }
         }
-        if fixed.only_range.take_if(|first| first.0 == identity && first.1 != range).is_some() {
+        // All of a further resource is no surprise to one who reads that it is at fault too.
+        let varies = |&mut (identity, first): &mut (u64, Range)| {
+            first != range && (identity == resource.identity || range != resource.kind.whole())
+        };
+        if fixed.only_range.take_if(varies).is_some() {
             self.worded.fix += "; other ranges are at fault at other times, so fix each";
         }
     }

@@ -99,6 +99,7 @@ pub enum Missing {
 pub enum Uncertainty {
     ChosenAtRunTime,
     OtherParts,
+    InTheGaps,
     Overwritten,
     OtherSubresources,
     OtherDevice,

@@ -240,7 +240,11 @@ impl<'a> BatchBuilder<'a> {
         if let Range::Bytes { offset, size } = usage.region.range
             && let place = *self.merged.latest.entry((usage.region.resource, usage.scope)).or_insert(uses.len())
         {
-            let padding = if usage.reach == Reach::All { 0 } else { PADDING };
+            let padding = match usage.reach {
+                Reach::All => 0,
+                Reach::Gapped { longest_gap } => longest_gap,
+                _ => PADDING,
+            };
             if uses.len() > EXACT_USES
                 && let Some(latest) = uses.get_mut(place).filter(|latest| latest.reach == usage.reach)
                 && let Range::Bytes { offset: start, size: length } = &mut latest.region.range

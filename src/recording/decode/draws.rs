@@ -24,6 +24,8 @@ struct VertexStream {
     /// The bytes of each element that the attributes lie in.
     start: u64,
     end: u64,
+    /// The most bytes that lie unread between two of them.
+    longest_gap: u64,
 }
 
 /// The fixed-function state of a command buffer.
@@ -121,16 +123,16 @@ impl FixedFunction {
     fn add_stream(&mut self, stated: &VertexBinding) {
         let size =
             |format| FormatFacts::of(Format::from_raw(format)).map_or(1, |facts| facts.block_bytes(Aspects::COLOR));
-        let start = stated.attributes.iter().map(|attribute| u64::from(attribute.0)).min().unwrap_or(0);
-        let end = stated
-            .attributes
-            .iter()
-            .map(|&(offset, format)| u64::from(offset) + u64::from(size(format)))
-            .max()
-            .unwrap_or(0);
+        let mut attributes = stated.attributes.to_vec();
+        attributes.sort_unstable();
+        let start = attributes.first().map_or(0, |attribute| attribute.0.into());
+        let (end, longest_gap) = attributes.into_iter().fold((start, 0), |(end, gap): (u64, u64), (offset, format)| {
+            let offset = u64::from(offset);
+            (end.max(offset + u64::from(size(format))), gap.max(offset.saturating_sub(end)))
+        });
         let binding = stated.binding as usize;
         stated.stride.inspect(|&stride| self.vertex_buffers[binding].1 = stride.into());
-        self.streams.push(VertexStream { binding, instance_divisor: stated.instance_divisor, start, end });
+        self.streams.push(VertexStream { binding, instance_divisor: stated.instance_divisor, start, end, longest_gap });
     }
 
     pub fn bind_vertices(&mut self, binding: u32, target: Option<ResourcePart>, stride: Option<u64>) {
@@ -249,11 +251,12 @@ impl FixedFunction {
                 continue;
             };
             let size = stride.saturating_mul(count.saturating_sub(1)).saturating_add(stream.end - stream.start);
+            let between_elements = if count > 1 { stride.saturating_sub(stream.end - stream.start) } else { 0 };
             read(
                 batch,
                 all.bytes(stride.saturating_mul(first).saturating_add(stream.start), size),
                 VERTICES,
-                Reach::All,
+                Reach::with_gaps(between_elements.max(stream.longest_gap)),
             );
         }
     }

@@ -93,7 +93,7 @@ impl TransferDecoder<'_, '_> {
                     buffer,
                     [offset, size],
                     WRITE,
-                    if stride > value { Reach::Part { footprint: None } } else { Reach::All },
+                    Reach::with_gaps(if queries > 1 { stride.saturating_sub(value) } else { 0 }),
                 );
                 // Barriers also order it after the queries themselves.
                 self.batch.withhold_advice(Unseen::Anything);
@@ -164,10 +164,12 @@ impl TransferDecoder<'_, '_> {
         let shape = self.batch.resources.image(image)?.1;
         let slices = u128::from(if shape.is_volume() { extent[2] } else { shape.slices(range)?.layer_count() });
         let spanned = (slices.checked_sub(1)? * rows + height.checked_sub(1)?) * row + width;
-        let size = spanned * u128::from(facts.block_bytes(Aspects::from_raw(range.aspects)));
-        Some((
-            size.try_into().ok()?,
-            if spanned == width * height * slices { Reach::All } else { Reach::Part { footprint: None } },
-        ))
+        let gap = match (slices, height) {
+            (1, 1) => 0,
+            (1, _) => row - width,
+            _ => (rows - height + 1) * row - width,
+        };
+        let bytes = |blocks| u64::try_from(blocks * u128::from(facts.block_bytes(Aspects::from_raw(range.aspects))));
+        Some((bytes(spanned).ok()?, Reach::with_gaps(bytes(gap).ok()?)))
     }
 }

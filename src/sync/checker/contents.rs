@@ -23,7 +23,7 @@ impl StateCheck<'_> {
     /// Judges what an access needs of the cell, and notes what it leaves.
     pub fn access(&mut self, cell: &mut Cell, access: &Access) {
         match access.actor.reach {
-            Reach::All | Reach::Part { .. } => return self.real_access(cell, access),
+            Reach::All | Reach::Gapped { .. } | Reach::Part { .. } => return self.real_access(cell, access),
             Reach::Spill => return,
             Reach::Perhaps => {}
         }

@@ -66,11 +66,13 @@ impl AccessCheck<'_> {
         for write in history.writes.iter_mut().filter(|write| write.mark.tick != consumer.tick) {
             let pairs = self.unordered_by_render_pass(write) - StageAccessSet::HOST;
             self.follow(log, consumer, write, pairs, Hazard::ReadAfterWrite, Missing::Visibility);
-            let are_atomic = write.actor.atomic && self.access.actor.atomic;
-            // A read that may not happen has seen to nothing, unless the dependency for it is there.
-            let may_count =
-                self.access.actor.reach != Reach::Perhaps || write.invisible(pairs, self.position).is_empty();
-            if !pairs.is_empty() && !are_atomic && may_count {
+            // A read that may pass the write by has seen to nothing, unless the dependency for it is there.
+            let may_count = || {
+                write.actor.must_meet(&self.access.actor)
+                    || write.is_complete(&self.host.complete)
+                    || write.invisible(pairs, self.position).is_empty()
+            };
+            if !pairs.is_empty() && !self.is_atomic_like(write) && may_count() {
                 write.first_read.get_or_insert(consumer.tick);
                 if self.access.actor.kind == AccessKind::LoadOp {
                     write.last_load = consumer.tick;
@@ -122,12 +124,19 @@ impl AccessCheck<'_> {
             let pairs = self.unordered_by_render_pass(read);
             self.follow(log, consumer, read, pairs, Hazard::WriteAfterRead, Missing::Order);
         }
+        let is_partial = self.access.actor.reach != Reach::All;
         for write in history.writes.iter().filter(|write| !is_own(write)) {
             let required = match write.first_read {
                 // This write follows that read, which followed the earlier write.
                 Some(read) if read != consumer.tick && !self.access.actor.atomic => continue,
                 // The use's own read has been reported already.
                 Some(_) if log.has_case(consumer.actor, Hazard::ReadAfterWrite) => continue,
+                None if is_partial
+                    && !self.is_atomic_like(write)
+                    && log.has_case(consumer.actor, Hazard::ReadAfterWrite) =>
+                {
+                    continue;
+                }
                 Some(_) => Missing::Availability,
                 // What a release leaves is undefined, so there is nothing to see.
                 None if write.actor.kind == AccessKind::Release => Missing::Availability,
@@ -139,20 +148,40 @@ impl AccessCheck<'_> {
     }
 
     fn remember(&self, consumer: &Consumer, history: &mut History) {
+        let (actor, mut hides_others) = (&self.access.actor, false);
         // An atomic has not been judged against other atomics, so it cannot take their place.
-        if self.access.writes && !self.access.actor.atomic && self.access.actor.reach != Reach::Spill {
-            history.writes.retain(|earlier| earlier.mark.tick == consumer.tick || self.may_pass_by(earlier));
-            history.reads.retain(|earlier| earlier.mark.tick == consumer.tick || self.may_pass_by(earlier));
+        if self.access.writes && !actor.atomic && actor.reach != Reach::Spill {
+            let may_run = |earlier: &PastAccess| {
+                earlier.mark.tick != consumer.tick && !earlier.is_over_unaided(&self.host.complete)
+            };
+            hides_others = actor.reach != Reach::All && history.accesses().any(may_run);
+            history.writes.retain(|earlier| {
+                earlier.mark.tick == consumer.tick || self.may_pass_by(earlier, PastAccess::unavailable)
+            });
+            history.reads.retain(|earlier| {
+                earlier.mark.tick == consumer.tick || self.may_pass_by(earlier, PastAccess::unordered)
+            });
         }
         let list = if self.access.writes { &mut history.writes } else { &mut history.reads };
-        self.records(consumer).for_each(|record| remember(list, record));
+        for mut record in self.records(consumer) {
+            record.hides_others = hides_others;
+            remember(list, record);
+        }
     }
 
     /// Whether this write neither follows an earlier access nor must meet it. Later ones must then follow both.
-    fn may_pass_by(&self, earlier: &PastAccess) -> bool {
+    fn may_pass_by(
+        &self,
+        earlier: &PastAccess,
+        lacking: fn(&PastAccess, StageAccessSet, Position) -> StageAccessSet,
+    ) -> bool {
         !earlier.actor.must_meet(&self.access.actor)
             && !earlier.is_complete(&self.host.complete)
-            && !earlier.unordered(self.unordered_by_render_pass(earlier), self.position).is_empty()
+            && !lacking(earlier, self.unordered_by_render_pass(earlier), self.position).is_empty()
+    }
+
+    fn is_atomic_like(&self, earlier: &PastAccess) -> bool {
+        earlier.actor.atomic && self.access.actor.atomic
     }
 
     /// What the access adds to a history. Submitting makes the host's writes visible, so they leave nothing.

@@ -25,6 +25,8 @@ pub struct PastAccess {
     pub last_load: Tick,
     /// It has taken the place of earlier accesses that all its followers follow too.
     pub stands_for_others: bool,
+    /// It is a write that may leave some memory alone, and has taken the place of accesses that may still be running.
+    pub hides_others: bool,
     followers: Vec<Follower>,
     /// What buffer and image barriers have made it visible to.
     visible_to: Vec<(Sequence, StageAccessSet)>,
@@ -82,6 +84,7 @@ impl PastAccess {
             first_read: None,
             last_load: 0,
             stands_for_others: false,
+            hides_others: false,
             followers,
             visible_to,
         }

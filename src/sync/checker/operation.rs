@@ -4,7 +4,7 @@
 
 use super::stage_access::StageAccessSet;
 use crate::sync::finding::AccessKind;
-use crate::sync::masks::{Accesses, Layout, Scope, Stages};
+use crate::sync::masks::{Layout, Scope, Stages};
 use crate::sync::plan::{EventId, Name, QueueId, Range, Reach, Rect, Region, Site, Transfer};
 use std::rc::Rc;
 
@@ -37,6 +37,8 @@ pub struct Actor {
     pub name: Option<Name>,
     pub queue: QueueId,
     pub region: Region,
+    /// Where the region starts and ends in its allocation, if other resources may lie there too.
+    pub shared_bytes: Option<[u64; 2]>,
     /// All that a use states, or a transition's second access scope.
     pub pairs: StageAccessSet,
     pub atomic: bool,
@@ -179,6 +181,7 @@ impl Actor {
             name,
             queue,
             region,
+            shared_bytes: None,
             pairs,
             atomic,
             reach,
@@ -195,17 +198,23 @@ impl Actor {
     /// writer. Two shaders that both write may each keep to a part of their own.
     pub fn must_meet(&self, other: &Self) -> bool {
         let writes = |actor: &Self| !actor.pairs.writes().is_empty();
+        let both_bytes = || self.bytes().zip(other.bytes());
         match (self.reach, other.reach) {
             (Reach::All, Reach::All) => true,
             (Reach::Perhaps | Reach::Spill, _) | (_, Reach::Perhaps | Reach::Spill) => false,
+            (Reach::All, Reach::Gapped { longest_gap }) => {
+                both_bytes().is_some_and(|([start, end], [first, after])| {
+                    start <= first || end >= after || end - start > longest_gap
+                })
+            }
             (Reach::All, _) => self.encloses(other) || self.covers_fixed_byte(other),
             (_, Reach::All) => other.must_meet(self),
+            (Reach::Gapped { .. }, Reach::Gapped { .. }) => {
+                both_bytes().is_some_and(|(own, others)| own[0] == others[0] || own[1] == others[1])
+            }
+            (Reach::Gapped { .. }, _) | (_, Reach::Gapped { .. }) => false,
             (Reach::Part { footprint }, _) if writes(self) && writes(other) => {
                 footprint.is_some() && self.reach == other.reach && self.region.resource == other.region.resource
-            }
-            // A copy with gaps between its rows may pass the other by, unless both begin at one byte.
-            _ if self.is_transfer() || other.is_transfer() => {
-                self.is_transfer() && other.is_transfer() && self.region == other.region
             }
             _ if writes(self) => self.encloses(other),
             _ => other.encloses(self),
@@ -217,8 +226,12 @@ impl Actor {
         self.reach == Reach::All && !self.has_rect
     }
 
-    fn is_transfer(&self) -> bool {
-        self.pairs.meets(StageAccessSet::of_accesses(Accesses::TRANSFER_READ | Accesses::TRANSFER_WRITE))
+    /// Where it starts and ends, in terms that hold for all that it can conflict with.
+    fn bytes(&self) -> Option<[u64; 2]> {
+        self.shared_bytes.or(match self.region.range {
+            Range::Bytes { offset, size } => Some([offset, offset.saturating_add(size)]),
+            Range::Image { .. } => None,
+        })
     }
 
     fn covers_fixed_byte(&self, other: &Self) -> bool {
@@ -230,11 +243,15 @@ impl Actor {
     }
 
     fn encloses(&self, other: &Self) -> bool {
-        match (self.region.range, other.region.range) {
-            (own, others) if self.region.resource == other.region.resource => !self.has_rect && own.contains(others),
-            // Aliases that overlap. An image's texels may lie anywhere in its memory.
-            (Range::Bytes { size, .. }, Range::Bytes { size: others, .. }) => size >= others,
-            _ => true,
+        match other.region.range {
+            others if self.region.resource == other.region.resource => {
+                !self.has_rect && self.region.range.contains(others)
+            }
+            Range::Bytes { .. } => {
+                self.bytes().zip(other.bytes()).is_some_and(|(own, others)| own[0] <= others[0] && own[1] >= others[1])
+            }
+            // An image's texels may lie anywhere in its memory, and a write to an alias spoils them all.
+            Range::Image { .. } => true,
         }
     }
 }

@@ -267,7 +267,7 @@ impl<'a> Writer<'a> {
     fn usage(&self, usage: &Use) -> UseTable {
         let reach = match usage.reach {
             Reach::All => "all",
-            Reach::Part { .. } => "part",
+            Reach::Gapped { .. } | Reach::Part { .. } => "part",
             Reach::Perhaps | Reach::Spill => "perhaps",
         };
         UseTable {

@@ -77,12 +77,20 @@ pub struct Use {
 pub enum Reach {
     #[default]
     All,
+    /// The first byte, the last, and all between but for gaps, as between the rows of a copy or a draw's attributes.
+    Gapped { longest_gap: u64 },
     /// Some part, as a shader does of its binding. Two uses of one range with the same `footprint` touch the same part.
     Part { footprint: Option<u64> },
     /// Perhaps nothing, as with one element of an array of descriptors.
     Perhaps,
     /// Nothing that a program can see, though a device may access it. That is no hazard, but advice guards it.
     Spill,
+}
+
+impl Reach {
+    pub fn with_gaps(longest_gap: u64) -> Self {
+        if longest_gap == 0 { Self::All } else { Self::Gapped { longest_gap } }
+    }
 }
 
 /// One entry of a barrier call: a global, a buffer or an image memory barrier.

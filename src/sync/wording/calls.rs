@@ -25,6 +25,9 @@ impl fmt::Display for Uncertainty {
                 "the GPU decides as it runs whether this access is made: by an index, a branch or a predicate"
             }
             Self::OtherParts => "a shader need not touch all of its binding, so the two may keep to different parts",
+            Self::InTheGaps => {
+                "a copy or a draw leaves gaps between its rows or elements, and the other may keep to those"
+            }
             Self::Overwritten => "all that matters may be overwritten before anything depends on it",
             Self::OtherSubresources => {
                 "the two resources lay their memory out alike, and the accesses name different parts"
@@ -96,8 +99,12 @@ impl CallWording<'_> {
         let fix = steps.filter(|steps| !steps.is_empty()).map(|steps| steps.join("; "));
         let mut fix = fix.or_else(|| self.across_batches(finding, earlier_queue)).unwrap_or(worded.fix);
         if let Some(name) = self.stored_though_read_only(finding) {
+            // What lets one rendering load it lets the next, but a shader reads in another stage.
+            let is_loaded = finding.consumer.as_ref().is_some_and(|later| later.kind == AccessKind::LoadOp);
+            let also = if is_loaded { "" } else { ", and make its last real write or transition visible to this read" };
             fix = format!(
-                "give {name} STORE_OP_NONE wherever it is only read, since a store writes even in a read-only layout; or, {fix}"
+                "give {name} STORE_OP_NONE wherever it is only read, since a store writes even in a read-only layout{also}; \
+                 or, {fix}"
             );
         }
         WordedFinding { fix, ..worded }

@@ -5,7 +5,7 @@
 
 use super::credits::SideCredit;
 use super::host::{credit_chains_to_host, writes_of};
-use super::open_entries::{Among, OpenEntries, OpenEntry};
+use super::open_entries::{Among, EntryNumber, OpenEntries, OpenEntry};
 use super::tallies::EntryTallies;
 use super::unseen::{Happening, Unseen, Unsettled, has_waited};
 use super::witness::{RenderPassLinks, WitnessSearch, own_entry};
@@ -61,6 +61,8 @@ pub struct StreamAdviser {
     last_inner_link: Tick,
     /// The queue that last signalled each timeline.
     signallers: FxHashMap<SemaphoreId, QueueId>,
+    /// The end of the last batch that signalled with only some stages.
+    last_partial_signal: Tick,
     /// The last batch that waited for each semaphore, until the host has caught up with it.
     unsettled_waits: FxHashMap<SemaphoreId, (QueueId, Tick)>,
     /// When each queue last waited for a semaphore that a queue signalled.
@@ -157,6 +159,7 @@ impl StreamAdviser {
                 credit: None,
                 is_frozen: note.is_frozen || names_host || is_silenced || command.event().is_some(),
                 freezes: Default::default(),
+                kept_chains: StageAccessSet::NONE,
                 after_writes: self.written.get(&queue).map_or(StageAccessSet::NONE, |written| written.0),
             });
             self.tallies.note_queue(queue, plan.queues[queue].kind);
@@ -164,7 +167,7 @@ impl StreamAdviser {
     }
 
     /// A timeline's signals must run in order, and a binary semaphore's must follow its last wait. A signal with only
-    /// some stages may do so through barriers.
+    /// some stages may do so through barriers, and so may one that follows such a signal on another queue.
     fn guard_signals(&mut self, plan: &Plan, end: Tick) {
         let Submit { queue, waits, signals, .. } = &plan.submits[0];
         self.unsettled_waits.extend(waits.iter().map(|wait| (wait.semaphore, (*queue, end))));
@@ -175,7 +178,14 @@ impl StreamAdviser {
                 }
                 SemaphoreKind::Binary { .. } => self.unsettled_waits.contains_key(&signal.semaphore),
             };
-            if follows_other && !signal.stages.intersects(Stages::ALL_COMMANDS | Stages::BOTTOM_OF_PIPE) {
+            let is_partial = !signal.stages.intersects(Stages::ALL_COMMANDS | Stages::BOTTOM_OF_PIPE);
+            let follows_partial = matches!(plan.semaphores[signal.semaphore].kind, SemaphoreKind::Binary { .. })
+                && (self.unsettled_waits.get(&signal.semaphore))
+                    .is_some_and(|&(waiter, batch)| waiter != *queue && batch <= self.last_partial_signal);
+            if is_partial {
+                self.last_partial_signal = end;
+            }
+            if (follows_other && is_partial) || follows_partial {
                 self.entries.freeze(self.entries.numbers(), false);
             }
         }
@@ -216,14 +226,18 @@ impl StreamAdviser {
         let instance = |actor: &Actor| actor.render_pass.map(|position| (actor.plan_number, position.begin));
         let between = self.entries.between(need.producer.tick, need.tick);
         let is_inner = instance(&need.consumer).is_some() && instance(&need.consumer) == instance(&need.producer_actor);
+        let has_replaced = need.stands_for_others || need.hides_others;
         // No barrier that gets advice lies within a render pass, so what is wrong there is not its doing.
-        if is_inner && (need.lacking.is_empty() || !need.stands_for_others) {
+        if is_inner && (need.lacking.is_empty() || !has_replaced) {
             return;
         }
         if !need.lacking.is_empty() {
             // The producer may have taken the place of older accesses, which the barriers before it still guard.
-            let first = if need.stands_for_others { 0 } else { between.start };
-            self.entries.freeze(first..between.end, true);
+            self.entries.freeze(if has_replaced { 0 } else { between.start }..between.end, true);
+            // If the race is only possible, the program may be right, and any barrier may be what orders those.
+            if has_replaced && !need.producer_actor.must_meet(&need.consumer) {
+                self.keep_chains_to(need, between.end);
+            }
             return self.silence(plan, need.consumer.region.resource);
         }
         if need.stands_for_others && need.producer_actor.kind.is_transition() {
@@ -241,6 +255,14 @@ impl StreamAdviser {
         if !has_witness && (need.support != Support::Host || self.may_chain(need)) {
             self.entries.freeze(between, false);
         }
+    }
+
+    fn keep_chains_to(&mut self, need: &Need, end: EntryNumber) {
+        // Transitions, subpass dependencies and semaphores lead from one stage to another, and are not followed here.
+        let last_wait = self.last_waits.get(&need.consumer.queue).map_or(0, |&tick| tick);
+        let has_other_links = need.consumer.kind.is_transition()
+            || self.entries.oldest().is_some_and(|oldest| oldest.ticks[1] < last_wait.max(self.last_inner_link));
+        self.entries.keep_chains_to(end, if has_other_links { StageAccessSet::ALL } else { need.lacking });
     }
 
     /// Whether barriers may help to order a pair, even if the host had not happened to.

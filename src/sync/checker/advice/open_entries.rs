@@ -35,6 +35,8 @@ pub struct OpenEntry {
     pub freezes: FrozenEnds,
     /// What its queue had written before it, and the host has not waited for.
     pub after_writes: StageAccessSet,
+    /// The pairs for which the chains that lead through it have been kept.
+    pub kept_chains: StageAccessSet,
 }
 
 /// Where the entries that are frozen, from some entry on, end.
@@ -112,6 +114,20 @@ impl OpenEntries {
             let [start, end] = [numbers.start, numbers.end].map(|bound| list.partition_point(|&it| it < bound));
             list.range(start..end.max(start)).copied()
         })
+    }
+
+    /// Keeps the stages of the entries before `end` that may be links of a chain which holds up `pairs`.
+    pub fn keep_chains_to(&mut self, end: EntryNumber, mut pairs: StageAccessSet) {
+        for entry in self.entries.range_mut(..(end - self.first) as usize).rev() {
+            if entry.kept_chains.contains(pairs) {
+                return;
+            }
+            entry.kept_chains |= pairs;
+            if entry.dependency.second_scope.meets(pairs) {
+                entry.add_credit([SideCredit::CHAIN; 2]);
+                pairs |= entry.dependency.first_scope;
+            }
+        }
     }
 
     /// Takes constant time: the range is noted on its first entry.

@@ -46,7 +46,9 @@ impl<'a> SubmitLowering<'a> {
     pub fn actor(&self, site: Site, kind: AccessKind, region: Region, render_pass: Option<InRenderPass>) -> Actor {
         let (queue, name) = (self.plan.submits[self.submit].queue, self.name(site, kind));
         let origin = site.command.and_then(|place| self.origins.get(place)).copied().unwrap_or(0);
-        Actor { plan_number: self.plan_number, name, origin, render_pass, ..Actor::new(site, kind, queue, region) }
+        let shared = self.plan.resources[region.resource].shared_bytes(region.range);
+        let (plan_number, shared_bytes) = (self.plan_number, shared.map(|it| [it.bytes.start, it.bytes.end]));
+        Actor { plan_number, name, shared_bytes, origin, render_pass, ..Actor::new(site, kind, queue, region) }
     }
 
     /// A release belongs with the pass before it, and any other barrier with the pass that it prepares for.

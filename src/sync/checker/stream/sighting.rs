@@ -1,12 +1,13 @@
 //! One thing that is wrong in a stream. Most are repeats, so a full finding is made only when it is asked for.
 
 use crate::sync::checker::fixes;
-use crate::sync::checker::log::{Case, Evidence, Log};
+use crate::sync::checker::log::{Case, Evidence, Log, Producer};
 use crate::sync::checker::operation::Actor;
 use crate::sync::checker::spans::ranges_of;
+use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::finding::{AccessKind, Finding, Problem, Uncertainty};
 use crate::sync::masks::Scope;
-use crate::sync::plan::{Name, Plan, QueueId, Range, Reach, ResourceId, Site};
+use crate::sync::plan::{Hazard, Name, Plan, QueueId, Range, Reach, ResourceId, Site};
 
 /// An access that is at fault, or a misused event.
 pub enum Sighting<'a> {
@@ -56,10 +57,22 @@ impl AccessSighting<'_> {
         self.case.consumer.region.range
     }
 
-    /// All that the later side does, if it is a shader's use of a binding.
-    pub fn shader_scope(&self, plan: &Plan) -> Scope {
-        let Actor { reach, pairs, queue, .. } = *self.case.consumer;
-        if reach == Reach::All { Scope::NONE } else { pairs.masks(plan.queues[queue].kind) }
+    /// What a dependency must have on either side to end this race, as far as the sides are uses. One call can
+    /// differ in those from time to time, while transitions and load and store operations do not.
+    pub fn scopes(&self, plan: &Plan) -> [Scope; 2] {
+        let (later, Evidence { problem, producer, lacking, .. }) = (&*self.case.consumer, self.evidence);
+        let (Problem::Race { hazard, .. }, Some(Producer { actor: earlier, .. })) = (problem, producer) else {
+            return [Scope::NONE; 2];
+        };
+        let of = |actor: &Actor, pairs: StageAccessSet| match actor.kind {
+            AccessKind::Pass => pairs.masks(plan.queues[actor.queue].kind),
+            _ => Scope::NONE,
+        };
+        let src = match hazard {
+            Hazard::WriteAfterRead => Scope::execution(of(earlier, earlier.pairs).stages),
+            _ => of(earlier, earlier.pairs.writes()),
+        };
+        [src, of(later, if later.reach == Reach::All { *lacking } else { later.pairs })]
     }
 
     /// The earlier side, if it is remembered, and the later.
@@ -91,12 +104,14 @@ impl AccessSighting<'_> {
         let (resource, writes) = (&plan.resources[consumer.region.resource], consumer.pairs.writes());
         let producer = evidence.producer.as_ref().map(|producer| producer.actor.reach);
         let is_race = matches!(evidence.problem, Problem::Race { .. });
+        let has_gaps = producer.into_iter().chain([consumer.reach]).any(|it| matches!(it, Reach::Gapped { .. }));
         let is_whole = || ranges_of(&resource.kind, &self.case.sure_spans) == [consumer.region.range];
         Some(match evidence.problem {
             _ if is_race && (evidence.is_certain || (consumer.reach != Reach::Perhaps && is_whole())) => return None,
             _ if consumer.reach == Reach::Perhaps || (is_race && producer == Some(Reach::Perhaps)) => {
                 Uncertainty::ChosenAtRunTime
             }
+            _ if is_race && has_gaps => Uncertainty::InTheGaps,
             _ if is_race || (consumer.reach != Reach::All && !is_whole()) => Uncertainty::OtherParts,
             // Buffers that overlap share their state with those that were there before them.
             _ if resource.is_buffer() && resource.binding.is_some() => Uncertainty::OtherParts,

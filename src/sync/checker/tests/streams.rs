@@ -6,12 +6,13 @@ use super::generate::{Chooser, Dice, Recipe, build, recipes};
 use super::properties::{weakened, without};
 use super::reference;
 use crate::sync::amendment::{Amendment, apply};
+use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::checker::{CommandNote, EntryAdvice, EntryTallies, Milestone, Sighting, Stream, check};
 use crate::sync::file::to_toml;
-use crate::sync::finding::{Finding, Problem};
+use crate::sync::finding::{Finding, Missing, Problem};
 use crate::sync::masks::{Layout, Stages};
 use crate::sync::plan::{
-    Barrier, Command, HostWait, Item, Pass, Plan, QueueId, Reach, ResourceId, ResourceKind, Site, Submit,
+    Barrier, Command, Hazard, HostWait, Item, Pass, Plan, QueueId, Reach, ResourceId, ResourceKind, Site, Submit, Use,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -55,10 +56,18 @@ fn repaired(mut plan: Plan) -> Option<Plan> {
     None
 }
 
+/// What a stream makes of a plan.
+struct Judged {
+    raced: BTreeSet<ResourceId>,
+    has_certain_hazard: bool,
+    tallies: EntryTallies,
+}
+
 /// Runs a plan as a recording of it would be, unless a wait comes ahead of its signal. `choose` makes some uses
-/// uncertain, and has the host happen to find the device idle. Returns the resources that raced.
-fn run(plan: &Plan, mut choose: Option<Chooser>) -> Option<(BTreeSet<ResourceId>, EntryTallies)> {
+/// uncertain, and has the host happen to find the device idle.
+fn run(plan: &Plan, mut choose: Option<Chooser>) -> Option<Judged> {
     let (mut stream, mut piece, mut raced) = (Stream::default(), plan.clone(), BTreeSet::new());
+    let mut has_certain_hazard = false;
     for (id, resource) in plan.resources.iter_enumerated() {
         stream.declare(plan, id);
         let overlaps = |other: &ResourceId| {
@@ -102,6 +111,8 @@ fn run(plan: &Plan, mut choose: Option<Chooser>) -> Option<(BTreeSet<ResourceId>
             Sighting::Access(it) => matches!(it.problem(), Problem::Race { .. }).then(|| it.resource()),
             Sighting::Invalid(_) => None,
         }));
+        has_certain_hazard |=
+            stream.sightings().any(|it| matches!(it, Sighting::Access(it) if it.doubt(&piece).is_none()));
         let stages: Vec<_> = submit.signals.iter().map(|signal| signal.stages).collect();
         signals.extend(submit.signals.iter().map(|it| (it.semaphore, it.value)).zip(stream.signal(
             plan,
@@ -114,7 +125,7 @@ fn run(plan: &Plan, mut choose: Option<Chooser>) -> Option<(BTreeSet<ResourceId>
         stream.end_frame();
     }
     idle(&mut stream, &all, false);
-    Some((raced, stream.finish()))
+    Some(Judged { raced, has_certain_hazard, tallies: stream.finish() })
 }
 
 fn amendments(plan: &Plan, tallies: &EntryTallies) -> Vec<Amendment> {
@@ -139,23 +150,79 @@ fn faulty(plan: &Plan) -> Option<BTreeSet<ResourceId>> {
     findings.iter().map(|finding| Some(resource(finding)?.resource)).collect()
 }
 
-#[test]
-fn a_streams_findings_and_advice_agree_with_the_reference() {
+/// The plan as a recording sees it if shaders bind more than they use: some uses name all of a resource, and some
+/// passes name one that they need not touch.
+fn overstated(plan: &Plan, choose: &mut Chooser) -> Plan {
+    let is_bindable = |usage: &Use| {
+        usage.rect.is_none()
+            && !usage.discard
+            && !StageAccessSet::of(usage.scope).meets(StageAccessSet::attachment_accesses())
+    };
+    let uses = plan.submits.iter().flat_map(|submit| &submit.commands).flat_map(Command::uses);
+    let bindable: Vec<_> = uses.filter(|usage| is_bindable(usage)).collect();
+    let mut seen = plan.clone();
+    for command in seen.commands_mut().filter(|_| !bindable.is_empty()) {
+        let Command::Pass(Pass { uses, .. }) = command else { continue };
+        let (extra, own) = (choose.pick(&bindable), uses.len());
+        if own > 0 && uses.iter().all(|usage| usage.region.resource != extra.region.resource) {
+            uses.extend(choose.pick(&[None, Some(extra)]).cloned());
+        }
+        for (place, usage) in uses.iter_mut().enumerate() {
+            if is_bindable(usage) && (place == own || choose.pick(&[false, true])) {
+                usage.region.range = plan.resources[usage.region.resource].kind.whole();
+                usage.reach = choose.pick(&[Reach::Part { footprint: None }, Reach::Perhaps]);
+            }
+        }
+    }
+    seen
+}
+
+/// Gives `property` random plans with no findings, each with a second recipe for further choices.
+fn for_clean_plans(property: impl Fn(Plan, &Recipe) -> Result<(), TestCaseError>) {
     let stated = Config { failure_persistence: None, max_shrink_iters: 400, ..Config::default() };
     let rng_seed = if stated.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { stated.rng_seed };
-    let (streams, racing, advised) = (Cell::new(0), Cell::new(0), Cell::new(0));
     let result = TestRunner::new(Config { rng_seed, ..stated }).run(&(recipes(), recipes()), |(mut recipe, more)| {
         recipe.steps.extend(&more.steps);
-        let Some(clean) = streamable(&recipe).and_then(repaired) else { return Ok(()) };
+        streamable(&recipe).and_then(repaired).map_or(Ok(()), |clean| property(clean, &more))
+    });
+    result.unwrap_or_else(|failure| panic!("{}", failure.to_string().split("minimal failing input").next().unwrap()));
+}
+
+#[test]
+fn advice_does_not_lean_on_an_access_that_may_not_be_made() {
+    let advised_beside_a_race = Cell::new(0);
+    // The earlier write is available and complete, which is all that it would be with the read between them.
+    let is_harmless = |finding: &Finding| {
+        matches!(finding.problem, Problem::Race { hazard: Hazard::WriteAfterWrite, missing: Missing::Visibility, .. })
+    };
+    for_clean_plans(|clean, more| {
+        for &dice in &more.steps {
+            let seen = overstated(&clean, &mut Chooser::new(dice));
+            let Some(Judged { raced, has_certain_hazard: false, tallies }) = run(&seen, None) else { continue };
+            let advice = amendments(&clean, &tallies);
+            advised_beside_a_race.update(|count| count + usize::from(!raced.is_empty() && !advice.is_empty()));
+            let broken = check(&apply(&clean, &advice)).unwrap().into_iter().find(|finding| !is_harmless(finding));
+            prop_assert!(broken.is_none(), "{broken:?}\n{advice:?}\n{}\nseen as\n{}", to_toml(&clean), to_toml(&seen));
+        }
+        Ok(())
+    });
+    println!("{advised_beside_a_race:?} streams have advice and a possible race");
+    assert!(advised_beside_a_race.get() > 20);
+}
+
+#[test]
+fn a_streams_findings_and_advice_agree_with_the_reference() {
+    let (streams, racing, advised) = (Cell::new(0), Cell::new(0), Cell::new(0));
+    for_clean_plans(|clean, more| {
         let weaker = more.steps.iter().take(3).map(|&dice: &Dice| weakened(&clean, &mut Chooser::new(dice)));
         for plan in weaker.chain([clean.clone()]).filter(|plan| plan.frames_in_flight.is_none()) {
-            let (Some(before), Some((raced, _))) = (faulty(&plan), run(&plan, None)) else { continue };
+            let (Some(before), Some(Judged { raced, .. })) = (faulty(&plan), run(&plan, None)) else { continue };
             prop_assert_eq!(&raced, &before, "{}", to_toml(&plan));
             streams.update(|count| count + 1);
             racing.update(|count| count + usize::from(!raced.is_empty()));
             let is_aliased = plan.resources.iter().any(|resource| resource.binding.is_some());
             for choose in [None, Some(Chooser::new(more.declarations))] {
-                let advice = amendments(&plan, &run(&plan, choose).unwrap().1);
+                let advice = amendments(&plan, &run(&plan, choose).unwrap().tallies);
                 advised.update(|count| count + advice.len());
                 // Beside a hazard, advice may break nothing else. Aliases share their hazards.
                 let is_safe = |taken: &[Amendment]| {
@@ -171,7 +238,6 @@ fn a_streams_findings_and_advice_agree_with_the_reference() {
         }
         Ok(())
     });
-    result.unwrap_or_else(|failure| panic!("{}", failure.to_string().split("minimal failing input").next().unwrap()));
     println!("{streams:?} streams, {racing:?} with races, {advised:?} pieces of advice");
     assert!(racing.get() * 50 > streams.get() && advised.get() > streams.get());
 }

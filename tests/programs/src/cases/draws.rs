@@ -12,6 +12,11 @@ pub fn programs() -> Vec<Program> {
     vec![
         program!(vertex_buffer).wrong(stale("vertices")),
         program!(vertex_range).wrong(stale("vertices")),
+        // Validation takes a draw to read the gaps between its attributes too.
+        program!(vertex_gaps)
+            .misjudged_by_validation()
+            .right(possible(READ_AFTER_WRITE, "vertices"))
+            .wrong(stale("vertices")),
         program!(index_buffer).wrong(stale("indices")),
         program!(index_range).wrong(stale("indices")),
         program!(indexed_vertices).wrong(possible(READ_AFTER_WRITE, "vertices")),
@@ -33,7 +38,7 @@ pub fn programs() -> Vec<Program> {
 const ATTRIBUTE_READ: Scope = Scope(Stage::VERTEX_ATTRIBUTE_INPUT, Access::VERTEX_ATTRIBUTE_READ);
 const FED_TRIANGLE: Graphics = Graphics {
     geometry: (vk::ShaderStageFlags::VERTEX, "layout(location = 0) in vec4 at; void main() { gl_Position = at; }"),
-    attribute: true,
+    vertex_stride: Some(16),
     ..TRIANGLE
 };
 const MESH: &str = "layout(local_size_x = 1) in; layout(triangles, max_vertices = 3, max_primitives = 1) out;
@@ -85,6 +90,16 @@ unsafe fn vertex_range(gpu: &Gpu, right: bool) {
     upload_then_draw(gpu, &[vertices.part(0, 80), vertices.half(1)], None, |cmd| {
         bind_vertices(cmd, vertices.part(32, 224));
         gpu.device.cmd_draw(cmd.raw, 3, 1, if right { 3 } else { 4 }, 0);
+    });
+}
+
+/// In the wrong form the upload is longer than a gap.
+unsafe fn vertex_gaps(gpu: &Gpu, right: bool) {
+    let vertices = gpu.buffer("vertices");
+    upload_then_draw(gpu, &[vertices.part(16, if right { 16 } else { 20 })], None, |cmd| {
+        cmd.bind_graphics(Graphics { vertex_stride: Some(32), ..FED_TRIANGLE }, &[]);
+        gpu.device.cmd_bind_vertex_buffers(cmd.raw, 0, &[vertices.raw], &[0]);
+        gpu.device.cmd_draw(cmd.raw, 3, 1, 0, 0);
     });
 }
 

@@ -87,7 +87,7 @@ unsafe fn some_unguarded_cascades(gpu: &Gpu, right: bool) {
 unsafe fn copies_with_gaps(gpu: &Gpu, right: bool) {
     let (rows, from, to) = (gpu.buffer("rows"), gpu.image("from"), gpu.image("to"));
     let written = from.region().buffer_row_length(2).image_extent(from.extent().width(1));
-    let read = if right { written.buffer_offset(4).image_extent(written.image_extent.height(2)) } else { written };
+    let read = written.buffer_offset(if right { 4 } else { 0 }).image_extent(written.image_extent.height(2));
     gpu.run(|cmd| {
         gpu.device.cmd_copy_image_to_buffer(cmd.raw, from.raw, from.layout, rows.raw, &[written]);
         gpu.device.cmd_copy_buffer_to_image(cmd.raw, rows.raw, to.raw, to.layout, &[read]);

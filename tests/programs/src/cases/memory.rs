@@ -13,6 +13,11 @@ pub fn programs() -> Vec<Program> {
     vec![
         program!(aliased_buffers).wrong(certain(WRITE_AFTER_READ, "first|second")),
         program!(suballocated_buffers).wrong(certain(WRITE_AFTER_WRITE, "first|second")),
+        // Validation takes a shader to read all of its binding.
+        program!(binding_beyond_an_alias)
+            .misjudged_by_validation()
+            .right(possible(READ_AFTER_WRITE, "first|second"))
+            .wrong(certain(READ_AFTER_WRITE, "first|second")),
         program!(aliased_image).wrong(certain(WRITE_AFTER_READ, "texture|staging")),
         program!(waste_between_aliases).both(total("advice_withheld", 0)).wrong(needless("table")),
         program!(reused_handle).wrong(stale()),
@@ -49,6 +54,16 @@ unsafe fn aliased_buffers(gpu: &Gpu, right: bool) {
 unsafe fn suballocated_buffers(gpu: &Gpu, right: bool) {
     let buffers = neighbours(gpu, if right { 2 * BYTES } else { BYTES });
     gpu.run(|cmd| buffers.into_iter().for_each(|buffer| cmd.fill("upload", buffer)));
+}
+
+/// In the right form the shader reads only the half of its binding that the other buffer does not reach.
+unsafe fn binding_beyond_an_alias(gpu: &Gpu, right: bool) {
+    let source = "layout(binding = 0) readonly buffer B { uint from[]; }; void main() { sink = from[64 + ID]; }";
+    let [first, second] = neighbours(gpu, if right { BYTES } else { 0 });
+    gpu.run(|cmd| {
+        cmd.fill("upload", first);
+        cmd.compute("shade", source, &[second.storage()]);
+    });
 }
 
 /// The image's first transition writes the memory that the buffer is read from.

@@ -14,7 +14,61 @@ pub fn programs() -> Vec<Program> {
         program!(layers_of_aliased_images)
             .right(possible(WRITE_AFTER_WRITE, "first|second").optional())
             .wrong(hazard(WRITE_AFTER_WRITE, "first|second")),
+        // Validation takes a shader to touch all of its binding. Any advice on these right forms would break them.
+        program!(read_between_uploads)
+            .misjudged_by_validation()
+            .both(possible(READ_AFTER_WRITE, "pool"))
+            .wrong(certain(WRITE_AFTER_WRITE, "pool")),
+        program!(write_between_upload_and_copy)
+            .misjudged_by_validation()
+            .right(possible(READ_AFTER_WRITE, "pool"))
+            .wrong(certain(READ_AFTER_WRITE, "pool")),
+        program!(write_beside_an_upload)
+            .misjudged_by_validation()
+            .both(possible(WRITE_AFTER_WRITE, "pool"))
+            .wrong(certain(READ_AFTER_WRITE, "pool")),
     ]
+}
+
+const READ_SECOND_HALF: &str = "layout(binding = 0) readonly buffer B { uint from[]; };
+    void main() { sink = from[32 + ID % 32]; }";
+const WRITE_SECOND_HALF: &str = "layout(binding = 0) writeonly buffer B { uint to[]; };
+    void main() { if (ID >= 32) to[ID] = ID; }";
+
+/// Nothing orders the read after the first upload, so it is no link between the two.
+unsafe fn read_between_uploads(gpu: &Gpu, right: bool) {
+    let (pool, both) = (gpu.buffer("pool"), Scope(Stage::CLEAR | Stage::COMPUTE_SHADER, Access::TRANSFER_WRITE));
+    gpu.run(|cmd| {
+        cmd.fill("upload", pool.half(0));
+        cmd.compute("shade", READ_SECOND_HALF, &[pool.storage()]);
+        cmd.barrier(global(if right { both } else { COMPUTE_READ.stages() }, CLEAR_WRITE));
+        cmd.fill("upload again", pool.half(0));
+    });
+}
+
+/// The copy needs the barrier too, though a write that may cover the upload comes between.
+unsafe fn write_between_upload_and_copy(gpu: &Gpu, right: bool) {
+    let (pool, saved) = (gpu.buffer("pool"), gpu.buffer("saved"));
+    let both = Scope(Stage::COMPUTE_SHADER | Stage::COPY, Access::SHADER_STORAGE_WRITE | Access::TRANSFER_READ);
+    gpu.run(|cmd| {
+        cmd.fill("upload", pool);
+        cmd.barrier(global(CLEAR_WRITE, both));
+        cmd.compute("simulate", WRITE_SECOND_HALF, &[pool.storage()]);
+        cmd.copy("save", if right { pool.half(0) } else { pool }, saved);
+    });
+}
+
+/// The shader follows the upload, but only the last barrier makes the upload available.
+unsafe fn write_beside_an_upload(gpu: &Gpu, right: bool) {
+    let (pool, saved) = (gpu.buffer("pool"), gpu.buffer("saved"));
+    let both = Scope(Stage::CLEAR | Stage::COMPUTE_SHADER, Access::TRANSFER_WRITE | Access::SHADER_STORAGE_WRITE);
+    gpu.run(|cmd| {
+        cmd.fill("upload", pool.half(0));
+        cmd.barrier(global(CLEAR_WRITE.stages(), COMPUTE_WRITE.stages()));
+        cmd.compute("simulate", WRITE_SECOND_HALF, &[pool.storage()]);
+        cmd.barrier(global(if right { both } else { COMPUTE_WRITE }, COPY_READ));
+        cmd.copy("save", pool, saved);
+    });
 }
 
 /// Only one of the two dispatches runs. The wrong form has no predicate.

@@ -21,6 +21,8 @@ pub fn programs() -> Vec<Program> {
         program!(ring_read_by_two_stages)
             .wrong(certain(READ_AFTER_WRITE, "ring").fixed_by("guard FRAGMENT_SHADER"))
             .wrong(certain(READ_AFTER_WRITE, "ring").fixed_by("other ranges")),
+        program!(written_by_two_stages).wrong(certain(READ_AFTER_WRITE, "log").fixed_by("wait for FRAGMENT_SHADER")),
+        program!(sampled_after_a_store).wrong(certain(READ_AFTER_WRITE, "depth").fixed_by("last real write")),
         program!(rendering_resolve).wrong(certain(READ_AFTER_WRITE, "scene")),
         program!(depth_resolve_source).wrong(certain(WRITE_AFTER_READ, "samples")),
         program!(depth_resolve_target).wrong(certain(READ_AFTER_WRITE, "depth")),
@@ -104,14 +106,19 @@ unsafe fn read_only_depth(gpu: &Gpu, right: bool) {
 }
 
 unsafe fn stored_read_only_depth(gpu: &Gpu, right: bool) {
+    let depth = read_only_depth_image(gpu);
+    gpu.run(|cmd| {
+        for store in [if right { Store::NONE } else { Store::STORE }, Store::NONE] {
+            cmd.render("glass", depth_rendering(&depth.attachment(Load::LOAD, store)), || ());
+        }
+    });
+}
+
+unsafe fn read_only_depth_image(gpu: &Gpu) -> Image {
     let (depth, layout) = (gpu.image_from("depth", image_info(DEPTH_FORMAT)), Layout::DEPTH_READ_ONLY_OPTIMAL);
     gpu.run(|cmd| cmd.barrier(depth.barrier(NOTHING, NOTHING).to_layout(layout)));
     gpu.device.device_wait_idle().unwrap();
-    gpu.run(|cmd| {
-        for store in [if right { Store::NONE } else { Store::STORE }, Store::NONE] {
-            cmd.render("glass", depth_rendering(&depth.in_layout(layout).attachment(Load::LOAD, store)), || ());
-        }
-    });
+    depth.in_layout(layout)
 }
 
 /// One finding stands for both halves and both stages, so its fix must too.
@@ -131,6 +138,38 @@ unsafe fn ring_read_by_two_stages(gpu: &Gpu, right: bool) {
         });
         gpu.device.device_wait_idle().unwrap();
     }
+}
+
+/// One call writes from another stage each time.
+unsafe fn written_by_two_stages(gpu: &Gpu, right: bool) {
+    let block = "layout(binding = 0) writeonly buffer B { uint to[]; };";
+    let vertex = format!("{block} void main() {{ to[gl_VertexIndex] = 1; gl_Position = CORNER; }}");
+    let fragment = format!(
+        "{block} layout(location = 0) out vec4 color; void main() {{ to[int(gl_FragCoord.x)] = 1; color = vec4(1); }}"
+    );
+    let (log, saved, scene) = (gpu.buffer("log"), gpu.buffer("saved"), gpu.image("scene"));
+    let geometry = (vk::ShaderStageFlags::VERTEX, &*vertex);
+    for graphics in [Graphics { geometry, ..TRIANGLE }, Graphics { fragment: &fragment, ..TRIANGLE }] {
+        gpu.run(|cmd| {
+            cmd.render("draw", rendering(&scene.cleared()), || cmd.draw(graphics, &[log.storage()]));
+            if right {
+                let stages = Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER;
+                cmd.barrier(log.barrier(Scope(stages, Access::SHADER_STORAGE_WRITE), COPY_READ));
+            }
+            cmd.copy("save", log, saved);
+        });
+        gpu.device.device_wait_idle().unwrap();
+    }
+}
+
+/// STORE_OP_NONE is enough here only because the host has waited for the transition.
+unsafe fn sampled_after_a_store(gpu: &Gpu, right: bool) {
+    let depth = read_only_depth_image(gpu);
+    gpu.run(|cmd| {
+        let attachment = depth.attachment(Load::LOAD, if right { Store::NONE } else { Store::STORE });
+        cmd.render("glass", depth_rendering(&attachment), || ());
+        cmd.sample("fog", depth);
+    });
 }
 
 unsafe fn rendering_resolve(gpu: &Gpu, right: bool) {

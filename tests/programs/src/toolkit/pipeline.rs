@@ -27,8 +27,8 @@ pub struct Graphics<'a> {
     /// A vertex or a mesh shader.
     pub geometry: (ShaderStage, &'a str),
     pub fragment: &'a str,
-    /// Whether each vertex has 16 bytes in a vertex buffer.
-    pub attribute: bool,
+    /// Present if each vertex has an attribute of 16 bytes in a vertex buffer.
+    pub vertex_stride: Option<u32>,
     pub samples: vk::SampleCountFlags,
     /// With a depth attachment, whether it is written.
     pub depth_write: Option<bool>,
@@ -42,7 +42,7 @@ pub struct Graphics<'a> {
 pub const TRIANGLE: Graphics = Graphics {
     geometry: (ShaderStage::VERTEX, shaders::FULL_SCREEN),
     fragment: shaders::ORANGE,
-    attribute: false,
+    vertex_stride: None,
     samples: vk::SampleCountFlags::TYPE_1,
     depth_write: None,
     subpass: (vk::RenderPass::null(), 0),
@@ -112,10 +112,10 @@ impl Gpu {
         stages: &[vk::PipelineShaderStageCreateInfo],
         parts: Parts,
     ) -> vk::Pipeline {
-        let buffers = [vk::VertexInputBindingDescription::default().stride(16)];
+        let buffers = [vk::VertexInputBindingDescription::default().stride(graphics.vertex_stride.unwrap_or(0))];
         let attributes = [vk::VertexInputAttributeDescription::default().format(vk::Format::R32G32B32A32_SFLOAT)];
         let mut input = vk::PipelineVertexInputStateCreateInfo::default();
-        if graphics.attribute {
+        if graphics.vertex_stride.is_some() {
             input = input.vertex_binding_descriptions(&buffers).vertex_attribute_descriptions(&attributes);
         }
         let assembly =
