@@ -67,12 +67,12 @@ impl AccessCheck<'_> {
             let pairs = self.unordered_by_render_pass(write) - StageAccessSet::HOST;
             self.follow(log, consumer, write, pairs, Hazard::ReadAfterWrite, Missing::Visibility);
             // A read that may pass the write by has seen to nothing, unless the dependency for it is there.
-            let may_count = || {
-                write.actor.must_meet(&self.access.actor)
-                    || write.is_complete(&self.host.complete)
-                    || write.invisible(pairs, self.position).is_empty()
+            let counts = || {
+                self.access.actor.reach == Reach::All
+                    || write.actor.must_meet(&self.access.actor)
+                    || !self.lacks(write, PastAccess::invisible)
             };
-            if !pairs.is_empty() && !self.is_atomic_like(write) && may_count() {
+            if !pairs.is_empty() && !self.is_atomic_like(write) && counts() {
                 write.first_read.get_or_insert(consumer.tick);
                 if self.access.actor.kind == AccessKind::LoadOp {
                     write.last_load = consumer.tick;
@@ -124,11 +124,14 @@ impl AccessCheck<'_> {
             let pairs = self.unordered_by_render_pass(read);
             self.follow(log, consumer, read, pairs, Hazard::WriteAfterRead, Missing::Order);
         }
+        let may_pass_a_read =
+            history.may_pass_a_read(consumer.actor, |read| !is_own(read) && self.lacks(read, PastAccess::unordered));
         let is_partial = self.access.actor.reach != Reach::All;
         for write in history.writes.iter().filter(|write| !is_own(write)) {
+            let pairs = self.unordered_by_render_pass(write);
             let required = match write.first_read {
                 // This write follows that read, which followed the earlier write.
-                Some(read) if read != consumer.tick && !self.access.actor.atomic => continue,
+                Some(read) if read != consumer.tick && !self.access.actor.atomic && !may_pass_a_read => continue,
                 // The use's own read has been reported already.
                 Some(_) if log.has_case(consumer.actor, Hazard::ReadAfterWrite) => continue,
                 None if is_partial
@@ -142,41 +145,36 @@ impl AccessCheck<'_> {
                 None if write.actor.kind == AccessKind::Release => Missing::Availability,
                 None => Missing::Visibility,
             };
-            let pairs = self.unordered_by_render_pass(write);
             self.follow(log, consumer, write, pairs, Hazard::WriteAfterWrite, required);
         }
     }
 
     fn remember(&self, consumer: &Consumer, history: &mut History) {
-        let (actor, mut hides_others) = (&self.access.actor, false);
+        let actor = &self.access.actor;
         // An atomic has not been judged against other atomics, so it cannot take their place.
         if self.access.writes && !actor.atomic && actor.reach != Reach::Spill {
-            let may_run = |earlier: &PastAccess| {
-                earlier.mark.tick != consumer.tick && !earlier.is_over_unaided(&self.host.complete)
-            };
-            hides_others = actor.reach != Reach::All && history.accesses().any(may_run);
-            history.writes.retain(|earlier| {
-                earlier.mark.tick == consumer.tick || self.may_pass_by(earlier, PastAccess::unavailable)
+            // Later accesses must also follow what this write neither follows nor must meet.
+            let is_own = |earlier: &PastAccess| earlier.mark.tick == consumer.tick;
+            history.writes.retain(|write| {
+                is_own(write) || (!write.actor.must_meet(actor) && self.lacks(write, PastAccess::unavailable))
             });
-            history.reads.retain(|earlier| {
-                earlier.mark.tick == consumer.tick || self.may_pass_by(earlier, PastAccess::unordered)
+            // Any barrier may order a read, so advice cannot do with a meeting that is only assumed.
+            history.reads.retain(|read| {
+                let may_miss = actor.reach != Reach::All || !read.actor.must_meet(actor);
+                is_own(read) || (may_miss && self.lacks(read, PastAccess::unordered))
             });
         }
         let list = if self.access.writes { &mut history.writes } else { &mut history.reads };
-        for mut record in self.records(consumer) {
-            record.hides_others = hides_others;
-            remember(list, record);
-        }
+        self.records(consumer).for_each(|record| remember(list, record));
     }
 
-    /// Whether this write neither follows an earlier access nor must meet it. Later ones must then follow both.
-    fn may_pass_by(
+    /// Whether some of the access is `lacking` what it needs of an earlier one.
+    fn lacks(
         &self,
         earlier: &PastAccess,
         lacking: fn(&PastAccess, StageAccessSet, Position) -> StageAccessSet,
     ) -> bool {
-        !earlier.actor.must_meet(&self.access.actor)
-            && !earlier.is_complete(&self.host.complete)
+        !earlier.is_complete(&self.host.complete)
             && !lacking(earlier, self.unordered_by_render_pass(earlier), self.position).is_empty()
     }
 

@@ -7,7 +7,7 @@ use super::clock::{Clock, Guarantees, Level, Mark, Sequence, Tick};
 use super::operation::Actor;
 use super::stage_access::StageAccessSet;
 use crate::sync::masks::Layout;
-use crate::sync::plan::QueueId;
+use crate::sync::plan::{QueueId, Reach};
 use std::mem::discriminant;
 use std::rc::Rc;
 
@@ -25,8 +25,6 @@ pub struct PastAccess {
     pub last_load: Tick,
     /// It has taken the place of earlier accesses that all its followers follow too.
     pub stands_for_others: bool,
-    /// It is a write that may leave some memory alone, and has taken the place of accesses that may still be running.
-    pub hides_others: bool,
     followers: Vec<Follower>,
     /// What buffer and image barriers have made it visible to.
     visible_to: Vec<(Sequence, StageAccessSet)>,
@@ -84,7 +82,6 @@ impl PastAccess {
             first_read: None,
             last_load: 0,
             stands_for_others: false,
-            hides_others: false,
             followers,
             visible_to,
         }
@@ -243,6 +240,13 @@ pub struct Discard {
 }
 
 impl History {
+    /// Whether `writer` may overtake a read and yet miss it. The reads are then no link from the last write to this one.
+    pub fn may_pass_a_read(&self, writer: &Actor, is_unordered: impl Fn(&PastAccess) -> bool) -> bool {
+        self.reads
+            .iter()
+            .any(|read| read.actor.reach != Reach::All && !read.actor.must_meet(writer) && is_unordered(read))
+    }
+
     pub fn accesses(&self) -> impl Iterator<Item = &PastAccess> {
         self.writes.iter().chain(&self.reads)
     }

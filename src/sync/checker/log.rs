@@ -92,7 +92,6 @@ pub struct Need {
     pub producer_actor: Rc<Actor>,
     /// The producer has taken the place of earlier accesses.
     pub stands_for_others: bool,
-    pub hides_others: bool,
     pub consumer: Rc<Actor>,
     /// The consumer's pairs that conflict, and its tick.
     pub pairs: StageAccessSet,
@@ -246,7 +245,6 @@ impl Need {
             producer: earlier.mark,
             producer_actor: earlier.actor.clone(),
             stands_for_others: earlier.stands_for_others,
-            hides_others: earlier.hides_others,
             consumer: consumer.actor.clone(),
             pairs,
             tick: consumer.tick,

@@ -198,19 +198,18 @@ impl Actor {
     /// writer. Two shaders that both write may each keep to a part of their own.
     pub fn must_meet(&self, other: &Self) -> bool {
         let writes = |actor: &Self| !actor.pairs.writes().is_empty();
-        let both_bytes = || self.bytes().zip(other.bytes());
         match (self.reach, other.reach) {
             (Reach::All, Reach::All) => true,
             (Reach::Perhaps | Reach::Spill, _) | (_, Reach::Perhaps | Reach::Spill) => false,
             (Reach::All, Reach::Gapped { longest_gap }) => {
-                both_bytes().is_some_and(|([start, end], [first, after])| {
+                self.bytes_with(other).is_some_and(|([start, end], [first, after])| {
                     start <= first || end >= after || end - start > longest_gap
                 })
             }
             (Reach::All, _) => self.encloses(other) || self.covers_fixed_byte(other),
             (_, Reach::All) => other.must_meet(self),
             (Reach::Gapped { .. }, Reach::Gapped { .. }) => {
-                both_bytes().is_some_and(|(own, others)| own[0] == others[0] || own[1] == others[1])
+                self.bytes_with(other).is_some_and(|(own, others)| own[0] == others[0] || own[1] == others[1])
             }
             (Reach::Gapped { .. }, _) | (_, Reach::Gapped { .. }) => false,
             (Reach::Part { footprint }, _) if writes(self) && writes(other) => {
@@ -226,12 +225,20 @@ impl Actor {
         self.reach == Reach::All && !self.has_rect
     }
 
-    /// Where it starts and ends, in terms that hold for all that it can conflict with.
-    fn bytes(&self) -> Option<[u64; 2]> {
-        self.shared_bytes.or(match self.region.range {
+    /// Whether it must touch `part` of its own resource, where `other` is what it races with.
+    pub fn must_reach(&self, part: Range, other: &Self) -> bool {
+        let region = Region { range: part, ..self.region };
+        Self { region, reach: Reach::All, has_rect: false, name: None, ..*other }.must_meet(self)
+    }
+
+    /// Where each of the two starts and ends. That is not known of an alias that was used before it became one.
+    fn bytes_with(&self, other: &Self) -> Option<([u64; 2], [u64; 2])> {
+        let bytes = |actor: &Self| match actor.region.range {
+            _ if self.region.resource != other.region.resource => actor.shared_bytes,
             Range::Bytes { offset, size } => Some([offset, offset.saturating_add(size)]),
             Range::Image { .. } => None,
-        })
+        };
+        bytes(self).zip(bytes(other))
     }
 
     fn covers_fixed_byte(&self, other: &Self) -> bool {
@@ -248,7 +255,7 @@ impl Actor {
                 !self.has_rect && self.region.range.contains(others)
             }
             Range::Bytes { .. } => {
-                self.bytes().zip(other.bytes()).is_some_and(|(own, others)| own[0] <= others[0] && own[1] >= others[1])
+                self.bytes_with(other).is_some_and(|(own, others)| own[0] <= others[0] && own[1] >= others[1])
             }
             // An image's texels may lie anywhere in its memory, and a write to an alias spoils them all.
             Range::Image { .. } => true,

@@ -55,10 +55,13 @@ impl TransitionCheck<'_> {
             self.follow(log, consumer, read, Hazard::WriteAfterRead, Missing::Order);
         }
         let is_aliased = consumer.is_in_alias();
+        let may_pass_a_read = history
+            .may_pass_a_read(consumer.actor, |read| !read.is_complete(self.clock) && !read.is_complete(self.host));
         for write in &history.writes {
-            if is_aliased || (write.first_read.is_none() && !in_turn(write, consumer)) {
+            let is_unread = write.first_read.is_none() || may_pass_a_read;
+            if is_aliased || (is_unread && !in_turn(write, consumer)) {
                 self.follow(log, consumer, write, Hazard::WriteAfterWrite, Missing::Availability);
-            } else if log.is_stream && write.first_read.is_none() && write.is_complete(self.clock) {
+            } else if log.is_stream && is_unread && write.is_complete(self.clock) {
                 // Later accesses follow that transition through this one, so advice must keep their order.
                 self.follow(log, consumer, write, Hazard::WriteAfterWrite, Missing::Order);
             }

@@ -15,10 +15,11 @@ use crate::sync::checker::log::{CallMade, Log, Need, Support};
 use crate::sync::checker::operation::{Actor, Dependency, SubmitStep};
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::masks::Stages;
-use crate::sync::plan::{Command, Plan, QueueId, ResourceId, SemaphoreId, SemaphoreKind, Submit};
+use crate::sync::plan::{AllocationId, Command, Plan, QueueId, Reach, ResourceId, SemaphoreId, SemaphoreKind, Submit};
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
+use std::ops::Range;
 
 /// Where the host never waits, entries beyond this many are closed as frozen.
 const MOST_OPEN_ENTRIES: u64 = 1 << 17;
@@ -44,8 +45,12 @@ struct ResourceNote {
     is_exposed: bool,
     /// It has had a hazard, so what its barriers are meant for is not known.
     is_silenced: bool,
+    /// A side of that hazard may have kept to a part. The program may then be right, though the history says otherwise.
+    is_in_doubt: bool,
     /// The end of the last batch that used it.
     last_batch: Tick,
+    /// The first entry after its first use since the host last caught up with every queue.
+    first_entry: EntryNumber,
 }
 
 /// Credits a stream's entries, batch by batch.
@@ -56,7 +61,12 @@ pub struct StreamAdviser {
     unsettled: Unsettled,
     links: RenderPassLinks,
     resources: IndexVec<ResourceId, ResourceNote>,
+    /// Those in which an alias is in doubt.
+    allocations_in_doubt: FxHashSet<AllocationId>,
     passes: u64,
+    /// The end of the last batch, and of the last after which the host caught up with every queue.
+    last_batch: Tick,
+    last_settled_batch: Tick,
     /// The end of the last batch with a dependency in a render pass, which may be a link in a chain and is no entry.
     last_inner_link: Tick,
     /// The queue that last signalled each timeline.
@@ -98,6 +108,10 @@ impl StreamAdviser {
         end: Tick,
         counts: bool,
     ) {
+        if self.written.is_empty() {
+            self.last_settled_batch = self.last_batch;
+        }
+        self.last_batch = end;
         let mut calls = log.calls.iter().flatten().peekable();
         for (place, (command, note)) in plan.submits[0].commands.iter().zip(notes).enumerate() {
             let before = self.entries.numbers().end;
@@ -118,6 +132,9 @@ impl StreamAdviser {
             }
             for (resource, writes) in accessed(command) {
                 let resource = &mut self.resources[resource];
+                if resource.last_batch <= self.last_settled_batch {
+                    resource.first_entry = before;
+                }
                 resource.last_batch = end;
                 if resource.is_exposed {
                     happens(if writes { Happening::ExposedWrite } else { Happening::ExposedRead });
@@ -159,7 +176,7 @@ impl StreamAdviser {
                 credit: None,
                 is_frozen: note.is_frozen || names_host || is_silenced || command.event().is_some(),
                 freezes: Default::default(),
-                kept_chains: StageAccessSet::NONE,
+                kept_chains: Default::default(),
                 after_writes: self.written.get(&queue).map_or(StageAccessSet::NONE, |written| written.0),
             });
             self.tallies.note_queue(queue, plan.queues[queue].kind);
@@ -226,18 +243,23 @@ impl StreamAdviser {
         let instance = |actor: &Actor| actor.render_pass.map(|position| (actor.plan_number, position.begin));
         let between = self.entries.between(need.producer.tick, need.tick);
         let is_inner = instance(&need.consumer).is_some() && instance(&need.consumer) == instance(&need.producer_actor);
-        let has_replaced = need.stands_for_others || need.hides_others;
+        let (earlier, is_race) = (&need.producer_actor, !need.lacking.is_empty());
+        // The producer may have taken the place of older accesses, which the barriers before it still guard.
+        let since_first_use = self.first_entry(plan, need).min(between.start)..between.end;
+        if self.follow_doubt(plan, need) {
+            self.entries.freeze(since_first_use.clone(), true);
+        }
+        // If the race is only possible, any barrier may be what orders those.
+        let hides_older = need.stands_for_others || (earlier.reach != Reach::All && !earlier.pairs.writes().is_empty());
+        if is_race && hides_older && !earlier.must_meet(&need.consumer) {
+            self.keep_chains_to(need, since_first_use.clone());
+        }
         // No barrier that gets advice lies within a render pass, so what is wrong there is not its doing.
-        if is_inner && (need.lacking.is_empty() || !has_replaced) {
+        if is_inner && !(is_race && need.stands_for_others) {
             return;
         }
-        if !need.lacking.is_empty() {
-            // The producer may have taken the place of older accesses, which the barriers before it still guard.
-            self.entries.freeze(if has_replaced { 0 } else { between.start }..between.end, true);
-            // If the race is only possible, the program may be right, and any barrier may be what orders those.
-            if has_replaced && !need.producer_actor.must_meet(&need.consumer) {
-                self.keep_chains_to(need, between.end);
-            }
+        if is_race {
+            self.entries.freeze(if need.stands_for_others { since_first_use } else { between }, true);
             return self.silence(plan, need.consumer.region.resource);
         }
         if need.stands_for_others && need.producer_actor.kind.is_transition() {
@@ -257,12 +279,29 @@ impl StreamAdviser {
         }
     }
 
-    fn keep_chains_to(&mut self, need: &Need, end: EntryNumber) {
+    /// The first entry that may follow an access to the memory of this need. Any alias may have made one.
+    fn first_entry(&self, plan: &Plan, need: &Need) -> EntryNumber {
+        let resource = need.producer_actor.region.resource;
+        if plan.resources[resource].binding.is_some() { 0 } else { self.resources[resource].first_entry }
+    }
+
+    /// Whether this need or an earlier one has put its memory in doubt.
+    fn follow_doubt(&mut self, plan: &Plan, need: &Need) -> bool {
+        let resource = need.consumer.region.resource;
+        let is_partial = need.producer_actor.reach != Reach::All || need.consumer.reach != Reach::All;
+        let is_in_doubt = &mut self.resources[resource].is_in_doubt;
+        *is_in_doubt |= is_partial && !need.lacking.is_empty();
+        let Some(binding) = &plan.resources[resource].binding else { return *is_in_doubt };
+        self.allocations_in_doubt.extend(is_in_doubt.then_some(binding.allocation));
+        self.allocations_in_doubt.contains(&binding.allocation)
+    }
+
+    fn keep_chains_to(&mut self, need: &Need, among: Range<EntryNumber>) {
         // Transitions, subpass dependencies and semaphores lead from one stage to another, and are not followed here.
         let last_wait = self.last_waits.get(&need.consumer.queue).map_or(0, |&tick| tick);
         let has_other_links = need.consumer.kind.is_transition()
             || self.entries.oldest().is_some_and(|oldest| oldest.ticks[1] < last_wait.max(self.last_inner_link));
-        self.entries.keep_chains_to(end, if has_other_links { StageAccessSet::ALL } else { need.lacking });
+        self.entries.keep_chains_to(among, if has_other_links { StageAccessSet::ALL } else { need.lacking });
     }
 
     /// Whether barriers may help to order a pair, even if the host had not happened to.

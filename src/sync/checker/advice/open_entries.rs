@@ -35,8 +35,8 @@ pub struct OpenEntry {
     pub freezes: FrozenEnds,
     /// What its queue had written before it, and the host has not waited for.
     pub after_writes: StageAccessSet,
-    /// The pairs for which the chains that lead through it have been kept.
-    pub kept_chains: StageAccessSet,
+    /// The pairs for which the chains that lead through it have been kept, and back to which entry.
+    pub kept_chains: (StageAccessSet, EntryNumber),
 }
 
 /// Where the entries that are frozen, from some entry on, end.
@@ -116,13 +116,16 @@ impl OpenEntries {
         })
     }
 
-    /// Keeps the stages of the entries before `end` that may be links of a chain which holds up `pairs`.
-    pub fn keep_chains_to(&mut self, end: EntryNumber, mut pairs: StageAccessSet) {
-        for entry in self.entries.range_mut(..(end - self.first) as usize).rev() {
-            if entry.kept_chains.contains(pairs) {
+    /// Keeps the stages of those of the entries that may be links of a chain which holds up `pairs`.
+    pub fn keep_chains_to(&mut self, numbers: ops::Range<EntryNumber>, mut pairs: StageAccessSet) {
+        let start = numbers.start.max(self.first);
+        for number in (start..numbers.end).rev() {
+            let entry = &mut self[number];
+            let (kept, kept_from) = entry.kept_chains;
+            if kept.contains(pairs) && kept_from <= start {
                 return;
             }
-            entry.kept_chains |= pairs;
+            entry.kept_chains = (if kept_from == start { kept | pairs } else { pairs }, start);
             if entry.dependency.second_scope.meets(pairs) {
                 entry.add_credit([SideCredit::CHAIN; 2]);
                 pairs |= entry.dependency.first_scope;

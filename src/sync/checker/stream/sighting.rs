@@ -107,7 +107,12 @@ impl AccessSighting<'_> {
         let has_gaps = producer.into_iter().chain([consumer.reach]).any(|it| matches!(it, Reach::Gapped { .. }));
         let is_whole = || ranges_of(&resource.kind, &self.case.sure_spans) == [consumer.region.range];
         Some(match evidence.problem {
-            _ if is_race && (evidence.is_certain || (consumer.reach != Reach::Perhaps && is_whole())) => return None,
+            _ if is_race
+                && ((evidence.is_certain && self.must_reach_the_fault(plan))
+                    || (consumer.reach != Reach::Perhaps && is_whole())) =>
+            {
+                return None;
+            }
             _ if consumer.reach == Reach::Perhaps || (is_race && producer == Some(Reach::Perhaps)) => {
                 Uncertainty::ChosenAtRunTime
             }
@@ -126,6 +131,23 @@ impl AccessSighting<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// A barrier on only the part of a binding that is in use leaves the rest at fault, and harmless.
+    fn must_reach_the_fault(&self, plan: &Plan) -> bool {
+        let later = &*self.case.consumer;
+        let Some(Producer { actor: earlier, .. }) = &self.evidence.producer else { return true };
+        // Of two shaders it is the reader that is taken to meet the other.
+        let is_earlier_decisive =
+            later.reach == Reach::All || (earlier.reach != Reach::All && earlier.pairs.writes().is_empty());
+        let (decisive, other) = if is_earlier_decisive { (&**earlier, later) } else { (later, &**earlier) };
+        // The parts at fault are known only of the later side's own resource.
+        let is_known = decisive.region.resource == later.region.resource && !self.case.sure_spans.is_empty();
+        if decisive.reach == Reach::All || !is_known {
+            return true;
+        }
+        let faulty = ranges_of(&plan.resources[later.region.resource].kind, &self.case.sure_spans);
+        faulty.into_iter().any(|part| part.overlaps(decisive.region.range) && decisive.must_reach(part, other))
     }
 
     pub fn finding(&self, plan: &Plan) -> Finding {

@@ -17,6 +17,10 @@ pub fn programs() -> Vec<Program> {
             .misjudged_by_validation()
             .right(possible(READ_AFTER_WRITE, "vertices"))
             .wrong(stale("vertices")),
+        program!(vertex_gaps_in_a_later_alias)
+            .misjudged_by_validation()
+            .right(possible(READ_AFTER_WRITE, "vertices"))
+            .wrong(stale("vertices")),
         program!(index_buffer).wrong(stale("indices")),
         program!(index_range).wrong(stale("indices")),
         program!(indexed_vertices).wrong(possible(READ_AFTER_WRITE, "vertices")),
@@ -96,11 +100,26 @@ unsafe fn vertex_range(gpu: &Gpu, right: bool) {
 /// In the wrong form the upload is longer than a gap.
 unsafe fn vertex_gaps(gpu: &Gpu, right: bool) {
     let vertices = gpu.buffer("vertices");
-    upload_then_draw(gpu, &[vertices.part(16, if right { 16 } else { 20 })], None, |cmd| {
-        cmd.bind_graphics(Graphics { vertex_stride: Some(32), ..FED_TRIANGLE }, &[]);
-        gpu.device.cmd_bind_vertex_buffers(cmd.raw, 0, &[vertices.raw], &[0]);
-        gpu.device.cmd_draw(cmd.raw, 3, 1, 0, 0);
+    upload_then_draw(gpu, &[vertices.part(16, if right { 16 } else { 20 })], None, |cmd| draw_with_gaps(cmd, vertices));
+}
+
+/// The buffer lies at an offset in its memory, and gets an alias only after the upload.
+unsafe fn vertex_gaps_in_a_later_alias(gpu: &Gpu, right: bool) {
+    let memory = gpu.memory(vk::MemoryAllocateInfo::default().allocation_size(1 << 16));
+    let [vertices, alias] =
+        ["vertices", "alias"].map(|name| gpu.bind(gpu.unbound_buffer(name, buffer_info()), memory, BYTES));
+    let (scene, saved) = (gpu.image("scene"), gpu.buffer("saved"));
+    gpu.run(|cmd| gpu.device.cmd_fill_buffer(cmd.raw, vertices.raw, 16, if right { 16 } else { 20 }, 0));
+    gpu.run(|cmd| {
+        cmd.copy("save", alias.half(1), saved);
+        cmd.render("draw", rendering(&scene.cleared()), || draw_with_gaps(cmd, vertices));
     });
+}
+
+unsafe fn draw_with_gaps(cmd: Commands, vertices: Buffer) {
+    cmd.bind_graphics(Graphics { vertex_stride: Some(32), ..FED_TRIANGLE }, &[]);
+    cmd.gpu.device.cmd_bind_vertex_buffers(cmd.raw, 0, &[vertices.raw], &[0]);
+    cmd.gpu.device.cmd_draw(cmd.raw, 3, 1, 0, 0);
 }
 
 unsafe fn index_buffer(gpu: &Gpu, right: bool) {

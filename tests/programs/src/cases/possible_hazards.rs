@@ -23,6 +23,18 @@ pub fn programs() -> Vec<Program> {
             .misjudged_by_validation()
             .right(possible(READ_AFTER_WRITE, "pool"))
             .wrong(certain(READ_AFTER_WRITE, "pool")),
+        program!(upload_beside_a_read)
+            .misjudged_by_validation()
+            .both(possible(WRITE_AFTER_READ, "pool"))
+            .wrong(certain(WRITE_AFTER_WRITE, "pool")),
+        program!(barrier_on_a_slice)
+            .misjudged_by_validation()
+            .right(possible(READ_AFTER_WRITE, "pool"))
+            .wrong(certain(READ_AFTER_WRITE, "pool")),
+        program!(waste_before_a_possible_race)
+            .misjudged_by_validation()
+            .both(possible(WRITE_AFTER_WRITE, "pool"))
+            .wrong(needless("table")),
         program!(write_beside_an_upload)
             .misjudged_by_validation()
             .both(possible(WRITE_AFTER_WRITE, "pool"))
@@ -55,6 +67,46 @@ unsafe fn write_between_upload_and_copy(gpu: &Gpu, right: bool) {
         cmd.barrier(global(CLEAR_WRITE, both));
         cmd.compute("simulate", WRITE_SECOND_HALF, &[pool.storage()]);
         cmd.copy("save", if right { pool.half(0) } else { pool }, saved);
+    });
+}
+
+/// The second upload may overtake the read, which is then no link between the two.
+unsafe fn upload_beside_a_read(gpu: &Gpu, right: bool) {
+    let pool = gpu.buffer("pool");
+    let both = Scope(Stage::CLEAR | Stage::COMPUTE_SHADER, Access::TRANSFER_WRITE | Access::SHADER_STORAGE_READ);
+    gpu.run(|cmd| {
+        cmd.fill("upload", pool.half(0));
+        cmd.barrier(global(CLEAR_WRITE, if right { both } else { COMPUTE_READ }));
+        cmd.compute("shade", READ_SECOND_HALF, &[pool.storage()]);
+        cmd.fill("upload again", pool.half(0));
+    });
+}
+
+/// Both shaders bind all of the pool, and the barrier names only the slice that they use.
+unsafe fn barrier_on_a_slice(gpu: &Gpu, right: bool) {
+    let pool = gpu.buffer("pool");
+    gpu.run(|cmd| {
+        cmd.compute("simulate", WRITE_SECOND_HALF, &[pool.storage()]);
+        if right {
+            cmd.barrier(pool.half(1).barrier(COMPUTE_WRITE, COMPUTE_READ));
+        }
+        cmd.compute("shade", READ_SECOND_HALF, &[pool.storage()]);
+    });
+}
+
+/// A barrier that comes before the pool's first use cannot order anything in it.
+unsafe fn waste_before_a_possible_race(gpu: &Gpu, right: bool) {
+    let (pool, table) = (gpu.buffer("pool"), gpu.buffer("table"));
+    gpu.run(|cmd| {
+        cmd.read("look up", table);
+        if !right {
+            cmd.barrier(table.barrier(COMPUTE_READ, COMPUTE_READ)); // needless
+        }
+        cmd.read("look up again", table);
+        for third in 0..3 {
+            let source = format!("layout(binding = 0) writeonly buffer B {{ uint to[]; }}; void main() {{ if (ID < 16) to[{third} * 16 + ID] = ID; }}");
+            cmd.compute("simulate", &source, &[pool.storage()]);
+        }
     });
 }
 
