@@ -96,7 +96,7 @@ impl Settings {
     /// The same work and instruments, with every strategy switch and every list at its default.
     pub fn with_default_strategy(mut self) -> Self {
         let (default, lists) = (Self::default(), DECLARATIONS.iter().filter(|it| it.group == Group::Placement));
-        Self::strategy_switches().chain(lists).for_each(|it| (it.set)(&mut self, &it.get(&default)));
+        Self::strategy_switches().chain(lists).for_each(|it| it.copy(&default, &mut self));
         self
     }
 

@@ -60,6 +60,10 @@ impl Declaration {
     pub fn get(&self, settings: &Settings) -> String {
         (self.get)(settings)
     }
+
+    pub fn copy(&self, from: &Settings, to: &mut Settings) {
+        (self.set)(to, &self.get(from));
+    }
 }
 
 macro_rules! settings {

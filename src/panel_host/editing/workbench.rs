@@ -176,7 +176,7 @@ fn names_fault(config: &Config, fault: &'static Fault) -> bool {
 fn defaults(first: &Settings, Surroundings { device, config, .. }: &Surroundings) -> Settings {
     let (defaults, mut settings) = (config.file_over(Settings::for_device(device)), first.clone());
     for declared in DECLARATIONS.iter().filter(|declared| declared.group != Group::Workload) {
-        settings.set(declared.key, &declared.get(&defaults)).expect("a setting takes a value that it has had");
+        declared.copy(&defaults, &mut settings);
     }
     settings
 }

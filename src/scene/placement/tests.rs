@@ -65,7 +65,7 @@ fn any_schedule_can_be_spelled_out_runs_as_spelled_and_has_no_hazard() {
         { name = 'none', kind = 'compute', cost_ms = 1, count = 2, reads = ['a+b, c=d'] }]";
     for config in [DEFERRED_ENGINE, awkward, "scene = 'deferred'", "renderer = 'splat'"].repeat(12) {
         let (mut base, strategy) = (settings_of(config, &[]), random_strategy(random));
-        Settings::strategy_switches().for_each(|it| base.set(it.key, &it.get(&strategy)).unwrap());
+        Settings::strategy_switches().for_each(|it| it.copy(&strategy, &mut base));
         let frame = declared(&base);
         let (model, written) = model(&frame);
         let mut schedule = moves::random_schedule(&model, &written, random);

@@ -73,7 +73,7 @@ impl ConfigSaver {
         let (asked, mut settings) = (self.config.over(Settings::for_device(device)), running.clone());
         let runs_as = asked.in_effect(device).0;
         for declared in DECLARATIONS.iter().filter(|declared| declared.get(&runs_as) == declared.get(running)) {
-            (declared.set)(&mut settings, &declared.get(&asked));
+            declared.copy(&asked, &mut settings);
         }
         settings
     }

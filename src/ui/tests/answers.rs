@@ -179,7 +179,7 @@ fn every_switch_that_a_preset_is_offered_for_changes_its_calls() {
         let mut settings = showcase.request(Some(switchover), &thrown, &device).unwrap().settings;
         let plan = |settings: &Settings| steady_state(settings, &device, &Output::default(), &[]).unwrap().1.submitted;
         let after = plan(&settings);
-        settings.set(switch.key, &switch.get(&base)).unwrap();
+        switch.copy(&base, &mut settings);
         assert!(plan(&settings) != after, "{} in {}", switch.key, showcase.preset);
     }
 }

@@ -64,9 +64,8 @@ pub struct StreamAdviser {
     /// Those in which an alias is in doubt.
     allocations_in_doubt: FxHashSet<AllocationId>,
     passes: u64,
-    /// The end of the last batch, and of the last after which the host caught up with every queue.
-    last_batch: Tick,
-    last_settled_batch: Tick,
+    /// The end of the first batch since the host last caught up with every queue.
+    first_unsettled_batch: Tick,
     /// The end of the last batch with a dependency in a render pass, which may be a link in a chain and is no entry.
     last_inner_link: Tick,
     /// The queue that last signalled each timeline.
@@ -109,9 +108,8 @@ impl StreamAdviser {
         counts: bool,
     ) {
         if self.written.is_empty() {
-            self.last_settled_batch = self.last_batch;
+            self.first_unsettled_batch = end;
         }
-        self.last_batch = end;
         let mut calls = log.calls.iter().flatten().peekable();
         for (place, (command, note)) in plan.submits[0].commands.iter().zip(notes).enumerate() {
             let before = self.entries.numbers().end;
@@ -132,7 +130,7 @@ impl StreamAdviser {
             }
             for (resource, writes) in accessed(command) {
                 let resource = &mut self.resources[resource];
-                if resource.last_batch <= self.last_settled_batch {
+                if resource.last_batch < self.first_unsettled_batch {
                     resource.first_entry = before;
                 }
                 resource.last_batch = end;
@@ -189,20 +187,21 @@ impl StreamAdviser {
         let Submit { queue, waits, signals, .. } = &plan.submits[0];
         self.unsettled_waits.extend(waits.iter().map(|wait| (wait.semaphore, (*queue, end))));
         for signal in signals {
-            let follows_other = match plan.semaphores[signal.semaphore].kind {
-                SemaphoreKind::Timeline => {
-                    self.signallers.insert(signal.semaphore, *queue).is_some_and(|last| last != *queue)
-                }
-                SemaphoreKind::Binary { .. } => self.unsettled_waits.contains_key(&signal.semaphore),
-            };
             let is_partial = !signal.stages.intersects(Stages::ALL_COMMANDS | Stages::BOTTOM_OF_PIPE);
-            let follows_partial = matches!(plan.semaphores[signal.semaphore].kind, SemaphoreKind::Binary { .. })
-                && (self.unsettled_waits.get(&signal.semaphore))
-                    .is_some_and(|&(waiter, batch)| waiter != *queue && batch <= self.last_partial_signal);
+            let may_rely_on_barriers = match plan.semaphores[signal.semaphore].kind {
+                SemaphoreKind::Timeline => {
+                    self.signallers.insert(signal.semaphore, *queue).is_some_and(|last| is_partial && last != *queue)
+                }
+                SemaphoreKind::Binary { .. } => {
+                    self.unsettled_waits.get(&signal.semaphore).is_some_and(|&(waiter, batch)| {
+                        is_partial || (waiter != *queue && batch <= self.last_partial_signal)
+                    })
+                }
+            };
             if is_partial {
                 self.last_partial_signal = end;
             }
-            if (follows_other && is_partial) || follows_partial {
+            if may_rely_on_barriers {
                 self.entries.freeze(self.entries.numbers(), false);
             }
         }

@@ -14,7 +14,7 @@ pub fn programs() -> Vec<Program> {
         program!(layers_of_aliased_images)
             .right(possible(WRITE_AFTER_WRITE, "first|second").optional())
             .wrong(hazard(WRITE_AFTER_WRITE, "first|second")),
-        // Validation takes a shader to touch all of its binding. Any advice on these right forms would break them.
+        // Validation takes a shader to touch all of its binding.
         program!(read_between_uploads)
             .misjudged_by_validation()
             .both(possible(READ_AFTER_WRITE, "pool"))
