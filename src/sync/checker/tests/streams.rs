@@ -8,7 +8,7 @@ use super::reference;
 use crate::sync::amendment::{Amendment, apply};
 use crate::sync::checker::stage_access::StageAccessSet;
 use crate::sync::checker::{CommandNote, EntryAdvice, EntryTallies, Milestone, Sighting, Stream, check};
-use crate::sync::file::to_toml;
+use crate::sync::file::{read, to_toml};
 use crate::sync::finding::{Finding, Missing, Problem};
 use crate::sync::masks::{Layout, Stages};
 use crate::sync::plan::{
@@ -208,6 +208,36 @@ fn advice_does_not_lean_on_an_access_that_may_not_be_made() {
     });
     println!("{advised_beside_a_race:?} streams have advice and a possible race");
     assert!(advised_beside_a_race.get() > 20);
+}
+
+#[test]
+fn a_barrier_stays_that_leads_from_a_wait_to_the_semaphores_next_signal_on_another_queue() {
+    let text = r#"
+        version = 1
+        repeats = false
+        queues = { graphics = { kind = "graphics", family = 0 }, compute = { kind = "compute", family = 1 } }
+        semaphores = { reused = { kind = "binary", copies = 1 }, link = { kind = "timeline" } }
+        [[submit]]
+        queue = "graphics"
+        signal = [{ semaphore = "reused", stage = "ALL_COMMANDS" }]
+        command = [{ pass = "first", uses = [] }]
+        [[submit]]
+        queue = "graphics"
+        wait = [{ semaphore = "reused", stage = "FRAGMENT_SHADER" }]
+        signal = [{ semaphore = "link", value = 1, stage = "COMPUTE_SHADER" }]
+        command = [{ barrier = [{ src_stage = "FRAGMENT_SHADER", dst_stage = "COMPUTE_SHADER" }] }]
+        [[submit]]
+        queue = "compute"
+        wait = [{ semaphore = "link", value = 1, stage = "ALL_COMMANDS" }]
+        signal = [{ semaphore = "reused", stage = "ALL_COMMANDS" }]
+        [[submit]]
+        queue = "graphics"
+        wait = [{ semaphore = "reused", stage = "ALL_COMMANDS" }]
+        command = [{ pass = "last", uses = [] }]"#;
+    let plan = read(text).unwrap().plan;
+    let removal = Amendment::ReplaceBarrier(Site::of_command(1, 0).at(Item::Barrier(0)), Barrier::default());
+    assert!(check(&plan).unwrap().is_empty() && !check(&apply(&plan, &[removal])).unwrap().is_empty());
+    assert_eq!(amendments(&plan, &run(&plan, None).unwrap().tallies), []);
 }
 
 #[test]
