@@ -31,7 +31,7 @@ impl AdviceRuling {
         // Between two that both beat the given settings, more queues have to earn their place.
         let is_preferred = |&it: &usize| match [one_queue, it].map(|finalist| pays(given, finalist)) {
             _ if is_pinned => true,
-            [true, true] => pays(one_queue, it),
+            [true, true] => contrast(one_queue, it).is_some_and(|it| helps(&it) || is_ahead(&it)),
             [false, false] => fresh.paired_ms(it) < fresh.paired_ms(one_queue),
             [_, async_pays] => async_pays,
         };
@@ -56,6 +56,11 @@ impl AdviceRuling {
 
 fn helps(result: &Contrast) -> bool {
     result.verdict == Verdict::Faster && result.change_percent.is_some_and(|change| change <= -LEAST_GAIN_PERCENT)
+}
+
+/// The whole interval is a gain, if not one that clears the noise. That is no verdict, but enough to choose by.
+fn is_ahead(result: &Contrast) -> bool {
+    result.interval_percent.is_some_and(|[_, high]| high <= -LEAST_GAIN_PERCENT)
 }
 
 fn could_hide_a_gain(result: &Contrast) -> bool {
@@ -87,6 +92,15 @@ mod tests {
         let AdviceRuling { verdict, chosen, against_one_queue, .. } = ruling(taking([8.0; 2]), taking([6.0, 7.0]));
         assert_eq!((verdict, chosen), (Verdict::Faster, 1));
         assert!(against_one_queue.unwrap().figures().ends_with("95% interval -25.00% to -12.50%"));
+    }
+
+    #[test]
+    fn noise_does_not_hand_the_advice_to_the_slower_of_two_that_pay() {
+        let variants = vec![taking([8.0; 2]), taking([7.4, 7.8]), taking([10.0; 2])];
+        let (control, length) = (taking([7.6, 8.4]), BlockLength::least([].iter()));
+        let fresh = Comparison::judge(String::new(), variants, control, length, false, true, Vec::new()).unwrap();
+        let ruling = AdviceRuling::of(&fresh, Lineup { one_queue: 0, with_async: Some(1), given: 2, is_pinned: false });
+        assert_eq!((ruling.chosen, ruling.against_one_queue.unwrap().verdict), (1, Verdict::Inconclusive));
     }
 
     #[test]
