@@ -16,6 +16,7 @@ use egui::epaint::Primitive;
 use egui_ash_renderer::allocator::Allocator;
 use egui_ash_renderer::{DynamicRendering, Options, RenderMode, Renderer, RendererError, RendererResult};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The panel as egui last laid it out, and the renderer that draws it.
 pub struct Overlay {
@@ -25,6 +26,8 @@ pub struct Overlay {
     atlas_layout: Owned<vk::DescriptorSetLayout>,
     pub atlas: Arc<egui::ColorImage>,
     primitives: Vec<egui::ClippedPrimitive>,
+    /// How many layouts there have been.
+    layouts: Arc<AtomicU64>,
     pixels_per_point: f32,
     device: Arc<Device>,
 }
@@ -38,7 +41,8 @@ impl Overlay {
         });
         let in_flight_frames = MAX_FRAMES_IN_FLIGHT as usize;
         let options = Options { in_flight_frames, srgb_framebuffer: is_srgb(format), ..Options::default() };
-        let allocator = Buffers(device.clone());
+        let layouts = Arc::<AtomicU64>::default();
+        let allocator = Buffers { device: device.clone(), layouts: layouts.clone() };
         // The same definition as the renderer's own layout, which makes the two compatible.
         let atlas = [(0, vk::DescriptorType::COMBINED_IMAGE_SAMPLER)];
         Ok(Self {
@@ -48,6 +52,7 @@ impl Overlay {
             atlas_layout: create_set_layout(device, "panel", &atlas, vk::ShaderStageFlags::FRAGMENT)?,
             atlas: Arc::new(egui::ColorImage::filled([1, 1], egui::Color32::WHITE)),
             primitives: Vec::new(),
+            layouts,
             pixels_per_point: 1.0,
             device: device.clone(),
         })
@@ -71,6 +76,7 @@ impl Overlay {
         output.textures_delta.clear();
         self.pixels_per_point = output.pixels_per_point;
         self.primitives = context.tessellate(output.shapes, output.pixels_per_point);
+        self.layouts.fetch_add(1, Relaxed);
     }
 
     pub(super) fn draws_to(&self, format: Format, device: &Arc<Device>) -> bool {
@@ -117,41 +123,55 @@ fn failure(cause: RendererError) -> Error {
 }
 
 /// Gives the renderer buffers that free themselves. Its own allocator leaks them when memory runs out half way.
-struct Buffers(Arc<Device>);
+struct Buffers {
+    device: Arc<Device>,
+    layouts: Arc<AtomicU64>,
+}
+
+/// A buffer's memory, and the layout whose vertices or indices it holds.
+struct Filled {
+    memory: Memory,
+    layout: Option<u64>,
+}
 
 impl Allocator for Buffers {
-    type Allocation = Memory;
+    type Allocation = Filled;
 
     fn create_buffer(
         &mut self,
         _: &ash::Device,
         size: usize,
         usage: vk::BufferUsageFlags,
-    ) -> RendererResult<(vk::Buffer, Memory)> {
+    ) -> RendererResult<(vk::Buffer, Filled)> {
         let shape = Shape::Buffer { size: size.max(1) as u64, location: MemoryLocation::Shared };
         let name = format!("panel {usage:?}");
-        match Memory::new(&self.0, Description::single(name, shape)) {
-            Ok(memory) => Ok((memory.buffer(0), memory)),
+        match Memory::new(&self.device, Description::single(name, shape)) {
+            Ok(memory) => Ok((memory.buffer(0), Filled { memory, layout: None })),
             Err(Error::OutOfMemory(_)) => Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into()),
             Err(other) => Err(RendererError::Allocator(other.to_string())),
         }
     }
 
-    fn create_image(&mut self, _: &ash::Device, _: u32, _: u32) -> RendererResult<(vk::Image, Memory)> {
+    fn create_image(&mut self, _: &ash::Device, _: u32, _: u32) -> RendererResult<(vk::Image, Filled)> {
         Err(RendererError::Allocator("the panel's only image is a resource of the plan".into()))
     }
 
-    fn destroy_buffer(&mut self, _: &ash::Device, _: vk::Buffer, _: Memory) -> RendererResult<()> {
+    fn destroy_buffer(&mut self, _: &ash::Device, _: vk::Buffer, _: Filled) -> RendererResult<()> {
         Ok(())
     }
 
-    fn destroy_image(&mut self, _: &ash::Device, _: vk::Image, _: Memory) -> RendererResult<()> {
+    fn destroy_image(&mut self, _: &ash::Device, _: vk::Image, _: Filled) -> RendererResult<()> {
         Ok(())
     }
 
-    fn update_buffer<T: Copy>(&mut self, _: &ash::Device, memory: &mut Memory, data: &[T]) -> RendererResult<()> {
+    fn update_buffer<T: Copy>(&mut self, _: &ash::Device, buffer: &mut Filled, data: &[T]) -> RendererResult<()> {
+        // Most frames draw the last layout again, and writing across the bus is a good part of their CPU time.
+        let latest = self.layouts.load(Relaxed);
+        if buffer.layout.replace(latest) == Some(latest) {
+            return Ok(());
+        }
         // SAFETY: the renderer has buffers for each frame in flight, and `draw`'s caller has waited for these.
-        let destination = &mut unsafe { memory.mapped_mut() }[..size_of_val(data)];
+        let destination = &mut unsafe { buffer.memory.mapped_mut() }[..size_of_val(data)];
         // SAFETY: both sides are this many bytes long, and mapped memory does not overlap the renderer's list.
         unsafe { std::ptr::copy_nonoverlapping(data.as_ptr().cast(), destination.as_mut_ptr(), destination.len()) };
         Ok(())

@@ -212,7 +212,7 @@ impl Details {
         for (place, order) in orders.iter().enumerate().take(LONGEST_LIST) {
             self.order(frame, place, order);
         }
-        self.list("The two", passes.into_iter().zip([one, other]), |details, (site, name)| {
+        self.list("Show one of them", passes.into_iter().zip([one, other]), |details, (site, name)| {
             details.link(name, Selected::Site(site))
         });
         self.opening = self.lines.len();
