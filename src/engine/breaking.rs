@@ -9,6 +9,7 @@ use crate::settings::config::Config;
 use crate::spelling::one_line;
 use crate::sync::edit::{Edit, Editor, Obstacle};
 use crate::sync::plan::Plan;
+use crate::sync::strategy::QueueLayout;
 
 /// The settings and edits that a config gives over `defaults`. Any `breakages` take the place of its own edits.
 pub fn configure(
@@ -22,7 +23,7 @@ pub fn configure(
     }
     let refusal = |index: usize, why: String| {
         let (line, edit) = &config.edits()[index];
-        refusal_in(config, *line, format!("the edit `{edit}` does not apply: {why}. Change it, or take it out"))
+        refusal_in(config, *line, format!("the edit `{edit}` does not apply: {why}. It can be changed, or taken out"))
     };
     resolve(&breakages_of(config)?, defaults, |base| config.over(base), device, refusal)
 }
@@ -73,7 +74,19 @@ fn resolve(
     }
     let needed = Breakage::prepare_all(breakages, chosen);
     let edits = edits_in(&*UneditedPlan::plan(&needed, device)?, breakages);
-    Ok((needed, edits.map_err(|(index, why)| refusal(index, why))?))
+    match edits {
+        Ok(edits) => Ok((needed, edits)),
+        Err((index, why)) => Err(refusal(index, lack_of_queues(&breakages[..=index], &needed, device).unwrap_or(why))),
+    }
+}
+
+/// The cause and the cure, if the `breakages` could be made on a device with a compute-only family.
+fn lack_of_queues(breakages: &[Breakage], settings: &Settings, device: &Capabilities) -> Option<String> {
+    let split = Capabilities { queues: QueueLayout::Split.queues(), ..device.clone() };
+    let is_cure =
+        !device.has_two_families() && edits_in(&*UneditedPlan::plan(settings, &split).ok()?, breakages).is_ok();
+    let has = if device.has_async_queue() { "one queue family" } else { "one queue" };
+    is_cure.then(|| format!("it needs a compute queue, and this device has {has}; run with `--queues split`"))
 }
 
 /// Fails with the first of the `breakages` that cannot be made, and why.
@@ -106,4 +119,22 @@ pub fn spell(edits: &[Edit], settings: &Settings, device: &Capabilities) -> Vec<
 /// The edits that change anything under these settings, for a config's `break`.
 pub fn spell_for_config(edits: &[Edit], settings: &Settings, device: &Capabilities) -> Vec<String> {
     spell(edits, settings, device).iter().flatten().map(ToString::to_string).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_between_queues_is_refused_on_one_queue_with_the_cause_and_the_cure() {
+        let refusal = |layout, edit: &str| {
+            let config = Config::parse("my.toml", &format!("break = ['{edit}']")).unwrap();
+            configure(&config, &[], Settings::default(), &Capabilities::imagined(layout)).unwrap_err().to_string()
+        };
+        let of_wait = refusal(QueueLayout::One, "wait-at=render copy,simulate,particles:VERTEX_SHADER");
+        assert!(of_wait.contains("has one queue; run with `--queues split`"), "{of_wait}");
+        let of_release = refusal(QueueLayout::Same, "drop-release=render copy,simulate,particles");
+        assert!(of_release.contains("has one queue family"), "{of_release}");
+        assert!(refusal(QueueLayout::One, "drop=a,b,c").contains("no such dependency"));
+    }
 }
