@@ -129,6 +129,13 @@ pub fn stem(name: &str) -> String {
     rest.replace('_', "")
 }
 
+/// Whether the stem `given` is `name` without a run of its words, as INDIRECT_READ is of INDIRECT_COMMAND_READ.
+fn abbreviates(given: &str, name: &str) -> bool {
+    let words: Vec<_> = name.split('_').collect();
+    let mut runs = (0..words.len()).flat_map(|start| (start + 1..=words.len()).map(move |end| start..end));
+    runs.any(|run| words.len() - run.len() > 1 && words[..run.start].concat() + &words[run.end..].concat() == given)
+}
+
 impl<T: Spelled> Vocabulary<T> {
     fn new(what: &'static str, values: impl IntoIterator<Item = T>, aliases: &[(&str, T)]) -> Self {
         let aliases = aliases.iter().map(|&(name, value)| (name.to_owned(), value));
@@ -140,7 +147,9 @@ impl<T: Spelled> Vocabulary<T> {
     fn look_up(&self, name: &str) -> Result<T, String> {
         self.values.get(name).or_else(|| self.values.get(&stem(name))).copied().ok_or_else(|| {
             // The nearest is sought without the prefixes, which would otherwise favour the longest name.
-            let nearest = spelling::nearest(&stem(name), self.names.iter().map(|known| (stem(known), known)));
+            let given = stem(name);
+            let nearest = (self.names.iter().find(|known| abbreviates(&given, known)))
+                .or_else(|| spelling::nearest(&given, self.names.iter().map(|known| (stem(known), known))));
             spelling::unknown_with(self.what, name.trim(), nearest.map(String::as_str), &self.names)
         })
     }
@@ -154,5 +163,22 @@ impl<T: Spelled> Vocabulary<T> {
                 .map(Some)
                 .ok_or_else(|| format!("expected one {}", self.what))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_lacks_words_is_told_the_whole_one_and_not_one_with_like_letters() {
+        for (given, meant) in [
+            ("INDIRECT_READ", "INDIRECT_COMMAND_READ"),
+            ("VK_ACCESS_2_DEPTH_WRITE_BIT", "DEPTH_STENCIL_ATTACHMENT_WRITE"),
+            ("INDEX_RAED", "INDEX_READ"),
+        ] {
+            let refusal = Accesses::vocabulary().look_up(given).unwrap_err();
+            assert!(refusal.ends_with(&format!("did you mean `{meant}`?")), "{refusal}");
+        }
     }
 }
