@@ -227,21 +227,23 @@ impl AnswerLog {
         self.answer(Reply::new(Tone::Even, "Running", why.unwrap_or(next.into())));
     }
 
-    /// The lab is back in an earlier scene.
-    pub fn come_back(&mut self, scene: Option<String>, now: LabMoment) {
+    /// The lab is back in an earlier scene. That is listed, so that no answer about another scene stays on the card.
+    pub fn come_back(&mut self, scene: Option<String>, remark: &str, now: LabMoment) {
         self.abandon("Not measured", "The lab left its scene first.");
         self.enter(scene, now);
+        self.list(format!("Back in {}", self.scene.as_deref().map_or("your scene".into(), one_line)), "");
+        self.answer(Reply::new(Tone::Even, "Running", remark));
     }
 
     /// The log that goes on once `device` has been opened again with other queues. What was measured stays listed.
     pub fn for_other_queues(self, device: &Capabilities) -> Self {
-        let Self { mut inquiries, measures_on_request_only, last_id, .. } = self;
+        let Self { mut inquiries, measures_on_request_only, scene, last_id, .. } = self;
         inquiries.retain(|inquiry| inquiry.results.is_some());
         for inquiry in inquiries.iter_mut().filter(|inquiry| !inquiry.is_of_other_queues) {
             inquiry.title += if device.emulated_compute_queue { ", on emulated queues" } else { ", on real queues" };
             inquiry.is_of_other_queues = true;
         }
-        Self { inquiries, measures_on_request_only, last_id, ..Self::default() }
+        Self { inquiries, measures_on_request_only, scene, last_id, ..Self::default() }
     }
 
     /// One inquiry's results, or else the verdicts on this scene's recent switches, oldest first: a result has one frame.

@@ -116,7 +116,7 @@ impl WindowContent for LabWindow<'_> {
         let Self { options, prewarming, session, panel, screen, .. } = self;
         let position = screen.window.outer_position();
         drop(prewarming);
-        let answers = panel.into_answers().for_other_queues(session.engine.device().capabilities());
+        let handover = panel.hand_over(&session.engine, &session.requests);
         let mut script = session.hand_over()?;
         script.config.assign(&format!("size={}x{}", self.size[0], self.size[1]))?;
         drop(screen);
@@ -132,7 +132,7 @@ impl WindowContent for LabWindow<'_> {
         position.into_iter().for_each(|position| screen.window.set_outer_position(position));
         let mut next = Self::start(options, script, panel, screen)?;
         next.session.requests.message = refusal;
-        next.panel.take_over(answers);
+        next.panel.take_over(handover, &mut next.session.engine, &mut next.session.requests);
         Ok(next)
     }
 

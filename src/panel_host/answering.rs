@@ -6,6 +6,7 @@ use crate::engine::Engine;
 use crate::engine::isolated::IsolatedTiming;
 use crate::error::{Error, Result};
 use crate::files::{self, OutputFile};
+use crate::gpu::info::Capabilities;
 use crate::settings::{DECLARATIONS, Declaration, Group, Settings};
 use std::path::PathBuf;
 
@@ -29,6 +30,11 @@ impl Answering {
             frames: engine.frames(),
             seconds: self.seconds,
         }
+    }
+
+    /// Ends the errand, and keeps what was measured on `device`.
+    pub fn for_other_queues(self, device: &Capabilities) -> Self {
+        Self { log: self.log.for_other_queues(device), ..Self::default() }
     }
 
     pub fn ask(&mut self, ask: Ask, engine: &Engine) -> Result<()> {

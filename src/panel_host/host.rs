@@ -1,15 +1,15 @@
 //! Makes the panel's snapshot from the engine, and carries out the actions that the panel returns.
 
 use super::answering::Answering;
-use super::editing::Editing;
 use super::requests::Requests;
-use crate::answers::{AnswerLog, Ask, SceneRequest};
+use super::scenes::{SceneKeeper, SceneRun};
+use crate::answers::{Ask, SceneRequest};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::gpu::info::Capabilities;
 use crate::gpu::validation::ValidationReport;
-use crate::settings::config::{Config, ConfigSaver};
 use crate::settings::{Settings, Timing};
-use crate::sync::edit::Edit;
+use crate::spelling::one_line;
 use crate::ui::{self, Action, ControlPanel, Snapshot};
 use std::path::Path;
 use std::time::Duration;
@@ -32,25 +32,21 @@ pub struct PanelHost {
 #[derive(Default)]
 struct PanelWork {
     answering: Answering,
-    editing: Editing,
-    /// The user's own scenes that have been left for another, the latest last.
-    left: Vec<LeftScene>,
-    /// A preset is running, which is only a detour: nothing leads back to it.
-    is_in_preset: bool,
+    scenes: SceneKeeper,
     /// The frame after which a single step ends.
     step_until: Option<u64>,
-    /// Made at the first frame, whose settings it takes as the unchanged ones.
-    saver: Option<ConfigSaver>,
     config_path: String,
     config_exists: bool,
 }
 
-/// A scene as it was left.
-struct LeftScene {
-    name: Option<String>,
-    saver: ConfigSaver,
-    settings: Settings,
-    edits: Vec<Edit>,
+/// All of a panel that outlasts its device.
+pub struct PanelHandover {
+    panel: ControlPanel,
+    work: PanelWork,
+    /// Which sections are open, and how far each pane is dragged and scrolled.
+    widgets: egui::util::IdTypeMap,
+    run: SceneRun,
+    device: Capabilities,
 }
 
 impl PanelHost {
@@ -81,16 +77,29 @@ impl PanelHost {
     }
 
     /// Ends all that the panel has set going on the GPU.
-    pub fn into_answers(self) -> AnswerLog {
-        self.work.answering.log
+    pub fn hand_over(self, engine: &Engine, requests: &Requests) -> PanelHandover {
+        let device = engine.device().capabilities().clone();
+        PanelHandover {
+            panel: self.panel.for_other_device(),
+            work: PanelWork { answering: self.work.answering.for_other_queues(&device), step_until: None, ..self.work },
+            widgets: self.context.data(Clone::clone),
+            run: SceneRun::of(engine, requests),
+            device,
+        }
     }
 
-    pub fn take_over(&mut self, answers: AnswerLog) {
-        self.work.answering.log = answers;
+    /// Goes on where the panel of another device has stopped.
+    pub fn take_over(&mut self, handover: PanelHandover, engine: &mut Engine, requests: &mut Requests) {
+        let PanelHandover { panel, work, widgets, run, device } = handover;
+        (self.panel, self.work) = (panel, work);
+        self.context.data_mut(|data| *data = widgets);
+        if let Err(failure) = self.work.scenes.change_device(run, &device, engine, requests) {
+            requests.message = Some(failure.to_string());
+        }
     }
 
     #[cfg(test)]
-    pub(super) fn answers(&self) -> &AnswerLog {
+    pub(super) fn answers(&self) -> &crate::answers::AnswerLog {
         &self.work.answering.log
     }
 
@@ -109,7 +118,6 @@ impl PanelHost {
 impl PanelWork {
     /// Carries on what earlier actions began, and forgets what no longer holds.
     fn advance(&mut self, seconds: f64, engine: &mut Engine, requests: &mut Requests) {
-        self.saver.get_or_insert_with(|| ConfigSaver::new(requests.config.clone(), &own_settings(engine, requests)));
         if self.step_until.take_if(|last| engine.frames() >= *last).is_some() {
             engine.playback_mut().paused = true;
         }
@@ -118,7 +126,7 @@ impl PanelWork {
         {
             self.answering.log.take_failure(&failure);
         }
-        self.editing.follow(engine, requests);
+        self.scenes.follow(engine, requests);
     }
 
     fn snapshot<'a>(
@@ -133,7 +141,7 @@ impl PanelWork {
             settings: engine.settings(),
             notes: engine.notes(),
             edits: engine.edits(),
-            editing: self.editing.state(engine),
+            editing: self.scenes.running.editing.state(engine),
             steady_plan: engine.steady_plan(),
             view: engine.playback().view,
             paused: engine.playback().paused,
@@ -156,7 +164,6 @@ impl PanelWork {
     }
 
     fn apply(&mut self, action: Action, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
-        let saver = self.saver.as_mut().expect("`advance` comes first");
         self.answering.log.is_attended |= !matches!(action, Action::SetView(_));
         match action {
             Action::Set { key, value } => {
@@ -164,10 +171,10 @@ impl PanelWork {
                 requests.displaced.forget(&key);
                 requests.message = None;
                 if key == "sim_work" {
-                    saver.balances_queues = value == "auto";
+                    self.scenes.running.saver.balances_queues = value == "auto";
                 }
             }
-            Action::Edit(action) => self.editing.apply(action, engine, requests),
+            Action::Edit(action) => self.scenes.running.editing.apply(action, engine, requests),
             Action::SetView(view) => engine.playback_mut().view = view,
             Action::TogglePause => engine.playback_mut().paused ^= true,
             Action::Step => (engine.playback_mut().paused, self.step_until) = (false, Some(engine.frames() + 1)),
@@ -177,7 +184,7 @@ impl PanelWork {
                 if ask == Ask::TimeInIsolation {
                     next_settings(engine, requests).timing = Timing::Passes;
                 }
-                self.answering.ask(ask, engine)?;
+                self.ask(ask, engine, requests)?;
             }
             Action::Export(only) => requests.message = Some(self.answering.export(only)?),
             Action::LeaveScene => self.leave_scene(engine, requests)?,
@@ -185,16 +192,8 @@ impl PanelWork {
             Action::Capture => requests.capture = true,
             Action::SetConfigPath(path) => self.set_config_path(path),
             Action::SaveConfig => {
-                if let Some(obstacle) = self.editing.state(engine).obstacles.iter().flatten().next() {
-                    let why = "a config with an edit that is not made would not open";
-                    return Err(Error::Input(format!(
-                        "Nothing was saved: {why}, and {obstacle}. Take that edit back, or the switch."
-                    )));
-                }
-                let own;
-                (own, saver.edits) = self.editing.to_save(engine, requests);
-                saver.save(Path::new(&self.config_path), &own, engine.device().capabilities())?;
-                (requests.config, self.config_exists) = (saver.config.clone(), true);
+                self.scenes.save(Path::new(&self.config_path), engine, requests)?;
+                self.config_exists = true;
                 requests.message = Some(format!("saved {}", self.config_path));
             }
             Action::DismissMessage => requests.message = None,
@@ -203,52 +202,42 @@ impl PanelWork {
     }
 
     fn enter(&mut self, request: &SceneRequest, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
-        let own = own_settings(engine, requests);
-        switch_scene(&request.config, &request.settings, &request.edits, engine, requests)?;
-        requests.displaced = request.displaced.clone();
-        let (name, edits) = (self.answering.log.scene.clone(), self.editing.start_afresh());
-        let saver = self.saver.replace(ConfigSaver::new(request.config.clone(), &own_settings(engine, requests)));
-        if !std::mem::replace(&mut self.is_in_preset, request.against.is_some()) {
-            self.left.extend(saver.map(|saver| LeftScene { name, saver, settings: own, edits }));
-        }
+        self.scenes.enter(request, engine, requests)?;
         self.answering.log.arrive(request, self.answering.moment(engine));
         Ok(())
     }
 
+    /// A scene that was left with unsaved changes goes on from those.
+    fn ask(&mut self, ask: Ask, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
+        let scene = match &ask {
+            Ask::Config(path) => Some(path.as_str()),
+            Ask::Preset(showcase, None) => Some(showcase.preset),
+            _ => None,
+        };
+        match scene {
+            Some(name) if self.scenes.resume(name, engine, requests)? => {
+                self.come_back("It has your unsaved changes. Open it once more for the file as it is.", engine);
+                Ok(())
+            }
+            _ => self.answering.ask(ask, engine),
+        }
+    }
+
     fn leave_scene(&mut self, engine: &mut Engine, requests: &mut Requests) -> Result<()> {
-        let Some(LeftScene { saver, settings, edits, .. }) = self.left.last() else { return Ok(()) };
-        switch_scene(&saver.config, settings, edits, engine, requests)?;
-        self.editing.start_afresh();
-        let LeftScene { name, saver, .. } = self.left.pop().expect("it has just been entered");
-        (self.saver, self.is_in_preset) = (Some(saver), false);
-        self.answering.log.come_back(name, self.answering.moment(engine));
+        let remark = self.scenes.go_back(engine, requests)?.map_or("It is as you left it.".into(), |name| {
+            format!("The unsaved changes to {} are kept until the lab closes. Open it again for them.", one_line(&name))
+        });
+        self.come_back(&remark, engine);
         Ok(())
+    }
+
+    fn come_back(&mut self, remark: &str, engine: &Engine) {
+        self.answering.log.come_back(self.scenes.running.name.clone(), remark, self.answering.moment(engine));
     }
 
     fn set_config_path(&mut self, path: String) {
         (self.config_exists, self.config_path) = (Path::new(&path).exists(), path);
     }
-}
-
-/// If the settings do not fit, all stays as it was. Edits belong to the scene that they were made in.
-fn switch_scene(
-    config: &Config,
-    settings: &Settings,
-    edits: &[Edit],
-    engine: &mut Engine,
-    requests: &mut Requests,
-) -> Result<()> {
-    engine.apply(&Settings { size: engine.settings().size, ..settings.clone() })?;
-    engine.set_edits(edits.to_vec());
-    // Hearing of the settings makes the window prepare the new scene's switches.
-    (requests.config, requests.settings) = (config.clone(), Some(engine.settings().clone()));
-    requests.displaced = Default::default();
-    Ok(())
-}
-
-/// The running settings, without what a fault has set.
-fn own_settings(engine: &Engine, requests: &Requests) -> Settings {
-    requests.displaced.put_back(engine.settings())
 }
 
 /// The settings that the session will switch to before the next frame.

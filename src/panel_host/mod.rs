@@ -4,6 +4,7 @@ mod answering;
 mod editing;
 mod host;
 mod requests;
+mod scenes;
 #[cfg(test)]
 mod tests;
 mod worker;

@@ -25,7 +25,9 @@ fn open() -> LabHarness {
         engine.frame(Target::default()).unwrap();
     };
     let lab = (PanelHost::new(false), engine, Requests::new(Config::default(), Default::default(), false));
-    Harness::builder().with_size([1280.0, 1200.0]).build_ui_state(frame, lab)
+    let mut harness = Harness::builder().with_size([1280.0, 1200.0]).build_ui_state(frame, lab);
+    harness.state_mut().0.context = harness.ctx.clone();
+    harness
 }
 
 fn click(lab: &mut LabHarness, label: &str) {
@@ -123,4 +125,59 @@ fn a_configs_edits_outlast_another_scene_and_every_save_leaves_a_file_that_opens
     lab.run_steps(6);
     click(&mut lab, "Replace config");
     assert!(shows(&lab, "Nothing was saved") && std::fs::read_to_string(&edited).unwrap() == texts[0]);
+}
+
+const TWO_EDITS: &str = "particles = 256\nbreak = ['widen=history,trails,tonemap', 'widen=hdr,particles,trails']\n";
+
+/// Opens a config with two edits, takes one back and throws a switch.
+fn change_a_config(lab: &mut LabHarness, path: &Path) {
+    std::fs::write(path, TWO_EDITS).unwrap();
+    click(lab, "Presets and configs");
+    open_config(lab, path);
+    run_until_answered(lab);
+    ["Undo", "events=on", "Stop"].iter().for_each(|label| click(lab, label));
+}
+
+fn has_those_changes(lab: &LabHarness) -> bool {
+    lab.state().1.settings().events && shows(lab, "1 edit by hand")
+}
+
+#[test]
+fn a_configs_unsaved_changes_and_their_undo_outlast_leaving_it_and_a_change_of_its_file() {
+    let (mut lab, file) = (open(), tempfile::NamedTempFile::new().unwrap());
+    change_a_config(&mut lab, file.path());
+    click(&mut lab, "Back to my scene");
+    assert!(shows(&lab, "Back in your scene") && shows(&lab, "unsaved changes") && !shows(&lab, "Events: off to on"));
+    std::fs::write(&file, "not a config").unwrap();
+    click(&mut lab, "Open config");
+    assert!(has_those_changes(&lab) && shows(&lab, "It has your unsaved changes"));
+
+    std::fs::write(&file, "particles = 512\n").unwrap();
+    click(&mut lab, "Open config");
+    run_until_answered(&mut lab);
+    assert_eq!(lab.state().1.settings().particles, 512);
+    click(&mut lab, "Back to my scene");
+    assert!(has_those_changes(&lab));
+    click(&mut lab, "Redo");
+    assert!(shows(&lab, "2 edits by hand"));
+}
+
+#[test]
+fn another_device_goes_on_with_the_scene_its_edits_the_panes_and_the_way_back() {
+    let (mut lab, file) = (open(), tempfile::NamedTempFile::new().unwrap());
+    let home = lab.state().1.settings().clone();
+    change_a_config(&mut lab, file.path());
+    click(&mut lab, "Frame");
+    let mut next = open();
+    let (host, engine, requests) = lab.state_mut();
+    let handover = std::mem::replace(host, PanelHost::new(false)).hand_over(engine, requests);
+    let (host, engine, requests) = next.state_mut();
+    host.take_over(handover, engine, requests);
+    next.run_steps(3);
+    assert!(has_those_changes(&next) && shows(&next, "Picture of the frame") && shows(&next, "Findings"));
+    click(&mut next, "Replace config");
+    let saved = std::fs::read_to_string(&file).unwrap();
+    assert!(saved.contains("events") && !saved.contains("widen=hdr") && saved.lines().count() == 3, "{saved}");
+    click(&mut next, "Back to my scene");
+    assert!(*next.state().1.settings() == home);
 }

@@ -7,6 +7,7 @@ use super::views::{FrameViews, PaneOptions};
 use super::widgets::pressed;
 use super::{editing, sidebar, theme, viewport};
 use crate::inspection::InspectedFrame;
+use crate::scene::faults::Fault;
 use crate::settings::Scene;
 use crate::spelling::counted;
 use crate::sync::edit::Edit;
@@ -35,6 +36,8 @@ pub struct ControlPanel {
     edits: Vec<Edit>,
     /// The last change of edits was made in the inspector, whose selection must then stay.
     is_editing: bool,
+    /// The exercise that the views have been told of.
+    exercise: Option<&'static Fault>,
     is_new: bool,
 }
 
@@ -52,8 +55,15 @@ impl ControlPanel {
             views,
             edits,
             is_editing,
+            exercise: None,
             is_new: true,
         }
+    }
+
+    /// The same panes, without the times and the text layouts that belong to the old device and its window.
+    pub fn for_other_device(self) -> Self {
+        let Self { hidden, shows_timeline, shows_frame, shows_inspector, edits, .. } = self;
+        Self { hidden, shows_timeline, shows_frame, shows_inspector, edits, is_new: false, ..Self::new(false) }
     }
 
     /// Lays out one frame over the whole window, and returns what the user asked for.
@@ -87,6 +97,12 @@ impl ControlPanel {
     /// Gives the views the steady plan, and jumps to what a change of edits has broken.
     fn follow(&mut self, ui: &Ui, lab: &Snapshot) {
         let Some(plan) = lab.steady_plan else { return };
+        let exercise = lab.editing.fault.filter(|_| lab.editing.exercise.is_some());
+        if std::mem::replace(&mut self.exercise, exercise) != exercise && exercise.is_some() {
+            let frame = self.views.frame().clone();
+            self.views.selection.clear();
+            self.views.selection.jump_to_hazard(&frame, true);
+        }
         let (shown, is_edited) = (&self.views.frame().plan, self.edits != lab.edits);
         // Judging a plan takes time that a live switch should not pay while nobody looks.
         let is_wanted = is_edited || self.shows_frame || self.shows_inspector;
@@ -95,7 +111,8 @@ impl ControlPanel {
         }
         self.views.set_frame(InspectedFrame::of_plan(plan.clone(), None).into());
         let frame = self.views.frame().clone();
-        self.views.selection.jump_to_hazard(&frame, self.is_editing || !is_edited);
+        // In an exercise, finding the place is the user's task.
+        self.views.selection.jump_to_hazard(&frame, self.is_editing || !is_edited || exercise.is_some());
         if is_edited && self.is_editing {
             self.views.selection.open_advice(&frame);
         }

@@ -12,15 +12,11 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         let why = declared.domain.choices().iter().find_map(|choice| why_unsupported(declared.key, choice, device));
         why.into_iter().for_each(|why| remark(ui, format!("{} does nothing here: {why}.", declared.label)));
     }
-    let hindrance = match lab.edits {
-        _ if lab.is_scripted => Some("A run with --frames or --at keeps its device. Start it with --queues."),
-        [_, ..] => Some("Faults and edits belong to these queues: undo them first."),
-        [] => lab.answers.scene.as_ref().map(|_| "Go back to your scene first, or it would be lost."),
-    };
     let mut offer = |ui: &mut Ui, button: Button, about: &str| {
-        let about = format!("{about} The window opens again with these settings.");
-        let button = ui.add_enabled(hindrance.is_none(), button).on_hover_text(about);
-        if button.on_disabled_hover_text(hindrance.unwrap_or_default()).clicked() {
+        let about = format!("{about} The window opens again, with the same scene, settings and edits.");
+        let button = ui.add_enabled(!lab.is_scripted, button).on_hover_text(about);
+        let hindrance = "A run with --frames or --at keeps its device. Start it with --queues.";
+        if button.on_disabled_hover_text(hindrance).clicked() {
             actions.push(Action::EmulateQueue(!device.emulated_compute_queue));
         }
     };

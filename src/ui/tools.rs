@@ -38,12 +38,15 @@ pub fn scenes(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     });
     let mut path = lab.config_path.to_string();
     let field = egui::TextEdit::singleline(&mut path).hint_text("the path of a config");
-    if ui.add(field.desired_width(f32::INFINITY)).changed() {
-        actions.push(Action::SetConfigPath(path));
+    let field = ui.add(field.desired_width(f32::INFINITY));
+    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+    if field.changed() {
+        actions.push(Action::SetConfigPath(path.clone()));
     }
     ui.horizontal(|ui| {
-        if ui.button("Open config").on_hover_text("Runs this config or result file, as --config does.").clicked() {
-            actions.push(Action::Ask(Ask::Config(lab.config_path.into())));
+        let about = "Runs this config or result file, as --config does. Key: Enter, in the field.";
+        if ui.button("Open config").on_hover_text(about).clicked() || is_entered {
+            actions.push(Action::Ask(Ask::Config(path)));
         }
         let (verb, about) = match lab.config_exists {
             true => ("Replace config", "Writes what you changed, and keeps the rest of the file as it is."),

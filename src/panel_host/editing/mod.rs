@@ -8,7 +8,6 @@ pub use workbench::{EditBench, Surroundings};
 use super::requests::Requests;
 use crate::engine::Engine;
 use crate::settings::Settings;
-use crate::sync::edit::Edit;
 use crate::ui::{EditAction, EditingState};
 
 /// What editing remembers from frame to frame.
@@ -35,9 +34,9 @@ impl Editing {
         }
     }
 
-    /// For another scene, in which no earlier step could be undone. Returns the edits by hand that there were.
-    pub fn start_afresh(&mut self) -> Vec<Edit> {
-        self.0.start_afresh()
+    /// Solved exercises stay so in every scene.
+    pub fn take_progress_from(&mut self, other: &mut Self) {
+        self.0.solved = std::mem::take(&mut other.0.solved);
     }
 
     /// The settings and the edits that a config is to keep. With no list, it keeps the edits that it has.

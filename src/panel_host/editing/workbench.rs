@@ -28,7 +28,7 @@ pub struct EditBench {
     set_by_fault: Vec<String>,
     hints: usize,
     shows_advice: bool,
-    solved: Vec<&'static Fault>,
+    pub(super) solved: Vec<&'static Fault>,
 }
 
 /// What an action may need beside the settings.
@@ -43,13 +43,18 @@ impl EditBench {
     pub fn follow(&mut self, settings: &Settings, edits: &[Edit], device: &Capabilities, displaced: &Displaced) {
         self.first.get_or_insert_with(|| displaced.put_back(settings));
         if self.history.present.edits != edits {
-            // An edit that merely equals a fault's has displaced no settings.
-            let fault = FAULTS.iter().find(|fault| !displaced.is_empty() && edits.contains(&fault.edit()));
-            let planted = fault.map(|fault| PlantedFault { fault, is_exercise: false, shelved: Vec::new() });
-            self.history.step_to(EditMoment { edits: edits.to_vec(), planted, settings: None });
+            // Edits that came all at once are undone one by one.
+            let known = &self.history.present.edits;
+            let first = if edits.starts_with(known) { known.len() + 1 } else { edits.len() };
+            for edits in (first..=edits.len()).map(|count| &edits[..count]) {
+                // An edit that merely equals a fault's has displaced no settings.
+                let fault = FAULTS.iter().find(|fault| !displaced.is_empty() && edits.contains(&fault.edit()));
+                let planted = fault.map(|fault| PlantedFault { fault, is_exercise: false, shelved: Vec::new() });
+                self.history.step_to(EditMoment { edits: edits.to_vec(), planted, settings: None });
+            }
             self.grade = None;
         }
-        if self.unedited.as_ref().is_none_or(|unedited| unedited.settings != *settings) {
+        if self.unedited.as_ref().is_none_or(|unedited| unedited.settings != *settings || unedited.device != *device) {
             (self.unedited, self.grade) = (Some(UneditedPlan::new(settings, device)), None);
             self.set_by_fault = settings.changes_from(&displaced.put_back(settings));
         }
@@ -94,7 +99,9 @@ impl EditBench {
         };
         let leaves_own_fault =
             action == EditAction::Leave && self.fault().is_some_and(|it| names_fault(around.config, it));
+        let undoes_edit = action == EditAction::Undo && self.fault().is_none() && !before.edits.is_empty();
         self.has_revised |= leaves_own_fault
+            || undoes_edit
             || matches!(action, EditAction::Revise(_) | EditAction::SetEdits(_) | EditAction::ResetToDefaults);
         match action {
             EditAction::Break(fault) => self.history.step_to(plant(fault, false)),
@@ -131,11 +138,6 @@ impl EditBench {
         }
         self.grade = None;
         self.history.present.edits.clone()
-    }
-
-    pub fn start_afresh(&mut self) -> Vec<Edit> {
-        (self.grade, self.first, self.has_revised) = (None, None, false);
-        std::mem::take(&mut self.history).present.by_hand()
     }
 
     /// A fault is no part of the user's config, nor are its settings, until it has been edited by hand.

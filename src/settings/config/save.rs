@@ -12,6 +12,7 @@ use std::path::Path;
 use toml_edit::DocumentMut;
 
 /// Tells what the user chose from what the lab filled in: calibrated work, a device's defaults and its substitutes.
+#[derive(Default)]
 pub struct ConfigSaver {
     /// What the lab was started with, until that file is replaced.
     pub config: Config,
@@ -27,6 +28,21 @@ impl ConfigSaver {
     pub fn new(config: Config, started: &Settings) -> Self {
         let balances_queues = config.merged.value("sim_work").is_some_and(|value| value == "auto");
         Self { config, balances_queues, edits: None, started: started.clone() }
+    }
+
+    /// The window's size does not count.
+    pub fn has_changes(&self, running: &Settings) -> bool {
+        Settings { size: self.started.size, ..running.clone() } != self.started
+    }
+
+    /// Goes on with another device, whose substitutes are no changes either. Returns `running` as it was asked for.
+    pub fn change_device(&mut self, running: &Settings, old: &Capabilities, new: &Capabilities) -> Result<Settings> {
+        let (asked, changes) = (self.without_substitutes(running, old), running.changes_from(&self.started));
+        self.started = self.without_substitutes(&self.started, old).in_effect(new).0;
+        // A choice that the new device cannot run would otherwise be forgotten.
+        let unsupported = asked.changes_from(&asked.in_effect(new).0);
+        unsupported.iter().filter(|it| changes.contains(it)).try_for_each(|it| self.config.assign(it))?;
+        Ok(asked)
     }
 
     /// A new file gets every setting. One that exists must be a config, and is changed only where it has to be.
@@ -63,7 +79,8 @@ impl ConfigSaver {
         write::to_toml_with_edits(&self.without_substitutes(running, device), &edits)
     }
 
-    fn is_origin(&self, path: &Path) -> bool {
+    /// Whether `config` was read from this file.
+    pub fn is_origin(&self, path: &Path) -> bool {
         let origin = self.config.origin.as_ref().and_then(|origin| Path::new(origin).canonicalize().ok());
         origin.is_some() && origin == path.canonicalize().ok()
     }

@@ -373,3 +373,15 @@ fn a_slip_in_a_declared_name_is_pointed_out() {
     let refusal = read(&preset.replace("depth = \"shadow map", "depth = \"shadow mpa")).unwrap_err().to_string();
     assert!(refusal.ends_with("did you mean `shadow map`?"), "{refusal}");
 }
+
+#[test]
+fn a_device_with_one_queue_forgets_no_choice_and_saves_no_substitute() {
+    let [split, one] = [QueueLayout::Split, QueueLayout::One].map(Capabilities::imagined);
+    let mut chosen = read("async = 'on'\n").unwrap();
+    let mut saver = ConfigSaver::new(Config::parse("my.toml", "async = 'on'\n").unwrap(), &chosen);
+    chosen.assign("sharing=concurrent").unwrap();
+    let running = saver.change_device(&chosen, &split, &one).unwrap().in_effect(&one).0;
+    let saved = saver.text_for("absent.toml".as_ref(), &running, &one).unwrap();
+    assert_eq!((running.use_async, read(&saved).unwrap()), (false, chosen.clone()));
+    assert_eq!(saver.change_device(&running, &one, &split).unwrap(), chosen);
+}

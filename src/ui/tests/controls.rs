@@ -39,7 +39,7 @@ fn what_one_queue_cannot_do_is_disabled_and_explained() {
     assert!(is_disabled(&panel, "missing-semaphore"));
     assert_eq!(click(&mut panel, "Emulate a compute queue"), [Action::EmulateQueue(true)]);
     click(&mut panel, "missing-barrier");
-    assert!(is_disabled(&panel, "Emulate a compute queue"));
+    assert_eq!(click(&mut panel, "Emulate a compute queue"), [Action::EmulateQueue(true)], "edits come along");
 }
 
 #[test]
@@ -156,4 +156,15 @@ fn a_label_is_words_and_its_tooltip_has_the_key() {
     panel.get_by_label("Simulation work").hover();
     panel.run_steps(6);
     assert!(shows(&panel, "sim_work") && shows(&panel, "octaves of turbulence"));
+}
+
+#[test]
+fn enter_in_the_path_opens_the_config() {
+    let mut panel = open(QueueLayout::Split);
+    panel.state_mut().config_path = "balanced".into();
+    click(&mut panel, "Presets and configs");
+    panel.get_by_role(egui::accesskit::Role::TextInput).focus();
+    settle(&mut panel);
+    panel.key_press(egui::Key::Enter);
+    assert_eq!(settle(&mut panel), [Action::Ask(crate::answers::Ask::Config("balanced".into()))]);
 }

@@ -117,6 +117,10 @@ impl Selection {
         }
     }
 
+    pub fn clear(&mut self) {
+        *self = Self { changes: self.changes + 1, ..Self::default() };
+    }
+
     pub fn close_finding(&mut self) {
         self.finding = None;
     }
