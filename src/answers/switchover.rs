@@ -79,9 +79,12 @@ impl Switchover {
     /// A word or two for the mark on the plot.
     pub fn mark(&self) -> String {
         let assignments = self.after.settings.changes_from(&self.before.settings);
-        match &assignments[..] {
+        match (&assignments[..], self.settings().next()) {
             _ if self.changes_edits() => "edit".into(),
-            [only] => shortened(&only.replace(['=', '_'], " "), 20),
+            ([_], Some(only)) => {
+                shortened(&format!("{} {}", only.label, only.get(&self.after.settings).replace('_', " ")), 28)
+            }
+            ([of_pass], None) => shortened(&of_pass.replace(['=', '_'], " "), 20),
             _ => "settings".into(),
         }
     }

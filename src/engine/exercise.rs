@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::scene::faults::Fault;
 use crate::sync::checker::{self, possibilities::blocks_more};
 use crate::sync::edit::{Edit, Editor};
-use crate::sync::masks::mask_names;
+use crate::sync::masks::{Accesses, mask_names};
 use crate::sync::plan::{Barrier, Plan};
 use crate::sync::wording::Wording;
 
@@ -41,11 +41,27 @@ impl Grade {
         match review.advice.iter().find(|advice| !excused.contains(&entry(plan, advice.site))) {
             Some(advice) => {
                 let worded = Wording::new(plan, None).advice(advice);
-                let culprit = worded.resource.map_or("a global barrier".into(), |it| format!("a barrier on {it}"));
-                Ok(Self::NotMinimal { culprit, advice: worded.message })
+                Ok(Self::NotMinimal { culprit: barrier_on(worded.resource), advice: worded.message })
             }
-            None => Self::of_waits(plan, planned),
+            None => Self::of_catch_alls(plan, planned).map_or_else(|| Self::of_waits(plan, planned), Ok),
         }
+    }
+
+    /// Where a stage has only one kind of write, the checker takes MEMORY_WRITE for that. An exercise asks for its name.
+    fn of_catch_alls(plan: &Plan, planned: &Plan) -> Option<Self> {
+        plan.barriers().find_map(|entry| {
+            let alike = planned.barriers().filter(|it| it.region == entry.region);
+            let as_planned = alike.fold(Accesses::NONE, |all, it| all | it.src.accesses | it.dst.accesses);
+            let added = (entry.src.accesses | entry.dst.accesses) & !as_planned;
+            let catch_alls = added & (Accesses::MEMORY_READ | Accesses::MEMORY_WRITE);
+            (!catch_alls.is_empty()).then(|| {
+                let culprit = barrier_on(entry.region.map(|region| plan.describe(&region)));
+                let names = mask_names(catch_alls);
+                let advice =
+                    format!("{culprit} has the catch-all {names}. Name only the accesses that the passes make");
+                Self::NotMinimal { culprit, advice }
+            })
+        })
     }
 
     /// The checker has no advice on semaphores, so each wait is tried with the planner's stages.
@@ -65,4 +81,8 @@ impl Grade {
         }
         Ok(Self::Minimal)
     }
+}
+
+fn barrier_on(resource: Option<impl std::fmt::Display>) -> String {
+    resource.map_or("a global barrier".into(), |resource| format!("a barrier on {resource}"))
 }

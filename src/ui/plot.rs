@@ -38,16 +38,19 @@ pub fn show(ui: &mut Ui, times: &FrameTimes, is_held: bool) {
         );
     }
     curve(&painter, area, times.points_ms.iter().rev().enumerate().map(|(age, ms)| pos2(x(age), y(*ms))).collect());
+    // All lines come first, so that none is drawn through a label.
+    for (age, _) in &times.marks {
+        painter.vline(x(*age), area.y_range(), (1.0, theme::BRIGHT.gamma_multiply(0.55)));
+    }
     let mut free_until = area.right();
     for (age, label) in times.marks.iter().rev() {
-        painter.vline(x(*age), area.y_range(), (1.0, theme::BRIGHT.gamma_multiply(0.55)));
         let text = painter.layout_no_wrap(label.clone(), FONT, theme::TEXT);
         let fits_after = x(*age) + text.size().x + 6.0 <= free_until;
         let left = if fits_after { x(*age) + 3.0 } else { x(*age) - 3.0 - text.size().x };
         // The newest label may stand before its mark. An older one that has no room goes without.
         if fits_after || free_until == area.right() {
             let place = Rect::from_min_size(pos2(left, area.top() + 1.0), text.size());
-            painter.rect_filled(place, 0, theme::WELL);
+            painter.rect_filled(place.expand(1.0), 0, theme::WELL);
             painter.galley(place.min, text, theme::TEXT);
         }
         free_until = free_until.min(if fits_after { x(*age) } else { left });

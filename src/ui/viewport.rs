@@ -2,7 +2,7 @@
 
 use super::action::Action;
 use super::snapshot::Snapshot;
-use super::widgets::{card, clipped, slot};
+use super::widgets::{card, clipped, opaque_card, slot};
 use super::{editing, theme};
 use crate::answers::SHOWCASES;
 use crate::settings::Scene;
@@ -13,6 +13,7 @@ const RADIANS_A_POINT: f32 = 0.006;
 /// The galaxy's width in screen heights, as seen from the first camera position.
 const GALAXY_WIDTH: f32 = 1.1;
 const HANDLE_RADIUS: f32 = 9.0;
+const BLANK_NOTICE_SIZE: egui::Vec2 = vec2(340.0, 90.0);
 
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>, shows_handle: bool) {
     let (free, screen) = (ui.max_rect(), ui.ctx().content_rect());
@@ -43,22 +44,37 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>, shows_handle
     if view != lab.view {
         actions.push(Action::SetView(view));
     }
-    blank_scene(ui, lab, actions);
-    wrong_read(ui, lab);
-    notices(ui, lab, actions);
+    cards(ui, lab, actions);
+    match lab.settings.scene {
+        Scene::None => blank_scene(ui, actions),
+        _ => wrong_read(ui, lab),
+    }
+    messages(ui, lab, actions);
 }
 
-fn blank_scene(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
-    if lab.settings.scene == Scene::None {
-        slot(ui, Rect::from_center_size(ui.max_rect().center(), vec2(340.0, 90.0))).vertical_centered(|ui| {
-            ui.label(RichText::new("This frame has no picture").size(16.0));
-            ui.weak("A config's passes draw offscreen. Timeline and Frame show them.");
-            let about = "Sets scene=particles. The galaxy's passes then count in the frame time.";
-            if ui.button("Add the galaxy").on_hover_text(about).clicked() {
-                actions.push(Action::set("scene", Scene::Particles));
-            }
+/// Stands in the middle of what the cards leave free, or where that is little, on a card of its own.
+fn blank_scene(ui: &mut Ui, actions: &mut Vec<Action>) {
+    let (title, why) = ("This frame has no picture", "A config's passes draw offscreen. Timeline and Frame show them.");
+    let mut offer = |ui: &mut Ui| {
+        let about = "Sets scene=particles. The galaxy's passes then count in the frame time.";
+        if ui.button("Add the galaxy").on_hover_text(about).clicked() {
+            actions.push(Action::set("scene", Scene::Particles));
+        }
+    };
+    let free = ui.available_rect_before_wrap();
+    if free.height() < BLANK_NOTICE_SIZE.y {
+        return card(ui, |ui| {
+            ui.horizontal(|ui| {
+                offer(ui);
+                ui.label(title).on_hover_text(why);
+            });
         });
     }
+    slot(ui, Rect::from_center_size(free.center(), BLANK_NOTICE_SIZE)).vertical_centered(|ui| {
+        ui.label(RichText::new(title).size(16.0));
+        ui.weak(why);
+        offer(ui);
+    });
 }
 
 /// The legend of the tint. It comes and goes as a race is won or lost, so it stands where it moves nothing.
@@ -75,7 +91,7 @@ fn wrong_read(ui: &mut Ui, lab: &Snapshot) {
     });
 }
 
-fn notices(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
+fn cards(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     if let Some(scene) = &lab.answers.scene {
         card(ui, |ui| {
             ui.horizontal(|ui| {
@@ -88,18 +104,32 @@ fn notices(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
         });
     }
     editing::cards(ui, lab, actions);
-    if let Some(error) = lab.shader_error {
-        card(ui, |ui| {
-            ui.label("The old shaders keep running until this compiles:");
-            ui.label(RichText::new(error).monospace().color(theme::BAD));
-        });
+}
+
+/// These can be of any length, so they lie over the docks.
+fn messages(ui: &Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
+    if lab.shader_error.is_none() && lab.message.is_none() {
+        return;
     }
-    if let Some(message) = lab.message {
-        card(ui, |ui| {
-            ui.label(RichText::new(message).color(theme::DOUBTFUL));
-            if ui.button("OK").clicked() {
-                actions.push(Action::DismissMessage);
-            }
-        });
-    }
+    let free = ui.available_rect_before_wrap();
+    let area = egui::Area::new(ui.id().with("messages")).order(egui::Order::Middle).fixed_pos(free.min);
+    area.fade_in(false).show(ui.ctx(), |ui| {
+        ui.set_max_width(free.width());
+        if let Some(message) = lab.message {
+            opaque_card(ui, |ui| {
+                ui.horizontal_top(|ui| {
+                    if ui.button("OK").clicked() {
+                        actions.push(Action::DismissMessage);
+                    }
+                    ui.add(egui::Label::new(RichText::new(message).color(theme::DOUBTFUL)).wrap());
+                });
+            });
+        }
+        if let Some(error) = lab.shader_error {
+            opaque_card(ui, |ui| {
+                ui.label("The old shaders keep running until this compiles:");
+                ui.label(RichText::new(error).monospace().color(theme::BAD));
+            });
+        }
+    });
 }

@@ -15,8 +15,17 @@ pub fn section<T>(ui: &mut Ui, title: &str, body: impl FnOnce(&mut Ui) -> T) {
 
 /// A notice over the scene.
 pub fn card(ui: &mut Ui, body: impl FnOnce(&mut Ui)) {
+    framed_card(ui, theme::glass(), body);
+}
+
+/// A notice that may lie over other text.
+pub fn opaque_card(ui: &mut Ui, body: impl FnOnce(&mut Ui)) {
+    framed_card(ui, theme::sheet(), body);
+}
+
+fn framed_card(ui: &mut Ui, frame: egui::Frame, body: impl FnOnce(&mut Ui)) {
     let margin = egui::Margin { left: 10, top: 10, right: 10, bottom: 0 };
-    theme::glass().corner_radius(6).outer_margin(margin).show(ui, |ui| {
+    frame.corner_radius(6).outer_margin(margin).show(ui, |ui| {
         ui.set_max_width(ui.available_width().min(520.0));
         body(ui);
     });

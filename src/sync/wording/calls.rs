@@ -189,11 +189,10 @@ impl CallWording<'_> {
         let place = |site| self.command(site, finding.site);
         Some(match amendment {
             Amendment::Insert(site, Command::Barrier(entries)) => {
+                let is_transfer = entries.iter().any(|entry| entry.transfer.is_some());
+                let queue = if is_transfer { format!("on `{}`, ", self.plan.queue_at(*site).name) } else { "".into() };
                 let entries: Vec<_> = entries.iter().map(|entry| self.entry(entry)).collect();
-                let whereabouts = site
-                    .command
-                    .map_or("at the end of this submit".into(), |_| format!("just before {}", place(*site)));
-                format!("{whereabouts}, record {}", entries.join(", and "))
+                format!("{queue}{}, record {}", self.whereabouts(*site, finding.site), entries.join(", and "))
             }
             Amendment::ReplaceBarrier(site, entry) => {
                 let stated = self.plan.barrier_at(*site)?;
@@ -243,14 +242,29 @@ impl CallWording<'_> {
         })
     }
 
+    /// Where a command is to be inserted.
+    fn whereabouts(&self, site: Site, own: Site) -> String {
+        match (site.command, self.plan.submits[site.submit].commands.iter().rev().find_map(Command::name)) {
+            (Some(_), _) => format!("just before {}", self.command(site, own)),
+            (None, _) if site.submit == own.submit => "at the end of this submit".into(),
+            (None, Some(last)) => format!("at the end of the submit with `{last}`"),
+            (None, None) => format!("at the end of submit {}", site.submit + 1),
+        }
+    }
+
+    /// Without a place in the source, only the names of passes can say which call is meant.
     fn command(&self, site: Site, own: Site) -> String {
-        let command = self.plan.command_at(site);
-        let what = match command.and_then(Command::name) {
-            _ if site.holder() == own.holder() => return "this call".into(),
-            Some(name) => format!("`{name}`"),
-            None => "the barrier call".into(),
-        };
-        site.command.and_then(self.place).map_or(what.clone(), |place| format!("{what} in {place}"))
+        let (name, place) = (self.plan.command_at(site).and_then(Command::name), site.command.and_then(self.place));
+        let (before, after) = self.plan.submits[site.submit].commands.split_at(site.command.unwrap_or(0));
+        let next = || after.iter().find_map(Command::name).map(|name| format!(" before `{name}`"));
+        let last = || before.iter().rev().find_map(Command::name).map(|name| format!(" after `{name}`"));
+        match (name, place) {
+            (Some(name), None) => format!("`{name}`"),
+            _ if site.holder() == own.holder() => "this call".into(),
+            (Some(name), Some(place)) => format!("`{name}` in {place}"),
+            (None, Some(place)) => format!("the barrier call in {place}"),
+            (None, None) => format!("the barrier call{}", next().or_else(last).unwrap_or_default()),
+        }
     }
 
     /// What masks gain. Several findings may each add to one barrier, so none says what the whole should be.

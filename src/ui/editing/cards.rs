@@ -1,4 +1,4 @@
-//! The card over the scene: the fault, the exercise or the edits by hand. It always has the same four lines.
+//! The card over the scene: the fault, the exercise or the edits by hand. Its buttons keep their places.
 
 use super::buttons::{ask, by_hand, undo_and_redo, undo_keys, worded};
 use crate::answers::Ask;
@@ -10,18 +10,35 @@ use crate::ui::edit_action::{EditAction, ExerciseState};
 use crate::ui::snapshot::Snapshot;
 use crate::ui::theme;
 use crate::ui::widgets::{card, clipped};
-use egui::{Align, Color32, Layout, RichText, TextStyle, Ui, vec2};
+use egui::{Align, Color32, Id, Layout, RichText, TextStyle, Ui, vec2};
+use std::ops::RangeInclusive;
 
-const TEXT_LINES: usize = 2;
+/// The lines that a text always takes, and those after which it is cut.
+const TEXT_LINES: RangeInclusive<usize> = 2..=2;
+/// A hint is of no use without its end.
+const EXERCISE_LINES: RangeInclusive<usize> = 3..=8;
 
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     undo_keys(ui, actions);
+    let id = Id::new("the card has been closed");
+    let is_undone = lab.edits.is_empty() && lab.editing.fault.is_none() && lab.editing.can_redo;
+    let mut is_closed = is_undone && ui.data(|data| data.get_temp(id)).unwrap_or(false);
     match (lab.editing.fault, lab.editing.exercise) {
         (Some(fault), Some(exercise)) => card(ui, |ui| of_exercise(ui, lab, fault, exercise, actions)),
         (Some(fault), None) => card(ui, |ui| of_fault(ui, lab, fault, actions)),
+        (None, _) if is_undone && !is_closed => card(ui, |ui| is_closed = of_undone(ui, lab, actions)),
         (None, _) if lab.edits.is_empty() => {}
         (None, _) => card(ui, |ui| of_edits(ui, lab, actions)),
     }
+    ui.data_mut(|data| data.insert_temp(id, is_closed));
+}
+
+/// Keeps Redo in its place after the last undo. Returns whether it was closed.
+fn of_undone(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) -> bool {
+    heading(ui, "No edits", checker_says(lab));
+    text(ui, ("The frame is as planned again.".into(), theme::TEXT));
+    let close = |ui: &mut Ui| ui.button("Close").on_hover_text("Redo stays under Break a dependency.").clicked();
+    egui::Sides::new().show(ui, |ui| undo_and_redo(ui, lab, actions), close).1
 }
 
 fn of_edits(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
@@ -75,7 +92,7 @@ fn of_exercise(ui: &mut Ui, lab: &Snapshot, fault: &'static Fault, state: Exerci
         }
     };
     heading(ui, &format!("Exercise {}: {}", fault.exercise_number(), fault.lesson), (verdict, color));
-    text(ui, (words, theme::TEXT));
+    text_in(ui, EXERCISE_LINES, (words, theme::TEXT));
     let about = "Ends the exercise, and puts back the settings that it changed.";
     buttons(ui, lab, actions, ("Leave", about, EditAction::Leave), |ui, actions| {
         let hint = |is_left: bool| ("Hint", "Each gives more away.", is_left.then_some(EditAction::Hint));
@@ -112,12 +129,17 @@ fn heading(ui: &mut Ui, title: &str, (verdict, color): (String, Color32)) {
     );
 }
 
+fn text(ui: &mut Ui, words: (String, Color32)) {
+    text_in(ui, TEXT_LINES, words);
+}
+
 /// What does not fit in its lines is in the tooltip.
-fn text(ui: &mut Ui, (words, color): (String, Color32)) {
-    let size = vec2(ui.available_width(), (TEXT_LINES as f32 * (ui.text_style_height(&TextStyle::Body) + 1.0)).ceil());
+fn text_in(ui: &mut Ui, lines: RangeInclusive<usize>, (words, color): (String, Color32)) {
+    let line_height = ui.text_style_height(&TextStyle::Body) + 1.0;
+    let size = vec2(ui.available_width(), (*lines.start() as f32 * line_height).ceil());
     ui.allocate_ui_with_layout(size, Layout::top_down(Align::Min), |ui| {
         ui.set_min_size(size);
-        clipped(ui, &words, TextStyle::Body.resolve(ui.style()).size, color, TEXT_LINES);
+        clipped(ui, &words, TextStyle::Body.resolve(ui.style()).size, color, *lines.end());
     });
 }
 

@@ -64,7 +64,7 @@ fn a_switch_gets_a_mark_its_calls_and_then_a_verdict_unasked() {
     assert!(shows(&panel, "Throw a switch"));
     click(&mut panel, "sharing=concurrent");
     assert!(shows(&panel, "Buffer sharing: exclusive to concurrent") && shows(&panel, "2 transfers gone"));
-    assert!(shows(&panel, "marked sharing concurrent") && shows(&panel, "Measuring"));
+    assert!(shows(&panel, "marked Buffer sharing concurrent") && shows(&panel, "Measuring"));
     assert!(panel.state_mut().answers.take_errand().is_none(), "the plot shows the new frame first");
     assert_eq!(sides(errand(&mut panel)), ["sharing=exclusive", "sharing=concurrent"]);
     finish(&mut panel, results(Verdict::Faster, -10.0, 0.1));

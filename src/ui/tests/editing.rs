@@ -254,6 +254,115 @@ fn a_wait_that_holds_up_everything_is_correct_but_not_minimal() {
     assert!(shows(&panel, "Correct, but not minimal") && shows(&panel, "the wait for \"simulate done\" does more"));
 }
 
+#[test]
+fn a_catch_all_access_is_correct_but_not_minimal() {
+    let mut panel = open_faults();
+    practise(&mut panel, "source-none");
+    edit(&mut panel, LIGHT, "Source stages: COMPUTE_SHADER; Source accesses: MEMORY_WRITE");
+    press(&mut panel, "Hint");
+    assert!(shows(&panel, "Correct, but not minimal") && shows(&panel, "has the catch-all MEMORY_WRITE"));
+}
+
+#[test]
+fn edits_that_came_at_once_are_undone_one_by_one_and_redo_stays_in_its_place() {
+    let mut panel = open(QueueLayout::Split);
+    let lab = panel.state_mut();
+    let widened = ["widen=hdr,particles,trails", "widen=history,trails,tonemap"].map(|it| it.parse().unwrap());
+    lab.edits = break_with(&widened, lab.settings.clone(), |same| same, &lab.device).unwrap().1;
+    settle(&mut panel);
+    let redo = panel.get_by_label("Redo").rect();
+    for left in ["1 edit by hand", "No edits"] {
+        press(&mut panel, "Undo");
+        assert!(shows(&panel, left) && panel.get_by_label("Redo").rect() == redo, "{left}");
+    }
+    press(&mut panel, "Redo");
+    assert!(shows(&panel, "1 edit by hand"));
+    ["Undo", "Close"].iter().for_each(|label| drop(press(&mut panel, label)));
+    assert!(!shows(&panel, "No edits"));
+}
+
+fn open_faults_at_1280_by_720() -> PanelHarness {
+    let mut panel = open_faults();
+    panel.set_size(egui::vec2(1280.0, 720.0));
+    settle(&mut panel);
+    panel
+}
+
+#[test]
+fn every_exercise_opens_with_nothing_selected_and_shows_its_hints_whole() {
+    let mut panel = open_faults_at_1280_by_720();
+    for fault in FAULTS {
+        practise(&mut panel, fault.name);
+        assert!(shows(&panel, "That is the exercise.") && shows(&panel, "Click a pass"), "{}", fault.name);
+        let button = panel.get_by_label("Hint").rect();
+        for hint in fault.hints() {
+            press(&mut panel, "Hint");
+            assert!(painted_whole(&panel, hint).is_some() && panel.get_by_label("Hint").rect() == button, "{hint}");
+        }
+    }
+}
+
+#[test]
+fn a_barrier_between_a_hazards_ends_has_room_and_its_fix_stays_in_sight_beside_the_editor() {
+    let mut panel = open_faults_at_1280_by_720();
+    panel.state_mut().settings.bloom = true;
+    press(&mut panel, "missing-transfer");
+    assert!(shows(&panel, "on `compute`, just before the barrier call after `simulate`, record"));
+    assert!(shows(&panel, "on `graphics`, just before `particles`, record"));
+    press(&mut panel, "execution-only");
+    let [write, read] = ["light writes scattered light", "gather lights reads scattered light"]
+        .map(|label| panel.get_by_label(label).rect().center());
+    assert!(read.x - write.x >= 58.0, "{write} {read}");
+    let tags = panel.output().shapes.iter().filter_map(|clipped| match &clipped.shape {
+        egui::Shape::Text(text) if text.galley.text() == "read-after-write" => Some(text.visual_bounding_rect()),
+        _ => None,
+    });
+    let [tag] = tags.collect::<Vec<_>>()[..] else { panic!("the hazard has one tag") };
+    let is_sign = |it: &egui_kittest::Node| it.rect().size() == egui::Vec2::splat(4.0);
+    let signs: Vec<_> =
+        panel.query_all_by_role(egui::accesskit::Role::Button).filter(is_sign).map(|it| it.rect()).collect();
+    assert!(!signs.is_empty() && !signs.iter().any(|sign| sign.intersects(tag)));
+
+    let is_between = |it: &egui_kittest::Node| (write.x..read.x).contains(&it.rect().center().x);
+    panel.query_all_by_label("barrier on scattered light").find(is_between).unwrap().click();
+    settle(&mut panel);
+    assert!(shows(&panel, "Change: Widen") && painted_whole(&panel, "just before `gather lights`").is_some());
+}
+
+#[test]
+fn a_scrolled_editor_holds_still_when_it_gets_fewer_buttons() {
+    let mut panel = open_faults_at_1280_by_720();
+    press(&mut panel, "missed-mip");
+    press(&mut panel, "Change: Widen");
+    let unscrolled = panel.get_by_label("Edit the destination").rect();
+    panel.get_by_label("Edit the destination").scroll_down();
+    panel.run_steps(8);
+    panel.get_by_label("Edit the destination").hover();
+    settle(&mut panel);
+    let place = panel.get_by_label("Edit the destination").rect();
+    assert!(place.top() < unscrolled.top() - 50.0);
+    click(&mut panel, "Edit the destination");
+    press(&mut panel, "Change: Empty the masks");
+    assert_eq!(panel.get_by_label("Edit the destination").rect(), place);
+}
+
+#[test]
+fn cards_and_a_long_message_hide_no_button_of_a_frame_without_a_picture() {
+    let mut panel = open_faults_at_1280_by_720();
+    let text = "scene = 'none'\nbreak = ['drop=a,one,two']\nbuffer = [{ name = 'a', size = 256 }]\n\
+        pass = [{ name = 'one', kind = 'compute', work = 1, writes = 'a' }, \
+        { name = 'two', kind = 'compute', work = 1, reads = 'a' }]";
+    let lab = panel.state_mut();
+    let config = Config::parse("my.toml", text).unwrap();
+    (lab.settings, lab.edits) = configure(&config, &[], Settings::default(), &lab.device).unwrap();
+    (lab.answers.scene, lab.message) = (config.origin, Some(&*"A long message. ".repeat(20).leak()));
+    settle(&mut panel);
+    let [clear, add, ok] = ["Clear", "Add the galaxy", "OK"].map(|label| painted_whole(&panel, label).unwrap());
+    assert!(clear.bottom() < add.top() && add.bottom() < ok.top() && painted_whole(&panel, "A long message").is_some());
+    assert_eq!(click(&mut panel, "OK"), [Action::DismissMessage]);
+    assert_eq!(click(&mut panel, "Add the galaxy"), [Action::set("scene", "particles")]);
+}
+
 /// What each fault's last hint says to do.
 #[test]
 fn every_exercise_can_be_solved_with_the_offered_controls() {

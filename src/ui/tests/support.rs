@@ -240,3 +240,13 @@ pub fn shows(panel: &PanelHarness, text: &str) -> bool {
 pub fn is_disabled(panel: &PanelHarness, label: &str) -> bool {
     panel.get_by_label(label).accesskit_node().is_disabled()
 }
+
+/// Where the text that has these words is painted, unless any of it is cut off.
+pub fn painted_whole(panel: &PanelHarness, words: &str) -> Option<egui::Rect> {
+    panel.output().shapes.iter().find_map(|clipped| {
+        let egui::Shape::Text(text) = &clipped.shape else { return None };
+        let place = text.visual_bounding_rect();
+        let is_whole = !text.galley.elided && clipped.clip_rect.contains_rect(place);
+        (is_whole && text.galley.text().contains(words)).then_some(place)
+    })
+}

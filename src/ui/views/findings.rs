@@ -18,6 +18,8 @@ pub struct FindingList {
     shows_advice: bool,
     /// The finding that was last scrolled to.
     revealed: Option<usize>,
+    /// There is room for only a few lines, so the fix comes first.
+    pub is_cramped: bool,
     /// In a recording, the frame that the user has asked for, and the finding to open there.
     pub asked_frame: Option<(u64, usize)>,
 }
@@ -81,7 +83,7 @@ impl FindingList {
                     }
                 }
                 if is_open {
-                    parts(ui, finding, selection, hides_fixes);
+                    parts(ui, finding, selection, hides_fixes, self.is_cramped && !hides_fixes);
                 }
             });
             if is_open && self.revealed.replace(index) != Some(index) {
@@ -118,7 +120,10 @@ fn heading(ui: &mut Ui, finding: &ListedFinding, is_open: bool) -> bool {
     response.clicked()
 }
 
-fn parts(ui: &mut Ui, finding: &ListedFinding, selection: &mut Selection, hides_fixes: bool) {
+fn parts(ui: &mut Ui, finding: &ListedFinding, selection: &mut Selection, hides_fixes: bool, leads_with_fix: bool) {
+    if leads_with_fix {
+        fix(ui, finding, hides_fixes);
+    }
     let is_advice = finding.severity == Severity::Advice;
     finding.producer.iter().for_each(|producer| part(ui, "Producer", |ui| side(ui, producer, selection)));
     if !finding.consumer.who.is_empty() || finding.consumer.place.is_some() {
@@ -126,7 +131,13 @@ fn parts(ui: &mut Ui, finding: &ListedFinding, selection: &mut Selection, hides_
         part(ui, name, |ui| side(ui, &finding.consumer, selection));
     }
     part(ui, if is_advice { "Waste" } else { "Missing" }, |ui| _ = ui.label(one_line(&finding.missing)));
-    part(ui, "Fix", |ui| match hides_fixes {
+    if !leads_with_fix {
+        fix(ui, finding, hides_fixes);
+    }
+}
+
+fn fix(ui: &mut Ui, finding: &ListedFinding, is_hidden: bool) {
+    part(ui, "Fix", |ui| match is_hidden {
         true => _ = ui.weak("That is the exercise."),
         false => {
             ui.colored_label(theme::BRIGHT, one_line(&finding.fix));

@@ -83,16 +83,20 @@ impl FrameViews {
         // An edit changes the findings, and the editor's buttons must not move from under the pointer for that.
         let is_editing =
             options.editor.is_some() && self.selection.site().is_some() && self.selection.other().is_none();
+        self.findings.is_cramped = is_editing;
         let share = if is_editing { FINDINGS_SHARE_BESIDE_EDITOR } else { 1.0 - DETAILS_SHARE };
         let area = egui::ScrollArea::vertical().id_salt("findings").max_height(share * ui.available_height());
         area.auto_shrink([false, !is_editing]).show(ui, |ui| {
             self.findings.show(ui, &self.frame, &mut self.selection, options.hides_fixes, options.when_clean);
         });
         ui.separator();
-        egui::ScrollArea::vertical()
-            .id_salt("details")
-            .auto_shrink(false)
-            .show(ui, |ui| self.details(ui, options.editor));
+        egui::ScrollArea::vertical().id_salt("details").auto_shrink(false).show_viewport(ui, |ui, in_sight| {
+            // Content that got shorter would be scrolled back, and take the buttons from under the pointer.
+            if is_editing && ui.rect_contains_pointer(ui.clip_rect()) {
+                ui.set_min_height(in_sight.bottom());
+            }
+            self.details(ui, options.editor);
+        });
     }
 
     fn details(&mut self, ui: &mut Ui, editor: Option<SiteEditor>) {
@@ -109,7 +113,10 @@ impl FrameViews {
         }
         clicked = lines(ui, rest, false).or(clicked);
         match clicked {
-            Some(DetailLink::Choose(subject)) => selection.choose(subject),
+            Some(DetailLink::Choose(subject)) => {
+                selection.choose(subject);
+                ui.scroll_to_rect(ui.min_rect(), Some(egui::Align::Min));
+            }
             Some(DetailLink::ShowOrder(place)) => selection.shown_order = place,
             None => {}
         }

@@ -3,8 +3,10 @@
 use super::camera::Projection;
 use super::grid::{Grid, GridPoint, HazardArc};
 use super::lanes::fitted;
+use super::rows::CellMark;
 use super::symbols::{self, PAPER, RULE, severity_color};
 use crate::inspection::InspectedFrame;
+use crate::sync::masks::Layout;
 use crate::ui::theme;
 use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, StrokeKind, Vec2, lerp, pos2, vec2};
 
@@ -12,6 +14,12 @@ const RING: f32 = 9.0;
 /// Beyond this many in sight, only the chosen hazard gets its arrow.
 const MOST_ARROWS: usize = 40;
 const MOST_RINGS: usize = 400;
+/// How far a hazard's tag may stand from its arrow, across and down, and the steps in which a place is sought.
+const TAG_REACH: Vec2 = vec2(140.0, 60.0);
+const TAG_STEP: usize = 4;
+const OTHER_ROW_COST: f32 = 4.0;
+/// What a layout's name may take up after its sign.
+const LAYOUT_NAME_WIDTH: f32 = 64.0;
 
 fn below_names(painter: &Painter, seen: &Projection) -> Painter {
     painter.with_clip_rect(seen.lanes.union(seen.cells))
@@ -37,9 +45,10 @@ pub fn outline(painter: &Painter, grid: &Grid, seen: &Projection, point: GridPoi
     below_names(painter, seen).rect_stroke(area, 4.0, (1.2, theme::BRIGHT), StrokeKind::Middle);
 }
 
-/// Numbers a link of the chain, as the details do.
+/// Numbers a link of the chain, as the details do. In a row it stands beside the sign, which is there to be clicked.
 pub fn badge(painter: &Painter, grid: &Grid, seen: &Projection, point: GridPoint, number: usize) {
-    let (painter, at) = (below_names(painter, seen), seen.position(grid, point));
+    let aside = if point.row.is_some() { vec2(9.0, 6.0) } else { Vec2::ZERO };
+    let (painter, at) = (below_names(painter, seen), seen.position(grid, point) + aside);
     painter.circle_filled(at, 7.0, theme::GOOD);
     painter.text(at, Align2::CENTER_CENTER, number, egui::FontId::proportional(10.5), PAPER);
 }
@@ -75,7 +84,15 @@ pub fn hazards(painter: &Painter, frame: &InspectedFrame, grid: &Grid, seen: &Pr
                 1 => ", a frame later".into(),
                 frames => format!(", {frames} frames later"),
             };
-            tag(painter, seen, apex, format!("{}{later}", finding.kind), stroke.color);
+            tag(
+                painter,
+                grid,
+                seen,
+                apex,
+                Rect::from_two_pos(from, to),
+                format!("{}{later}", finding.kind),
+                stroke.color,
+            );
         }
     }
 }
@@ -92,13 +109,36 @@ fn arrow(painter: &Painter, seen: &Projection, [from, to]: [Pos2; 2], stroke: St
     from.lerp(to, 0.5) + 0.75 * rise + rise.normalized() * 12.0
 }
 
-fn tag(painter: &Painter, seen: &Projection, at: Pos2, text: String, color: Color32) {
+/// `ends` spans the two ends of the arrow.
+fn tag(painter: &Painter, grid: &Grid, seen: &Projection, apex: Pos2, ends: Rect, text: String, color: Color32) {
     let text = fitted(painter, text, 11.0, PAPER, f32::INFINITY);
     let size = text.size() + vec2(10.0, 2.0);
     let room = seen.cells.shrink2((0.5 * size).min(0.5 * seen.cells.size()));
-    let area = Rect::from_center_size(room.clamp(at), size);
+    let at_apex = Rect::from_center_size(room.clamp(apex), size);
+    let arch = ends.expand(RING).union(Rect::from_pos(apex.lerp(ends.center(), 0.3)));
+    let area = free_place(grid, seen, at_apex, arch).unwrap_or(at_apex);
     painter.rect_filled(area, 7.0, color);
     painter.galley(area.min + vec2(5.0, 1.0), text, PAPER);
+}
+
+/// The nearest place to `wanted` that is in sight, and covers neither the `arch` nor any sign.
+fn free_place(grid: &Grid, seen: &Projection, wanted: Rect, arch: Rect) -> Option<Rect> {
+    let is_free = |&(row, place): &(usize, Rect)| {
+        let marks = &grid.rows.all[row].marks;
+        let x = |mark: &CellMark| seen.column_x(grid, mark.column);
+        let before = marks[..marks.partition_point(|mark| x(mark) < place.right() + RING)].last();
+        let taken = |mark: &CellMark| RING + if mark.layout == Layout::UNDEFINED { 0.0 } else { LAYOUT_NAME_WIDTH };
+        before.is_none_or(|mark| x(mark) + taken(mark) < place.left())
+    };
+    let shifts = (-TAG_REACH.x as i32..=TAG_REACH.x as i32).step_by(TAG_STEP);
+    let rows = seen.rows(grid).map(|row| (row, seen.y(row) - wanted.center().y));
+    rows.filter(|(_, down)| down.abs() <= TAG_REACH.y)
+        .flat_map(|(row, down)| shifts.clone().map(move |across| (row, wanted.translate(vec2(across as f32, down)))))
+        .filter(|(_, place)| seen.cells.contains_rect(*place) && !place.intersects(arch))
+        .filter(is_free)
+        .map(|(_, place)| place)
+        // In another row it could be taken to be about that one.
+        .min_by_key(|place| ((place.center() - arch.center()) * vec2(1.0, OTHER_ROW_COST)).length() as u32)
 }
 
 /// A strip for all of the frame's width with its hazards, and a bar for its height, each only if not all is in sight.

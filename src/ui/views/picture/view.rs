@@ -13,8 +13,8 @@ use egui::{Color32, Key, Painter, Response, RichText, Sense, Ui, WidgetInfo, Wid
 use rustc_hash::FxHashSet;
 
 const ZOOM_STEP: f32 = 1.6;
-/// With its two ends closer than this, a hazard that is opened is zoomed to.
-const LEAST_HAZARD_WIDTH: f32 = 30.0;
+/// A hazard that is opened is zoomed to if its signs are closer than this.
+const LEAST_SIGN_DISTANCE: f32 = 30.0;
 const CHOSEN: Color32 = Color32::from_rgba_premultiplied(22, 32, 52, 52);
 const HOVERED: Color32 = Color32::from_rgba_premultiplied(12, 14, 20, 20);
 
@@ -32,8 +32,8 @@ pub struct FramePicture {
     /// How many times Enter has been pressed for this search.
     matches_visited: usize,
     is_search_new: bool,
-    /// The finding that was last zoomed to.
-    spread_finding: Option<usize>,
+    /// The message of the finding that was last zoomed to.
+    spread_finding: Option<String>,
 }
 
 impl FramePicture {
@@ -97,17 +97,18 @@ impl FramePicture {
         if let Some(factor) = self.zoom.take() {
             self.camera.zoom_about(factor, seen.cells.center().x, &seen);
         }
-        if std::mem::replace(&mut self.spread_finding, selection.finding()) != selection.finding() {
-            let ends = grid
-                .hazards
-                .iter()
-                .find(|arc| Some(arc.finding) == selection.finding())
-                .and_then(|arc| arc.producer.zip(arc.consumer));
-            let apart = ends.map_or(0.0, |(one, other)| {
-                (seen.column_x(grid, one.column) - seen.column_x(grid, other.column)).abs()
-            });
-            if (1.0..LEAST_HAZARD_WIDTH).contains(&apart) {
-                self.camera.zoom_about(LEAST_HAZARD_WIDTH / apart, seen.cells.center().x, &seen);
+        // A finding's number says nothing once the frame has changed.
+        let open = selection.finding().map(|index| &frame.findings[index].message);
+        if self.spread_finding.as_ref() != open {
+            self.spread_finding = open.cloned();
+            let arc = grid.hazards.iter().find(|arc| Some(arc.finding) == selection.finding());
+            if let Some((one, other)) = arc.and_then(|arc| arc.producer.zip(arc.consumer)) {
+                let apart = (seen.column_x(grid, one.column) - seen.column_x(grid, other.column)).abs();
+                // A barrier between the two ends needs room of its own.
+                let least = LEAST_SIGN_DISTANCE * one.column.abs_diff(other.column).min(2) as f32;
+                if (1.0..least).contains(&apart) {
+                    self.camera.zoom_about(least / apart, seen.cells.center().x, &seen);
+                }
             }
         }
         let seen = self.camera.project(area, grid, *names);
