@@ -188,7 +188,8 @@ impl Session {
             self.engine.playback_mut().paused = true;
             self.frame(Target { hash_state: true, ..last })?;
         }
-        self.engine.finish().map_err(|failure| self.abort(failure))
+        let finished = self.engine.finish().and_then(|()| self.engine.device().let_profilers_catch_up());
+        finished.map_err(|failure| self.abort(failure))
     }
 
     /// Gives up the device, and returns the script with which another session goes on from here.

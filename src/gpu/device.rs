@@ -151,6 +151,16 @@ impl Device {
         // SAFETY: the queues are locked.
         unsafe { self.raw.device_wait_idle() }.during("waiting for the GPU")
     }
+
+    /// Nsight Systems reads back a submit's timestamps only some 130 submits later, or when enough vkQueueWaitIdle calls
+    /// have come, and loses those that are unread at the end. On idle queues these calls take a few milliseconds in all.
+    pub fn let_profilers_catch_up(&self) -> Result<()> {
+        const WAITS: usize = 40;
+        let queues = self.queues();
+        // SAFETY: the queues are locked.
+        let wait = |&queue| unsafe { self.raw.queue_wait_idle(queue) };
+        (0..WAITS).flat_map(|_| queues.iter()).try_for_each(wait).during("waiting for a queue")
+    }
 }
 
 pub(super) fn label_text(text: &str) -> CString {
