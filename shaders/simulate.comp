@@ -13,6 +13,14 @@ layout(binding = ARGUMENTS) writeonly buffer Arguments { uvec4 arguments; };
 layout(binding = RENDER_COPY) restrict writeonly buffer RenderCopy { uvec2 records[]; };
 #endif
 
+#define FIRST frame.arguments[0]
+#define COUNT frame.arguments[1]
+#define OCTAVES frame.arguments[2]
+#define IS_SPLATTED (frame.arguments[3] != 0u)
+#define BATCH frame.arguments[4]
+#define COHORT_BITS frame.arguments[5]
+#define LAST_STEP Expected(POSITIONS_TAG.use, 1u, false)
+
 const float TIME_STEP = 1.0 / 60.0;
 const uint LIFETIME = 512u;
 const uint STEPS_A_TURN = 4096u;
@@ -20,6 +28,8 @@ const float ORBIT_SPEED = 0.11;
 const float CORE_RADIUS = 0.16;
 const float TURBULENCE = 0.0065;
 const uint CLUSTERS = 4096u;
+// These fill a desktop GPU, and keep the largest ones' atomic units busy while they leave room for this shader.
+const uint MOST_SPLAT_GROUPS = 512u;
 const int LEAST_DRIFT_EXPONENT = -20;
 // The fractions of the golden ratio and of the root of 2, in 32 bits.
 const uint POSITION_STRIDE = 0x9e3779b9u, DRIFT_STRIDE = 0x6a09e667u;
@@ -41,28 +51,43 @@ float dither(uint identity, uint stride) {
     return unit((identity + frame.step) * stride);
 }
 
+// Unlike ldexp, this spends nothing on exponents that are out of range.
+float power_of_two(int exponent) {
+    return intBitsToFloat(exponent + 127 << 23);
+}
+
 // A velocity is kept as its drift from `circling`, which is small: three signed 9-bit numbers and their 5-bit exponent.
 uint pack_drift(vec3 drift, float dither) {
     vec3 sizes = abs(drift);
     // The margin leaves room to round up.
     float largest = max(max(sizes.x, sizes.y), max(sizes.z, exp2(float(LEAST_DRIFT_EXPONENT)))) * 1.01;
-    int exponent;
-    frexp(largest, exponent);
-    uvec3 bits = uvec3(ivec3(floor(drift * ldexp(256.0, -exponent) + dither))) & 511u;
+    int exponent = (floatBitsToInt(largest) >> 23) - 126;
+    uvec3 bits = uvec3(ivec3(floor(drift * power_of_two(8 - exponent) + dither))) & 511u;
     return bits.x | bits.y << 9 | bits.z << 18 | uint(exponent - LEAST_DRIFT_EXPONENT) << 27;
 }
 
 vec3 unpack_drift(uint word) {
-    return vec3(ivec3(word << 23, word << 14, word << 5) >> 23) * ldexp(1.0 / 256.0, int(word >> 27) + LEAST_DRIFT_EXPONENT);
+    return vec3(ivec3(word << 23, word << 14, word << 5) >> 23) * power_of_two(int(word >> 27) + LEAST_DRIFT_EXPONENT - 8);
 }
 
 float pattern_angle(uint step) {
     return float(step % STEPS_A_TURN) * (TAU / float(STEPS_A_TURN));
 }
 
+// The top 23 bits are a particle's lot: 9 of age, 2 that tell whether it is old, and 12 of cluster. Neighbours in memory
+// form a cohort, which shares them, and so is born together and lands near each other. Cohorts take the lots in a
+// shuffled order, one each before any is taken again. The other bits tell apart the particles of one lot.
+uint identity_of(uint index) {
+    const uint LOT = ~511u;
+    uint cohort = index >> COHORT_BITS, lot = cohort + frame.seed * 0x9e3779b9u << 9;
+    lot = ((lot ^ lot >> 12) & LOT) * 0x7feb352du;
+    lot = ((lot ^ lot >> 11) & LOT) * 0x846ca68bu;
+    return lot | cohort >> 23 << COHORT_BITS | index & (1u << COHORT_BITS) - 1u;
+}
+
 // One star in four is old, and belongs to the bulge or the smooth disc.
 bool is_old(uint identity) {
-    return (identity >> 9 & 3u) == 0u;
+    return (identity >> 21 & 3u) == 0u;
 }
 
 Particle born(uint identity, uint step) {
@@ -77,7 +102,7 @@ Particle born(uint identity, uint step) {
         scatter *= vec3(0.035, 0.03, 0.035);
         kick *= 0.012;
     } else {
-        uint cluster = (identity >> 11) % CLUSTERS;
+        uint cluster = (identity >> 9) % CLUSTERS;
         uint common_to_all = hash(cluster ^ frame.seed * 0x9e3779b1u);
         radius = 0.17 + 1.3 * next_unit(common_to_all);
         vec3 offset = next_normals(common_to_all);
@@ -142,14 +167,14 @@ uint weight(uint index, uint identity, uint age) {
 uint color(uint identity, uint age, vec3 position) {
     float pick = unit(identity * 0x297a2d39u);
     if (is_old(identity) || dot(position, position) < 0.42 * pick * pick) return GOLD;
-    bool in_cloud = (identity >> 14 & 3u) == 0u;
+    bool in_cloud = (identity >> 12 & 3u) == 0u;
     if (in_cloud && float(age) < 60.0 + 260.0 * pick) return RED;
     return pick < 0.55 - float(age) / 600.0 ? ICE : BLUE;
 }
 
 // The tag rides in a draw's firstInstance, or behind a dispatch's three counts.
 uvec4 indirect_arguments(uint count, bool dispatches) {
-    if (dispatches) return uvec4((count + WORKGROUP - 1u) / WORKGROUP, 1u, 1u, STAMP);
+    if (dispatches) return uvec4(min((count + WORKGROUP - 1u) / WORKGROUP, MOST_SPLAT_GROUPS), 1u, 1u, STAMP);
 #ifdef HAS_FIRST_INSTANCE
     return uvec4(count, 1u, 0u, STAMP);
 #else
@@ -157,27 +182,20 @@ uvec4 indirect_arguments(uint count, bool dispatches) {
 #endif
 }
 
-void main() {
-    BEGIN_PASS;
-    uint slot = gl_GlobalInvocationID.x, index = frame.arguments[0] + slot, count = frame.arguments[1];
-    if (slot >= count) return;
-    if (slot == 0u) arguments = indirect_arguments(living(count), frame.arguments[3] != 0u);
-
-    uint identity = hash(index + frame.seed * 0x9e3779b9u);
-    uint age = (frame.step + identity) % LIFETIME;
+void step_particle(uint slot, uvec2 last_record, uint last_drift) {
+    uint index = FIRST + slot, identity = identity_of(index);
+    uint age = (frame.step + (identity >> 23)) % LIFETIME;
     bool rests = flag(PAUSED) && !flag(FRESH);
     Particle particle;
     if (flag(FRESH)) {
         particle = aged(identity, age);
     } else {
-        Sprite last = unpack(positions[slot]);
-        particle = Particle(last.position, circling(last.position) + unpack_drift(drifts[slot]));
-        Expected last_step = Expected(POSITIONS_TAG.use, 1u, false);
-        wrong_tag(last.tag, last_step);
-        count_run(slot, count, uint(is_checked(last_step)));
+        Sprite last = unpack(last_record);
+        particle = Particle(last.position, circling(last.position) + unpack_drift(last_drift));
+        wrong_tag(last.tag, LAST_STEP);
         if (!rests) {
             if (age == 0u) particle = born(identity, frame.step);
-            advance(particle, frame.step, frame.arguments[2], TIME_STEP);
+            advance(particle, frame.step, OCTAVES, TIME_STEP);
         }
     }
 
@@ -192,5 +210,28 @@ void main() {
 #ifdef RENDER_COPY
     records[slot] = record;
 #endif
+}
+
+void main() {
+    BEGIN_PASS;
+    // A workgroup steps BATCH particles with each invocation.
+    uint span = WORKGROUP * BATCH, base = gl_WorkGroupID.x * span;
+    uint first = base + gl_LocalInvocationIndex, end = min(base + span, COUNT);
+    if (first >= end) return;
+    if (first == 0u) arguments = indirect_arguments(living(COUNT), IS_SPLATTED);
+    if (!flag(FRESH)) count_run(first, COUNT, uint(is_checked(LAST_STEP)), span);
+
+    uvec2 next_record = positions[first];
+    uint next_drift = drifts[first];
+    for (uint slot = first; slot < end; slot += WORKGROUP) {
+        uvec2 record = next_record;
+        uint drift = next_drift;
+        // The next particle is on its way from memory while this one is stepped.
+        if (slot + WORKGROUP < end) {
+            next_record = positions[slot + WORKGROUP];
+            next_drift = drifts[slot + WORKGROUP];
+        }
+        step_particle(slot, record, drift);
+    }
     END_PASS;
 }

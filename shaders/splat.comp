@@ -1,5 +1,6 @@
 #version 460
 // Adds each particle's weight to one 32-bit counter: that of its colour, in its pixel.
+#extension GL_EXT_control_flow_attributes : require
 #include "frame.glsl"
 #include "particle.glsl"
 
@@ -8,18 +9,15 @@ layout(binding = ARGUMENTS) readonly buffer Arguments { uvec4 dispatch; };
 layout(binding = RECORDS) restrict readonly buffer Records { uvec2 records[]; };
 layout(binding = SUMS) restrict buffer Sums { uint sums[]; };
 
-void main() {
-    BEGIN_PASS;
-    uint index = gl_GlobalInvocationID.x, total = living(frame.arguments[0]);
-    if (index >= total) return;
-    Sprite sprite = unpack(records[index]);
-    bool wrong = false;
-#ifdef WITH_TAGS
-    wrong = wrong_tag(sprite.tag, RECORDS_TAG);
-    wrong = wrong_tag(dispatch.w, ARGUMENTS_TAG) || wrong;
+// An invocation asks for so many particles at once, since memory takes long to answer.
+const int LOADS = 4;
+
+void splat(uint index, uint total, uvec2 record, uint arguments_tag) {
+    Sprite sprite = unpack(record);
+    bool wrong = wrong_tag(sprite.tag, RECORDS_TAG);
+    wrong = wrong_tag(arguments_tag, ARGUMENTS_TAG) || wrong;
     if (wrong) mark_wrong(sprite);
     count_run(index, total, 2u);
-#endif
 
     ivec2 pixel;
     if (place(sprite, frame.arguments[1], pixel)) {
@@ -30,5 +28,20 @@ void main() {
 #ifdef WITH_TAGS
     if (index + 1u == total) sums[4u * frame.scene_size.x * frame.scene_size.y] = frame.tag;
 #endif
+}
+
+void main() {
+    BEGIN_PASS;
+    uint total = living(frame.arguments[0]), stride = gl_NumWorkGroups.x * WORKGROUP, arguments_tag = 0u;
+#ifdef WITH_TAGS
+    arguments_tag = dispatch.w;
+#endif
+    for (uint first = gl_GlobalInvocationID.x; first < total; first += LOADS * stride) {
+        uvec2 loaded[LOADS];
+        [[unroll]] for (int load = 0; load < LOADS; load++) loaded[load] = records[min(first + load * stride, total - 1u)];
+        [[unroll]] for (int load = 0; load < LOADS; load++) {
+            if (first + load * stride < total) splat(first + load * stride, total, loaded[load], arguments_tag);
+        }
+    }
     END_PASS;
 }

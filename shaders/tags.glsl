@@ -59,10 +59,15 @@ void report_checked(uint reporter, uint reads) {
 }
 
 // Every invocation checks, but the first of each run reports for the run: counting each would cost more than the checks.
-void count_run(uint index, uint total, uint reads_each) {
-    int shift = max(findMSB(max(total, 2u) - 1u) + 1 - findMSB(REPORTERS), 0);
+// A run is a power of two, as is `least_run`.
+void count_run(uint index, uint total, uint reads_each, uint least_run) {
+    int shift = max(findMSB(max(total, 2u) - 1u) + 1 - findMSB(REPORTERS), findMSB(least_run));
     uint run = 1u << shift;
     if ((index & run - 1u) == 0u && index < total) report_checked(index >> shift, min(total - index, run) * reads_each);
+}
+
+void count_run(uint index, uint total, uint reads_each) {
+    count_run(index, total, reads_each, 1u);
 }
 
 void count_row(ivec2 pixel, uint reads_each) {

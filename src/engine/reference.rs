@@ -2,7 +2,7 @@
 
 use super::tests::lavapipe;
 use super::{Engine, Target};
-use crate::settings::{MAX_PARTICLES, Settings};
+use crate::settings::{MAX_PARTICLES, Renderer, Settings};
 use glam::{IVec3, Vec3, Vec3Swizzles, Vec4, vec3};
 use std::f32::consts::TAU;
 use std::sync::LazyLock;
@@ -21,11 +21,11 @@ fn shader_constant(name: &str) -> f32 {
     rest.split([';', 'u']).next().unwrap().parse().unwrap()
 }
 
-/// As in shaders/random.glsl.
-fn hash(x: u32) -> u32 {
-    let x = (x ^ (x >> 16)).wrapping_mul(0x7feb_352d);
-    let x = (x ^ (x >> 15)).wrapping_mul(0x846c_a68b);
-    x ^ (x >> 16)
+/// As `identity_of` in shaders/simulate.comp gives it, for cohorts of one.
+fn first_age(index: usize, seed: u32) -> usize {
+    let lot = seed.wrapping_mul(0x9e37_79b9).wrapping_add(index as u32) << 9;
+    let lot = ((lot ^ (lot >> 12)) & !511).wrapping_mul(0x7feb_352d);
+    ((lot ^ (lot >> 11)) & !511).wrapping_mul(0x846c_a68b) as usize >> 23
 }
 
 /// Gravity, the pulls of the disc and the attractor, and one octave of turbulence.
@@ -89,12 +89,11 @@ fn strays(octaves: u32, tolerance: f32) -> usize {
     let (first, last) = (after(&mut engine, 1), after(&mut engine, STEPS));
     let (attractor, seed) = (engine.playback().view.attractor(), engine.settings().seed);
     let lifetime = shader_constant("LIFETIME") as usize;
-    let first_age = |index: usize| hash(seed.wrapping_mul(0x9e37_79b9).wrapping_add(index as u32)) as usize % lifetime;
     let follows = |&index: &usize| {
         let (exact, seen) = ((1..=STEPS).fold(first[index], |it, step| it.advanced(attractor, step)), last[index]);
         exact.position.abs_diff_eq(seen.position, tolerance) && exact.velocity.abs_diff_eq(seen.velocity, tolerance)
     };
-    (0..PARTICLES).filter(|index| first_age(*index) + STEPS < lifetime && !follows(index)).count()
+    (0..PARTICLES).filter(|index| first_age(*index, seed) + STEPS < lifetime && !follows(index)).count()
 }
 
 #[test]
@@ -125,4 +124,20 @@ fn the_most_particles_fit_one_counter_of_the_splat_renderer() {
     let weights: u64 = particles.iter().map(|particle| u64::from(particle.weight)).sum();
     let of_the_most = weights * u64::from(MAX_PARTICLES) / particles.len() as u64;
     assert!((1 << 31..1 << 32).contains(&of_the_most), "{of_the_most}");
+}
+
+#[test]
+fn every_particle_of_a_batch_is_stepped_splatted_and_counted() {
+    // Two for each invocation, and a last workgroup that is not full.
+    const MANY: u32 = (1 << 23) + 300;
+    let checked = |particles| {
+        let mut engine = galaxy(1, 1);
+        engine.apply(&Settings { particles, renderer: Renderer::Splat, ..engine.settings().clone() }).unwrap();
+        let tags = engine.observe_from_start(2).unwrap().tags;
+        assert_eq!(tags.stale, 0);
+        tags.checked
+    };
+    // One step reads the state, and two splats read the record and the arguments of each that lives.
+    let per_particle = (checked(MANY) - checked(1)) as f64 / f64::from(MANY);
+    assert!((4.99..=5.0).contains(&per_particle), "{per_particle}");
 }

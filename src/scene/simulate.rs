@@ -14,6 +14,12 @@ const VELOCITY_WORDS: u32 = 1;
 const ARGUMENT_BYTES: u64 = 16;
 /// Keeps each buffer within the gibibyte that every device can allocate at once.
 const LARGEST_CHUNK: u64 = 1 << 27;
+/// An invocation steps one particle for each so many of its chunk, up to a point. Fewer workgroups cost less to start.
+const PARTICLES_A_BATCH: u32 = 1 << 22;
+const LARGEST_BATCH: u32 = 16;
+/// A cohort has one particle for each so many of all. There are then cohorts enough to fill the galaxy evenly.
+const PARTICLES_A_COHORT: u32 = 1 << 24;
+const LARGEST_COHORT: u32 = 32;
 
 /// As many particles as one buffer and one dispatch can hold.
 pub struct Chunk {
@@ -52,14 +58,16 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
     let arguments = buffer(if dispatches { "dispatch arguments" } else { "draw arguments" }, ARGUMENT_BYTES, copies);
 
     let (octaves, chosen) = (frame.settings.sim_work.unwrap_or(1), frame.settings.async_work != AsyncWork::Bloom);
-    let simulate = Work::Dispatch { shader: "simulate.comp", groups: Some([groups, 1, 1]) };
+    let batch = 1 << (count / PARTICLES_A_BATCH).clamp(1, LARGEST_BATCH).ilog2();
+    let cohort_bits = (frame.settings.particles / PARTICLES_A_COHORT).clamp(1, LARGEST_COHORT).ilog2();
+    let simulate = Work::Dispatch { shader: "simulate.comp", groups: Some([groups.div_ceil(batch), 1, 1]) };
     let mut pass = (frame.pass(numbered("simulate", index), simulate))
         .binds("POSITIONS", positions.storage_read_write(Compute))
         .binds("DRIFTS", velocities.storage_read_write(Compute))
         .binds("ARGUMENTS", arguments.storage_write(Compute))
         .binds_if("RENDER_COPY", render_copy.map(|it| it.storage_write(Compute)))
         .define("WORKGROUP", WORKGROUP)
-        .arguments(&[first, count, octaves, dispatches.into()])
+        .arguments(&[first, count, octaves, dispatches.into(), batch, cohort_bits])
         .movable(chosen);
     let queue = pass.job().task.queue;
     if hash_state {
