@@ -1,7 +1,7 @@
-//! Sets the advice for seeded random frames against a much longer search that uses no model:
+//! Sets the advice for seeded random frames against a longer search that goes on from it:
 //! `cargo bench --bench advice`. It is meant for a real GPU, and prints the table of docs/performance.md.
 //!
-//! `SEEDS=101,102` picks other frames, `AUDIT=SECONDS` the length of the long search, `KEEP=FOLDER` where to keep the
+//! `SEEDS=101,102` picks other frames, `LONG=SECONDS` the length of the long search, `KEEP=FOLDER` where to keep the
 //! frames and their results, and `SYNCLAB` another binary to measure.
 
 use fastrand::Rng;
@@ -9,10 +9,11 @@ use serde_json::Value;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 use std::{env, fs};
 
-const SEEDS: &str = "1,2,3,4,5,6,7,8,9,10";
-const AUDIT_SECONDS: &str = "120";
+const SEEDS: &str = "101,102,103,104,105,106,107,108,109,110";
+const LONG_SECONDS: &str = "120";
 /// Long enough for the GPU, and not the host, to set the pace.
 const LEAST_FRAME_MS: f64 = 2.5;
 const MEAN_PASS_MS: f64 = 0.1;
@@ -22,12 +23,12 @@ fn main() {
     let scratch = tempfile::tempdir().expect("a temporary folder");
     let folder = env::var_os("KEEP").map_or(scratch.path().into(), PathBuf::from);
     println!(
-        "| Seed | Passes | One queue, ms | As written, ms | Advised, ms | Its search, s | Long search, s | Long search against the advice |"
+        "| Seed | Passes | As written, ms | One queue, ms | Advised, ms | Time, s | Longer search against the advice |"
     );
-    println!("|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|");
     for seed in option("SEEDS", SEEDS).split(',') {
         let seed = seed.trim().parse().expect("SEEDS is a list of whole numbers");
-        let row = measure(seed, &folder, &option("AUDIT", AUDIT_SECONDS));
+        let row = measure(seed, &folder, &option("LONG", LONG_SECONDS));
         println!("| {seed} | {} | {} |", passes(seed), row.unwrap_or_else(|why| format!("not measured: {why}")));
     }
 }
@@ -37,25 +38,35 @@ fn passes(seed: u64) -> usize {
     10 + ((seed + 9) % 10 * 50 / 9) as usize
 }
 
-fn measure(seed: u64, folder: &Path, audit_seconds: &str) -> Result<String, String> {
-    let [config, out] = ["toml", "json"].map(|ending| folder.join(format!("frame-{seed}.{ending}")));
+fn measure(seed: u64, folder: &Path, long_seconds: &str) -> Result<String, String> {
+    let [config, first, second] =
+        ["toml", "json", "long.json"].map(|ending| folder.join(format!("frame-{seed}.{ending}")));
     fs::write(&config, random_frame(seed)).map_err(|cause| cause.to_string())?;
+    let started = Instant::now();
+    let advice = advise(&config, &first, [])?;
+    let seconds = started.elapsed().as_secs_f64();
+    // The saved result holds the work as it was calibrated.
+    let assignments = advice["best"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let long = advise(&first, &second, assignments.flat_map(|it| ["--set", it]).chain(["--seconds", long_seconds]))?;
+
+    let number = |value: &Value| value.as_f64().unwrap_or(0.0);
+    let [one_queue, given, advised] =
+        ["one_queue_ms", "given_ms", "frame_ms"].map(|it| number(&advice["explanation"][it]));
+    let result = &long["explanation"]["against_given"];
+    let [change, low, high] =
+        [&result["change_percent"], &result["interval_percent"][0], &result["interval_percent"][1]].map(number);
+    Ok(format!("{given:.2} | {one_queue:.2} | {advised:.2} | {seconds:.0} | {change:+.1}% ({low:+.1} to {high:+.1})"))
+}
+
+fn advise<'a>(config: &Path, out: &Path, options: impl IntoIterator<Item = &'a str>) -> Result<Value, String> {
     let mut command = Command::new(env::var_os("SYNCLAB").unwrap_or(env!("CARGO_BIN_EXE_synclab").into()));
-    command.args(["advise", "--json", "--audit", audit_seconds, "--config"]).arg(config).arg("--out").arg(out);
+    command.args(["advise", "--json", "--config"]).arg(config).arg("--out").arg(out).args(options);
     let output = command.output().map_err(|cause| cause.to_string())?;
     if !output.status.success() {
         return Err(format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim()));
     }
-    let results: Value = serde_json::from_slice(&output.stdout).map_err(|cause| cause.to_string())?;
-    let (explanation, audit) = (&results["advice"]["explanation"], &results["advice"]["audit"]);
-    let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
-    let [one_queue, given, advised] = ["one_queue_ms", "given_ms", "frame_ms"].map(|field| number(&explanation[field]));
-    let [own_seconds, seconds] = ["advice_seconds", "seconds"].map(|field| number(&audit[field]));
-    let [low, high] = [0, 1].map(|end| number(&audit["result"]["interval_percent"][end]));
-    Ok(format!(
-        "{one_queue:.2} | {given:.2} | {advised:.2} | {own_seconds:.0} | {seconds:.0} | {:+.2}% ({low:+.2} to {high:+.2})",
-        number(&audit["result"]["change_percent"])
-    ))
+    let mut results: Value = serde_json::from_slice(&output.stdout).map_err(|cause| cause.to_string())?;
+    Ok(results["advice"].take())
 }
 
 /// A config whose passes mostly read what was written shortly before, sometimes update it, and sometimes read what the

@@ -78,6 +78,11 @@ impl<'a> Contest<'a> {
         Ok(ms)
     }
 
+    /// The share by which two readings of the leader usually differ.
+    pub fn noise(&self) -> f64 {
+        median(self.wobbles.iter().copied()).unwrap_or(0.0)
+    }
+
     pub fn challenge(&mut self, challenger: &Settings, predicted_ms: Option<f64>) -> Result<Challenge> {
         let first_ms = self.stopwatch.time(challenger, predicted_ms)?;
         self.follow_up(challenger, first_ms)
@@ -105,7 +110,7 @@ impl<'a> Contest<'a> {
     pub fn follow_up(&mut self, challenger: &Settings, first_ms: f64) -> Result<Challenge> {
         let handicap = self.handicap(challenger) / self.handicap(&self.leader) + self.least_gain;
         let handicap = handicap.clamp(1.0 - FOR_A_SWITCH, 1.0 + FOR_A_SWITCH);
-        let noise = median(self.wobbles.iter().copied()).unwrap_or(0.0);
+        let noise = self.noise();
         let mut outcome = Challenge { ms: first_ms, against_ms: self.leader_ms, has_won: false };
         // A challenger that only seems ahead has partly been lucky, so its first block does not count again.
         for _ in 0..(noise / STEADY).ceil().clamp(1.0, MOST_MEETINGS) as usize {

@@ -50,6 +50,8 @@ const MOST_STRETCH: f64 = 5.0;
 /// One of fewer weighty passes than these takes as much less, down to a point.
 const ORDINARY_PASSES: f64 = 18.0;
 const LEAST_STRETCH: f64 = 0.35;
+/// One of more than these takes as much longer.
+const MANY_PASSES: f64 = 28.0;
 
 /// What `advise` ends with.
 pub struct Advised {
@@ -119,9 +121,10 @@ impl Adviser<'_, '_> {
 
         let frame_ms = space.serial_ms();
         let stretches = self.series.is_patient && self.workbench.device.kind != DeviceKind::Software;
-        let for_passes = (space.weighty_passes() as f64 / ORDINARY_PASSES).clamp(LEAST_STRETCH, 1.0);
+        let passes = space.weighty_passes() as f64;
+        let for_passes = (passes / ORDINARY_PASSES).clamp(LEAST_STRETCH, 1.0).max(passes / MANY_PASSES);
         let stretch =
-            if stretches { for_passes * (frame_ms / ORDINARY_FRAME_MS).clamp(1.0, MOST_STRETCH) } else { 1.0 };
+            if stretches { (for_passes * (frame_ms / ORDINARY_FRAME_MS).max(1.0)).min(MOST_STRETCH) } else { 1.0 };
         let log = self.answer.search.insert(Default::default());
         log.pass_ms = space.pass_names().into_iter().zip(space.model.passes.iter().map(|pass| pass.cost_ms)).collect();
         let mut stopwatch = BlockStopwatch::new(self.series, log, frame_ms)?;

@@ -6,6 +6,7 @@
 use super::contest::{Contest, schedule_handicap};
 use super::space::ScheduleSpace;
 use crate::error::Result;
+use crate::sync::model::correction::Correction;
 use crate::sync::model::fit::{self, Reading};
 use crate::sync::model::simulation::{frame_ms, signature};
 use crate::sync::model::{Contention, FrameModel, FrameSchedule, MOST_MODELLED, moves, ordering};
@@ -16,7 +17,9 @@ const EXPLORERS: usize = 8;
 /// The changes to the leader that a round measures, and how many the model may look at to pick each. Where it looks at
 /// few, a change that it misjudges gets its chance.
 const LOCAL_MOVES: usize = 16;
-const LOOKED_AT: [usize; 3] = [3, 8, 40];
+const LOOKED_AT: [usize; 4] = [4, 30, 80, 150];
+/// The loss, as a share of the frame time, that it accepts on its way to one.
+const NEARBY: f64 = 0.001;
 /// Favourites that all lose by more than this share show a model that is poor here, and fewer are measured next.
 const NEAR: f64 = 0.005;
 /// The readings that an explorer fits to: so many of the fastest, and as many of the rest.
@@ -33,13 +36,14 @@ const PROGRESS: f64 = 0.002;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Headway {
     pub rounds: usize,
-    /// Its last round found something, so that it should not have had to stop.
+    /// The last quarter of its rounds found something, so that it should not have had to stop.
     pub is_gaining: bool,
 }
 
 /// One belief about the GPU, and the schedule that is best by it.
 struct Explorer {
     contention: Contention,
+    correction: Correction,
     favourite: FrameSchedule,
     random: Rng,
 }
@@ -65,8 +69,12 @@ impl<'a> Search<'a> {
     /// The contest must be led by the settings of `leader`.
     pub fn new(space: &'a ScheduleSpace, leader: FrameSchedule, contention: Contention, headway: Headway) -> Self {
         let mut random = Rng::with_seed(0);
-        let explorer =
-            |_| Explorer { contention: contention.clone(), favourite: leader.clone(), random: random.fork() };
+        let explorer = |_| Explorer {
+            contention: contention.clone(),
+            correction: Correction::default(),
+            favourite: leader.clone(),
+            random: random.fork(),
+        };
         Self {
             space,
             explorers: (0..EXPLORERS).map(explorer).collect(),
@@ -84,7 +92,7 @@ impl<'a> Search<'a> {
     /// Whether so many rounds have found nothing that more are unlikely to. More passes hide more.
     pub fn has_converged(&self) -> bool {
         let has_queues = self.space.model.movable().next().is_some();
-        self.stale_rounds >= if has_queues { 2 + self.space.weighty_passes() / 6 } else { 2 }
+        self.stale_rounds >= if has_queues { self.space.weighty_passes().max(2) } else { 2 }
     }
 
     /// Tries what needs no search: the written order and the list schedules, with the queues as they are, and with
@@ -111,8 +119,10 @@ impl<'a> Search<'a> {
             self.readings.push((self.leader.clone(), before_ms));
             let round_seconds = (contest.stopwatch.seconds() - started) * (EXPLORERS + LOCAL_MOVES) as f64;
             let seconds = THINKING * round_seconds.min(until_seconds - started);
-            let rate = contest.stopwatch.runs_a_second(EXPLORERS, &|| self.predict(&self.leader));
-            let mut favourites = self.explore((seconds * rate).min(MOST_SIMULATIONS) as usize);
+            let rate = contest
+                .stopwatch
+                .runs_a_second(EXPLORERS, &|| self.explorers[0].frame_ms(&self.space.model, &self.leader));
+            let mut favourites = self.explore((seconds * rate).min(MOST_SIMULATIONS) as usize, contest.noise());
             self.random.shuffle(&mut favourites);
             favourites.truncate(self.favourites_measured);
             let known = self.readings.len();
@@ -125,8 +135,12 @@ impl<'a> Search<'a> {
                     gain += self.measure(contest, nearby)?;
                 }
             }
+            gain += self.rematch(contest)?;
             self.stale_rounds = if gain > PROGRESS { 0 } else { self.stale_rounds + 1 };
-            self.headway = Headway { rounds: self.headway.rounds + 1, is_gaining: gain > PROGRESS };
+            self.headway = Headway {
+                rounds: self.headway.rounds + 1,
+                is_gaining: self.stale_rounds < self.headway.rounds.div_ceil(4).max(1),
+            };
         }
         Ok(())
     }
@@ -156,7 +170,7 @@ impl<'a> Search<'a> {
     }
 
     /// Lets every explorer fit and anneal, side by side, with so many simulations each. Returns their favourites.
-    fn explore(&mut self, simulations: usize) -> Vec<FrameSchedule> {
+    fn explore(&mut self, simulations: usize, noise: f64) -> Vec<FrameSchedule> {
         self.readings.retain(|(_, ms)| ms.is_finite());
         self.readings.sort_by(|one, other| one.1.total_cmp(&other.1));
         let readings: Vec<_> = self.readings.iter().map(|(schedule, ms)| (schedule, *ms)).collect();
@@ -165,7 +179,7 @@ impl<'a> Search<'a> {
         let outcomes: Vec<_> = std::thread::scope(|scope| {
             let explorers = self.explorers.iter_mut().enumerate().map(|(index, explorer)| {
                 scope.spawn(move || {
-                    explorer.fit(model, readings, simulations / 3);
+                    explorer.fit(model, readings, noise, simulations / 3);
                     let is_hopeful = explorer.anneal(model, index, leader, seen, plain, 2 * simulations / 3);
                     (fit::mean_miss(model, readings, &explorer.contention), is_hopeful)
                 })
@@ -178,28 +192,41 @@ impl<'a> Search<'a> {
         explorers().filter(|(_, (_, is_hopeful))| *is_hopeful).map(|(it, _)| it.favourite.clone()).collect()
     }
 
-    /// Of some untried changes to the leader, the one that a random explorer likes best.
+    /// Of some untried schedules near the leader, the one that a random explorer likes best.
     fn promising_neighbour(&mut self) -> Option<FrameSchedule> {
         let (model, random) = (&self.space.model, &mut self.random);
-        let contention = &self.explorers[random.usize(..EXPLORERS)].contention;
-        let (leader_ms, looked_at) =
-            (frame_ms(model, &self.leader, contention), LOOKED_AT[random.usize(..LOOKED_AT.len())]);
-        let changed =
-            |_| (0..random.usize(1..=2)).fold(self.leader.clone(), |it, _| moves::neighbour(model, &it, random));
-        let untried = (0..looked_at).map(changed).filter(|it| !self.seen.contains(&signature(model, it)));
-        let best =
-            untried.map(|it| (frame_ms(model, &it, contention), it)).min_by(|one, other| one.0.total_cmp(&other.0));
-        best.filter(|(ms, _)| *ms < leader_ms * (1.0 + HOPELESS)).map(|(_, schedule)| schedule)
+        let (explorer, steps) =
+            (&self.explorers[random.usize(..EXPLORERS)], LOOKED_AT[random.usize(..LOOKED_AT.len())]);
+        let estimate = |schedule: &FrameSchedule| explorer.frame_ms(model, schedule);
+        let is_new = |schedule: &FrameSchedule| !self.seen.contains(&signature(model, schedule));
+        let best = moves::anneal(model, self.leader.clone(), steps, NEARBY, random, estimate, is_new);
+        (estimate(&best) < estimate(&self.leader) * (1.0 + HOPELESS)).then_some(best)
+    }
+
+    /// One slow block is enough to lose. So if all the readings together speak for a loser, it challenges again.
+    fn rematch(&mut self, contest: &mut Contest) -> Result<f64> {
+        let model = &self.space.model;
+        let estimate = |schedule: &FrameSchedule| self.explorers[0].frame_ms(model, schedule);
+        let near = self.readings.iter().filter(|(_, ms)| *ms < contest.leader_ms * (1.0 + HOPELESS));
+        let best = near.map(|(it, _)| (estimate(it), it)).min_by(|one, other| one.0.total_cmp(&other.0));
+        let Some((_, loser)) = best.filter(|(ms, _)| *ms < estimate(&self.leader)) else { return Ok(0.0) };
+        self.seen.remove(&signature(model, loser));
+        self.measure(contest, [loser.clone()])
     }
 }
 
 impl Explorer {
+    fn frame_ms(&self, model: &FrameModel, schedule: &FrameSchedule) -> f64 {
+        self.correction.frame_ms(model, schedule, &self.contention)
+    }
+
     /// `readings` begin with the fastest.
-    fn fit(&mut self, model: &FrameModel, readings: &[Reading], simulations: usize) {
+    fn fit(&mut self, model: &FrameModel, readings: &[Reading], noise: f64, simulations: usize) {
         let (fastest, rest) = readings.split_at(readings.len().min(2 * FITTED));
         let sample = [fastest, rest].map(|part| self.random.choose_multiple(part.iter().copied(), FITTED)).concat();
         let tries = simulations / sample.len().max(1);
         self.contention = fit::refine(model, &sample, self.contention.clone(), tries, &mut self.random);
+        self.correction = Correction::fit(model, readings, &self.contention, noise);
     }
 
     /// Finds a favourite that has not been `seen`, and says whether it may beat the leader. By its `index`, an explorer
@@ -222,7 +249,7 @@ impl Explorer {
         let estimate = |schedule: &FrameSchedule| {
             let handicap =
                 schedule_handicap(schedule.frames_in_flight != plain_frames_in_flight, false, schedule.moved().count());
-            frame_ms(model, schedule, &self.contention) * handicap
+            self.correction.frame_ms(model, schedule, &self.contention) * handicap
         };
         let is_new = |schedule: &FrameSchedule| !seen.contains(&signature(model, schedule));
         self.favourite = moves::anneal(model, start, steps, temperature, &mut self.random, estimate, is_new);

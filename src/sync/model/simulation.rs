@@ -26,17 +26,43 @@ impl Prediction {
         let [start, end] = self.spans[other].map(|at| at + f64::from(frames_later) * self.frame_ms);
         Some(end.min(self.spans[one][1]) - start.max(self.spans[one][0])).filter(|ms| *ms > 1e-6).unwrap_or(0.0)
     }
+
+    /// Gives `visit` each two passes that run at once, the lower index first, and for how long they do.
+    pub(super) fn visit_overlaps(&self, mut visit: impl FnMut([usize; 2], f64)) {
+        let in_one_frame = |(pass, &[start, end]): (usize, &[f64; 2])| (pass, start % self.frame_ms, end - start);
+        let mut spans: Vec<_> = self.spans.iter().enumerate().map(in_one_frame).collect();
+        spans.sort_by(|one, other| one.1.total_cmp(&other.1));
+        for (place, &(pass, start, length)) in spans.iter().enumerate() {
+            let next_frame = spans[..place].iter().map(|&(pass, start, length)| (pass, start + self.frame_ms, length));
+            for (other, other_start, other_length) in spans[place + 1..].iter().copied().chain(next_frame) {
+                let ms = (start + length - other_start).min(other_length);
+                if ms <= INSTANT_MS {
+                    break;
+                }
+                visit([pass.min(other), pass.max(other)], ms);
+            }
+        }
+    }
 }
 
 pub fn predict(model: &FrameModel, schedule: &FrameSchedule, contention: &Contention) -> Prediction {
-    let simulation = Simulation::play(model, schedule, contention);
+    predict_queued(model, schedule, &queue_up(model, schedule), contention)
+}
+
+pub(super) fn predict_queued(
+    model: &FrameModel,
+    schedule: &FrameSchedule,
+    queues: &[Vec<QueuedPass>],
+    contention: &Contention,
+) -> Prediction {
+    let simulation = Simulation::play(model, schedule, queues, contention);
     let spans = &simulation.spans[FIRST_TIMED * model.passes.len()..][..model.passes.len()];
     let origin = spans.iter().map(|[start, _]| *start).fold(f64::INFINITY, f64::min);
     Prediction { frame_ms: simulation.frame_ms(), spans: spans.iter().map(|span| span.map(|at| at - origin)).collect() }
 }
 
 pub fn frame_ms(model: &FrameModel, schedule: &FrameSchedule, contention: &Contention) -> f64 {
-    Simulation::play(model, schedule, contention).frame_ms()
+    Simulation::play(model, schedule, &queue_up(model, schedule), contention).frame_ms()
 }
 
 /// The frame time in the best and in the worst case, for when it is not known how the passes will slow each other.
@@ -86,8 +112,13 @@ struct Simulation<'a> {
 }
 
 impl<'a> Simulation<'a> {
-    fn play(model: &'a FrameModel, schedule: &'a FrameSchedule, contention: &'a Contention) -> Self {
-        let (queues, passes) = (queue_up(model, schedule), model.passes.len());
+    fn play(
+        model: &'a FrameModel,
+        schedule: &'a FrameSchedule,
+        queues: &[Vec<QueuedPass>],
+        contention: &'a Contention,
+    ) -> Self {
+        let passes = model.passes.len();
         let mut simulation = Self {
             model,
             schedule,

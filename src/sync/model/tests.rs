@@ -19,7 +19,7 @@ pub fn settings_of(config: &str, assignments: &[&str]) -> Settings {
 }
 
 /// The model of a config, the schedule that it runs with, and its passes' names.
-fn modelled(config: &str, assignments: &[&str]) -> (FrameModel, FrameSchedule, Vec<String>) {
+pub fn modelled(config: &str, assignments: &[&str]) -> (FrameModel, FrameSchedule, Vec<String>) {
     let device = Capabilities::imagined(QueueLayout::Split);
     let frame = scene::declare(&settings_of(config, assignments), &device, &Output::default()).unwrap();
     let (model, schedule) = placement::model(&frame);
