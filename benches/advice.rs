@@ -49,13 +49,17 @@ fn measure(seed: u64, folder: &Path, long_seconds: &str) -> Result<String, Strin
     let assignments = advice["best"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let long = advise(&first, &second, assignments.flat_map(|it| ["--set", it]).chain(["--seconds", long_seconds]))?;
 
-    let number = |value: &Value| value.as_f64().unwrap_or(0.0);
+    let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
     let [one_queue, given, advised] =
         ["one_queue_ms", "given_ms", "frame_ms"].map(|it| number(&advice["explanation"][it]));
     let result = &long["explanation"]["against_given"];
+    let row = format!("{given:.2} | {one_queue:.2} | {advised:.2} | {seconds:.0}");
+    if result.is_null() && long["verdict"] == "no-difference" {
+        return Ok(format!("{row} | The same schedule"));
+    }
     let [change, low, high] =
         [&result["change_percent"], &result["interval_percent"][0], &result["interval_percent"][1]].map(number);
-    Ok(format!("{given:.2} | {one_queue:.2} | {advised:.2} | {seconds:.0} | {change:+.1}% ({low:+.1} to {high:+.1})"))
+    Ok(format!("{row} | {change:+.1}% ({low:+.1} to {high:+.1})"))
 }
 
 fn advise<'a>(config: &Path, out: &Path, options: impl IntoIterator<Item = &'a str>) -> Result<Value, String> {

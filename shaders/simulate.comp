@@ -17,8 +17,7 @@ layout(binding = RENDER_COPY) restrict writeonly buffer RenderCopy { uvec2 recor
 #define COUNT frame.arguments[1]
 #define OCTAVES frame.arguments[2]
 #define IS_SPLATTED (frame.arguments[3] != 0u)
-#define BATCH frame.arguments[4]
-#define COHORT_BITS frame.arguments[5]
+#define COHORT_BITS frame.arguments[4]
 #define LAST_STEP Expected(POSITIONS_TAG.use, 1u, false)
 
 const float TIME_STEP = 1.0 / 60.0;
@@ -75,7 +74,7 @@ float pattern_angle(uint step) {
 }
 
 // The top 23 bits are a particle's lot: 9 of age, 2 that tell whether it is old, and 12 of cluster. Neighbours in memory
-// form a cohort, which shares them, and so is born together and lands near each other. Cohorts take the lots in a
+// form a cohort, which shares them, and so is born together, the young in one place. Cohorts take the lots in a
 // shuffled order, one each before any is taken again. The other bits tell apart the particles of one lot.
 uint identity_of(uint index) {
     const uint LOT = ~511u;
@@ -223,6 +222,10 @@ void main() {
 
     uvec2 next_record = positions[first];
     uint next_drift = drifts[first];
+#if BATCH == 1
+    // A CPU takes twice as long over a loop, even one of a single round.
+    step_particle(first, next_record, next_drift);
+#else
     for (uint slot = first; slot < end; slot += WORKGROUP) {
         uvec2 record = next_record;
         uint drift = next_drift;
@@ -233,5 +236,6 @@ void main() {
         }
         step_particle(slot, record, drift);
     }
+#endif
     END_PASS;
 }

@@ -9,9 +9,6 @@ layout(binding = ARGUMENTS) readonly buffer Arguments { uvec4 dispatch; };
 layout(binding = RECORDS) restrict readonly buffer Records { uvec2 records[]; };
 layout(binding = SUMS) restrict buffer Sums { uint sums[]; };
 
-// An invocation asks for so many particles at once, since memory takes long to answer.
-const int LOADS = 4;
-
 void splat(uint index, uint total, uvec2 record, uint arguments_tag) {
     Sprite sprite = unpack(record);
     bool wrong = wrong_tag(sprite.tag, RECORDS_TAG);
@@ -43,5 +40,6 @@ void main() {
             if (first + load * stride < total) splat(first + load * stride, total, loaded[load], arguments_tag);
         }
     }
-    END_PASS;
+    // The workgroups may all run at once, so any of them can be the last to end.
+    stop_clock(gl_LocalInvocationIndex == 0u);
 }

@@ -127,17 +127,17 @@ fn the_most_particles_fit_one_counter_of_the_splat_renderer() {
 }
 
 #[test]
-fn every_particle_of_a_batch_is_stepped_splatted_and_counted() {
+fn particles_that_are_stepped_in_batches_go_where_single_ones_do() {
     // Two for each invocation, and a last workgroup that is not full.
-    const MANY: u32 = (1 << 23) + 300;
-    let checked = |particles| {
+    const MANY: usize = (1 << 23) + 300;
+    let [single, batched] = [PARTICLES, MANY].map(|particles| {
         let mut engine = galaxy(1, 1);
-        engine.apply(&Settings { particles, renderer: Renderer::Splat, ..engine.settings().clone() }).unwrap();
-        let tags = engine.observe_from_start(2).unwrap().tags;
-        assert_eq!(tags.stale, 0);
-        tags.checked
-    };
-    // One step reads the state, and two splats read the record and the arguments of each that lives.
-    let per_particle = (checked(MANY) - checked(1)) as f64 / f64::from(MANY);
-    assert!((4.99..=5.0).contains(&per_particle), "{per_particle}");
+        let many = Settings { particles: particles as u32, renderer: Renderer::Splat, ..engine.settings().clone() };
+        engine.apply(&many).unwrap();
+        engine.run_offscreen(1).unwrap();
+        let records = frame_and_read::<[u32; 2]>(&mut engine, "positions");
+        assert_eq!(engine.detectors().current_tags().stale, 0);
+        records[..PARTICLES].to_vec()
+    });
+    assert!(single == batched);
 }

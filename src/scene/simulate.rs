@@ -67,7 +67,8 @@ fn chunk(frame: &mut Frame, index: usize, first: u32, count: u32, hash_state: bo
         .binds("ARGUMENTS", arguments.storage_write(Compute))
         .binds_if("RENDER_COPY", render_copy.map(|it| it.storage_write(Compute)))
         .define("WORKGROUP", WORKGROUP)
-        .arguments(&[first, count, octaves, dispatches.into(), batch, cohort_bits])
+        .define("BATCH", batch)
+        .arguments(&[first, count, octaves, dispatches.into(), cohort_bits])
         .movable(chosen);
     let queue = pass.job().task.queue;
     if hash_state {

@@ -19,6 +19,8 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
     // One more pixel holds the frame tag.
     let sums = frame.buffer("splat sums", (u64::from(width) * u64::from(height) + 1) * BYTES_PER_PIXEL);
     frame.pass("clear sums", Work::Clear(Fill::Blank)).uses(sums.cleared());
+    // A GPU's memory takes long to answer, so an invocation asks for several particles at once.
+    let loads = if frame.device.kind == DeviceKind::Software { 1 } else { 4u32 };
     for (index, chunk) in chunks.iter().enumerate() {
         (frame.pass(numbered("particles", index), Work::Dispatch { shader: "splat.comp", groups: None }))
             .uses(chunk.arguments.indirect_arguments())
@@ -26,6 +28,7 @@ pub fn declare(frame: &mut Frame, chunks: &[Chunk]) -> Image {
             .binds("RECORDS", chunk.records.storage_read(Compute))
             .binds("SUMS", sums.storage_read_write(Compute))
             .define("WORKGROUP", WORKGROUP)
+            .define("LOADS", loads)
             .arguments(&[chunk.count, sprite_px]);
     }
     let target = frame.image("hdr", frame.light_format());

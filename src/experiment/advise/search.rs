@@ -24,7 +24,7 @@ const NEARBY: f64 = 0.001;
 const NEAR: f64 = 0.005;
 /// The readings that an explorer fits to: so many of the fastest, and as many of the rest.
 const FITTED: usize = 14;
-/// The share of a round that goes to the model, while the GPU waits.
+/// The share of a round that goes to fitting and annealing, while the GPU waits.
 const THINKING: f64 = 0.25;
 const MOST_SIMULATIONS: f64 = 20_000.0;
 /// A schedule that is predicted to lose by more than this share is not measured.
@@ -135,12 +135,13 @@ impl<'a> Search<'a> {
                     gain += self.measure(contest, nearby)?;
                 }
             }
-            gain += self.rematch(contest)?;
+            if has_time(contest) {
+                gain += self.rematch(contest)?;
+            }
             self.stale_rounds = if gain > PROGRESS { 0 } else { self.stale_rounds + 1 };
-            self.headway = Headway {
-                rounds: self.headway.rounds + 1,
-                is_gaining: self.stale_rounds < self.headway.rounds.div_ceil(4).max(1),
-            };
+            let rounds = self.headway.rounds + 1;
+            self.headway =
+                Headway { rounds, is_gaining: self.stale_rounds < rounds.div_ceil(4) && !self.has_converged() };
         }
         Ok(())
     }
@@ -206,13 +207,18 @@ impl<'a> Search<'a> {
     /// One slow block is enough to lose. So if all the readings together speak for a loser, it challenges again.
     fn rematch(&mut self, contest: &mut Contest) -> Result<f64> {
         let model = &self.space.model;
-        let estimate = |schedule: &FrameSchedule| self.explorers[0].frame_ms(model, schedule);
+        let plain = self.space.start.frames_in_flight;
+        let estimate = |it: &FrameSchedule| self.explorers[0].frame_ms(model, it) * handicap(it, plain);
         let near = self.readings.iter().filter(|(_, ms)| *ms < contest.leader_ms * (1.0 + HOPELESS));
         let best = near.map(|(it, _)| (estimate(it), it)).min_by(|one, other| one.0.total_cmp(&other.0));
         let Some((_, loser)) = best.filter(|(ms, _)| *ms < estimate(&self.leader)) else { return Ok(0.0) };
         self.seen.remove(&signature(model, loser));
         self.measure(contest, [loser.clone()])
     }
+}
+
+fn handicap(schedule: &FrameSchedule, plain_frames_in_flight: u32) -> f64 {
+    schedule_handicap(schedule.frames_in_flight != plain_frames_in_flight, false, schedule.moved().count())
 }
 
 impl Explorer {
@@ -246,10 +252,8 @@ impl Explorer {
             2 => (self.favourite.clone(), 0.008),
             _ => (moves::random_schedule(model, leader, &mut self.random), 0.015),
         };
-        let estimate = |schedule: &FrameSchedule| {
-            let handicap =
-                schedule_handicap(schedule.frames_in_flight != plain_frames_in_flight, false, schedule.moved().count());
-            self.correction.frame_ms(model, schedule, &self.contention) * handicap
+        let estimate = |it: &FrameSchedule| {
+            self.correction.frame_ms(model, it, &self.contention) * handicap(it, plain_frames_in_flight)
         };
         let is_new = |schedule: &FrameSchedule| !seen.contains(&signature(model, schedule));
         self.favourite = moves::anneal(model, start, steps, temperature, &mut self.random, estimate, is_new);

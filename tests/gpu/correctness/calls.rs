@@ -45,6 +45,11 @@ fn submits_before_the_host_waits(trial: &Trial) -> usize {
     early.filter(|call| call["call"] == "submit" && call["queue"] == "compute").count()
 }
 
+fn idle_waits_after_submits(trial: &Trial) -> usize {
+    let is_one = |pair: &&[Value]| pair[0]["call"] == "submit" && pair[1]["call"] == "queue_wait_idle";
+    trial.outcome.calls.windows(2).filter(is_one).count()
+}
+
 type Claim = fn(&Trial) -> bool;
 
 /// Each claim must hold with its setting, and must not hold without it.
@@ -111,7 +116,7 @@ fn settings_within_a_queue_make_the_calls_that_they_claim() {
                 has(it, "clear_image") && attachments.all(|one| one["load_op"] != AttachmentLoadOp::CLEAR.as_raw())
             }),
             ("fetch=storage_buffer", |it| has(it, "draw_indirect") && !has(it, "bind_vertex_buffers")),
-            ("serialize=on", |it| it.outcome.calls_to("queue_wait_idle").count() == submits(it).len()),
+            ("serialize=on", |it| idle_waits_after_submits(it) == submits(it).len()),
         ],
     );
 }
