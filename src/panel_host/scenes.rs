@@ -137,7 +137,8 @@ impl SceneKeeper {
     fn keep_if_unsaved(&mut self, left: KeptScene) -> Option<String> {
         let KeptScene { state, run } = &left;
         let has_other_settings = !state.is_preset && state.saver.has_changes(&run.displaced.put_back(&run.settings));
-        let name = state.name.clone().filter(|_| has_other_settings || state.saved_edits.as_ref() != Some(&run.edits));
+        let has_other_edits = state.saved_edits.as_ref() != Some(&run.edits) || state.editing.has_shelved_edits();
+        let name = state.name.clone().filter(|_| has_other_settings || has_other_edits);
         self.unsaved.extend(name.is_some().then_some(left));
         name
     }

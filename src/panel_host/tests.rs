@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 
 type LabHarness = Harness<'static, (PanelHost, Engine, Requests)>;
 
+use crate::engine::breaking::break_with;
+
 fn open() -> LabHarness {
     let light =
         Settings { particles: 256, size: [32, 32], bloom: false, lights: 0, backdrop: 0, ..Settings::default() };
@@ -22,6 +24,7 @@ fn open() -> LabHarness {
     let frame = |ui: &mut egui::Ui, (host, engine, requests): &mut (PanelHost, Engine, Requests)| {
         host.show(ui, engine, requests);
         requests.settings.take().into_iter().for_each(|settings| engine.apply(&settings).unwrap());
+        requests.edits.take().into_iter().for_each(|edits| engine.set_edits(edits));
         engine.frame(Target::default()).unwrap();
     };
     let lab = (PanelHost::new(false), engine, Requests::new(Config::default(), Default::default(), false));
@@ -160,6 +163,32 @@ fn a_configs_unsaved_changes_and_their_undo_outlast_leaving_it_and_a_change_of_i
     assert!(has_those_changes(&lab));
     click(&mut lab, "Redo");
     assert!(shows(&lab, "2 edits by hand"));
+}
+
+#[test]
+fn edits_that_a_fault_has_shelved_outlast_leaving_a_config_that_has_that_fault() {
+    let (mut lab, file) = (open(), tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, "particles = 256\nbreak = ['missing-barrier']\n").unwrap();
+    click(&mut lab, "Presets and configs");
+    open_config(&mut lab, file.path());
+    run_until_answered(&mut lab);
+    // A finding has a line of that name too.
+    let fix = |lab: &mut LabHarness| {
+        lab.get_all_by_role_and_label(Role::Button, "Fix").next().unwrap().click_accesskit();
+        lab.run_steps(3);
+    };
+    fix(&mut lab);
+    let by_hand = "widen=history,trails,tonemap".parse().unwrap();
+    let engine = &mut lab.state_mut().1;
+    let (_, edits) =
+        break_with(&[by_hand], engine.settings().clone(), |same| same, engine.device().capabilities()).unwrap();
+    engine.set_edits(edits);
+    lab.run_steps(3);
+    ["Break a dependency", "missing-barrier", "Back to my scene", "Open config"]
+        .iter()
+        .for_each(|label| click(&mut lab, label));
+    fix(&mut lab);
+    assert!(shows(&lab, "1 edit by hand"));
 }
 
 #[test]

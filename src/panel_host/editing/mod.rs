@@ -34,6 +34,10 @@ impl Editing {
         }
     }
 
+    pub fn has_shelved_edits(&self) -> bool {
+        self.0.has_shelved_edits()
+    }
+
     /// Solved exercises stay so in every scene.
     pub fn take_progress_from(&mut self, other: &mut Self) {
         self.0.solved = std::mem::take(&mut other.0.solved);

@@ -156,6 +156,11 @@ impl EditBench {
         (settings, spelled)
     }
 
+    /// Whether edits by hand wait for a fault to be left.
+    pub fn has_shelved_edits(&self) -> bool {
+        self.history.present.planted.as_ref().is_some_and(|planted| !planted.shelved.is_empty())
+    }
+
     fn fault(&self) -> Option<&'static Fault> {
         self.history.present.planted.as_ref().map(|planted| planted.fault)
     }
