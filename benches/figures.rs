@@ -15,7 +15,7 @@ const BYTES_A_STEP: f64 = 32.0;
 type Figure = Result<String, String>;
 
 fn main() {
-    let figures: [(&str, &dyn Fn() -> Figure); 23] = [
+    let figures: [(&str, &dyn Fn() -> Figure); 22] = [
         ("4,194,304 particles, 8 px, splat, bloom, tone mapping", &|| {
             frame(1000, &format!("{PEER_SCENE} renderer=splat"))
         }),
@@ -25,7 +25,6 @@ fn main() {
         ("Memory bandwidth, by a streaming shader", &|| Ok(format!("{:.2} TB/s", bandwidth()? / 1e12))),
         ("Simulation alone, 16 M", &|| simulation(16e6)),
         ("Simulation alone, 64 M", &|| simulation(64e6)),
-        ("Whole frame, 256 M, splat", &|| large_frame(256e6)),
         ("Whole frame, a billion, splat", &|| large_frame(1e9)),
         ("Default scene, one queue and async, `sim_work=auto`", &async_gain),
         ("CPU time of a steady 1.4 ms frame", &|| cpu(&[])),

@@ -28,7 +28,7 @@ const float CORE_RADIUS = 0.16;
 const float TURBULENCE = 0.0065;
 const uint CLUSTERS = 4096u;
 // These fill a desktop GPU, and keep the largest ones' atomic units busy while they leave room for this shader.
-const uint MOST_SPLAT_GROUPS = 512u;
+const uint MOST_SPLAT_GROUPS = 384u;
 const int LEAST_DRIFT_EXPONENT = -20;
 // The fractions of the golden ratio and of the root of 2, in 32 bits.
 const uint POSITION_STRIDE = 0x9e3779b9u, DRIFT_STRIDE = 0x6a09e667u;

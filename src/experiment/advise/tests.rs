@@ -109,6 +109,7 @@ fn the_last_climb_finds_what_the_model_cannot_see_and_loses_nothing() {
     let gain_percent = |seed| {
         let (given, mut gpu) = (small_frame(seed), ImaginedGpu::new(&workbench, Contention::typical(), 0.1));
         (gpu.stalls, gpu.noise) = (0.1, fastrand::Rng::with_seed(seed));
+        // The rounds end early, as they do in a frame that they have exhausted.
         let mut found = tune(&workbench, &mut gpu, &given, [6.0; 2]).unwrap();
         let before_ms = gpu.true_ms(&found.settings);
         found.climb_on(&workbench, &mut gpu, &given, 16.0).unwrap();
