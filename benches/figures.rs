@@ -22,7 +22,7 @@ fn main() {
         ("The same as sprites, 32 bits a pixel, no post-processing", &|| {
             frame(40, &format!("{PEER_SCENE} hdr=off bloom=off lights=0"))
         }),
-        ("Memory bandwidth, by a streaming shader", &|| Ok(format!("{:.2} TB/s", bandwidth()? / 1e12))),
+        ("The rate at which a streaming shader reads", &|| Ok(format!("{:.2} TB/s", bandwidth()? / 1e12))),
         ("Simulation alone, 16 M", &|| simulation(16e6)),
         ("Simulation alone, 64 M", &|| simulation(64e6)),
         ("Whole frame, a billion, splat", &|| large_frame(1e9)),

@@ -35,7 +35,8 @@ pub fn of_advice(results: &Results, is_verbose: bool, saved: Option<String>) -> 
         text += &wrapped("!", INDENT, &format!("and {}", counted((caveats.len() - shown) as u64, "more warning")));
     }
     text += &match saved {
-        Some(path) => format!("\nSaved as {path}."),
+        Some(path) if advice.confirmed => format!("\nSaved as {path}."),
+        Some(path) => format!("\nSaved the given settings as {path}."),
         None if advice.confirmed => "\n--save FILE.toml writes this as a config.".into(),
         None => String::new(),
     };

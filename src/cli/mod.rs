@@ -42,7 +42,7 @@ Examples:
   synclab --break missing-semaphore           see who catches a fault
   synclab run --headless --frames 300 --screenshot galaxy.png --panel
   synclab compare async=off async=on          which is faster on this GPU?
-  synclab advise --out mine.json              find the fastest schedule, in under half a minute
+  synclab advise --out mine.json              find a faster schedule, in about half a minute
   synclab sweep sim_work=1,8,64               find where async breaks even
   synclab report *.json --out report.html     merge results from several machines
   synclab plan --set events=on                print a frame's barriers, with no GPU

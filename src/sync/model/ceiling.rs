@@ -46,7 +46,7 @@ pub fn ceiling(model: &FrameModel, frames_in_flight: u32) -> Ceiling {
         (busy(&[Vertices]), "the draws that are bound by their vertices"),
         (busy(&THIN) / MOST_THIN_AT_ONCE as f64, &thin),
         (busy(&[Copy]) / model.families.len() as f64, "the copies, taking each queue to make one at a time"),
-        (dependency_limit_ms(model, frames_in_flight as usize), "dependencies within and between frames"),
+        (dependency_limit_ms(model, frames_in_flight as usize), "the dependencies, once frames overlap"),
     ];
     let (least_ms, limit) = limits.into_iter().max_by(|one, other| one.0.total_cmp(&other.0)).expect("there are some");
     let critical_path = critical_path(model);

@@ -38,18 +38,20 @@ fn place_with_producers(model: &FrameModel, pass: usize, is_placed: &mut [bool])
     placed
 }
 
-/// The default order for the queues of `written`. It leaves the written order only for one that is clearly faster on
-/// a typical GPU, and no slower where overlap is free or where it gains nothing.
+/// The default order for the queues of `written`. It leaves the written order only for one that is no slower on any of
+/// three GPUs, and clearly faster on the typical one, or else on the one where overlap is free.
 pub fn for_overlap(model: &FrameModel, written: &FrameSchedule) -> Vec<usize> {
     let gpus = [Contention::typical(), Contention::FREE, Contention::SHARED];
     let times = |schedule: &FrameSchedule| gpus.each_ref().map(|gpu| frame_ms(model, schedule, gpu));
-    let [typical, free, shared] = times(written);
+    let written_ms = times(written);
     let timed = list_schedules(model, written).into_iter().map(|schedule| (times(&schedule), schedule.order));
-    let slack = 1.0 + LEAST_GAIN / 4.0;
-    timed
-        .filter(|(ms, _)| ms[0] < typical * (1.0 - LEAST_GAIN) && ms[1] <= free * slack && ms[2] <= shared * slack)
-        .min_by(|(one, _), (other, _)| one[0].total_cmp(&other[0]))
-        .map_or_else(|| written.order.clone(), |(_, order)| order)
+    let is_no_slower = |ms: &[f64; 3]| ms.iter().zip(written_ms).all(|(ms, was)| *ms <= was * (1.0 + LEAST_GAIN / 4.0));
+    let harmless: Vec<_> = timed.filter(|(ms, _)| is_no_slower(ms)).collect();
+    let fastest_on = |gpu: usize| {
+        let faster = harmless.iter().filter(|(ms, _)| ms[gpu] < written_ms[gpu] * (1.0 - LEAST_GAIN));
+        faster.min_by(|(one, _), (other, _)| one[gpu].total_cmp(&other[gpu]))
+    };
+    fastest_on(0).or_else(|| fastest_on(1)).map_or(&written.order, |(_, order)| order).clone()
 }
 
 /// `start` in the orders that list scheduling gives under several priorities.

@@ -47,6 +47,23 @@ fn the_default_order_leaves_the_shadows_where_they_cover_ssao_and_takes_them_the
 }
 
 #[test]
+fn the_default_order_takes_an_overlap_that_only_other_gpus_than_the_typical_one_would_gain_from() {
+    let config = "scene = 'none'
+        pass = [
+            { name = 'prepass', kind = 'raster', bound = 'vertices', cost_ms = 1, writes = 'depth' },
+            { name = 'shadow', kind = 'raster', bound = 'vertices', cost_ms = 1, writes = 'shadows' },
+            { name = 'hiz', kind = 'compute', cost_ms = 0.2, reads = 'depth', writes = 'pyramid' },
+            { name = 'ssao', kind = 'compute', cost_ms = 0.6, async = true, reads = 'depth', writes = 'occlusion' },
+            { name = 'forward', kind = 'raster', cost_ms = 6, reads = ['occlusion', 'shadows'], writes = 'color' },
+        ]";
+    let free_ms = |assignments| {
+        let (model, schedule, _) = modelled(config, assignments);
+        frame_ms(&model, &schedule, &Contention::FREE)
+    };
+    assert_near(free_ms(&["schedule=declared"]) - free_ms(&[]), 0.6);
+}
+
+#[test]
 fn overlap_gains_all_where_it_is_free_and_nothing_where_the_gpu_is_shared() {
     let (model, schedule, _) = modelled(HOISTED_SHADOWS, &[]);
     let [best, worst] = frame_ms_range(&model, &schedule);
