@@ -104,13 +104,13 @@ fn small_frame(seed: u64) -> Settings {
 }
 
 #[test]
-fn the_last_climb_finds_what_the_model_cannot_see_and_loses_nothing() {
+fn the_last_climb_gains_by_measurement_alone_and_loses_nothing_to_stalls() {
     let workbench = workbench();
     let gain_percent = |seed| {
         let (given, mut gpu) = (small_frame(seed), ImaginedGpu::new(&workbench, Contention::typical(), 0.1));
         (gpu.stalls, gpu.noise) = (0.1, fastrand::Rng::with_seed(seed));
-        // The rounds end early, as they do in a frame that they have exhausted.
-        let mut found = tune(&workbench, &mut gpu, &given, [6.0; 2]).unwrap();
+        // With no rounds, all that there is to gain is left to the climb.
+        let mut found = tune(&workbench, &mut gpu, &given, [0.0; 2]).unwrap();
         let before_ms = gpu.true_ms(&found.settings);
         found.climb_on(&workbench, &mut gpu, &given, 16.0).unwrap();
         assert!(gpu.seconds() < 17.0, "{} s", gpu.seconds());
@@ -118,7 +118,7 @@ fn the_last_climb_finds_what_the_model_cannot_see_and_loses_nothing() {
     };
     let gains: Vec<_> = (1..=10).map(gain_percent).collect();
     assert!(
-        gains.iter().all(|gain| *gain >= 0.0) && gains.iter().filter(|gain| **gain > 0.5).count() >= 4,
+        gains.iter().all(|gain| *gain >= 0.0) && gains.iter().filter(|gain| **gain > 0.5).count() >= 6,
         "{gains:?}"
     );
 }
