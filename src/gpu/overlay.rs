@@ -165,7 +165,7 @@ impl Allocator for Buffers {
     }
 
     fn update_buffer<T: Copy>(&mut self, _: &ash::Device, buffer: &mut Filled, data: &[T]) -> RendererResult<()> {
-        // Most frames draw the last layout again, and writing across the bus is a good part of their CPU time.
+        // Most frames draw the last layout again, which need not cross the bus twice.
         let latest = self.layouts.load(Relaxed);
         if buffer.layout.replace(latest) == Some(latest) {
             return Ok(());

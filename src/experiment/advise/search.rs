@@ -19,7 +19,7 @@ const EXPLORERS: usize = 8;
 const LOCAL_MOVES: usize = 16;
 const LOOKED_AT: [usize; 4] = [4, 30, 80, 150];
 /// The loss, as a share of the frame time, that it accepts on its way to one.
-const NEARBY: f64 = 0.001;
+const LOCAL_TEMPERATURE: f64 = 0.001;
 /// Favourites that all lose by more than this share show a model that is poor here, and fewer are measured next.
 const NEAR: f64 = 0.005;
 /// The readings that an explorer fits to: so many of the fastest, and as many of the rest.
@@ -200,7 +200,7 @@ impl<'a> Search<'a> {
             (&self.explorers[random.usize(..EXPLORERS)], LOOKED_AT[random.usize(..LOOKED_AT.len())]);
         let estimate = |schedule: &FrameSchedule| explorer.frame_ms(model, schedule);
         let is_new = |schedule: &FrameSchedule| !self.seen.contains(&signature(model, schedule));
-        let best = moves::anneal(model, self.leader.clone(), steps, NEARBY, random, estimate, is_new);
+        let best = moves::anneal(model, self.leader.clone(), steps, LOCAL_TEMPERATURE, random, estimate, is_new);
         (estimate(&best) < estimate(&self.leader) * (1.0 + HOPELESS)).then_some(best)
     }
 

@@ -1,7 +1,7 @@
 //! Learns from measured schedules what the simulation gets wrong about this frame on this GPU.
 //!
-//! A schedule has traits: a pass on a queue, two passes in a row or at once, a wait. Each is taken to add or save some time that
-//! the simulation does not see, and ridge regression shares the readings' misses out among them.
+//! A schedule has traits: a pass on a queue, two passes in a row or at once, a wait. Each is taken to add or save
+//! some time that the simulation does not see, and ridge regression shares the readings' misses out among them.
 
 use super::contention::Contention;
 use super::fit::Reading;
@@ -47,11 +47,10 @@ impl Correction {
     /// `noise` is the share by which two readings of one schedule differ.
     pub fn fit(model: &FrameModel, readings: &[Reading], contention: &Contention, noise: f64) -> Self {
         let usual_ms = readings.iter().map(|(_, ms)| ms).sum::<f64>() / readings.len().max(1) as f64;
-        let unfitted = Self { weights: HashMap::new(), usual_ms };
         let (mut columns, mut rows) = (HashMap::new(), Vec::new());
         for &(schedule, ms) in readings {
             let mut sizes = BTreeMap::new();
-            let simulated_ms = unfitted.visit_traits(model, schedule, contention, |it, size| {
+            let simulated_ms = visit_traits(model, schedule, contention, usual_ms, |it, size| {
                 let next = columns.len();
                 *sizes.entry(*columns.entry(it).or_insert(next)).or_insert(0.0) += size;
             });
@@ -59,46 +58,46 @@ impl Correction {
         }
         let learnt = ridge(&rows, columns.len(), (UNEXPLAINED.hypot(noise) * usual_ms).powi(2));
         let weights = columns.into_iter().map(|(it, column)| (it, learnt[column])).collect();
-        Self { weights, ..unfitted }
+        Self { weights, usual_ms }
     }
 
     /// `contention` has to be the one that it was fitted with.
     pub fn frame_ms(&self, model: &FrameModel, schedule: &FrameSchedule, contention: &Contention) -> f64 {
         let mut added_ms = 0.0;
-        let simulated_ms = self.visit_traits(model, schedule, contention, |it, size| {
+        let simulated_ms = visit_traits(model, schedule, contention, self.usual_ms, |it, size| {
             added_ms += size * self.weights.get(&it).unwrap_or(&0.0);
         });
         simulated_ms + added_ms
     }
+}
 
-    /// Gives `visit` each trait, with how many milliseconds it is expected to matter. Returns the simulated frame time.
-    fn visit_traits(
-        &self,
-        model: &FrameModel,
-        schedule: &FrameSchedule,
-        contention: &Contention,
-        mut visit: impl FnMut(Trait, f64),
-    ) -> f64 {
-        let (queues, usual_ms) = (queue_up(model, schedule), self.usual_ms);
-        let prediction = predict_queued(model, schedule, &queues, contention);
-        visit(Trait::Any, OF_EVERY_SCHEDULE * usual_ms);
-        visit(Trait::Prediction, OF_A_PREDICTION * (prediction.frame_ms - usual_ms));
-        visit(Trait::FramesInFlight(schedule.frames_in_flight), OF_FRAMES_IN_FLIGHT * usual_ms);
-        let cost_ms = |pass: usize| model.passes[pass].cost_ms;
-        for pass in schedule.moved() {
-            visit(Trait::OnQueue(pass, schedule.queues[pass]), OF_A_COST * cost_ms(pass));
-        }
-        // A queue's first pass follows its last one of the frame before.
-        for (before, queued) in queues.iter().flat_map(|passes| passes.last().into_iter().chain(passes).zip(passes)) {
-            let (passes, is_separated) = ([before.pass, queued.pass], queued.separator != Separator::Nothing);
-            visit(Trait::InARow { passes, is_separated }, OF_A_COST * cost_ms(passes[0]).min(cost_ms(passes[1])));
-            for &(producer, _) in &queued.waits {
-                visit(Trait::Wait { pass: queued.pass, producer }, OF_A_WAIT * usual_ms);
-            }
-        }
-        prediction.visit_overlaps(|passes, ms| visit(Trait::Overlap(passes), OF_A_COST * ms));
-        prediction.frame_ms
+/// Gives `visit` each trait, with how many milliseconds it is expected to matter. Returns the simulated frame time.
+fn visit_traits(
+    model: &FrameModel,
+    schedule: &FrameSchedule,
+    contention: &Contention,
+    usual_ms: f64,
+    mut visit: impl FnMut(Trait, f64),
+) -> f64 {
+    let queues = queue_up(model, schedule);
+    let prediction = predict_queued(model, schedule, &queues, contention);
+    visit(Trait::Any, OF_EVERY_SCHEDULE * usual_ms);
+    visit(Trait::Prediction, OF_A_PREDICTION * (prediction.frame_ms - usual_ms));
+    visit(Trait::FramesInFlight(schedule.frames_in_flight), OF_FRAMES_IN_FLIGHT * usual_ms);
+    let cost_ms = |pass: usize| model.passes[pass].cost_ms;
+    for pass in schedule.moved() {
+        visit(Trait::OnQueue(pass, schedule.queues[pass]), OF_A_COST * cost_ms(pass));
     }
+    // A queue's first pass follows its last one of the frame before.
+    for (before, queued) in queues.iter().flat_map(|passes| passes.last().into_iter().chain(passes).zip(passes)) {
+        let (passes, is_separated) = ([before.pass, queued.pass], queued.separator != Separator::Nothing);
+        visit(Trait::InARow { passes, is_separated }, OF_A_COST * cost_ms(passes[0]).min(cost_ms(passes[1])));
+        for &(producer, _) in &queued.waits {
+            visit(Trait::Wait { pass: queued.pass, producer }, OF_A_WAIT * usual_ms);
+        }
+    }
+    prediction.visit_overlaps(|passes, ms| visit(Trait::Overlap(passes), OF_A_COST * ms));
+    prediction.frame_ms
 }
 
 /// The weights that best explain the targets of sparse `rows`, by coordinate ascent on the dual problem.

@@ -17,6 +17,7 @@ use std::ops::RangeInclusive;
 const TEXT_LINES: RangeInclusive<usize> = 2..=2;
 /// A hint is of no use without its end.
 const EXERCISE_LINES: RangeInclusive<usize> = 3..=8;
+const AS_PLANNED: &str = "The frame is as planned again.";
 
 pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
     undo_keys(ui, actions);
@@ -36,7 +37,7 @@ pub fn show(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) {
 /// Keeps Redo in its place after the last undo. Returns whether it was closed.
 fn of_undone(ui: &mut Ui, lab: &Snapshot, actions: &mut Vec<Action>) -> bool {
     heading(ui, "No edits", checker_says(lab));
-    text(ui, ("The frame is as planned again.".into(), theme::TEXT));
+    text(ui, (AS_PLANNED.into(), theme::TEXT));
     let close = |ui: &mut Ui| ui.button("Close").on_hover_text("Redo stays under Break a dependency.").clicked();
     egui::Sides::new().show(ui, |ui| undo_and_redo(ui, lab, actions), close).1
 }
@@ -54,7 +55,7 @@ fn of_fault(ui: &mut Ui, lab: &Snapshot, fault: &Fault, actions: &mut Vec<Action
     let unmade = lab.editing.obstacles.iter().take(lab.edits.len()).position(Option::is_some);
     match unmade.or(by_hand(lab).last()) {
         Some(index) => text(ui, worded(lab, index)),
-        None if lab.edits.is_empty() => text(ui, ("The frame is as planned again.".into(), theme::TEXT)),
+        None if lab.edits.is_empty() => text(ui, (AS_PLANNED.into(), theme::TEXT)),
         None => text(ui, (fault.about.into(), theme::TEXT)),
     }
     let about = "Ends the fault, and puts back the settings that it changed.";
