@@ -1,8 +1,8 @@
 //! Sets the advice for seeded random frames against a longer search that goes on from it:
 //! `cargo bench --bench advice`. It is meant for a real GPU, and prints the table of docs/performance.md.
 //!
-//! `SEEDS=101,102` picks other frames, `LONG=SECONDS` the length of the long search, `KEEP=FOLDER` where to keep the
-//! frames and their results, and `SYNCLAB` another binary to measure.
+//! `SEEDS=101,102` picks other frames, `LONG=10` how many times the advice's seconds the longer search gets,
+//! `KEEP=FOLDER` where to keep the frames and their results, and `SYNCLAB` another binary to measure.
 
 use fastrand::Rng;
 use serde_json::Value;
@@ -12,8 +12,8 @@ use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
-const SEEDS: &str = "101,102,103,104,105,106,107,108,109,110";
-const LONG_SECONDS: &str = "120";
+const SEEDS: &str = "301,302,303,304,305,306,307,308,309,310";
+const TIMES_AS_LONG: &str = "5";
 /// Long enough for the GPU, and not the host, to set the pace.
 const LEAST_FRAME_MS: f64 = 2.5;
 const MEAN_PASS_MS: f64 = 0.1;
@@ -28,7 +28,7 @@ fn main() {
     println!("|---|---|---|---|---|---|---|");
     for seed in option("SEEDS", SEEDS).split(',') {
         let seed = seed.trim().parse().expect("SEEDS is a list of whole numbers");
-        let row = measure(seed, &folder, &option("LONG", LONG_SECONDS));
+        let row = measure(seed, &folder, option("LONG", TIMES_AS_LONG).parse().expect("LONG is a number"));
         println!("| {seed} | {} | {} |", passes(seed), row.unwrap_or_else(|why| format!("not measured: {why}")));
     }
 }
@@ -38,16 +38,17 @@ fn passes(seed: u64) -> usize {
     10 + ((seed + 9) % 10 * 50 / 9) as usize
 }
 
-fn measure(seed: u64, folder: &Path, long_seconds: &str) -> Result<String, String> {
+fn measure(seed: u64, folder: &Path, times_as_long: f64) -> Result<String, String> {
     let [config, first, second] =
         ["toml", "json", "long.json"].map(|ending| folder.join(format!("frame-{seed}.{ending}")));
     fs::write(&config, random_frame(seed)).map_err(|cause| cause.to_string())?;
     let started = Instant::now();
     let advice = advise(&config, &first, [])?;
     let seconds = started.elapsed().as_secs_f64();
+    let long_seconds = format!("{:.0}", times_as_long * seconds);
     // The saved result holds the work as it was calibrated.
     let assignments = advice["best"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let long = advise(&first, &second, assignments.flat_map(|it| ["--set", it]).chain(["--seconds", long_seconds]))?;
+    let long = advise(&first, &second, assignments.flat_map(|it| ["--set", it]).chain(["--seconds", &long_seconds]))?;
 
     let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
     let [one_queue, given, advised] =

@@ -58,7 +58,7 @@ fn details(results: &Results, best: &[String]) -> String {
 
 /// The fastest that the search met.
 fn candidates(log: &SearchLog) -> String {
-    let mut text = format!("\nThe fastest of {}, unconfirmed:\n", counted(log.tried.len() as u64, "candidate"));
+    let mut text = format!("\nThe fastest of {}, unconfirmed:\n", log.extent());
     text += "   measured  predicted  blocks  how they differ\n";
     let fastest = log.fastest();
     let differs = |assignment: &&String| fastest.iter().any(|(_, other)| !other.assignments.contains(assignment));

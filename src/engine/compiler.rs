@@ -12,6 +12,7 @@ use crate::settings::Settings;
 use crate::sync::edit::Edit;
 use crate::sync::plan::Plan;
 use std::cell::OnceCell;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// A frame with its memory, its plan and its pipelines. In a steady state the same one runs again and again.
@@ -51,6 +52,8 @@ pub struct FrameCompiler {
     /// The last of them. The next inherits its memory and its planner's state.
     last: Option<Arc<CompiledFrame>>,
     upcoming: Upcoming,
+    /// The frames after the next, as far as they have been planned ahead. Any change drops them.
+    planned_ahead: VecDeque<Arc<CompiledFrame>>,
     /// Worked out when it is first asked for.
     steady_plan: OnceCell<Option<Arc<Plan>>>,
 }
@@ -68,6 +71,7 @@ impl FrameCompiler {
             frames: 0,
             last: None,
             upcoming: Upcoming::Outdated { unused: None },
+            planned_ahead: VecDeque::new(),
             steady_plan: OnceCell::new(),
         }
     }
@@ -112,7 +116,7 @@ impl FrameCompiler {
     /// Compiles at once, so that settings which do not fit are refused and the old ones stay.
     pub fn set_settings(&mut self, settings: Settings) -> Result<()> {
         if settings != self.settings {
-            self.upcoming = Upcoming::Compiled(self.compile(&self.context, &settings)?);
+            self.change_to(Upcoming::Compiled(self.compile(&self.context, &settings)?));
             (self.settings, self.steady_plan) = (settings, OnceCell::new());
         }
         Ok(())
@@ -121,7 +125,7 @@ impl FrameCompiler {
     /// Compiles at once, so that the old shaders stay if a new one fails.
     pub fn reload_shaders(&mut self) -> Result<()> {
         let context = self.context.with_fresh_shaders();
-        self.upcoming = Upcoming::Compiled(self.compile(&context, &self.settings)?);
+        self.change_to(Upcoming::Compiled(self.compile(&context, &self.settings)?));
         self.context = context;
         Ok(())
     }
@@ -147,6 +151,18 @@ impl FrameCompiler {
         Ok(())
     }
 
+    /// Plans so many frames after a change now, so that the GPU need not wait for the planner between them.
+    pub fn plan_ahead(&mut self, frames: usize) -> Result<()> {
+        self.planned_ahead.clear();
+        let Upcoming::Compiled(next) = &self.upcoming else { return Ok(()) };
+        let mut last = next.clone();
+        while self.planned_ahead.len() + 1 < frames && !last.planned.repeats && !last.resources.sets_up {
+            last = self.plan(&self.context, &self.settings, Some(&last), last.resources.clone())?;
+            self.planned_ahead.push_back(last.clone());
+        }
+        Ok(())
+    }
+
     /// The next frame, which the caller must run. In a steady state it is the last one again, and costs nothing.
     pub fn next_frame(&mut self, output: Output) -> Result<Arc<CompiledFrame>> {
         if output != self.output {
@@ -160,7 +176,10 @@ impl FrameCompiler {
         let frame = match (&self.upcoming, reusable) {
             (Upcoming::Compiled(frame), _) => frame.clone(),
             (Upcoming::Follows, Some(last)) if last.planned.repeats => last.clone(),
-            (Upcoming::Follows, Some(last)) => self.plan(&self.context, &self.settings, last.resources.clone())?,
+            (Upcoming::Follows, Some(last)) => match self.planned_ahead.pop_front() {
+                Some(frame) => frame,
+                None => self.plan(&self.context, &self.settings, Some(last), last.resources.clone())?,
+            },
             _ => self.compile(&self.context, &self.settings)?,
         };
         (self.last, self.upcoming) = (Some(frame.clone()), Upcoming::Follows);
@@ -169,7 +188,12 @@ impl FrameCompiler {
     }
 
     fn outdate(&mut self) {
-        self.upcoming = Upcoming::Outdated { unused: self.unused().cloned() };
+        self.change_to(Upcoming::Outdated { unused: self.unused().cloned() });
+    }
+
+    fn change_to(&mut self, upcoming: Upcoming) {
+        self.upcoming = upcoming;
+        self.planned_ahead.clear();
     }
 
     fn unused(&self) -> Option<&Arc<CompiledFrame>> {
@@ -188,17 +212,19 @@ impl FrameCompiler {
         let none = Residents::new();
         let [live, spare] =
             [self.last.as_ref(), self.unused()].map(|it| it.map_or(&none, |it| &it.resources.residents));
-        self.plan(context, settings, Arc::new(FrameResources::new(device, frame, live, spare, self.frames + 1)?))
+        let resources = Arc::new(FrameResources::new(device, frame, live, spare, self.frames + 1)?);
+        self.plan(context, settings, self.last(), resources)
     }
 
     fn plan(
         &self,
         context: &DeviceContext,
         settings: &Settings,
+        after: Option<&CompiledFrame>,
         resources: Arc<FrameResources>,
     ) -> Result<Arc<CompiledFrame>> {
         let (device, at_rest) = (context.device().capabilities(), PlannerState::default());
-        let state = self.last.as_ref().map_or(&at_rest, |last| &last.planned.state);
+        let state = after.map_or(&at_rest, |last| &last.planned.state);
         let edits = if resources.prepares_memory { &[][..] } else { &self.edits };
         let planned = state.plan(&resources.graph, &settings.strategy(), &device.queues, device.maintenance9, edits);
         let runnable =

@@ -19,6 +19,7 @@ const REPEATS_CHECKED: u32 = 8;
 
 /// What the detectors have found, over the whole run and since the edits last changed.
 pub struct Detectors {
+    pub(super) is_checking: bool,
     /// Judges by the device as it was created.
     on_this_device: CheckerRun,
     /// Holds what else would be a hazard without maintenance9. Strategies that ask for the feature are left out.
@@ -82,6 +83,7 @@ impl Conclusion {
 impl Detectors {
     pub(super) fn new(validation: ValidationLog) -> Self {
         Self {
+            is_checking: true,
             on_this_device: CheckerRun::default(),
             without_maintenance9: CheckerRun::default(),
             streak: None,
@@ -160,6 +162,7 @@ impl Detectors {
         }
         let plan = &frame.planned.described;
         match &mut self.streak {
+            _ if !self.is_checking => return Ok(()),
             Some((last, repeats)) if Arc::ptr_eq(last, plan) && *repeats + 1 >= REPEATS_CHECKED => return Ok(()),
             Some((last, repeats)) if Arc::ptr_eq(last, plan) => *repeats += 1,
             streak => *streak = Some((plan.clone(), 0)),

@@ -34,7 +34,7 @@ pub use turns::Turns;
 
 use crate::error::{Error, Result};
 use crate::gpu::device::Device;
-use crate::measure::timeline::Timeline;
+use crate::measure::timeline::{FrameTiming, Timeline};
 use crate::scene::READ_BACK;
 use crate::settings::Settings;
 use crate::sync::edit::Edit;
@@ -141,7 +141,31 @@ impl Engine {
     pub fn observe_from_start(&mut self, frames: usize) -> Result<Observations> {
         self.playback.rewind();
         self.run_offscreen(frames)?;
+        self.observe()
+    }
+
+    /// Waits for every frame in flight, and hands over all that has been observed, which the engine forgets.
+    pub fn observe(&mut self) -> Result<Observations> {
+        self.finish()?;
         Ok(self.runner.take_observations())
+    }
+
+    /// Switches to `settings` and submits frames from the scene's first step, with no wait for the last of them unless
+    /// a window needs the GPU back. Hands over the times of all frames that have completed meanwhile.
+    pub fn run_on(&mut self, settings: &Settings, frames: usize) -> Result<Vec<FrameTiming>> {
+        self.apply(settings)?;
+        self.compiler.plan_ahead(frames)?;
+        self.playback.rewind();
+        match self.context().turns {
+            Some(_) => self.run_offscreen(frames)?,
+            None => (0..frames).try_for_each(|_| self.frame(Target::default()))?,
+        }
+        Ok(self.runner.take_observations().frames)
+    }
+
+    /// Spares the host the checker's work, for good: it could not follow frames after some that it had missed.
+    pub fn stop_checking(&mut self) {
+        self.runner.detectors_mut().is_checking = false;
     }
 
     /// Waits for every frame in flight, and takes its results.

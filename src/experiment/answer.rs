@@ -4,6 +4,7 @@ use super::comparison::{Bar, Contrast};
 use super::curve::Sweep;
 use crate::measure::distribution::median;
 use crate::measure::statistics::Verdict;
+use crate::spelling::counted;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -100,7 +101,10 @@ pub struct SearchLog {
     /// Each pass's time when it runs alone.
     pub pass_ms: IndexMap<String, f64>,
     pub tried: Vec<Tried>,
-    /// What the checker or validation held against any candidate.
+    /// How many schedules it glanced at. Only those that earned a longer look are among the `tried`.
+    #[serde(default)]
+    pub glances: usize,
+    /// What validation held against any candidate.
     pub faults: Vec<String>,
 }
 
@@ -112,6 +116,15 @@ impl SearchLog {
         timed.sort_by(|one, other| one.0.total_cmp(&other.0));
         timed.truncate(10);
         timed
+    }
+
+    /// How much was tried, in words.
+    pub fn extent(&self) -> String {
+        let candidates = counted(self.tried.len() as u64, "candidate");
+        match self.glances {
+            0 => candidates,
+            glances => format!("{candidates}, after a glance at {}", counted(glances as u64, "schedule")),
+        }
     }
 
     pub fn blocks(&self) -> usize {

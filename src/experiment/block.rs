@@ -21,8 +21,7 @@ pub struct Sample {
 
 /// Runs a block's frames, and adds to `record` what the detectors found in them. Returns their times.
 pub fn run(engine: &mut Engine, length: BlockLength, record: &mut Measured) -> Result<Vec<FrameTiming>> {
-    let Observations { frames, tags, hazards } =
-        engine.observe_from_start(length.lead_in + length.timed + length.tail)?;
+    let Observations { frames, tags, hazards } = engine.observe_from_start(length.frames())?;
     record.tags_checked += tags.checked;
     record.wrong_tags += tags.stale;
     if record.hazards.is_empty() {
@@ -35,12 +34,11 @@ pub fn run(engine: &mut Engine, length: BlockLength, record: &mut Measured) -> R
 pub fn time(engine: &mut Engine, length: BlockLength, record: &mut Measured) -> Result<Sample> {
     let frames = run(engine, length, record)?;
     record.scene_bytes = engine.scene_bytes();
-    let (began, timed) = (frames[length.lead_in - 1].completed_at, &frames[length.lead_in..][..length.timed]);
+    let timed = &frames[length.lead_in..][..length.timed];
     record.timeline = bars(&timed[timed.len().saturating_sub(FRAMES_DRAWN)..]);
     let typical = |time: fn(&FrameTiming) -> f64| median(timed.iter().map(time)).unwrap_or(0.0);
     Ok(Sample {
-        // A coarse clock may not have ticked, and a ratio needs more than nothing.
-        frame_ms: ((timed[length.timed - 1].completed_at - began) / length.timed as f64).max(1e-6),
+        frame_ms: length.frame_ms(&frames),
         cpu_ms: typical(|frame| frame.cpu.length()),
         latency_ms: typical(|frame| frame.completed_at - frame.cpu.start),
     })

@@ -1,5 +1,6 @@
 //! The length of a block of frames.
 
+use crate::measure::timeline::FrameTiming;
 use crate::settings::Settings;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,10 @@ const MOST_LEAD_IN: usize = 12;
 const LEAD_IN_MS: f64 = 16.0;
 /// The timeline has to hold a whole block.
 const MOST_TIMED: usize = 1500;
+/// How long the timed frames of a glance and of a look last at least.
+const GLANCE_MS: f64 = 1.5;
+const LOOK_MS: f64 = 14.0;
+const MOST_CYCLES: usize = 10;
 /// So many frames hold whole cycles of two and of three frames.
 const WHOLE_CYCLES: usize = 6;
 
@@ -23,6 +28,38 @@ pub struct BlockLength {
 }
 
 impl BlockLength {
+    /// For a run that follows another with no break, and is not checked. Where frames hardly overlap, the second
+    /// already takes what later ones do, unless it is so short that planning it sets the pace.
+    pub fn glance(frame_ms: f64, frames_in_flight: u32, frames_overlap: bool) -> Self {
+        match frames_overlap || frame_ms < GLANCE_MS {
+            true => Self::settled(GLANCE_MS / frame_ms, frames_in_flight),
+            false => Self { lead_in: 1, timed: 1, tail: 1 },
+        }
+    }
+
+    /// A longer such run.
+    pub fn look(frame_ms: f64, frames_in_flight: u32) -> Self {
+        Self::settled(LOOK_MS / frame_ms, frames_in_flight)
+    }
+
+    /// Frames that wait for the host come in cycles of as many as are in flight, so it times whole ones.
+    fn settled(frames: f64, frames_in_flight: u32) -> Self {
+        let cycle = frames_in_flight.max(2) as usize;
+        let cycles = ((frames / cycle as f64).ceil() as usize).clamp(1, MOST_CYCLES);
+        Self { lead_in: LEAST_LEAD_IN, timed: cycles * cycle, tail: cycle - 1 }
+    }
+
+    pub fn frames(self) -> usize {
+        self.lead_in + self.timed + self.tail
+    }
+
+    /// The mean time of the timed ones among a block's `frames`.
+    pub fn frame_ms(self, frames: &[FrameTiming]) -> f64 {
+        let [began, ended] = [0, self.timed].map(|timed| frames[self.lead_in + timed - 1].completed_at);
+        // A coarse clock may not have ticked, and a ratio needs more than nothing.
+        ((ended - began) / self.timed as f64).max(1e-6)
+    }
+
     /// The shortest that gives a sample of every one of `variants`.
     pub fn least<'a>(variants: impl Iterator<Item = &'a Settings>) -> Self {
         let tail = variants.map(|settings| settings.frames_in_flight as usize - 1).max().unwrap_or(0);
@@ -66,6 +103,16 @@ mod tests {
         assert_eq!(frames(4.0, 10.0, true), [12, 4, 1]);
         assert_eq!(frames(100.0, 10.0, false), [3, 2, 1]);
         assert_eq!(frames(1e-6, 250.0, false), [12, MOST_TIMED, 1]);
+    }
+
+    #[test]
+    fn a_glance_is_one_frame_unless_frames_overlap_or_are_short_and_then_it_is_whole_cycles() {
+        let frames = |BlockLength { lead_in, timed, tail }| [lead_in, timed, tail];
+        assert_eq!(frames(BlockLength::glance(4.0, 3, false)), [1, 1, 1]);
+        assert_eq!(frames(BlockLength::glance(4.0, 2, true)), [3, 2, 1]);
+        assert_eq!(frames(BlockLength::glance(4.0, 3, true)), [3, 3, 2]);
+        assert_eq!(frames(BlockLength::glance(0.5, 1, false)), [3, 4, 1]);
+        assert_eq!(frames(BlockLength::look(1e-6, 2)), [3, 2 * MOST_CYCLES, 1]);
     }
 
     #[test]

@@ -111,6 +111,8 @@ fn bottleneck(work: Work, table: Option<&CustomPass>) -> Bottleneck {
     let bound = table.map_or(Bound::Arithmetic, |table| table.bound);
     match work {
         _ if is_thin => Bottleneck::ThinDispatch,
+        // With no vertices, it only clears.
+        Work::Draw { vertices: Some([0, _]), .. } => Bottleneck::Fill,
         Work::Draw { .. } | Work::Overlay => bound.bottleneck(true),
         Work::Dispatch { .. } | Work::PerPixel { .. } => bound.bottleneck(false),
         _ => Bottleneck::Copy,

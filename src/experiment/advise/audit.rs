@@ -69,7 +69,7 @@ pub fn search(
         };
         let mut contest = Contest::new(stopwatch, None, space.settings(&start))?;
         let summit = climb(&space, &mut contest, start, share * seconds, &mut random)?;
-        if !contest.challenge(&space.settings(&best), None)?.has_won {
+        if !contest.challenge(&space.settings(&best))?.has_won {
             best = summit;
         }
     }

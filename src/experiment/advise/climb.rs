@@ -3,7 +3,7 @@
 use super::contest::Contest;
 use super::space::ScheduleSpace;
 use crate::error::Result;
-use crate::sync::model::simulation::signature;
+use crate::sync::model::steps::signature;
 use crate::sync::model::{FrameSchedule, moves};
 use fastrand::Rng;
 use std::collections::HashSet;
@@ -39,7 +39,7 @@ pub fn climb(
             if seen.len().is_multiple_of(CHALLENGERS_A_READING) {
                 contest.retime_leader()?;
             }
-            if contest.challenge(&space.settings(&next), None)?.has_won {
+            if contest.challenge(&space.settings(&next))?.has_won {
                 leader = next;
             }
         }

@@ -15,9 +15,11 @@ const FOR_AN_ORDER: f64 = 0.001;
 const FOR_ALL_NAMES: f64 = 0.002;
 /// So many moved passes and CONCURRENT resources have half of that to gain.
 const MANY_NAMES: f64 = 20.0;
-/// One meeting decides on a GPU whose readings differ by less than this share. More noise takes more of them.
-const STEADY: f64 = 0.003;
-const MOST_MEETINGS: f64 = 4.0;
+/// A difference of so many times the noise decides a meeting, and else so many pairs of blocks do.
+const SURE: f64 = 2.5;
+const MOST_PAIRS: usize = 5;
+/// A doubt of less than this share of the frame is not worth another pair.
+const TRIFLE: f64 = 0.003;
 
 /// A leader, and the means to challenge it.
 pub struct Contest<'a> {
@@ -25,8 +27,6 @@ pub struct Contest<'a> {
     pub leader: Settings,
     /// The leader's latest reading.
     pub leader_ms: f64,
-    /// The share by which a challenger has to be ahead, however plain it is.
-    pub least_gain: f64,
     /// What candidates are handicapped for differing from. Without it, only their times count.
     plain: Option<Settings>,
     /// How far each reading of a leader was from its last, as a share.
@@ -51,9 +51,9 @@ pub fn schedule_handicap(changes_frames_in_flight: bool, has_own_order: bool, na
 impl<'a> Contest<'a> {
     pub fn new(stopwatch: &'a mut dyn Stopwatch, plain: Option<&Settings>, leader: Settings) -> Result<Self> {
         // The first block warms up the memory and the clocks.
-        stopwatch.time(&leader, None)?;
-        let leader_ms = stopwatch.time(&leader, None)?;
-        Ok(Self { stopwatch, leader, leader_ms, least_gain: 0.0, plain: plain.cloned(), wobbles: Vec::new() })
+        stopwatch.time(&leader)?;
+        let leader_ms = stopwatch.time(&leader)?;
+        Ok(Self { stopwatch, leader, leader_ms, plain: plain.cloned(), wobbles: Vec::new() })
     }
 
     /// Of two candidates that are about as fast, this makes the plainer one win.
@@ -70,57 +70,70 @@ impl<'a> Contest<'a> {
         ) + FOR_A_SWITCH * thrown.count() as f64
     }
 
+    /// For one that has proved itself elsewhere.
+    pub fn replace_leader(&mut self, leader: Settings) -> Result<()> {
+        (self.leader_ms, self.leader) = (self.stopwatch.time(&leader)?, leader);
+        Ok(())
+    }
+
     /// Takes a new reading of the leader, since a GPU's speed drifts.
     pub fn retime_leader(&mut self) -> Result<f64> {
-        let ms = self.stopwatch.time(&self.leader, None)?;
+        let ms = self.stopwatch.time(&self.leader)?;
         self.wobbles.extend(Some((ms / self.leader_ms).ln().abs()).filter(|wobble| wobble.is_finite()));
         self.leader_ms = ms;
         Ok(ms)
     }
 
     /// The share by which two readings of the leader usually differ.
-    pub fn noise(&self) -> f64 {
+    fn noise(&self) -> f64 {
         median(self.wobbles.iter().copied()).unwrap_or(0.0)
     }
 
-    pub fn challenge(&mut self, challenger: &Settings, predicted_ms: Option<f64>) -> Result<Challenge> {
-        let first_ms = self.stopwatch.time(challenger, predicted_ms)?;
+    /// A challenger that is clearly behind after one block gets no more.
+    pub fn challenge(&mut self, challenger: &Settings) -> Result<Challenge> {
+        let first_ms = self.stopwatch.time(challenger)?;
         self.follow_up(challenger, first_ms)
-    }
-
-    /// For a challenger that is plainer in a way that no handicap sees: it wins unless it is clearly slower.
-    pub fn take_unless_slower(&mut self, challenger: &Settings) -> Result<bool> {
-        if *challenger == self.leader {
-            return Ok(true);
-        }
-        for _ in 0..2 {
-            let (against_ms, ms) = (self.retime_leader()?, self.stopwatch.time(challenger, None)?);
-            if ms < against_ms * (1.0 + FOR_AN_ORDER) {
-                (self.leader, self.leader_ms) = (challenger.clone(), ms);
-                return Ok(true);
-            }
-            if ms > against_ms * (1.0 + 2.0 * FOR_A_SWITCH) {
-                break;
-            }
-        }
-        Ok(false)
     }
 
     /// Goes on with a challenger that has had its first block.
     pub fn follow_up(&mut self, challenger: &Settings, first_ms: f64) -> Result<Challenge> {
-        let handicap = self.handicap(challenger) / self.handicap(&self.leader) + self.least_gain;
-        let handicap = handicap.clamp(1.0 - FOR_A_SWITCH, 1.0 + FOR_A_SWITCH);
-        let noise = self.noise();
-        let mut outcome = Challenge { ms: first_ms, against_ms: self.leader_ms, has_won: false };
-        // A challenger that only seems ahead has partly been lucky, so its first block does not count again.
-        for _ in 0..(noise / STEADY).ceil().clamp(1.0, MOST_MEETINGS) as usize {
-            if outcome.ms * handicap >= outcome.against_ms {
-                return Ok(outcome);
-            }
-            outcome.against_ms = self.retime_leader()?;
-            outcome.ms = self.stopwatch.time(challenger, None)?;
+        match first_ms * self.handicap_against_leader(challenger) < self.leader_ms {
+            true => self.meet(challenger),
+            false => Ok(Challenge { ms: first_ms, against_ms: self.leader_ms, has_won: false }),
         }
-        outcome.has_won = outcome.ms * handicap < outcome.against_ms;
+    }
+
+    /// For a challenger that has earned a meeting, whatever a first block would say.
+    pub fn meet(&mut self, challenger: &Settings) -> Result<Challenge> {
+        self.meet_with(challenger, self.handicap_against_leader(challenger))
+    }
+
+    /// For a challenger that is plainer in a way that no handicap sees: it wins unless it is slower.
+    pub fn take_unless_slower(&mut self, challenger: &Settings) -> Result<bool> {
+        Ok(self.meet_with(challenger, 1.0 - FOR_AN_ORDER)?.has_won)
+    }
+
+    fn handicap_against_leader(&self, challenger: &Settings) -> f64 {
+        (self.handicap(challenger) / self.handicap(&self.leader)).clamp(1.0 - FOR_A_SWITCH, 1.0 + FOR_A_SWITCH)
+    }
+
+    /// The two take blocks in turn, until noise can no longer explain the difference or no longer matters.
+    fn meet_with(&mut self, challenger: &Settings, handicap: f64) -> Result<Challenge> {
+        if *challenger == self.leader {
+            return Ok(Challenge { ms: self.leader_ms, against_ms: self.leader_ms, has_won: true });
+        }
+        let (mut ratios, mut ratio) = (Vec::new(), 1.0);
+        for pairs in 1..=MOST_PAIRS {
+            let against_ms = self.retime_leader()?;
+            ratios.push(self.stopwatch.time(challenger)? / against_ms);
+            ratio = median(ratios.iter().copied()).expect("there is a pair");
+            let doubt = SURE * self.noise() / (pairs as f64).sqrt();
+            if self.wobbles.len() > 1 && doubt < (ratio * handicap - 1.0).abs().max(TRIFLE) {
+                break;
+            }
+        }
+        let outcome =
+            Challenge { ms: ratio * self.leader_ms, against_ms: self.leader_ms, has_won: ratio * handicap < 1.0 };
         if outcome.has_won {
             (self.leader, self.leader_ms) = (challenger.clone(), outcome.ms);
         }

@@ -276,7 +276,7 @@ impl<'a> Subject<'a> {
                     - f64::from(wait.needs.frames_ago) * self.prediction.frame_ms
                     - spans[wait.reader][0]
             };
-            let waits = model.ownership_waits(&exclusive).into_iter().filter(|wait| wait.resource == resource);
+            let waits = model.ownership_waits(&exclusive).into_iter().filter(|wait| wait.needs.resource == resource);
             let worst = waits.max_by(|one, other| delay_ms(one).total_cmp(&delay_ms(other)))?;
             let lost_ms = frame_ms(model, &exclusive, self.contention) - self.prediction.frame_ms;
             let [reader, awaited] = [worst.reader, worst.needs.pass].map(|pass| self.named([pass], 1));

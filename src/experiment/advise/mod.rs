@@ -1,6 +1,6 @@
 //! Finds the fastest correct schedule for a frame, and says why it is faster.
 //!
-//! `tuning` searches one queue and then several, by single blocks of a `stopwatch`. Among many candidates the one that
+//! `tuning` searches several queues and then one, by short runs of a `stopwatch`. Among many candidates the one that
 //! looks best has partly been lucky, so both winners and the given settings then meet afresh in a trial, and only that
 //! gives a `ruling`. `explain` puts it in the user's words, and `audit` checks it against a search with no model.
 
@@ -8,6 +8,8 @@ mod audit;
 mod climb;
 mod contest;
 mod explain;
+mod explorer;
+mod ledger;
 mod plainer;
 mod ruling;
 mod search;
@@ -16,6 +18,7 @@ mod stopwatch;
 mod switches;
 #[cfg(test)]
 mod tests;
+mod thinking;
 mod tuning;
 
 use super::answer::{AdviceExplanation, Answer, Recommendation, Topic};
@@ -34,16 +37,14 @@ use explain::Finalist;
 use ruling::{AdviceRuling, Lineup};
 use space::Workbench;
 use std::time::Instant;
-use stopwatch::{BlockStopwatch, as_timed};
+use stopwatch::{BlockStopwatch, Stopwatch, as_timed};
 use tuning::{Tuned, tune};
 
 /// What it aims at, unless the user chooses.
 pub const USUAL_SECONDS: f64 = 20.0;
 /// The share of the seconds that goes to the search, and the share of that which goes to one queue.
 const SEARCHING: f64 = 0.8;
-const ON_ONE_QUEUE: f64 = 0.15;
-/// The share that one queue may take in order to have its first rounds.
-const MOST_ON_ONE_QUEUE: f64 = 0.4;
+const ON_ONE_QUEUE: f64 = 0.12;
 /// A patient search of frames that are longer than this takes as much longer, up to a point.
 const ORDINARY_FRAME_MS: f64 = 14.0;
 const MOST_STRETCH: f64 = 5.0;
@@ -128,20 +129,15 @@ impl Adviser<'_, '_> {
         let log = self.answer.search.insert(Default::default());
         log.pass_ms = space.pass_names().into_iter().zip(space.model.passes.iter().map(|pass| pass.cost_ms)).collect();
         let mut stopwatch = BlockStopwatch::new(self.series, log, frame_ms)?;
-        (stopwatch.stage, stopwatch.progress) = ("Searching one queue", [1.0 / stretch, seconds]);
+        (stopwatch.stage, stopwatch.progress) = ("Searching queues and order", [1.0 / stretch, seconds]);
         let (workbench, end) = (&self.workbench, stretch * seconds);
-        let shares = if hindrance.is_some() { [1.0; 2] } else { [ON_ONE_QUEUE, MOST_ON_ONE_QUEUE] };
-        let mut one_queue = tune(workbench, &mut stopwatch, &one, shares.map(|share| share * end))?;
-        stopwatch.stage = "Searching queues and order";
-        let mut with_async =
-            hindrance.is_none().then(|| tune(workbench, &mut stopwatch, &several, [end; 2])).transpose()?;
-        stopwatch.stage = "Climbing from the best";
-        if let Some(tuned) = &mut with_async {
-            tuned.climb_on(workbench, &mut stopwatch, &several, end)?;
-            one_queue.meet_on_one_queue(workbench, &mut stopwatch, &one, &tuned.settings)?;
-        } else {
-            one_queue.climb_on(workbench, &mut stopwatch, &one, end)?;
-        }
+        let until = [(1.0 - ON_ONE_QUEUE) * end, end];
+        let with_async =
+            hindrance.is_none().then(|| tune(workbench, &mut stopwatch, &several, None, until)).transpose()?;
+        stopwatch.stage = "Searching one queue";
+        // It is the yardstick, so it gets its share even if the search before it ran late.
+        let until = [1.0, 2.0].map(|shares| end.max(stopwatch.seconds() + shares * ON_ONE_QUEUE * end));
+        let one_queue = tune(workbench, &mut stopwatch, &one, with_async.as_ref(), until)?;
         self.notes.extend(with_async.as_ref().and_then(|tuned| tuned.cut_short("all queues")));
         self.notes.extend(one_queue.cut_short("one queue"));
         drop(stopwatch);

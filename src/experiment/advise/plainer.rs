@@ -35,7 +35,7 @@ pub fn simplify(workbench: &Workbench, contest: &mut Contest, contention: &Conte
     for resource in schedule.concurrent.clone().into_iter().filter(|_| is_few) {
         let mut plainer = schedule.clone();
         plainer.concurrent.remove(&resource);
-        if contest.challenge(&space.settings(&plainer), None)?.has_won {
+        if contest.challenge(&space.settings(&plainer))?.has_won {
             schedule = plainer;
         }
     }
@@ -44,7 +44,7 @@ pub fn simplify(workbench: &Workbench, contest: &mut Contest, contention: &Conte
     contest.take_unless_slower(&tidy)?;
     for schedule in [Schedule::Overlap, Schedule::Declared] {
         let unordered = Settings { order: NameList::AUTO, schedule, ..contest.leader.clone() };
-        if contest.challenge(&unordered, None)?.has_won {
+        if contest.challenge(&unordered)?.has_won {
             break;
         }
     }

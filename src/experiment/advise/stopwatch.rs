@@ -1,5 +1,10 @@
-//! Times candidates a block at a time, in one engine that switches between them in place.
+//! Times candidates in one engine that switches between them in place.
+//!
+//! A block starts at rest, as in a trial. Glances and looks follow each other with no break, so the GPU never waits.
+//! No checker runs meanwhile, since the host would then set the pace: the last trial checks the winners.
 
+pub use super::thinking::Thinker;
+use super::thinking::Thinking;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::experiment::answer::{SearchLog, Tried};
@@ -8,22 +13,46 @@ use crate::experiment::block_length::BlockLength;
 use crate::experiment::comparison::Measured;
 use crate::experiment::series::Series;
 use crate::experiment::variant::Variant;
+use crate::gpu::info::DeviceKind;
 use crate::interrupt;
+use crate::measure::timeline::FrameTiming;
 use crate::settings::Settings;
+use crate::sync::model::fit::TimedSubmit;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 /// A search gains more from many readings than from long ones, so its blocks are this much shorter than a trial's.
 const BREVITY: f64 = 1.5;
 
+/// How closely a candidate is watched.
+#[derive(Clone, Copy)]
+pub enum Gaze {
+    /// For a frame or so, which tells the good from the bad.
+    Glance { frames_overlap: bool },
+    /// For several, which tells the best from the good.
+    Look { predicted_ms: f64 },
+}
+
+pub type Candidates<'a> = &'a mut dyn Iterator<Item = (Settings, Gaze)>;
+
+/// What a glance or a look saw.
+pub struct CandidateTiming {
+    /// Infinite if the candidate is faulty.
+    pub frame_ms: f64,
+    /// Those of one frame, if the device can time them.
+    pub submits: Vec<TimedSubmit>,
+}
+
 /// What a search needs of a GPU.
 pub trait Stopwatch {
-    /// One reading of the frame time, which is infinite if the candidate is faulty.
-    fn time(&mut self, candidate: &Settings, predicted_ms: Option<f64>) -> Result<f64>;
+    /// One block's frame time, which is infinite if the candidate is faulty.
+    fn time(&mut self, candidate: &Settings) -> Result<f64>;
     /// How long the search has been going.
     fn seconds(&self) -> f64;
-    /// How often each of so many threads can run `work` in a second, side by side.
-    fn runs_a_second(&self, threads: usize, work: &dyn Fn() -> f64) -> f64;
+    /// Watches each candidate in turn, and gives the `thinkers` the time that this leaves them.
+    fn watch(&mut self, candidates: Candidates, thinkers: Vec<Thinker>) -> Result<Vec<CandidateTiming>>;
+    /// How many thinkers it has room for.
+    fn thinkers(&self) -> usize;
 }
 
 /// The stopwatch of a real device. It writes down each reading, shows progress, and stops at a signal.
@@ -35,6 +64,7 @@ pub struct BlockStopwatch<'a> {
     /// The seconds of progress that a second stands for, and the most that there can be.
     pub progress: [f64; 2],
     engine: Engine,
+    thinking: Thinking,
     /// A guess at the frame time, by which blocks are sized.
     frame_ms: f64,
     /// The place in the log of each candidate.
@@ -50,15 +80,27 @@ pub fn as_timed(settings: &Settings) -> Settings {
 
 impl<'a> BlockStopwatch<'a> {
     pub fn new(series: &'a Series<'a>, log: &'a mut SearchLog, frame_ms: f64) -> Result<Self> {
-        let engine = series.host.sibling(&as_timed(series.host.settings()))?;
+        let mut engine = series.host.sibling(&as_timed(series.host.settings()))?;
+        engine.stop_checking();
+        let thinking = Thinking::on(engine.device().info().kind);
         let (entries, started, waited_before) = (HashMap::new(), Instant::now(), engine.context().waited_for_turns());
-        Ok(Self { series, log, stage: "", progress: [0.0; 2], engine, frame_ms, entries, started, waited_before })
+        Ok(Self {
+            series,
+            log,
+            stage: "",
+            progress: [0.0; 2],
+            engine,
+            thinking,
+            frame_ms,
+            entries,
+            started,
+            waited_before,
+        })
     }
 
     fn run_block(&mut self, candidate: &Settings, record: &mut Measured) -> Result<f64> {
         let length = BlockLength::least([candidate].into_iter()).fitted(BREVITY * self.frame_ms, 0.0, false);
-        let errors = |engine: &Engine| engine.device().instance.validation.verdict().errors;
-        let (errors_before, timed) = (errors(&self.engine), as_timed(candidate));
+        let (errors_before, timed) = (self.validation_errors(), as_timed(candidate));
         // As in a trial, every block begins with a switch, so that the leader's are like its challengers'.
         if *self.engine.settings() == timed {
             self.engine.apply(&Settings { seed: !timed.seed, ..timed.clone() })?;
@@ -71,27 +113,94 @@ impl<'a> BlockStopwatch<'a> {
             block::run(&mut self.engine, BlockLength { lead_in: 2, timed: 0, tail: 0 }, record)?;
         }
         let sample = block::time(&mut self.engine, length, record)?;
-        record.validation_errors = errors(&self.engine).zip(errors_before).map(|(after, before)| after - before);
+        record.validation_errors = self.validation_errors().zip(errors_before).map(|(after, before)| after - before);
         Ok(sample.frame_ms)
     }
-}
 
-impl Stopwatch for BlockStopwatch<'_> {
-    fn time(&mut self, candidate: &Settings, predicted_ms: Option<f64>) -> Result<f64> {
-        interrupt::check()?;
+    fn validation_errors(&self) -> Option<u64> {
+        self.engine.device().instance.validation.verdict().errors
+    }
+
+    fn show_progress(&self) -> Result<()> {
         self.series.report(self.stage, (self.seconds() * self.progress[0]).min(self.progress[1]));
-        let (assignments, mut record) = (candidate.changes_from(self.series.host.settings()), Measured::default());
-        let name = || format!("variant `{}`", candidate.strategy_label());
-        let ms = self.run_block(candidate, &mut record).map_err(|failure| failure.concerning(name()))?;
+        interrupt::check()
+    }
+
+    fn write_down(&mut self, candidate: &Settings, predicted_ms: Option<f64>, ms: f64) {
+        let assignments = candidate.changes_from(self.series.host.settings());
         let entry = *self.entries.entry(assignments).or_insert_with_key(|assignments| {
             let (stage, assignments) = (self.stage.into(), assignments.clone());
             self.log.tried.push(Tried { stage, assignments, predicted_ms, samples_ms: Vec::new() });
             self.log.tried.len() - 1
         });
         self.log.tried[entry].samples_ms.push(ms);
-        let Some(fault) = record.fault() else { return Ok(ms) };
-        self.log.faults.push(format!("{} is {fault} {}", name(), record.hazards.join("; ")).trim_end().into());
-        Ok(f64::INFINITY)
+    }
+
+    /// Whether `record` has a fault, which it then writes down.
+    fn is_faulty(&mut self, candidate: &Settings, record: &Measured) -> bool {
+        let fault = record.fault().map(|fault| format!("{} is {fault}", name(candidate)));
+        self.log.faults.extend(fault.clone());
+        fault.is_some()
+    }
+
+    fn watch_in_turn(&mut self, candidates: Candidates) -> Result<Vec<CandidateTiming>> {
+        let (mut watched, mut frames) = (Vec::new(), Vec::new());
+        for (candidate, gaze) in candidates {
+            self.show_progress()?;
+            let length = match gaze {
+                Gaze::Glance { frames_overlap } => {
+                    BlockLength::glance(self.frame_ms, candidate.frames_in_flight, frames_overlap)
+                }
+                Gaze::Look { .. } => BlockLength::look(self.frame_ms, candidate.frames_in_flight),
+            };
+            let errors_before = self.validation_errors();
+            let ended = self.engine.run_on(&as_timed(&candidate), length.frames());
+            frames.extend(ended.map_err(|failure| failure.concerning(name(&candidate)))?);
+            let validation_errors = self.validation_errors().zip(errors_before).map(|(after, before)| after - before);
+            let is_faulty = self.is_faulty(&candidate, &Measured { validation_errors, ..Measured::default() });
+            watched.push((candidate, gaze, length, is_faulty));
+        }
+        frames.extend(self.engine.observe()?.frames);
+
+        let (mut rest, mut timings) = (&frames[..], Vec::new());
+        for (candidate, gaze, length, is_faulty) in watched {
+            let own = rest.split_off(..length.frames()).expect("every frame is timed");
+            let ms = length.frame_ms(own);
+            match gaze {
+                Gaze::Glance { .. } => self.log.glances += 1,
+                Gaze::Look { predicted_ms } => self.write_down(&candidate, Some(predicted_ms), ms),
+            }
+            // lavapipe takes its timestamps when it next rasterizes.
+            let has_times = self.engine.device().info().kind != DeviceKind::Software;
+            let submits = if has_times { timed_submits(&own[length.lead_in]) } else { Vec::new() };
+            timings.push(CandidateTiming { frame_ms: if is_faulty { f64::INFINITY } else { ms }, submits });
+        }
+        Ok(timings)
+    }
+}
+
+fn name(candidate: &Settings) -> String {
+    format!("variant `{}`", candidate.strategy_label())
+}
+
+fn timed_submits(frame: &FrameTiming) -> Vec<TimedSubmit> {
+    let submits = frame.plan.submits.iter().zip(&frame.submits);
+    submits
+        .map(|(submit, span)| TimedSubmit {
+            queue: submit.queue,
+            passes: submit.passes().count(),
+            span_ms: [span.start, span.end],
+        })
+        .collect()
+}
+
+impl Stopwatch for BlockStopwatch<'_> {
+    fn time(&mut self, candidate: &Settings) -> Result<f64> {
+        self.show_progress()?;
+        let mut record = Measured::default();
+        let ms = self.run_block(candidate, &mut record).map_err(|failure| failure.concerning(name(candidate)))?;
+        self.write_down(candidate, None, ms);
+        Ok(if self.is_faulty(candidate, &record) { f64::INFINITY } else { ms })
     }
 
     fn seconds(&self) -> f64 {
@@ -101,13 +210,11 @@ impl Stopwatch for BlockStopwatch<'_> {
             .as_secs_f64()
     }
 
-    fn runs_a_second(&self, threads: usize, work: &dyn Fn() -> f64) -> f64 {
-        let timed = |_| {
-            let started = Instant::now();
-            std::hint::black_box(work());
-            started.elapsed().as_secs_f64()
-        };
-        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(threads);
-        cores as f64 / threads as f64 / (0..4).map(timed).fold(f64::INFINITY, f64::min)
+    fn watch(&mut self, candidates: Candidates, thinkers: Vec<Thinker>) -> Result<Vec<CandidateTiming>> {
+        self.thinking.around(thinkers, || self.watch_in_turn(candidates))
+    }
+
+    fn thinkers(&self) -> usize {
+        self.thinking.threads
     }
 }

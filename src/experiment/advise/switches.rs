@@ -25,10 +25,10 @@ pub struct Screening {
 }
 
 impl Screening {
-    /// Tries every other value of every switch that is untried, or nearly paid before. Returns whether any is kept.
-    pub fn run(&mut self, workbench: &Workbench, contest: &mut Contest) -> Result<bool> {
+    /// Tries every other value of every switch that is untried, or nearly paid before.
+    pub fn run(&mut self, workbench: &Workbench, contest: &mut Contest) -> Result<()> {
         let fingerprint = |settings: &Settings| Variant::new("", settings.clone()).fingerprint(&workbench.device);
-        let (start, mut firsts, mut has_kept) = (contest.leader.clone(), Vec::new(), false);
+        let (start, mut firsts) = (contest.leader.clone(), Vec::new());
         let unchanged = fingerprint(&start)?;
         let switches = Settings::strategy_switches().filter(|switch| !NOT_SCREENED.contains(&switch.key));
         let values = switches.flat_map(|switch| switch.domain.choices().iter().map(move |&value| (switch, value)));
@@ -46,7 +46,7 @@ impl Screening {
                 let thrown = thrown(workbench, &start, alternative)?;
                 match fingerprint(&thrown)? == unchanged {
                     true => self.idle.push(alternative),
-                    false => firsts.push((contest.stopwatch.time(&thrown, None)? / contest.leader_ms, alternative)),
+                    false => firsts.push((contest.stopwatch.time(&thrown)? / contest.leader_ms, alternative)),
                 }
             }
         }
@@ -55,9 +55,8 @@ impl Screening {
             let challenger = thrown(workbench, &contest.leader, alternative)?;
             let outcome = contest.follow_up(&challenger, ratio * contest.leader_ms)?;
             self.timed.push((alternative, 100.0 * (outcome.ms / outcome.against_ms - 1.0), outcome.has_won));
-            has_kept |= outcome.has_won;
         }
-        Ok(has_kept)
+        Ok(())
     }
 
     /// A sentence for each fate that any switch had.
@@ -106,7 +105,7 @@ pub fn late_bloom(workbench: &Workbench, contest: &mut Contest, plain: &Settings
     if plain.post_latency == 1 || fingerprint(&prompt)? == fingerprint(&late)? {
         return Ok(None);
     }
-    let percent = 100.0 * (contest.stopwatch.time(&late, None)? / contest.leader_ms - 1.0);
+    let percent = 100.0 * (contest.stopwatch.time(&late)? / contest.leader_ms - 1.0);
     Ok(Some(format!(
         "Moving bloom and showing it a frame late (async_work=all,post_latency=1) took {percent:+.1}%. It changes the picture, so it is never advised."
     )))

@@ -4,13 +4,19 @@ use super::*;
 use crate::experiment::comparison::Measured;
 use crate::gpu::info::Capabilities;
 use crate::sync::model::Contention;
+use crate::sync::model::FrameSchedule;
+use crate::sync::model::annealing::{Cooling, best_met};
 use crate::sync::model::simulation::frame_ms;
-use crate::sync::model::tests::{DEFERRED_ENGINE, HOISTED_SHADOWS, TWO_READERS, settings_of};
+use crate::sync::model::tests::{
+    DEFERRED_ENGINE, HOISTED_SHADOWS, TWO_READERS, random_frame, settings_of, timed_submits, untypical_gpu,
+};
 use crate::sync::strategy::QueueLayout;
 use contest::Contest;
-use stopwatch::Stopwatch;
+use fastrand::Rng;
+use stopwatch::{CandidateTiming, Candidates, Gaze, Stopwatch, Thinker};
 
-const BLOCK_SECONDS: f64 = 0.08;
+const BLOCK_SECONDS: f64 = 0.06;
+const TURNS_A_ROUND: usize = 5;
 
 struct ImaginedGpu<'a> {
     workbench: &'a Workbench,
@@ -19,13 +25,23 @@ struct ImaginedGpu<'a> {
     concurrent_cost: f64,
     /// The share of the blocks that a stall makes a tenth longer.
     stalls: f64,
-    blocks: usize,
-    noise: fastrand::Rng,
+    /// The share by which it slows down.
+    drift_a_second: f64,
+    seconds: f64,
+    noise: Rng,
 }
 
 impl<'a> ImaginedGpu<'a> {
-    fn new(workbench: &'a Workbench, contention: Contention, concurrent_cost: f64) -> Self {
-        Self { workbench, contention, concurrent_cost, stalls: 0.0, blocks: 0, noise: fastrand::Rng::with_seed(4) }
+    fn new(workbench: &'a Workbench, contention: Contention) -> Self {
+        Self {
+            workbench,
+            contention,
+            concurrent_cost: 0.0,
+            stalls: 0.0,
+            drift_a_second: 0.0,
+            seconds: 0.0,
+            noise: Rng::with_seed(4),
+        }
     }
 
     fn true_ms(&self, settings: &Settings) -> f64 {
@@ -40,18 +56,32 @@ impl<'a> ImaginedGpu<'a> {
 }
 
 impl Stopwatch for ImaginedGpu<'_> {
-    fn time(&mut self, candidate: &Settings, _: Option<f64>) -> Result<f64> {
-        self.blocks += 1;
-        let stall = if self.stalls > 0.0 && self.noise.f64() < self.stalls { 1.1 } else { 1.0 };
-        Ok(self.true_ms(candidate) * stall * (1.0 + 0.001 * (self.noise.f64() - 0.5)))
+    fn time(&mut self, candidate: &Settings) -> Result<f64> {
+        self.seconds += BLOCK_SECONDS;
+        let stall = if self.noise.f64() < self.stalls { 1.1 } else { 1.0 };
+        let drift = 1.0 + self.drift_a_second * self.seconds;
+        Ok(self.true_ms(candidate) * stall * drift * (1.0 + 0.001 * (self.noise.f64() - 0.5)))
     }
 
     fn seconds(&self) -> f64 {
-        self.blocks as f64 * BLOCK_SECONDS
+        self.seconds
     }
 
-    fn runs_a_second(&self, _: usize, _: &dyn Fn() -> f64) -> f64 {
-        1000.0
+    fn watch(&mut self, candidates: Candidates, thinkers: Vec<Thinker>) -> Result<Vec<CandidateTiming>> {
+        thinkers.into_iter().for_each(|mut think| (0..TURNS_A_ROUND).for_each(|_| think()));
+        let timing = |(candidate, gaze): (Settings, Gaze)| {
+            let space = self.workbench.space(&candidate)?;
+            self.seconds -= if matches!(gaze, Gaze::Glance { .. }) { BLOCK_SECONDS / 2.0 } else { 0.0 };
+            Ok(CandidateTiming {
+                frame_ms: self.time(&candidate)?,
+                submits: timed_submits(&space.model, &space.start, &self.contention),
+            })
+        };
+        candidates.map(timing).collect()
+    }
+
+    fn thinkers(&self) -> usize {
+        1
     }
 }
 
@@ -62,16 +92,15 @@ fn workbench() -> Workbench {
 /// The tuned settings, their true frame time, and the seconds that the search took of 16.
 fn tuned(given: &Settings, contention: Contention) -> (Settings, f64, f64) {
     let workbench = workbench();
-    let mut gpu = ImaginedGpu::new(&workbench, contention, 0.0);
-    let mut found = tune(&workbench, &mut gpu, given, [16.0; 2]).unwrap();
-    found.climb_on(&workbench, &mut gpu, given, 16.0).unwrap();
+    let mut gpu = ImaginedGpu::new(&workbench, contention);
+    let found = tune(&workbench, &mut gpu, given, None, [16.0; 2]).unwrap();
     let best = plainer::without_idle_changes(found.settings, given, &workbench.device).unwrap();
     (best.clone(), gpu.true_ms(&best), gpu.seconds())
 }
 
 #[test]
 fn it_moves_passes_that_nobody_marked_and_leaves_a_pinned_one() {
-    let (best, ms, seconds) = tuned(&settings_of(DEFERRED_ENGINE, &["pass.taa.queue=graphics"]), Contention::FREE);
+    let (best, ms, seconds) = tuned(&settings_of(DEFERRED_ENGINE, &["pass.taa.queue=graphics"]), Contention::free());
     // With every marked pass hidden for free, the frame would still take 10.7 ms.
     assert!(ms < 9.6 && seconds < 20.0, "{ms} ms after {seconds} s");
     assert!(!best.on_compute.names().unwrap().contains(&"taa".into()));
@@ -79,72 +108,74 @@ fn it_moves_passes_that_nobody_marked_and_leaves_a_pinned_one() {
 
 #[test]
 fn where_overlap_gains_nothing_it_moves_nothing_and_keeps_to_its_time() {
-    let (best, _, seconds) = tuned(&settings_of(HOISTED_SHADOWS, &[]), Contention::SHARED);
+    let (best, _, seconds) = tuned(&settings_of(HOISTED_SHADOWS, &[]), Contention::shared());
     assert!(!best.use_async && seconds < 17.0, "{} after {seconds} s", best.strategy_label());
 }
 
 #[test]
 fn a_schedule_that_is_already_the_best_is_left_as_it_is() {
     let given = settings_of(HOISTED_SHADOWS, &[]);
-    assert_eq!(tuned(&given, Contention::FREE).0.changes_from(&given), [""; 0]);
-}
-
-/// Ten passes with seeded kinds, costs and dependencies.
-fn small_frame(seed: u64) -> Settings {
-    let mut random = fastrand::Rng::with_seed(seed);
-    let pass = |index: usize| {
-        let kind = if random.bool() { "raster" } else { "compute" };
-        let reads = index.checked_sub(random.usize(2..6)).map(|it| format!("'image {it}'")).unwrap_or_default();
-        let cost_ms = 0.2 + random.f64();
-        format!(
-            "{{ name = 'pass {index}', kind = '{kind}', cost_ms = {cost_ms}, reads = [{reads}], writes = ['image {index}'] }},"
-        )
-    };
-    settings_of(&format!("scene = 'none'\npass = [{}]", (0..10).map(pass).collect::<String>()), &[])
+    assert_eq!(tuned(&given, Contention::free()).0.changes_from(&given), [""; 0]);
 }
 
 #[test]
-fn the_last_climb_gains_by_measurement_alone_and_loses_nothing_to_stalls() {
+fn on_a_gpu_that_it_has_to_learn_it_comes_near_the_best_despite_stalls_and_drift() {
     let workbench = workbench();
-    let gain_percent = |seed| {
-        let (given, mut gpu) = (small_frame(seed), ImaginedGpu::new(&workbench, Contention::typical(), 0.1));
-        (gpu.stalls, gpu.noise) = (0.1, fastrand::Rng::with_seed(seed));
-        // With no rounds, all that there is to gain is left to the climb.
-        let mut found = tune(&workbench, &mut gpu, &given, [0.0; 2]).unwrap();
-        let before_ms = gpu.true_ms(&found.settings);
-        found.climb_on(&workbench, &mut gpu, &given, 16.0).unwrap();
-        assert!(gpu.seconds() < 17.0, "{} s", gpu.seconds());
-        100.0 * (1.0 - gpu.true_ms(&found.settings) / before_ms)
+    let regret_percent = |seed| {
+        let (given, mut gpu) =
+            (settings_of(&random_frame(10, seed), &[]), ImaginedGpu::new(&workbench, untypical_gpu()));
+        (gpu.stalls, gpu.drift_a_second, gpu.noise) = (0.05, 0.003, Rng::with_seed(seed));
+        let found = tune(&workbench, &mut gpu, &given, None, [12.0; 2]).unwrap();
+        // A search that knows the GPU.
+        let (space, random) = (workbench.space(&given).unwrap(), &mut Rng::with_seed(seed));
+        let start = FrameSchedule { concurrent: space.model.shareable(), ..space.start.clone() };
+        let cooling = Cooling { steps: 6000, temperatures: [0.04, 0.002] };
+        let best = best_met(&space.model, start, cooling, random, |it, _| {
+            frame_ms(&space.model, &it.schedule, &gpu.contention)
+        });
+        100.0 * (gpu.true_ms(&found.settings) / best.ms - 1.0)
     };
-    let gains: Vec<_> = (1..=10).map(gain_percent).collect();
-    assert!(
-        gains.iter().all(|gain| *gain >= 0.0) && gains.iter().filter(|gain| **gain > 0.5).count() >= 6,
-        "{gains:?}"
-    );
+    let regrets: Vec<_> = (1..=4).map(regret_percent).collect();
+    assert!(regrets.iter().all(|regret| *regret < 1.0), "{regrets:?}");
+}
+
+#[test]
+fn a_search_ends_early_once_nothing_is_left_to_try() {
+    let (.., seconds) = tuned(&settings_of(TWO_READERS, &[]), Contention::free());
+    assert!(seconds < 10.0, "{seconds} s");
+}
+
+#[test]
+fn resources_that_are_slower_for_being_concurrent_go_back_to_exclusive() {
+    let (workbench, given) = (workbench(), settings_of(HOISTED_SHADOWS, &["image_sharing=concurrent"]));
+    let mut gpu = ImaginedGpu { concurrent_cost: 0.05, ..ImaginedGpu::new(&workbench, Contention::free()) };
+    let found = tune(&workbench, &mut gpu, &given, None, [16.0; 2]).unwrap();
+    assert!(found.settings.use_async && gpu.true_ms(&found.settings) < 7.2, "{} ms", gpu.true_ms(&found.settings));
 }
 
 #[test]
 fn one_queue_gets_two_rounds_if_there_is_time_and_says_so_if_not() {
     let (workbench, plain) = (workbench(), settings_of(DEFERRED_ENGINE, &["async=off"]));
     let search = |seconds| {
-        let mut gpu = ImaginedGpu::new(&workbench, Contention::typical(), 0.0);
-        tune(&workbench, &mut gpu, &plain, seconds).unwrap()
+        let mut gpu = ImaginedGpu::new(&workbench, Contention::typical());
+        tune(&workbench, &mut gpu, &plain, None, seconds).unwrap()
     };
-    assert_eq!(search([16.0 * ON_ONE_QUEUE, 0.0]).headway.unwrap().rounds, 1);
-    assert_eq!(search([16.0 * ON_ONE_QUEUE, 16.0 * MOST_ON_ONE_QUEUE]).headway.unwrap().rounds, 2);
+    assert_eq!(search([1.0, 16.0]).headway.unwrap().rounds, 2);
     let note = search([0.1; 2]).cut_short("one queue").unwrap();
     assert!(note.contains("cut short before its first round"), "{note}");
 }
 
 #[test]
 fn the_async_winners_order_can_become_the_best_on_one_queue() {
-    let (workbench, rival) = (workbench(), settings_of(DEFERRED_ENGINE, &[]));
-    let plain = settings_of(DEFERRED_ENGINE, &["async=off", "schedule=declared"]);
-    let mut gpu = ImaginedGpu::new(&workbench, Contention::FREE, 0.0);
-    let mut found =
-        Tuned { settings: plain.clone(), contention: Contention::FREE, sentences: Vec::new(), headway: None };
-    found.meet_on_one_queue(&workbench, &mut gpu, &plain, &rival).unwrap();
-    assert!(!found.settings.use_async && gpu.true_ms(&found.settings) < 0.99 * gpu.true_ms(&plain));
+    let (workbench, plain) = (workbench(), settings_of(DEFERRED_ENGINE, &["async=off"]));
+    let one_queue_ms = |earlier: Option<&Tuned>, seconds| {
+        let mut gpu = ImaginedGpu::new(&workbench, untypical_gpu());
+        let found = tune(&workbench, &mut gpu, &plain, earlier, [seconds; 2]).unwrap();
+        (gpu.true_ms(&found.settings), found)
+    };
+    let (searched_ms, searched) = one_queue_ms(None, 6.0);
+    let [alone_ms, lent_ms] = [None, Some(&searched)].map(|earlier| one_queue_ms(earlier, 0.0).0);
+    assert!(lent_ms < 1.002 * searched_ms && lent_ms < 0.995 * alone_ms, "{searched_ms}, {alone_ms}, {lent_ms}");
 }
 
 #[test]
@@ -153,7 +184,7 @@ fn no_challenger_has_to_gain_more_than_half_a_percent() {
     let workbench = workbench();
     let plain = settings_of(TWO_READERS, &[]);
     let fussy = settings_of(TWO_READERS, &["events=on", "barriers=coarse", "frames_in_flight=3", "concurrent=depth"]);
-    let mut gpu = ImaginedGpu::new(&workbench, Contention::FREE, 0.0);
+    let mut gpu = ImaginedGpu::new(&workbench, Contention::free());
     let mut contest = Contest::new(&mut gpu, Some(&plain), plain.clone()).unwrap();
     let first_ms = 0.994 * contest.leader_ms;
     assert!(contest.follow_up(&fussy, first_ms).unwrap().has_won);
@@ -171,7 +202,7 @@ fn the_answer_names_what_to_change_and_why() {
     });
     let explained = |verdict| {
         let ruling = AdviceRuling { verdict, chosen: 2, against_given: None, against_one_queue: None };
-        explain::explain(&workbench(), &Contention::FREE, finalists, ruling).unwrap()
+        explain::explain(&workbench(), &Contention::free(), finalists, ruling).unwrap()
     };
     for unsure in [Verdict::Inconclusive, Verdict::Faulty].map(explained) {
         let mut told = unsure.topics.iter().flat_map(|topic| &topic.sentences);

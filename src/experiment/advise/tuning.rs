@@ -1,7 +1,5 @@
-//! The course of the search for one queue, and of that for several: schedules, switches, plainer forms, and a
-//! last climb.
+//! The course of the search for several queues, and of that for one: schedules, switches and plainer forms.
 
-use super::climb::climb;
 use super::contest::Contest;
 use super::plainer;
 use super::search::{Headway, Search};
@@ -11,16 +9,14 @@ use super::switches::{self, Screening};
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::sync::model::{Contention, FrameSchedule, MOST_MODELLED};
-use crate::sync::strategy::GRAPHICS;
-use fastrand::Rng;
 
-/// The share of the time after which the switches are tried, and the share that is left for the plainer forms.
-const SWITCHES_AT: f64 = 0.4;
-const LEFT_FOR_PLAINER: f64 = 0.12;
+/// The share of the time after which the switches are tried, and the shares that are left when the heats and the
+/// plainer forms begin.
+const SWITCHES_AT: f64 = 0.2;
+const LEFT_FOR_HEATS: f64 = 0.12;
+const LEFT_FOR_PLAINER: f64 = 0.06;
 /// The first round fits the model, so only the second can profit from it.
 const LEAST_ROUNDS: usize = 2;
-/// A step of the last climb has to gain this share, or noise would litter the advice with changes.
-const LEAST_STEP: f64 = 0.001;
 
 /// The best that a search found.
 pub struct Tuned {
@@ -43,50 +39,6 @@ impl Tuned {
         };
         Some(format!("The search of {subject} was cut short {how}; more --seconds may find a faster schedule."))
     }
-
-    /// Climbs from the settings as they will be advised, sharing and all, until the stopwatch shows these seconds.
-    pub fn climb_on(
-        &mut self,
-        workbench: &Workbench,
-        stopwatch: &mut dyn Stopwatch,
-        plain: &Settings,
-        until_seconds: f64,
-    ) -> Result<()> {
-        if self.headway.is_none() || stopwatch.seconds() >= until_seconds {
-            return Ok(());
-        }
-        let (space, start) = space_around(workbench, &self.settings, plain)?;
-        let mut contest = Contest::new(stopwatch, Some(plain), self.settings.clone())?;
-        contest.least_gain = LEAST_STEP;
-        let mut summit = climb(&space, &mut contest, start.clone(), until_seconds, &mut Rng::with_seed(0))?;
-        if summit != start {
-            summit.concurrent = &summit.concurrent & &space.model.crossing(&summit);
-            self.defend(stopwatch, plain, &space.settings(&summit))?;
-        }
-        Ok(())
-    }
-
-    /// Lets the order and the switches of `rival` challenge these settings, with every pass on the graphics queue.
-    pub fn meet_on_one_queue(
-        &mut self,
-        workbench: &Workbench,
-        stopwatch: &mut dyn Stopwatch,
-        plain: &Settings,
-        rival: &Settings,
-    ) -> Result<()> {
-        let space = workbench.space(rival)?;
-        let queues = vec![GRAPHICS; space.model.passes.len()];
-        let schedule = FrameSchedule { queues, concurrent: Default::default(), ..space.start.clone() };
-        self.defend(stopwatch, plain, &space.settings(&schedule))
-    }
-
-    fn defend(&mut self, stopwatch: &mut dyn Stopwatch, plain: &Settings, challenger: &Settings) -> Result<()> {
-        let mut contest = Contest::new(stopwatch, Some(plain), self.settings.clone())?;
-        // It has earned a meeting, whatever a first block would say.
-        contest.follow_up(challenger, 0.0)?;
-        self.settings = contest.leader;
-        Ok(())
-    }
 }
 
 /// The space that has the switches of `leader` and the queues that `plain` allows, and the schedule of `leader`.
@@ -96,35 +48,49 @@ fn space_around(workbench: &Workbench, leader: &Settings, plain: &Settings) -> R
 }
 
 /// Searches from `plain`, on one queue if it has async off, until the stopwatch shows `until_seconds`. Its first two
-/// rounds may go on to `latest_seconds`.
+/// rounds may go on to `latest_seconds`. An `earlier` search of several queues lends it its fit and its order.
 pub fn tune(
     workbench: &Workbench,
     stopwatch: &mut dyn Stopwatch,
     plain: &Settings,
+    earlier: Option<&Tuned>,
     [until_seconds, latest_seconds]: [f64; 2],
 ) -> Result<Tuned> {
     let started = stopwatch.seconds();
     let at = |share: f64| started + share * (until_seconds - started);
     let shared = |space: &ScheduleSpace| FrameSchedule { concurrent: space.model.shareable(), ..space.start.clone() };
     let space = workbench.space(plain)?;
-    let mut contest = Contest::new(stopwatch, Some(plain), space.settings(&shared(&space)))?;
-    let mut search = Search::new(&space, shared(&space), Contention::typical(), Headway::default());
-    search.try_the_obvious(&mut contest)?;
-    search.run(&mut contest, usize::MAX, at(SWITCHES_AT))?;
-
-    let (mut screening, switched) = (Screening::default(), std::cell::OnceCell::new());
-    if screening.run(workbench, &mut contest)? {
-        // Another frame, perhaps with other passes and dependencies, for which only the fit still holds.
-        let (space, led) = space_around(workbench, &contest.leader, plain)?;
-        let space = switched.get_or_init(|| space);
-        let leader = FrameSchedule { concurrent: space.model.shareable(), ..led };
-        contest.leader = space.settings(&leader);
-        search = Search::new(space, leader, search.contention, search.headway);
+    let (mut starts, mut first_guess) = (vec![shared(&space)], Contention::typical());
+    if let Some(earlier) = earlier {
+        let found = workbench.space(&earlier.settings)?;
+        let has_same_passes = found.pass_names() == space.pass_names();
+        starts.extend(has_same_passes.then(|| FrameSchedule { order: found.start.order, ..shared(&space) }));
+        first_guess = earlier.contention.clone();
     }
-    search.run(&mut contest, LEAST_ROUNDS, latest_seconds)?;
-    search.run(&mut contest, usize::MAX, at(1.0 - LEFT_FOR_PLAINER))?;
+    let mut search = Search::begin(&space, stopwatch, starts, &first_guess)?;
+    search.run(stopwatch, usize::MAX, at(SWITCHES_AT))?;
 
-    plainer::simplify(workbench, &mut contest, &search.contention)?;
+    let mut contest = Contest::new(stopwatch, Some(plain), search.winner())?;
+    let (mut screening, switched) = (Screening::default(), std::cell::OnceCell::new());
+    screening.run(workbench, &mut contest)?;
+    // The frames in flight are a part of a schedule, and the search finds them itself.
+    let (searched, mut switches) = (search.winner(), Settings::strategy_switches());
+    if switches.any(|it| it.key != "frames_in_flight" && it.get(&contest.leader) != it.get(&searched)) {
+        // Another frame, perhaps with other passes, in which all has to be measured anew.
+        let (new, led) = space_around(workbench, &contest.leader, plain)?;
+        let has_same_passes = new.pass_names() == space.pass_names();
+        let new = switched.get_or_init(|| new);
+        let starts = [led].into_iter().chain(search.heads.iter().filter(|_| has_same_passes).cloned());
+        let starts = starts.map(|it| FrameSchedule { concurrent: new.model.shareable(), ..it }).collect();
+        search = Search::begin(new, contest.stopwatch, starts, search.contention())?;
+    }
+    search.run(contest.stopwatch, LEAST_ROUNDS, latest_seconds)?;
+    search.run(contest.stopwatch, usize::MAX, at(1.0 - LEFT_FOR_HEATS))?;
+    search.hold_heats(contest.stopwatch, at(1.0 - LEFT_FOR_PLAINER))?;
+
+    contest.replace_leader(search.winner())?;
+    let contention = search.contention().clone();
+    plainer::simplify(workbench, &mut contest, &contention)?;
     // How ownership is handed over matters only now that some resources are EXCLUSIVE again.
     screening.run(workbench, &mut contest)?;
     let mut sentences = screening.sentences(if plain.use_async { "With async" } else { "On one queue" });
@@ -132,5 +98,5 @@ pub fn tune(
         sentences.extend(switches::late_bloom(workbench, &mut contest, plain)?);
     }
     let headway = (space.model.passes.len() <= MOST_MODELLED).then_some(search.headway);
-    Ok(Tuned { headway, settings: contest.leader, contention: search.contention, sentences })
+    Ok(Tuned { headway, settings: contest.leader, contention, sentences })
 }

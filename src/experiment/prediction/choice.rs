@@ -1,8 +1,9 @@
 //! Chooses, by the model alone, one schedule for a twin that does well whatever bounds its passes.
 
+use crate::sync::model::annealing::{Cooling, best_met};
 use crate::sync::model::ordering::list_schedules;
 use crate::sync::model::simulation::frame_ms;
-use crate::sync::model::{Contention, FrameModel, FrameSchedule, moves};
+use crate::sync::model::{Contention, FrameModel, FrameSchedule};
 use crate::sync::strategy::GRAPHICS;
 
 /// What a pass must gain to be worth moving, and what any change must, as shares of the frame.
@@ -12,6 +13,7 @@ const LEAST_GAIN: f64 = 0.005;
 const EFFORT: usize = 250_000;
 const MOST_STEPS: usize = 3000;
 const TEMPERATURE: f64 = 0.01;
+const LAST_TEMPERATURE: f64 = 0.0003;
 /// A wait between queues takes about this long.
 const NEGLIGIBLE_MS: f64 = 0.01;
 
@@ -38,7 +40,8 @@ impl ScheduleJudge<'_> {
         let steps = (EFFORT / model.passes.len() / self.cases.len()).min(MOST_STEPS);
         let mut random = fastrand::Rng::with_seed(1);
         let mut best = [TEMPERATURE, TEMPERATURE / 4.0].into_iter().fold(start, |start, temperature| {
-            moves::anneal(model, start, steps, temperature, &mut random, |it| self.score(it), |_| true)
+            let cooling = Cooling { steps, temperatures: [temperature, LAST_TEMPERATURE] };
+            best_met(model, start, cooling, &mut random, |it, _| self.score(&it.schedule)).schedule
         });
 
         // The plainer of two schedules that do as well is easier to follow.
@@ -69,7 +72,7 @@ impl ScheduleJudge<'_> {
     /// Makes CONCURRENT what two families would otherwise have to read in turn.
     fn with_sharing(&self, schedule: &FrameSchedule) -> FrameSchedule {
         let exclusive = FrameSchedule { concurrent: self.recorded.concurrent.clone(), ..schedule.clone() };
-        let contested = self.cases[0].0.ownership_waits(&exclusive).into_iter().map(|wait| wait.resource);
+        let contested = self.cases[0].0.ownership_waits(&exclusive).into_iter().map(|wait| wait.needs.resource);
         FrameSchedule { concurrent: contested.chain(exclusive.concurrent.clone()).collect(), ..exclusive }
     }
 

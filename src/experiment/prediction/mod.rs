@@ -67,7 +67,7 @@ impl<'a> AdvisedTwin<'a> {
         )?;
         let (mut model, mut recorded) = placement::model(&frame);
         // The lab ends every frame with a pass of its own, which is no part of the advice.
-        model.passes.truncate(twin.passes.len());
+        model.truncate(twin.passes.len());
         recorded.queues.truncate(twin.passes.len());
         recorded.order.retain(|&pass| pass < twin.passes.len());
         for (pass, &own) in model.passes.iter_mut().zip(&recorded.queues) {
@@ -85,7 +85,7 @@ impl<'a> AdvisedTwin<'a> {
         let (asked, model) = (twin.settings(&guesses[0].bounds), guesses[0].apply(twin, &model));
         let typical = [0, guesses.len() / 2, guesses.len() - 1]
             .map(|at| (guesses[at].apply(twin, &model), Contention::typical()));
-        let cases = [(model.clone(), Contention::FREE)].into_iter().chain(typical).collect();
+        let cases = [(model.clone(), Contention::free())].into_iter().chain(typical).collect();
         let advised = ScheduleJudge { cases, recorded: &recorded }.best();
         let settings = if advised == recorded { asked } else { with_schedule(asked, &frame, &advised) };
         Ok(Self { twin, settings, frame, model, recorded, advised })
@@ -120,7 +120,7 @@ impl<'a> AdvisedTwin<'a> {
     pub fn modelled(&self) -> GainPrediction {
         let mut cases = self.modelled_cases();
         let extremes =
-            [("passes share the GPU evenly", Contention::SHARED), ("no pass slows another", Contention::FREE)];
+            [("passes share the GPU evenly", Contention::shared()), ("no pass slows another", Contention::free())];
         for (bounds, contention) in extremes.into_iter().filter(|_| self.advised != self.recorded) {
             let ms = [&self.recorded, &self.advised].map(|it| frame_ms(&self.model, it, &contention));
             cases.push(PredictedCase::modelled(bounds.into(), ms));
@@ -170,7 +170,7 @@ impl<'a> AdvisedTwin<'a> {
     /// Those that are worth it, and those that only go along.
     fn moves(&self) -> [Vec<PredictedMove>; 2] {
         let (passes, queues) = (&self.twin.passes, &self.advised.queues);
-        let timed = predict(&self.model, &self.advised, &Contention::FREE);
+        let timed = predict(&self.model, &self.advised, &Contention::free());
         let described = |pass: usize| {
             let others = (0..passes.len()).filter(|&other| queues[other] != queues[pass]);
             let mut beside: Vec<_> = others

@@ -8,7 +8,7 @@ use super::caveats;
 use super::comparison::{Comparison, Contrast, Measured, Purpose};
 use super::results::Results;
 use crate::measure::statistics::MARGIN_PERCENT;
-use crate::spelling::{counted, shortened};
+use crate::spelling::shortened;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::fmt::Display;
 
@@ -163,7 +163,7 @@ fn search(results: &Results) -> Markup {
         details.part {
             summary {
                 "The search "
-                span.faint { (counted(log.tried.len() as u64, "candidate")) ", by single blocks, which give no verdict" }
+                span.faint { (log.extent()) ", by short blocks, which give no verdict" }
             }
             @for sentence in answer.details().skip(headline(results).count()) { p { (sentence) } }
             table.candidates {

@@ -1,7 +1,7 @@
 //! What no schedule can beat: the frame time that its dependencies, or its busiest part of the GPU, allow at best.
 
-use super::contention::{MOST_THIN_AT_ONCE, THIN};
 use super::frame::FrameModel;
+use super::roles::{MOST_THIN_AT_ONCE, THIN};
 use crate::spelling::{one_line, shortened};
 use crate::sync::graph::Bottleneck::*;
 

@@ -1,113 +1,135 @@
-//! How passes that run at once slow each other, and what it costs to pass from one to the next.
+//! What the model assumes of a GPU: how passes that run at once slow each other, and what lies between two passes.
 
-use crate::sync::graph::Bottleneck::{self, *};
-use crate::sync::plan::QueueId;
-use crate::sync::strategy::GRAPHICS;
+use super::roles::{Arrival, Pause, ROLES, Role};
+use strum::EnumCount;
 
-/// Each [`Bottleneck`], and then the three that can fill the GPU from another queue than graphics.
-pub(super) const ROLES: usize = 12;
-const ASYNC_ARITHMETIC: usize = 9;
-const ASYNC_BANDWIDTH: usize = 10;
-const ASYNC_COPY: usize = 11;
+/// One figure of a [`Contention`]. Speeds are shares of the speed alone, and what names a pass is added to the rest.
+#[derive(Clone, Copy)]
+pub(super) enum Assumption {
+    /// The speed of the first beside the second.
+    Speed([Role; 2]),
+    /// What the first gains on that if it began earlier.
+    HeadStart([Role; 2]),
+    /// What it gains if the second is another queue's, and its own queue has further work running.
+    Company([Role; 2]),
+    /// How long a pass waits for room beside a dispatch of another queue, as a share of that one's cost.
+    Room(Arrival, Role),
+    /// The share of a dispatch that is left once all its workgroups have been launched.
+    Tail(Role),
+    /// What a timed pass takes more, in ms, than it does among others.
+    TimingMs(Role),
+    /// The role is that of the queue's pauses.
+    PauseMs(Pause, Role),
+    /// From the end of the host's wait for a frame to the arrival of the next.
+    HostMs,
+    /// What the pass takes more, as a share of its cost.
+    CostOf {
+        pass: usize,
+        is_async: bool,
+    },
+    TailOf(usize),
+    SpeedOf(usize, Role),
+    SpeedBeside(Role, usize),
+    SpeedInPair([usize; 2]),
+    RoomInPair([usize; 2]),
+    /// What the second costs more after the first, as a share of the shorter.
+    InARow {
+        passes: [usize; 2],
+        is_separated: bool,
+    },
+}
 
-/// A thin pass still fills a part of the GPU. How many fit at once is an assumption: so many of the lab's own
-/// have a workgroup for each of 128 cores.
-pub(super) const MOST_THIN_AT_ONCE: usize = 32;
-pub(super) const THIN: [Bottleneck; 2] = [ThinDispatch, ThinDraw];
+/// The figures that hold for any frame.
+const GENERAL: usize = ROLES * (3 * ROLES + Arrival::COUNT + 2 + Pause::COUNT) + 1;
+const OF_A_PASS: usize = 3 + 2 * ROLES;
+const OF_A_PAIR: usize = 4;
 
-/// A pass's row and column in the tables. GPUs tend to favour the graphics queue, so the queue is a part of it.
-pub(super) fn role(bottleneck: Bottleneck, queue: QueueId) -> usize {
-    match (bottleneck, queue == GRAPHICS) {
-        (DispatchArithmetic, false) => ASYNC_ARITHMETIC,
-        (DispatchBandwidth, false) => ASYNC_BANDWIDTH,
-        (Copy, false) => ASYNC_COPY,
-        _ => bottleneck as usize,
+impl Assumption {
+    /// Where it is kept. Those of passes come last, and a frame has so many `passes`.
+    #[inline(always)]
+    pub fn place(self, passes: usize) -> usize {
+        let of_role = |row: usize, role: Role| 1 + row * ROLES + role as usize;
+        let of_pass = |pass: usize, column: usize| GENERAL + pass * (OF_A_PASS + OF_A_PAIR * passes) + column;
+        let of_pair = |[pass, other]: [usize; 2], column: usize| of_pass(pass, OF_A_PASS + OF_A_PAIR * other + column);
+        match self {
+            Self::HostMs => 0,
+            Self::Speed([slowed, by]) => of_role(slowed as usize, by),
+            Self::HeadStart([slowed, by]) => of_role(ROLES + slowed as usize, by),
+            Self::Company([slowed, by]) => of_role(2 * ROLES + slowed as usize, by),
+            Self::Tail(role) => of_role(3 * ROLES, role),
+            Self::TimingMs(role) => of_role(3 * ROLES + 1, role),
+            Self::Room(arrival, by) => of_role(3 * ROLES + 2 + arrival as usize, by),
+            Self::PauseMs(pause, role) => of_role(3 * ROLES + 2 + Arrival::COUNT + pause as usize, role),
+            Self::CostOf { pass, is_async } => of_pass(pass, usize::from(is_async)),
+            Self::TailOf(pass) => of_pass(pass, 2),
+            Self::SpeedOf(pass, by) => of_pass(pass, 3 + by as usize),
+            Self::SpeedBeside(slowed, pass) => of_pass(pass, 3 + ROLES + slowed as usize),
+            Self::SpeedInPair(passes) => of_pair(passes, 0),
+            Self::RoomInPair(passes) => of_pair(passes, 1),
+            Self::InARow { passes, is_separated } => of_pair(passes, 2 + usize::from(is_separated)),
+        }
+    }
+
+    /// How far from the first guess it is expected to lie.
+    pub fn spread(self) -> f64 {
+        match self {
+            Self::Speed(_) => 0.25,
+            Self::HeadStart(_) => 0.1,
+            Self::Company(_) => 0.15,
+            Self::Room(..) => 0.1,
+            Self::Tail(_) => 0.05,
+            Self::TimingMs(_) | Self::PauseMs(..) => 0.002,
+            Self::HostMs => 0.1,
+            Self::CostOf { .. } => 0.03,
+            Self::TailOf(_) => 0.04,
+            Self::SpeedOf(..) | Self::SpeedBeside(..) => 0.08,
+            Self::SpeedInPair(_) => 0.08,
+            Self::RoomInPair(_) => 0.06,
+            Self::InARow { .. } => 0.06,
+        }
     }
 }
 
-/// What the model assumes of a GPU.
+/// A value for each [`Assumption`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Contention {
-    /// The speed of a pass beside another, as a share of its speed alone. Of several, the worst counts.
-    pub(super) speed: [[f64; ROLES]; ROLES],
-    /// How long a pass waits for room to start beside one of another queue, as a share of that one's cost.
-    pub(super) room: [f64; ROLES],
-    pub(super) barrier_ms: f64,
-    /// From the end of one submit to the start of the next on its queue.
-    pub(super) submit_ms: f64,
-    /// From a signal to the start of the work that waits for it.
-    pub(super) handover_ms: f64,
-    /// From the end of the host's wait for a frame to the arrival of the next.
-    pub(super) host_ms: f64,
+    pub(super) figures: Vec<f64>,
+    /// The passes of the frame that it has been fitted to. For any other frame, only the general figures hold.
+    pub(super) passes: usize,
 }
 
 impl Contention {
     /// The best case: passes that run at once do not slow each other.
-    pub const FREE: Self = Self::uniform(1.0);
+    pub fn free() -> Self {
+        Self::uniform(1.0)
+    }
+
     /// The worst case: they share the GPU evenly, so that overlap gains nothing.
-    pub const SHARED: Self = Self::uniform(0.5);
-
-    const fn uniform(speed: f64) -> Self {
-        Self {
-            speed: [[speed; ROLES]; ROLES],
-            room: [0.0; ROLES],
-            barrier_ms: 0.004,
-            submit_ms: 0.015,
-            handover_ms: 0.011,
-            host_ms: 0.1,
-        }
+    pub fn shared() -> Self {
+        Self::uniform(0.5)
     }
 
-    /// What pairs of passes showed on an NVIDIA H100. It is a first guess for any other GPU.
-    pub fn typical() -> Self {
-        let mut typical = Self::FREE;
-        let beside_full_dispatches = [
-            (DispatchArithmetic as usize, [0.97, 0.97]),
-            (DispatchBandwidth as usize, [0.97, 0.9]),
-            (ASYNC_ARITHMETIC, [0.05, 0.05]),
-            (ASYNC_BANDWIDTH, [0.05, 0.1]),
-            (ThinDispatch as usize, [0.33, 0.96]),
-            (DrawArithmetic as usize, [0.95, 0.9]),
-            (DrawBandwidth as usize, [0.95, 0.18]),
-            (Fill as usize, [0.75, 0.15]),
-            (Vertices as usize, [0.17, 0.2]),
-            (ThinDraw as usize, [0.03, 0.9]),
-            (Copy as usize, [0.8, 0.5]),
-            (ASYNC_COPY, [0.8, 0.5]),
-        ];
-        for (slowed, [by_arithmetic, by_bandwidth]) in beside_full_dispatches {
-            let row = &mut typical.speed[slowed];
-            [row[DispatchArithmetic as usize], row[ASYNC_ARITHMETIC]] = [by_arithmetic; 2];
-            [row[DispatchBandwidth as usize], row[ASYNC_BANDWIDTH]] = [by_bandwidth; 2];
+    fn uniform(speed: f64) -> Self {
+        let mut uniform = Self { figures: vec![0.0; GENERAL], passes: 0 };
+        for role in Role::all() {
+            let speed = if role.is_pause() { 1.0 } else { speed };
+            Role::all().for_each(|by| uniform.set(Assumption::Speed([role, by]), speed));
+            for (pause, ms) in Pause::ALL.into_iter().zip([0.0, 0.004, 0.015, 0.011]) {
+                uniform.set(Assumption::PauseMs(pause, role), ms);
+            }
         }
-        typical.speed[Vertices as usize][DrawArithmetic as usize] = 0.4;
-        typical.speed[Vertices as usize][DrawBandwidth as usize] = 0.65;
-        typical.speed[Vertices as usize][Fill as usize] = 0.78;
-        [typical.room[DispatchArithmetic as usize], typical.room[DispatchBandwidth as usize]] = [0.95; 2];
-        [typical.room[ASYNC_ARITHMETIC], typical.room[ASYNC_BANDWIDTH]] = [0.12; 2];
-        typical
+        uniform.set(Assumption::HostMs, 0.1);
+        uniform
     }
-}
 
-/// Whether a pass can start while an earlier one of its queue runs, if no barrier stands between them.
-///
-/// A queue launches its work in order. Only a thin dispatch is launched at once, and only a draw that is bound by its
-/// pixels leaves the geometry units free. Between dispatches and draws, the queue drains.
-pub(super) fn can_start_beside(later: Bottleneck, running: Bottleneck) -> bool {
-    matches!(
-        (later, running),
-        (DispatchArithmetic | DispatchBandwidth | ThinDispatch, ThinDispatch)
-            | (Vertices, DrawArithmetic | DrawBandwidth | Fill | ThinDraw)
-            | (ThinDraw, ThinDraw)
-    )
-}
+    pub(super) fn set(&mut self, assumption: Assumption, value: f64) {
+        self.figures[assumption.place(self.passes)] = value;
+    }
 
-/// Sorts independent passes so that each can start beside those before it, where any can.
-pub(super) fn launch_order(bottleneck: Bottleneck) -> u8 {
-    match bottleneck {
-        ThinDispatch => 0,
-        DispatchArithmetic | DispatchBandwidth | Copy => 1,
-        DrawArithmetic | DrawBandwidth | Fill | ThinDraw => 2,
-        Vertices => 3,
+    /// Those of its figures that hold for a frame of so many passes, with room for the rest.
+    pub(super) fn for_frame_of(&self, passes: usize) -> Self {
+        let mut figures = if passes == self.passes { &self.figures } else { &self.figures[..GENERAL] }.to_vec();
+        figures.resize(GENERAL + passes * (OF_A_PASS + OF_A_PAIR * passes), 0.0);
+        Self { figures, passes }
     }
 }

@@ -1,91 +1,190 @@
-//! Corrects what the model assumes of a GPU, by schedules whose frame times have been measured.
+//! Corrects what the model assumes of a GPU, by frames whose submits have been timed.
+//!
+//! A frame time says that the model is wrong, and the submits say where. Each step plays one measured schedule, and
+//! moves every assumption that had a part in it a little way towards what was measured.
 
-use super::contention::{Contention, role};
-use super::frame::{FrameModel, FrameSchedule};
-use super::simulation::{Prediction, frame_ms, predict};
-use crate::measure::distribution::median;
-use fastrand::Rng;
+use super::contention::{Assumption, Contention};
+use super::frame::FrameModel;
+use super::gradient::{Number, Tape, Traced};
+use super::playing::{Assumed, Play, STEADY_FRAME};
+use super::simulation::OVERLAPPING;
+use super::steps::{MOST_QUEUES, QueuedFrame};
+use crate::sync::plan::QueueId;
+use std::cell::RefCell;
+use std::ops::Range;
 
-/// A miss of less than this share of the frame time counts by its square, and a larger one only by its size.
-const SMALL_MISS: f64 = 0.003;
-/// What straying from the typical GPU has to gain in the mean miss, for each unit of speed or room.
-const PULL_OF_PRIOR: f64 = 0.0003;
-const COMMON_MISS: f64 = 0.2;
-const LEAST_SPEED: f64 = 0.02;
-/// The least and the most that a barrier, a submit or the host is believed to cost.
-const OVERHEAD_MS: [f64; 2] = [0.0005, 2.0];
+/// The length of an assumption's first steps and of its last, as shares of its spread.
+const PACE: f64 = 0.03;
+const LEAST_PACE: f64 = 0.006;
+const STEPS_AT_FULL_PACE: f64 = 200.0;
+const STEPS_REMEMBERED: f64 = 50.0;
+/// An assumption whose whole spread moves the miss by less than this share of the frame takes shorter steps.
+const SLIGHT_SLOPE: f64 = 0.004;
+/// The share of a step that leads back to the first guess, for each spread that an assumption is away from it.
+const PULL: f64 = 0.02;
+/// A miss of more than this share of the frame counts for ever less, since it may be a race that went the other way.
+const LARGE_MISS: f64 = 0.01;
+/// From the timestamp at the start of a submit to its first work.
+const STAMP_MS: f64 = 0.002;
 
-/// A schedule, and the frame time that it was measured to have.
-pub type Reading<'a> = (&'a FrameSchedule, f64);
-
-/// How far the predictions miss the readings on average, as a share. A factor that is common to all counts for less.
-pub fn mean_miss(model: &FrameModel, readings: &[Reading], contention: &Contention) -> f64 {
-    let misses: Vec<_> =
-        readings.iter().map(|(schedule, ms)| (frame_ms(model, schedule, contention) / ms).ln()).collect();
-    let common = median(misses.iter().copied()).unwrap_or(0.0);
-    let scatter: f64 = misses.iter().map(|miss| (miss - common).hypot(SMALL_MISS) - SMALL_MISS).sum();
-    scatter / misses.len().max(1) as f64 + COMMON_MISS * common.abs()
+/// A submit of a measured frame.
+#[derive(Clone, Debug)]
+pub struct TimedSubmit {
+    pub queue: QueueId,
+    pub passes: usize,
+    pub span_ms: [f64; 2],
 }
 
-/// Changes one assumption at a time, so many `tries`, and keeps each change that explains the readings better.
-pub fn refine(
-    model: &FrameModel,
-    readings: &[Reading],
-    start: Contention,
-    tries: usize,
-    random: &mut Rng,
-) -> Contention {
-    let typical = Contention::typical();
-    let loss = |contention: &Contention| {
-        let shares = |it: &Contention| it.speed.into_iter().flatten().chain(it.room);
-        let strayed: f64 = shares(contention).zip(shares(&typical)).map(|(one, other)| (one - other).abs()).sum();
-        mean_miss(model, readings, contention) + PULL_OF_PRIOR * strayed
+/// A schedule as it was measured.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub queued: QueuedFrame,
+    pub frame_ms: f64,
+    /// For each queue, its submits that have passes. There are none without timestamps.
+    submits: [Vec<PlacedSubmit>; MOST_QUEUES],
+}
+
+#[derive(Clone, Debug)]
+struct PlacedSubmit {
+    /// Among the passes of its queue.
+    places: Range<usize>,
+    start_ms: f64,
+    end_ms: f64,
+}
+
+impl Reading {
+    /// `timed` are the submits of one frame, in order. All times are divided by `drift`.
+    pub fn new(queued: QueuedFrame, frame_ms: f64, timed: &[TimedSubmit], drift: f64) -> Self {
+        let mut submits: [Vec<PlacedSubmit>; MOST_QUEUES] = Default::default();
+        for submit in timed.iter().filter(|submit| submit.passes > 0) {
+            let (placed, [start_ms, end_ms]) =
+                (&mut submits[submit.queue.index()], submit.span_ms.map(|ms| ms / drift));
+            let first = placed.last().map_or(0, |last| last.places.end);
+            placed.push(PlacedSubmit { places: first..first + submit.passes, start_ms, end_ms });
+        }
+        // A frame that sets memory up has further passes.
+        let counts = submits.iter().map(|placed| placed.last().map_or(0, |last| last.places.end));
+        let is_steady = counts.eq(queued.queues.iter().map(Vec::len));
+        Self { submits: if is_steady { submits } else { Default::default() }, queued, frame_ms: frame_ms / drift }
+    }
+
+    fn frames_overlap(&self) -> bool {
+        let submits = || self.submits.iter().flatten();
+        let start_ms = submits().map(|submit| submit.start_ms).fold(f64::INFINITY, f64::min);
+        submits().next().is_none() || submits().any(|submit| submit.end_ms - start_ms > OVERLAPPING * self.frame_ms)
+    }
+
+    /// When all that a submit waits for had ended, if its queue was free at `free_ms`.
+    fn ready_ms(&self, queue: usize, submit: &PlacedSubmit, free_ms: f64) -> f64 {
+        let ended = |(source, wait): (usize, &Option<(u32, u32)>)| {
+            let (pass, frames_ago) = (*wait)?;
+            let ends_with = |it: &&PlacedSubmit| self.queued.queues[source][it.places.end - 1].pass == pass as usize;
+            Some(self.submits[source].iter().find(ends_with)?.end_ms - f64::from(frames_ago) * self.frame_ms)
+        };
+        self.queued.queues[queue][submit.places.start]
+            .waits
+            .iter()
+            .enumerate()
+            .filter_map(ended)
+            .fold(free_ms, f64::max)
+    }
+}
+
+/// A [`Contention`] that is being fitted to one frame.
+#[derive(Clone)]
+pub struct Fit {
+    pub contention: Contention,
+    first_guess: Vec<f64>,
+    /// For each figure, the mean square of its recent slopes, by which its steps are sized, and their number.
+    history: Vec<(f64, f64)>,
+}
+
+/// The assumptions as numbers on a tape.
+struct Taped<'a> {
+    contention: &'a Contention,
+    tape: &'a Tape,
+    /// Each with its place on the tape.
+    used: RefCell<Vec<(Assumption, usize)>>,
+}
+
+impl<'a> Assumed for Taped<'a> {
+    type Number = Traced<'a>;
+
+    fn general(&self, assumption: Assumption) -> Traced<'a> {
+        let traced = self.tape.input(self.contention.figures[assumption.place(self.contention.passes)]);
+        self.used.borrow_mut().push((assumption, traced.place));
+        traced
+    }
+
+    fn of_passes(&self, assumption: Assumption) -> Traced<'a> {
+        self.general(assumption)
+    }
+}
+
+impl Fit {
+    pub fn new(model: &FrameModel, first_guess: &Contention) -> Self {
+        let contention = first_guess.for_frame_of(model.passes.len());
+        let history = vec![(0.0, 0.0); contention.figures.len()];
+        Self { first_guess: contention.figures.clone(), contention, history }
+    }
+
+    pub fn learn(&mut self, model: &FrameModel, reading: &Reading) {
+        let tape = Tape::new();
+        let taped = Taped { contention: &self.contention, tape: &tape, used: RefCell::default() };
+        let slopes = tape.slopes(miss(&mut Play::new(model, &reading.queued, &taped), reading));
+        let used = taped.used.into_inner().into_iter().filter(|(_, place)| slopes[*place].abs() > 1e-9);
+        let mut used: Vec<_> = used.map(|(it, place)| (it.place(model.passes.len()), it, slopes[place])).collect();
+        used.sort_unstable_by_key(|(place, ..)| *place);
+        for uses in used.chunk_by(|one, other| one.0 == other.0) {
+            let (place, spread) = (uses[0].0, uses[0].1.spread());
+            // By the spread, and as a share of the frame.
+            let slope = uses.iter().map(|(.., slope)| slope).sum::<f64>() * spread / reading.frame_ms;
+            let (square, steps) = &mut self.history[place];
+            *steps += 1.0;
+            *square += (slope * slope - *square) / steps.min(STEPS_REMEMBERED);
+            let figure = &mut self.contention.figures[place];
+            let pull = PULL * (*figure - self.first_guess[place]) / spread;
+            let pace = (PACE / (1.0 + *steps / STEPS_AT_FULL_PACE).sqrt()).max(LEAST_PACE);
+            *figure -= pace * spread * (slope / (square.sqrt() + SLIGHT_SLOPE) + pull);
+        }
+    }
+}
+
+/// A number with the slopes of how far the model is from a reading, in ms.
+fn miss<'a>(play: &mut Play<Taped<'a>>, reading: &Reading) -> Traced<'a> {
+    let off = |modelled: Traced<'a>, measured_ms: f64, Term { weight, small_ms }: Term| {
+        let off_ms = modelled.value() - measured_ms;
+        let doubt = 1.0 + off_ms.abs() / (LARGE_MISS * reading.frame_ms);
+        modelled * (weight * off_ms / off_ms.hypot(small_ms) / doubt).into()
     };
-    let overlaps = overlaps(model, readings, &start, tries, random);
-    let mut best = (loss(&start), start);
-    let mut promising = None;
-    for _ in 0..tries {
-        let fresh =
-            || (random.u8(..12), random.choice(&overlaps).copied().unwrap_or_default(), random.f64() - random.f64());
-        let (kind, [slowed, by], step) = promising.take().unwrap_or_else(fresh);
-        let mut tried = best.1.clone();
-        let scaled = |ms: f64| (ms * (1.5 * step).exp()).clamp(OVERHEAD_MS[0], OVERHEAD_MS[1]);
-        match kind {
-            0 => tried.barrier_ms = scaled(tried.barrier_ms),
-            1 => (tried.submit_ms, tried.handover_ms) = (scaled(tried.submit_ms), scaled(tried.handover_ms)),
-            2 => tried.host_ms = scaled(tried.host_ms),
-            3..5 => tried.room[by] = (tried.room[by] + step / 2.0).clamp(0.0, 1.0),
-            _ => tried.speed[slowed][by] = (tried.speed[slowed][by] + step / 2.0).clamp(LEAST_SPEED, 1.0),
-        }
-        if tried != best.1 {
-            let loss = loss(&tried);
-            if loss < best.0 {
-                (best, promising) = ((loss, tried), Some((kind, [slowed, by], step)));
+    let of_frame = Term { weight: 4.0, small_ms: 0.005 * reading.frame_ms };
+    let of_submit = Term { weight: 1.0, small_ms: 0.002 * reading.frame_ms };
+    let (of_pause, of_interval) = (Term { weight: 1.0, small_ms: 0.002 }, Term { weight: 0.5, ..of_submit });
+
+    // The second frame is quicker to play, and is like the later ones unless frames overlap.
+    let (frame_ms, frame) =
+        if reading.frames_overlap() { (play.steady_ms(), STEADY_FRAME) } else { (play.second_ms(), 1) };
+    let (mut sum, times) = (off(frame_ms, reading.frame_ms, of_frame), play.times(frame));
+    for (queue, submits) in reading.submits.iter().enumerate() {
+        let mut last = None;
+        for submit in submits {
+            let passes = &reading.queued.queues[queue][submit.places.clone()];
+            let (first, start_ms) = (times[passes[0].pass], submit.start_ms + STAMP_MS);
+            let end = passes.iter().fold(first.due, |end, queued| end.later(times[queued.pass].end));
+            sum = sum + off(end - first.due, submit.end_ms - start_ms, of_submit);
+            if let Some((last_end, last_end_ms)) = last.replace((end, submit.end_ms)) {
+                sum = sum
+                    + off(first.due - first.ready, start_ms - reading.ready_ms(queue, submit, last_end_ms), of_pause);
+                sum = sum + off(end - last_end, submit.end_ms - last_end_ms, of_interval);
             }
         }
     }
-    best.1
+    sum
 }
 
-/// Pairs of roles that run at once in the readings' schedules, as they are met at up to `count` random times.
-fn overlaps(
-    model: &FrameModel,
-    readings: &[Reading],
-    contention: &Contention,
-    count: usize,
-    random: &mut Rng,
-) -> Vec<[usize; 2]> {
-    let mut pairs = Vec::new();
-    for (schedule, _) in readings {
-        let Prediction { frame_ms, spans } = predict(model, schedule, contention);
-        for _ in 0..count.div_ceil(readings.len()) {
-            let time = random.f64() * frame_ms;
-            let runs = |&pass: &usize| (time - spans[pass][0]).rem_euclid(frame_ms) < spans[pass][1] - spans[pass][0];
-            if let [one, other] = random.choose_multiple((0..spans.len()).filter(runs), 2)[..] {
-                let [one, other] = [one, other].map(|pass| role(model.passes[pass].bottleneck, schedule.queues[pass]));
-                pairs.extend([[one, other], [other, one]]);
-            }
-        }
-    }
-    pairs
+/// How one kind of miss counts: by its square while it is small, and then by its size.
+#[derive(Clone, Copy)]
+struct Term {
+    weight: f64,
+    small_ms: f64,
 }

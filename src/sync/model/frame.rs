@@ -1,6 +1,7 @@
 //! A frame's passes and dependencies, which hold under every schedule, and the choices that make up a schedule.
 
 use crate::sync::graph::{Bottleneck, Graph};
+use crate::sync::masks::Stages;
 use crate::sync::plan::{QueueId, Queues, ResourceId, Sharing};
 use crate::sync::planner::subresource_uses;
 use crate::sync::strategy::GRAPHICS;
@@ -21,6 +22,7 @@ pub struct FrameModel {
     /// The passes from this one on end the frame under every schedule.
     pub first_closing: usize,
     pub(super) shared_reads: Vec<SharedRead>,
+    pub(super) seams: Vec<Seam>,
 }
 
 /// One pass of a [`FrameModel`].
@@ -33,27 +35,40 @@ pub struct ModelledPass {
     pub allowed: Vec<QueueId>,
     pub needs: Vec<Prerequisite>,
     pub resources: Vec<ResourceId>,
+    /// The images that it writes and its frame goes on to read in another layout, each with those readers.
+    pub(super) transitions: Vec<(ResourceId, Vec<usize>)>,
 }
 
 /// A pass, of this frame or of an earlier one, that must have ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Prerequisite {
+    /// What the two have in common.
+    pub resource: ResourceId,
     pub pass: usize,
     pub frames_ago: u32,
+    /// The stages that have to wait for it.
+    pub stages: Stages,
 }
 
 /// Passes that read the same contents. They can run at once, unless the resource has to change its owner for that.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SharedRead {
     pub resource: ResourceId,
-    /// Each with its frame, counted from the first one's.
-    pub readers: Vec<(u32, usize)>,
+    /// Each with its frame, counted from the first one's, and the stages that read.
+    pub readers: Vec<(u32, usize, Stages)>,
 }
 
-/// A dependency that only EXCLUSIVE sharing makes: `reader` has to wait until another family has read `resource`.
+/// Where a resource passes from one frame to a later one. Each side is a writer, or readers that can run at once.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Seam {
+    pub last_users: Vec<usize>,
+    pub first_users: Vec<usize>,
+    pub frames: u32,
+}
+
+/// A dependency that only EXCLUSIVE sharing makes: `reader` has to wait until another family has read the resource.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct OwnershipWait {
-    pub resource: ResourceId,
     pub reader: usize,
     pub needs: Prerequisite,
 }
@@ -78,6 +93,7 @@ impl FrameModel {
             users.entry((used.key.resource, used.key.index)).or_default().push((used.key.copy as u32, pass, used));
         }
         let (mut needs, mut shared_reads) = (vec![BTreeSet::new(); uses.len()], BTreeSet::new());
+        let (mut transitions, mut seams) = (vec![BTreeSet::new(); uses.len()], BTreeSet::new());
         for ((resource, _), mut life) in users {
             // One copy is used as this frame's, then as the last frame's, and so on until its turn comes again. The
             // middle one of three such lives has all that comes before and after it.
@@ -86,19 +102,42 @@ impl FrameModel {
             let lives =
                 (0..3).flat_map(|lap| life.iter().map(move |&(frame, pass, used)| (frame + lap * copies, pass, used)));
             let (lives, middle): (Vec<_>, _) = (lives.collect(), copies..2 * copies);
+            let sides: Vec<_> = lives.chunk_by(|one, other| one.0 == other.0 && one.2.reads_as(other.2)).collect();
+            for (last, first) in sides.iter().zip(&sides[1..]).filter(|(last, first)| last[0].0 != first[0].0) {
+                let [last_users, first_users] = [last, first].map(|side| side.iter().map(|it| it.1).collect());
+                seams.insert(Seam { last_users, first_users, frames: first[0].0 - last[0].0 });
+            }
             let groups: Vec<_> = lives.chunk_by(|(.., one), (.., other)| one.reads_as(other)).collect();
             for (before, group) in groups.iter().zip(&groups[1..]).filter(|(_, group)| middle.contains(&group[0].0)) {
-                for &(frame, pass, _) in *group {
-                    needs[pass]
-                        .extend(before.iter().map(|&(then, pass, _)| Prerequisite { pass, frames_ago: frame - then }));
+                for &(frame, pass, used) in *group {
+                    let stages = used.scope.stages;
+                    let need = |&(then, pass, _): &(u32, usize, _)| Prerequisite {
+                        resource,
+                        pass,
+                        frames_ago: frame - then,
+                        stages,
+                    };
+                    needs[pass].extend(before.iter().map(need));
+                }
+                if let &[(frame, writer, written)] = *before
+                    && written.writes
+                    && !group[0].2.writes
+                    && written.layout != group[0].2.layout
+                {
+                    let readers: Vec<_> = group.iter().filter(|it| it.0 == frame).map(|it| it.1).collect();
+                    transitions[writer].extend((!readers.is_empty()).then_some((resource, readers)));
                 }
                 if group.len() > 1 {
-                    let readers = group.iter().map(|&(frame, pass, _)| (frame - group[0].0, pass)).collect();
+                    let readers = group
+                        .iter()
+                        .map(|&(frame, pass, used)| (frame - group[0].0, pass, used.scope.stages))
+                        .collect();
                     shared_reads.insert(SharedRead { resource, readers });
                 }
             }
         }
-        let passes = graph.tasks.iter().zip(needs).map(|(task, needs)| ModelledPass {
+        let passes = graph.tasks.iter().zip(needs).zip(transitions).map(|((task, needs), transitions)| ModelledPass {
+            transitions: transitions.into_iter().collect(),
             cost_ms: task.cost_ms.unwrap_or(NOMINAL_COST_MS),
             bottleneck: task.bottleneck,
             allowed: vec![task.queue],
@@ -110,7 +149,14 @@ impl FrameModel {
             families: queues.iter().map(|queue| queue.family).collect(),
             first_closing: graph.tasks.iter().rposition(|task| !task.stays_last).map_or(0, |last| last + 1),
             shared_reads: shared_reads.into_iter().collect(),
+            seams: seams.into_iter().collect(),
         }
+    }
+
+    /// Keeps the first so many passes, which must share no resource with the rest.
+    pub fn truncate(&mut self, passes: usize) {
+        self.passes.truncate(passes);
+        self.seams.retain(|seam| seam.first_users.iter().all(|&pass| pass < passes));
     }
 
     /// The passes of its own frame that `pass` needs directly.
@@ -140,15 +186,15 @@ impl FrameModel {
         for SharedRead { resource, readers } in
             self.shared_reads.iter().filter(|it| !schedule.concurrent.contains(&it.resource))
         {
-            if readers.iter().all(|&(_, pass)| family(pass) == family(readers[0].1)) {
+            if readers.iter().all(|&(_, pass, _)| family(pass) == family(readers[0].1)) {
                 continue;
             }
             let mut readers = readers.clone();
-            readers.sort_by_key(|&(frame, pass)| (frame, places[pass]));
-            for (&(then, pass), &(frame, reader)) in readers.iter().zip(&readers[1..]) {
+            readers.sort_by_key(|&(frame, pass, _)| (frame, places[pass]));
+            for (&(then, pass, _), &(frame, reader, stages)) in readers.iter().zip(&readers[1..]) {
                 if family(pass) != family(reader) {
-                    let needs = Prerequisite { pass, frames_ago: frame - then };
-                    waits.push(OwnershipWait { resource: *resource, reader, needs });
+                    let needs = Prerequisite { resource: *resource, pass, frames_ago: frame - then, stages };
+                    waits.push(OwnershipWait { reader, needs });
                 }
             }
         }

@@ -1,21 +1,26 @@
 //! A model of how long a frame takes under a schedule. It is all pure functions, and needs no GPU.
 //!
-//! A [`FrameModel`] has the passes' costs and dependencies, and a [`FrameSchedule`] their queues and order. `simulation`
-//! plays a few frames of the two under some [`Contention`], which `fit` adjusts to measurements. `correction` learns
-//! what it still gets wrong. `ceiling` says what no schedule can beat, `ordering` finds the default order, and `moves`
-//! makes the candidates of a search.
+//! A [`FrameModel`] has the passes' costs and dependencies, and a [`FrameSchedule`] their queues and order. `steps`
+//! works out the submits and barriers of the two, `playing` runs those under some [`Contention`] between `roles`, and
+//! `simulation` makes a prediction of that. `fit` takes the `typical` contention towards measurements, along a
+//! `gradient`. `ceiling` says what no schedule can beat, `ordering` finds the default order, and `annealing` searches
+//! by `moves`.
 
+pub mod annealing;
 pub mod ceiling;
 mod contention;
-pub mod correction;
 pub mod fit;
 mod frame;
+mod gradient;
 pub mod moves;
 pub mod ordering;
+mod playing;
+mod roles;
 pub mod simulation;
-mod steps;
+pub mod steps;
 #[cfg(test)]
 pub mod tests;
+mod typical;
 
 pub use contention::Contention;
 pub use frame::{FrameModel, FrameSchedule, MOST_MODELLED, OwnershipWait};

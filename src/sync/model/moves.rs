@@ -1,41 +1,29 @@
-//! The candidates of a search: random changes to a schedule, and annealing by any estimate of its time.
+//! The candidates of a search: random changes to a schedule.
 
 use super::frame::{FrameModel, FrameSchedule};
 use crate::sync::strategy::MAX_FRAMES_IN_FLIGHT;
 use fastrand::Rng;
 
-/// The loss, as a share of the frame time, that annealing still tends to accept at its end.
-const LAST_TEMPERATURE: f64 = 0.0003;
+type Move = fn(&FrameModel, &mut FrameSchedule, usize, &mut Rng);
+
+/// Each changes something about a pass, and is drawn so often.
+const MOVES: [(u32, Move); 8] = [
+    (1, |_, schedule, _, random| schedule.frames_in_flight = random.u32(2..=MAX_FRAMES_IN_FLIGHT)),
+    (8, |model, schedule, _, random| change_queues(model, schedule, 1, random)),
+    (7, |model, schedule, _, random| change_queues(model, schedule, random.usize(2..6), random)),
+    (8, shift),
+    (5, shift_with_followers),
+    (12, shift_within_slack),
+    (3, |model, schedule, pass, random| shift_to(model, schedule, pass, random.usize(..2) * (model.passes.len() - 1))),
+    (12, trade_places),
+];
 
 /// `schedule` with one random change of a queue, of the order or of the frames in flight. It may change nothing.
 pub fn neighbour(model: &FrameModel, schedule: &FrameSchedule, random: &mut Rng) -> FrameSchedule {
-    let (mut next, movable) = (schedule.clone(), model.movable().collect::<Vec<_>>());
-    let any = random.usize(..model.passes.len());
-    match (random.u8(..40), random.choice(movable)) {
-        (0, _) => next.frames_in_flight = random.u32(2..=MAX_FRAMES_IN_FLIGHT),
-        (kind @ 1..20, Some(pass)) => {
-            move_chain(model, &mut next, pass, if kind < 13 { 1 } else { random.usize(2..6) }, random);
-            if random.bool() {
-                shift(model, &mut next, pass, random);
-            }
-        }
-        (20..25, _) => {
-            // Neighbours that overlap are worth moving only together.
-            let place = next.places()[any];
-            let run: Vec<_> = next.order[place..]
-                .iter()
-                .copied()
-                .filter(|&it| next.queues[it] == next.queues[any])
-                .take(random.usize(2..4))
-                .collect();
-            shift(model, &mut next, any, random);
-            for pair in run.windows(2) {
-                let places = next.places();
-                shift_to(model, &mut next, pair[1], places[pair[0]] + usize::from(places[pair[1]] > places[pair[0]]));
-            }
-        }
-        _ => shift(model, &mut next, any, random),
-    }
+    let (mut next, mut lot) = (schedule.clone(), random.u32(..MOVES.iter().map(|(lots, _)| lots).sum::<u32>()));
+    let drawn = MOVES.into_iter().find(|(lots, _)| lot.checked_sub(*lots).map(|rest| lot = rest).is_none());
+    let (_, change) = drawn.expect("the lot is one move's");
+    change(model, &mut next, random.usize(..model.passes.len()), random);
     model.closed(next)
 }
 
@@ -64,12 +52,57 @@ fn move_chain(model: &FrameModel, schedule: &mut FrameSchedule, mut pass: usize,
     }
 }
 
-/// Moves `pass` to a random place in the order, more often a near one than a far one.
-fn shift(model: &FrameModel, schedule: &mut FrameSchedule, pass: usize, random: &mut Rng) {
+fn change_queues(model: &FrameModel, schedule: &mut FrameSchedule, length: usize, random: &mut Rng) {
+    if let Some(pass) = random.choice(model.movable().collect::<Vec<_>>()) {
+        move_chain(model, schedule, pass, length, random);
+        if random.bool() {
+            shift(model, schedule, pass, random);
+        }
+    }
+}
+
+/// A random place in the order, more often near that of `pass` than far from it.
+fn place_around(schedule: &FrameSchedule, pass: usize, random: &mut Rng) -> usize {
     let (place, count) = (schedule.places()[pass], schedule.order.len());
     let distance = (count as f64).powf(random.f64()).round() as usize;
-    let target = if random.bool() { place.saturating_sub(distance) } else { (place + distance).min(count - 1) };
-    shift_to(model, schedule, pass, target);
+    if random.bool() { place.saturating_sub(distance) } else { (place + distance).min(count - 1) }
+}
+
+fn shift(model: &FrameModel, schedule: &mut FrameSchedule, pass: usize, random: &mut Rng) {
+    shift_to(model, schedule, pass, place_around(schedule, pass, random));
+}
+
+/// Neighbours that overlap are worth moving only together.
+fn shift_with_followers(model: &FrameModel, schedule: &mut FrameSchedule, pass: usize, random: &mut Rng) {
+    let on_its_queue = schedule.order.iter().copied().filter(|&it| schedule.queues[it] == schedule.queues[pass]);
+    let run: Vec<_> = on_its_queue.skip_while(|&it| it != pass).take(random.usize(2..7)).collect();
+    shift(model, schedule, pass, random);
+    for pair in run.windows(2) {
+        let places = schedule.places();
+        shift_to(model, schedule, pair[1], places[pair[0]] + usize::from(places[pair[1]] > places[pair[0]]));
+    }
+}
+
+/// To anywhere between what it needs and what needs it, and sometimes to another queue.
+fn shift_within_slack(model: &FrameModel, schedule: &mut FrameSchedule, pass: usize, random: &mut Rng) {
+    let places = schedule.places();
+    let first = model.producers(pass).map(|producer| places[producer] + 1).max().unwrap_or(0);
+    let free = schedule.order[places[pass] + 1..].iter().take_while(|&&it| model.producers(it).all(|it| it != pass));
+    shift_to(model, schedule, pass, random.usize(first..=places[pass] + free.count()));
+    if model.passes[pass].allowed.len() > 1 && random.u8(..3) == 0 {
+        move_chain(model, schedule, pass, 1, random);
+    }
+}
+
+/// With another pass, and their queues too if both may.
+fn trade_places(model: &FrameModel, schedule: &mut FrameSchedule, pass: usize, random: &mut Rng) {
+    let (places, other) = (schedule.places(), schedule.order[place_around(schedule, pass, random)]);
+    let fits = |pass: usize, other: usize| model.passes[pass].allowed.contains(&schedule.queues[other]);
+    if fits(pass, other) && fits(other, pass) {
+        schedule.queues.swap(pass, other);
+    }
+    shift_to(model, schedule, pass, places[other]);
+    shift_to(model, schedule, other, places[pass]);
 }
 
 /// On its way, `pass` pushes ahead of it whatever it must not overtake.
@@ -91,34 +124,4 @@ fn shift_to(model: &FrameModel, schedule: &mut FrameSchedule, pass: usize, targe
         }
         stretch.sort_by_key(|&other| is_pushed[other]);
     }
-}
-
-/// The best wanted schedule by `estimate` that simulated annealing meets in so many `steps`, or else `start`. At first
-/// it tends to accept a loss of `temperature`, as a share of the frame time.
-pub fn anneal(
-    model: &FrameModel,
-    start: FrameSchedule,
-    steps: usize,
-    temperature: f64,
-    random: &mut Rng,
-    estimate: impl Fn(&FrameSchedule) -> f64,
-    is_wanted: impl Fn(&FrameSchedule) -> bool,
-) -> FrameSchedule {
-    let mut current = (estimate(&start), start);
-    let mut best = (if is_wanted(&current.1) { current.0 } else { f64::INFINITY }, current.1.clone());
-    for step in 0..steps {
-        let temperature = temperature * (LAST_TEMPERATURE / temperature).powf(step as f64 / steps as f64);
-        let next = neighbour(model, &current.1, random);
-        if next == current.1 {
-            continue;
-        }
-        let ms = estimate(&next);
-        if ms < best.0 && is_wanted(&next) {
-            best = (ms, next.clone());
-        }
-        if ms / current.0 - 1.0 <= -temperature * random.f64().ln() {
-            current = (ms, next);
-        }
-    }
-    best.1
 }

@@ -1,7 +1,8 @@
 //! Orders of a frame's passes that break no dependency: the one that a user spells out, and the default.
 
-use super::contention::{Contention, launch_order};
+use super::contention::Contention;
 use super::frame::{FrameModel, FrameSchedule};
+use super::roles::launch_order;
 use super::simulation::frame_ms;
 use crate::sync::strategy::GRAPHICS;
 
@@ -41,7 +42,7 @@ fn place_with_producers(model: &FrameModel, pass: usize, is_placed: &mut [bool])
 /// The default order for the queues of `written`. It leaves the written order only for one that is no slower on any of
 /// three GPUs, and clearly faster on the typical one, or else on the one where overlap is free.
 pub fn for_overlap(model: &FrameModel, written: &FrameSchedule) -> Vec<usize> {
-    let gpus = [Contention::typical(), Contention::FREE, Contention::SHARED];
+    let gpus = [Contention::typical(), Contention::free(), Contention::shared()];
     let times = |schedule: &FrameSchedule| gpus.each_ref().map(|gpu| frame_ms(model, schedule, gpu));
     let written_ms = times(written);
     let timed = list_schedules(model, written).into_iter().map(|schedule| (times(&schedule), schedule.order));

@@ -1,6 +1,12 @@
 use super::ceiling::ceiling;
+use super::contention::Assumption;
+use super::fit::{Fit, Reading, TimedSubmit};
+use super::roles::{Pause, Role};
 use super::simulation::{frame_ms, frame_ms_range, predict};
+use super::steps::queue_up;
 use super::*;
+use crate::engine::planning::steady_state;
+
 use crate::gpu::info::Capabilities;
 use crate::scene::{self, Output, placement};
 use crate::settings::Settings;
@@ -8,6 +14,7 @@ use crate::settings::config::Config;
 use crate::sync::graph::Bottleneck;
 use crate::sync::strategy::{COMPUTE, GRAPHICS, QueueLayout};
 use fastrand::Rng;
+use std::collections::BTreeSet;
 
 pub const HOISTED_SHADOWS: &str = include_str!("../../../tests/frames/hoisted-shadows.toml");
 pub const DEFERRED_ENGINE: &str = include_str!("../../../tests/frames/deferred-engine.toml");
@@ -40,10 +47,10 @@ fn the_default_order_leaves_the_shadows_where_they_cover_ssao_and_takes_them_the
         let order: Vec<_> =
             schedule.order.iter().map(|&pass| &*names[pass]).filter(|it| *it != "ssao" && *it != "blank").collect();
         assert_eq!(order, ["prepass", "gbuffer", "shadows", "lighting"]);
-        assert_near(frame_ms(&model, &schedule, &Contention::FREE), 7.0);
+        assert_near(frame_ms(&model, &schedule, &Contention::free()), 7.0);
     }
     let (model, written, _) = modelled(&listed_first, &["schedule=declared"]);
-    assert_near(frame_ms(&model, &written, &Contention::FREE), 8.0);
+    assert_near(frame_ms(&model, &written, &Contention::free()), 8.0);
 }
 
 #[test]
@@ -58,7 +65,7 @@ fn the_default_order_takes_an_overlap_that_only_other_gpus_than_the_typical_one_
         ]";
     let free_ms = |assignments| {
         let (model, schedule, _) = modelled(config, assignments);
-        frame_ms(&model, &schedule, &Contention::FREE)
+        frame_ms(&model, &schedule, &Contention::free())
     };
     assert_near(free_ms(&["schedule=declared"]) - free_ms(&[]), 0.6);
 }
@@ -89,7 +96,7 @@ fn two_readers_run_at_once_only_if_the_resource_is_concurrent() {
         let (model, schedule, _) = modelled(TWO_READERS, assignments);
         let waits: Vec<_> =
             model.ownership_waits(&schedule).iter().map(|wait| [wait.reader, wait.needs.pass]).collect();
-        (predict(&model, &schedule, &Contention::FREE).spans[2][0].round(), waits)
+        (predict(&model, &schedule, &Contention::free()).spans[2][0].round(), waits)
     };
     assert_eq!(gbuffer_starts(&[]), (3.0, vec![[2, 1]]));
     assert_eq!(gbuffer_starts(&["concurrent=depth"]), (1.0, vec![]));
@@ -119,7 +126,7 @@ fn thin_passes_and_copies_do_not_all_run_at_once() {
     {
         model.passes.iter_mut().for_each(|pass| pass.bottleneck = bottleneck);
         assert_near(ceiling(&model, 2).least_ms, least_ms);
-        assert!(frame_ms(&model, &schedule, &Contention::FREE) >= least_ms);
+        assert!(frame_ms(&model, &schedule, &Contention::free()) >= least_ms);
     }
 }
 
@@ -132,21 +139,105 @@ fn random_schedules_keep_every_dependency_and_every_pin_and_none_beats_the_ceili
         schedule = moves::neighbour(&model, &schedule, random);
         assert_eq!(ordering::first_violation(&model, &schedule.order), None);
         assert_eq!((schedule.queues[18], schedule.queues[8], schedule.queues[3]), (GRAPHICS, COMPUTE, GRAPHICS));
-        assert!(frame_ms(&model, &schedule, &Contention::FREE) >= least_ms);
+        assert!(frame_ms(&model, &schedule, &Contention::free()) >= least_ms);
     }
 }
 
-#[test]
-fn fitting_learns_a_gpu_on_which_draws_are_not_slowed() {
-    let (model, written, _) = modelled(DEFERRED_ENGINE, &["image_sharing=concurrent"]);
-    let (mut truth, random) = (Contention::typical(), &mut Rng::with_seed(2));
-    for draw in [Bottleneck::Fill, Bottleneck::Vertices] {
-        truth.speed[draw as usize].fill(1.0);
+/// Seeded kinds, costs and dependencies, some of them on the last frame.
+pub fn random_frame(passes: usize, seed: u64) -> String {
+    let random = &mut Rng::with_seed(seed);
+    let pass = |index: usize| {
+        let kinds = [("raster", "fill"), ("raster", "vertices"), ("compute", "arithmetic"), ("compute", "occupancy")];
+        let (kind, bound) = random.choice(kinds).unwrap();
+        let earlier = [2, 4].map(|most| index.checked_sub(random.usize(most - 1..=2 * most)));
+        let inputs = earlier.into_iter().flatten().chain((random.u8(..8) == 0).then(|| random.usize(index..passes)));
+        let reads = Vec::from_iter(BTreeSet::from_iter(inputs.map(|it| format!("image {it}"))));
+        let cost_ms = 0.2 + random.f64();
+        format!(
+            "{{ name = 'pass {index}', kind = '{kind}', bound = '{bound}', cost_ms = {cost_ms}, reads = {reads:?}, writes = ['image {index}'] }},"
+        )
+    };
+    format!("scene = 'none'\npass = [{}]", (0..passes).map(pass).collect::<String>())
+}
+
+/// What a GPU with this `contention` would report of a frame.
+pub fn timed_submits(model: &FrameModel, schedule: &FrameSchedule, contention: &Contention) -> Vec<TimedSubmit> {
+    let (queued, spans) = (queue_up(model, schedule), predict(model, schedule, contention).spans);
+    let mut submits = Vec::new();
+    for passes in queued.queues.iter().flat_map(|queue| queue.chunk_by(|_, next| next.pause != Some(Pause::Submit))) {
+        let (first, end_ms) = (passes[0].pass, passes.iter().map(|it| spans[it.pass][1]).fold(0.0, f64::max));
+        submits.push(TimedSubmit {
+            queue: schedule.queues[first],
+            passes: passes.len(),
+            span_ms: [spans[first][0], end_ms],
+        });
     }
-    let schedules: Vec<_> = (0..40).map(|_| moves::random_schedule(&model, &written, random)).collect();
-    let readings: Vec<_> = schedules.iter().map(|it| (it, frame_ms(&model, it, &truth))).collect();
-    let (seen, unseen) = readings.split_at(20);
-    let fitted = fit::refine(&model, seen, Contention::typical(), 250, random);
-    let [before, after] = [Contention::typical(), fitted].map(|it| fit::mean_miss(&model, unseen, &it));
-    assert!(after < before / 2.0, "{before} became {after}");
+    submits
+}
+
+/// A GPU on which draws and dispatches do not slow each other, but vertices and pixels do.
+pub fn untypical_gpu() -> Contention {
+    let mut gpu = Contention::typical();
+    for (draw, by) in Role::all().filter(|role| role.draws()).flat_map(|draw| Role::all().map(move |by| (draw, by))) {
+        gpu.set(Assumption::Speed([draw, by]), if by.draws() { 0.5 } else { 1.0 });
+    }
+    gpu
+}
+
+#[test]
+fn the_model_nearly_always_cuts_a_schedule_into_the_submits_that_the_planner_does() {
+    let (device, random) = (Capabilities::imagined(QueueLayout::Split), &mut Rng::with_seed(5));
+    let agrees = |seed: &u64| {
+        let frame = scene::declare(&settings_of(&random_frame(14, *seed), &[]), &device, &Output::default()).unwrap();
+        let (model, written) = placement::model(&frame);
+        let shared = FrameSchedule { concurrent: model.shareable(), ..written };
+        let schedule = moves::random_schedule(&model, &shared, random);
+        let settings = placement::spelled_out(&frame, &schedule);
+        let plan = steady_state(&settings, &device, &Output::default(), &[]).unwrap().1.submitted;
+        let mut planned: Vec<_> = plan.submits.iter().map(|it| (it.queue, it.passes().count())).collect();
+        planned.sort_by_key(|(queue, _)| *queue);
+        timed_submits(&model, &schedule, &Contention::free()).iter().map(|it| (it.queue, it.passes)).eq(planned)
+    };
+    let agreeing = (0..60).filter(agrees).count();
+    assert!(agreeing >= 54, "{agreeing}");
+}
+
+#[test]
+fn a_wait_is_for_the_whole_submit_and_not_for_the_pass_that_it_needs() {
+    let config = "scene = 'none'
+        frames_in_flight = 1
+        schedule = 'overlap'
+        order = 'pixels+shadows+fog'
+        pass = [
+            { name = 'pixels', kind = 'raster', bound = 'fill', cost_ms = 3, writes = 'color' },
+            { name = 'shadows', kind = 'raster', bound = 'vertices', cost_ms = 1, writes = 'depth' },
+            { name = 'fog', kind = 'compute', cost_ms = 1, async = true, reads = 'depth', writes = 'haze' },
+        ]";
+    let (model, schedule, _) = modelled(config, &[]);
+    let spans = predict(&model, &schedule, &Contention::free()).spans;
+    assert_near(spans[1][1], 1.0);
+    assert_near(spans[2][0], 3.0);
+}
+
+#[test]
+fn fitting_learns_another_gpu_and_submits_teach_it_more_than_frame_times_do() {
+    let (model, written, _) = modelled(DEFERRED_ENGINE, &["image_sharing=concurrent"]);
+    let (truth, random) = (untypical_gpu(), &mut Rng::with_seed(2));
+    let schedules: Vec<_> = (0..70).map(|_| moves::random_schedule(&model, &written, random)).collect();
+    let (seen, unseen) = schedules.split_at(10);
+    let mean_miss = |contention: &Contention| {
+        let miss = |it| (frame_ms(&model, it, contention) / frame_ms(&model, it, &truth) - 1.0).abs();
+        unseen.iter().map(miss).sum::<f64>() / unseen.len() as f64
+    };
+    let fitted = |has_submits: bool| {
+        let read = |it| {
+            let submits = if has_submits { timed_submits(&model, it, &truth) } else { Vec::new() };
+            Reading::new(queue_up(&model, it), frame_ms(&model, it, &truth), &submits, 1.0)
+        };
+        let (readings, mut fit) = (Vec::from_iter(seen.iter().map(read)), Fit::new(&model, &Contention::typical()));
+        readings.iter().cycle().take(600).for_each(|reading| fit.learn(&model, reading));
+        mean_miss(&fit.contention)
+    };
+    let [before, by_frames, by_submits] = [mean_miss(&Contention::typical()), fitted(false), fitted(true)];
+    assert!(by_frames < before && by_submits < by_frames.min(before / 3.0), "{before}, {by_frames}, {by_submits}");
 }

@@ -1,0 +1,119 @@
+//! All that a search has measured, and which schedules that makes the best or worth another look.
+
+use super::contest::schedule_handicap;
+use crate::measure::distribution::median;
+use crate::sync::model::FrameSchedule;
+use crate::sync::model::annealing::Candidate;
+use crate::sync::model::steps::QueuedFrame;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+/// The share by which two looks are taken to differ until there are some, and the least that is believed.
+const FIRST_NOISE: f64 = 0.004;
+const LEAST_NOISE: f64 = 0.001;
+/// A glance is so many times as uncertain as a look.
+const GLANCE_NOISE: f64 = 1.5;
+/// The looks at the yardstick that tell how fast the GPU is now.
+const RECENT_LOOKS: usize = 5;
+/// Schedules that are further apart than this share of their passes are of two families.
+const FAMILY_DISTANCE: f64 = 0.3;
+const MOST_FAMILIES: usize = 6;
+/// A family that is behind by more than this share is given up.
+const MOST_BEHIND: f64 = 0.04;
+
+/// What is known of one schedule. Its times are those of the GPU as it was at first.
+pub struct LedgerEntry {
+    pub schedule: FrameSchedule,
+    pub glance_ms: f64,
+    looks_ms: Vec<f64>,
+    /// The factor by which it has to beat the plainest schedule.
+    handicap: f64,
+}
+
+pub struct Ledger {
+    entries: IndexMap<QueuedFrame, LedgerEntry, FxBuildHasher>,
+    plain_frames_in_flight: u32,
+    /// The looks at one schedule that never changes, since a GPU's speed drifts.
+    yardstick_ms: Vec<f64>,
+}
+
+impl Ledger {
+    pub fn new(plain_frames_in_flight: u32) -> Self {
+        Self { entries: IndexMap::default(), plain_frames_in_flight, yardstick_ms: Vec::new() }
+    }
+
+    pub fn has(&self, queued: &QueuedFrame) -> bool {
+        self.entries.contains_key(queued)
+    }
+
+    pub fn handicap(&self, schedule: &FrameSchedule) -> f64 {
+        schedule_handicap(schedule.frames_in_flight != self.plain_frames_in_flight, false, schedule.moved().count())
+    }
+
+    pub fn add_yardstick(&mut self, ms: f64) {
+        self.yardstick_ms.extend(ms.is_finite().then_some(ms));
+    }
+
+    /// How many times as long a frame takes now as it did at first.
+    pub fn drift(&self) -> f64 {
+        let first = median(self.yardstick_ms.iter().copied().take(RECENT_LOOKS));
+        let recent = median(self.yardstick_ms.iter().copied().rev().take(RECENT_LOOKS));
+        recent.zip(first).map_or(1.0, |(recent, first)| recent / first)
+    }
+
+    /// The share by which two looks at one schedule usually differ.
+    fn noise(&self) -> f64 {
+        let wobbles = self.yardstick_ms.windows(2).map(|pair| (pair[0] / pair[1]).ln().abs());
+        median(wobbles.chain([FIRST_NOISE])).unwrap_or_default().max(LEAST_NOISE)
+    }
+
+    /// Enters a glance at a new schedule, or a look at a known one.
+    pub fn add(&mut self, Candidate { schedule, queued, .. }: Candidate, ms: f64) {
+        let handicap = self.handicap(&schedule);
+        let entry = self.entries.entry(queued).and_modify(|entry| entry.looks_ms.push(ms));
+        entry.or_insert(LedgerEntry { schedule, glance_ms: ms, looks_ms: Vec::new(), handicap });
+    }
+
+    /// The fastest first, if each takes so many `errors` more than it was measured to.
+    fn ranked(&self, errors: f64) -> Vec<(f64, &QueuedFrame, &LedgerEntry)> {
+        let margin = errors * self.noise();
+        let mut ranked: Vec<_> = self.entries.iter().map(|(queued, it)| (it.judged_ms(margin), queued, it)).collect();
+        ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
+        ranked
+    }
+
+    /// The schedule that is surest to be fast, and the time that it has at worst.
+    pub fn best(&self) -> Option<(&FrameSchedule, f64)> {
+        self.ranked(2.0).first().map(|(ms, _, entry)| (&entry.schedule, *ms))
+    }
+
+    /// Those that could turn out to be the fastest, by how much they could.
+    pub fn worth_a_look(&self, errors: f64) -> impl Iterator<Item = &FrameSchedule> {
+        let best_ms = self.best().map_or(0.0, |(_, ms)| ms);
+        self.ranked(-errors).into_iter().take_while(move |(ms, ..)| *ms <= best_ms).map(|(.., entry)| &entry.schedule)
+    }
+
+    /// The best of each family of schedules that still has a chance, and the best of all first.
+    pub fn heads_of_families(&self) -> Vec<FrameSchedule> {
+        let (ranked, mut heads) = (self.ranked(1.0), Vec::<(&QueuedFrame, &LedgerEntry)>::new());
+        for &(_, queued, entry) in ranked.iter().take_while(|(ms, ..)| *ms <= ranked[0].0 * (1.0 + MOST_BEHIND)) {
+            if heads.len() < MOST_FAMILIES && heads.iter().all(|(head, _)| head.distance(queued) > FAMILY_DISTANCE) {
+                heads.push((queued, entry));
+            }
+        }
+        heads.into_iter().map(|(_, entry)| entry.schedule.clone()).collect()
+    }
+}
+
+impl LedgerEntry {
+    /// `margin` is the share that is added for a single look, and more looks need less.
+    fn judged_ms(&self, margin: f64) -> f64 {
+        let looks = self.looks_ms.len() as f64;
+        // A glance that has earned a look was partly lucky, so it does not count again.
+        let (ms, uncertainty) = match median(self.looks_ms.iter().copied()) {
+            Some(ms) => (ms, looks.sqrt().recip()),
+            None => (self.glance_ms, GLANCE_NOISE),
+        };
+        ms * self.handicap * (margin * uncertainty).exp()
+    }
+}
