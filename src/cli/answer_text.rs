@@ -64,8 +64,11 @@ fn candidates(log: &SearchLog) -> String {
     let differs = |assignment: &&String| fastest.iter().any(|(_, other)| !other.assignments.contains(assignment));
     for (ms, tried) in &fastest {
         let predicted = tried.predicted_ms.map(|ms| format!("{ms:.3}")).unwrap_or_default();
-        let own: Vec<_> = tried.assignments.iter().filter(differs).map(String::as_str).collect();
-        let changes = spelling::shortened(&one_line(&own.join(",")), COLUMNS - 32);
+        let own: Vec<_> = tried.assignments.iter().filter(differs).collect();
+        // A long list must not crowd out the other assignments.
+        let fitted: Vec<_> =
+            own.iter().map(|it| spelling::shortened(&one_line(it), ((COLUMNS - 32) / own.len()).max(20) - 1)).collect();
+        let changes = spelling::shortened(&fitted.join(","), COLUMNS - 32);
         _ = writeln!(text, "  {ms:>9.3}  {predicted:>9}  {:>6}  {changes}", tried.samples_ms.len());
     }
     text

@@ -1,9 +1,9 @@
-//! Runs frames on lavapipe that no setting declares: the lab's own, with their resources changed.
+//! Runs frames on lavapipe that no command does: the lab's own, with their resources changed or planned ahead.
 
-use super::DeviceContext;
 use super::planning::PlannerState;
 use super::playback::Playback;
 use super::resources::{FrameResources, Residents};
+use super::{DeviceContext, Engine};
 use crate::gpu::executor::{Executor, FrameInput, RunnablePlan, Timestamps};
 use crate::gpu::memory::Shape;
 use crate::gpu::{device::Device, instance::Instance, pipelines::Pipelines, shaders::ShaderSource};
@@ -85,4 +85,25 @@ fn reshare_history_with_mips(frame: &mut Frame, number: u64) {
 fn a_switch_of_sharing_carries_over_every_mip() {
     let context = lavapipe();
     assert!(picture(&context, "trails=on", reshare_history_with_mips) == picture(&context, "trails=on", |_, _| {}));
+}
+
+#[test]
+fn frames_that_are_planned_ahead_are_those_that_would_have_been_planned_in_turn() {
+    let context = lavapipe();
+    let mut settings = Settings { particles: 1024, size: [32, 32], sim_work: Some(1), ..Settings::default() };
+    let [mut ahead, mut in_turn] = [(); 2].map(|()| Engine::new(&context, &settings).unwrap());
+    let (mut streamed, mut expected) = (Vec::new(), Vec::new());
+    let switches =
+        [("events=on", 4), ("frames_in_flight=3", 2), ("order=backdrop", 1), ("bloom=off", 5), ("lights=1", 3)];
+    for (assignment, frames) in switches {
+        settings.assign(assignment).unwrap();
+        streamed.extend(ahead.run_on(&settings, frames).unwrap());
+        in_turn.apply(&settings).unwrap();
+        expected.extend(in_turn.observe_from_start(frames).unwrap().frames);
+    }
+    streamed.extend(ahead.observe().unwrap().frames);
+    assert_eq!(streamed.len(), 15);
+    for (streamed, expected) in streamed.iter().zip(expected) {
+        assert_eq!(streamed.plan.to_string(), expected.plan.to_string(), "frame {}", expected.number);
+    }
 }

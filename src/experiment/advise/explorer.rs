@@ -2,6 +2,7 @@
 //! where the readings leave room, and between them they try what is worth finding out.
 
 use super::ledger::Ledger;
+use super::stopwatch::Gaze;
 use crate::sync::model::annealing::{Candidate, Cooling, anneal};
 use crate::sync::model::fit::{Fit, Reading};
 use crate::sync::model::simulation::searched_ms;
@@ -16,6 +17,8 @@ const STEPS_A_LESSON: usize = 7;
 const LATEST_READINGS: usize = 100;
 /// Walks near a known schedule. Steps are for each pass, and temperatures are shares of a mean pass's time.
 const NEAR_WALKS: [(usize, f64); 6] = [(1, 0.03), (3, 0.03), (3, 0.06), (10, 0.06), (30, 0.1), (100, 0.15)];
+/// In a large frame they are cut down to so many turns, or the GPU would get no finds for seconds.
+const MOST_TURNS_NEAR: usize = 60;
 const COLD: f64 = 0.025;
 /// Walks that can end anywhere. Each is twice as long as the last, since the first should be of use early.
 const FAR_STEPS: [usize; 2] = [100, 3000];
@@ -27,6 +30,8 @@ const HOPELESS: f64 = 0.03;
 pub struct Briefing<'a> {
     pub model: &'a FrameModel,
     pub ledger: &'a Ledger,
+    /// What the GPU is measuring meanwhile.
+    pub pending: &'a [(Gaze, Candidate)],
     pub readings: &'a [Reading],
     /// There is at least one, and the first is the best.
     pub heads: &'a [FrameSchedule],
@@ -97,7 +102,6 @@ impl Explorer {
                 self.go_on(&mut walk, briefing, steps);
                 if walk.is_over() {
                     self.pet = walk.best.take().map(|best| best.schedule);
-                    self.near = self.pet.clone().map(|pet| Walk::new(pet, NEAR_WALKS[3], COLD, briefing));
                 }
                 // Where the model has not been, it may be wrong either way.
                 self.far = self.unless_over(walk, briefing, f64::INFINITY);
@@ -113,7 +117,9 @@ impl Explorer {
     fn near_walk(&mut self, briefing: &Briefing) -> Walk {
         let pet = self.pet.clone().filter(|_| self.random.u8(..4) == 0);
         let start = pet.unwrap_or_else(|| self.any_head(briefing));
-        Walk::new(start, NEAR_WALKS[self.random.usize(..NEAR_WALKS.len())], COLD, briefing)
+        let (steps, hot) = NEAR_WALKS[self.random.usize(..NEAR_WALKS.len())];
+        let most_steps = (MOST_TURNS_NEAR * PASSES_A_TURN).div_ceil(start.order.len().pow(2));
+        Walk::new(start, (steps.min(most_steps), hot), COLD, briefing)
     }
 
     fn far_walk(&mut self, briefing: &Briefing) -> Walk {
@@ -138,12 +144,15 @@ impl Explorer {
         let steps = most_steps.min(walk.cooling.steps - walk.steps_done);
         let temperatures = [0, steps].map(|ahead| walk.cooling.temperature(walk.steps_done + ahead));
         let estimate = |it: &Candidate, most_ms| Self::estimate_ms(&self.fit, briefing, it, most_ms);
+        // The fit has changed since they were met.
+        walk.best.iter_mut().chain(&mut walk.find).for_each(|known| known.ms = estimate(known, f64::INFINITY));
         let visit = |met: &Candidate| {
             let beats = |known: &Option<Candidate>| known.as_ref().is_none_or(|known| met.ms < known.ms);
             if beats(&walk.best) {
                 walk.best = Some(met.clone());
             }
-            if beats(&walk.find) && !briefing.ledger.has(&met.queued) {
+            let is_pending = || briefing.pending.iter().any(|(_, pending)| pending.queued == met.queued);
+            if beats(&walk.find) && !briefing.ledger.has(&met.queued) && !is_pending() {
                 walk.find = Some(met.clone());
             }
         };

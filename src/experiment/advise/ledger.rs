@@ -13,6 +13,8 @@ const FIRST_NOISE: f64 = 0.004;
 const LEAST_NOISE: f64 = 0.001;
 /// A glance is so many times as uncertain as a look.
 const GLANCE_NOISE: f64 = 1.5;
+/// The best is the fastest if each takes so many errors more than it was measured to.
+const SURE: f64 = 2.0;
 /// The looks at the yardstick that tell how fast the GPU is now.
 const RECENT_LOOKS: usize = 5;
 /// Schedules that are further apart than this share of their passes are of two families.
@@ -22,14 +24,15 @@ const MOST_FAMILIES: usize = 6;
 const MOST_BEHIND: f64 = 0.04;
 
 /// What is known of one schedule. Its times are those of the GPU as it was at first.
-pub struct LedgerEntry {
-    pub schedule: FrameSchedule,
-    pub glance_ms: f64,
+struct LedgerEntry {
+    schedule: FrameSchedule,
+    glance_ms: f64,
     looks_ms: Vec<f64>,
     /// The factor by which it has to beat the plainest schedule.
     handicap: f64,
 }
 
+/// The measured schedules, of which a faulty one takes for ever.
 pub struct Ledger {
     entries: IndexMap<QueuedFrame, LedgerEntry, FxBuildHasher>,
     plain_frames_in_flight: u32,
@@ -67,6 +70,12 @@ impl Ledger {
         median(wobbles.chain([FIRST_NOISE])).unwrap_or_default().max(LEAST_NOISE)
     }
 
+    /// The factor by which a look has tended to be slower than the glance that earned it.
+    fn luck(&self) -> f64 {
+        let ratios = self.entries.values().filter_map(|entry| Some(entry.looks_ms.first()? / entry.glance_ms));
+        median(ratios.filter(|ratio| ratio.is_finite()).chain([1.0])).unwrap_or(1.0).max(1.0)
+    }
+
     /// Enters a glance at a new schedule, or a look at a known one.
     pub fn add(&mut self, Candidate { schedule, queued, .. }: Candidate, ms: f64) {
         let handicap = self.handicap(&schedule);
@@ -76,20 +85,31 @@ impl Ledger {
 
     /// The fastest first, if each takes so many `errors` more than it was measured to.
     fn ranked(&self, errors: f64) -> Vec<(f64, &QueuedFrame, &LedgerEntry)> {
-        let margin = errors * self.noise();
-        let mut ranked: Vec<_> = self.entries.iter().map(|(queued, it)| (it.judged_ms(margin), queued, it)).collect();
+        let (margin, luck) = (errors * self.noise(), self.luck());
+        let mut ranked: Vec<_> =
+            self.entries.iter().map(|(queued, it)| (it.judged_ms(margin, luck), queued, it)).collect();
         ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
         ranked
     }
 
-    /// The schedule that is surest to be fast, and the time that it has at worst.
-    pub fn best(&self) -> Option<(&FrameSchedule, f64)> {
-        self.ranked(2.0).first().map(|(ms, _, entry)| (&entry.schedule, *ms))
+    /// The one that is surest to be fast. Among many glances some are always lucky, so it has had a look, if any has.
+    fn surest(&self) -> &LedgerEntry {
+        let ranked = self.ranked(SURE);
+        let proved = ranked.iter().find(|(ms, _, entry)| ms.is_finite() && !entry.looks_ms.is_empty());
+        proved.or(ranked.first()).expect("a search begins by measuring").2
+    }
+
+    pub fn best(&self) -> &FrameSchedule {
+        &self.surest().schedule
+    }
+
+    pub fn best_ms(&self) -> f64 {
+        self.surest().judged_ms(0.0, 1.0)
     }
 
     /// Those that could turn out to be the fastest, by how much they could.
     pub fn worth_a_look(&self, errors: f64) -> impl Iterator<Item = &FrameSchedule> {
-        let best_ms = self.best().map_or(0.0, |(_, ms)| ms);
+        let best_ms = self.surest().judged_ms(SURE * self.noise(), self.luck()).min(f64::MAX);
         self.ranked(-errors).into_iter().take_while(move |(ms, ..)| *ms <= best_ms).map(|(.., entry)| &entry.schedule)
     }
 
@@ -107,13 +127,57 @@ impl Ledger {
 
 impl LedgerEntry {
     /// `margin` is the share that is added for a single look, and more looks need less.
-    fn judged_ms(&self, margin: f64) -> f64 {
+    fn judged_ms(&self, margin: f64, luck: f64) -> f64 {
+        if self.glance_ms.is_infinite() || self.looks_ms.contains(&f64::INFINITY) {
+            return f64::INFINITY;
+        }
         let looks = self.looks_ms.len() as f64;
         // A glance that has earned a look was partly lucky, so it does not count again.
         let (ms, uncertainty) = match median(self.looks_ms.iter().copied()) {
             Some(ms) => (ms, looks.sqrt().recip()),
-            None => (self.glance_ms, GLANCE_NOISE),
+            None => (self.glance_ms * luck, GLANCE_NOISE),
         };
         ms * self.handicap * (margin * uncertainty).exp()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sync::model::moves::random_schedule;
+    use crate::sync::model::tests::{DEFERRED_ENGINE, modelled};
+
+    fn candidates<const COUNT: usize>() -> [Candidate; COUNT] {
+        let ((model, written, _), random) = (modelled(DEFERRED_ENGINE, &[]), &mut fastrand::Rng::with_seed(1));
+        std::array::from_fn(|_| Candidate::new(&model, random_schedule(&model, &written, random)))
+    }
+
+    #[test]
+    fn a_lucky_glance_earns_a_look_but_is_not_the_best_until_that_bears_it_out() {
+        let ([proved, lucky, good], mut ledger) = (candidates(), Ledger::new(2));
+        for (candidate, ms) in [(&proved, 10.0), (&proved, 10.0), (&lucky, 8.0), (&good, 9.0)] {
+            ledger.add(candidate.clone(), ms);
+        }
+        assert_eq!(ledger.best(), &proved.schedule);
+        assert_eq!(Vec::from_iter(ledger.worth_a_look(1.0).take(2)), [&lucky.schedule, &good.schedule]);
+        ledger.add(lucky, 11.0);
+        ledger.add(good.clone(), 9.1);
+        assert_eq!(ledger.best(), &good.schedule);
+    }
+
+    #[test]
+    fn one_fault_rules_a_schedule_out_and_a_search_goes_on_even_if_all_have_one() {
+        let ([faulty, slow], mut ledger) = (candidates(), Ledger::new(2));
+        [1.0, 1.0, 1.0, f64::INFINITY].into_iter().for_each(|ms| ledger.add(faulty.clone(), ms));
+        assert_eq!((ledger.heads_of_families().len(), ledger.worth_a_look(1.0).count()), (1, 0));
+        ledger.add(slow.clone(), 10.0);
+        assert_eq!((ledger.best(), ledger.heads_of_families()), (&slow.schedule, vec![slow.schedule.clone()]));
+    }
+
+    #[test]
+    fn the_drift_follows_the_yardstick_and_not_one_stall() {
+        let mut ledger = Ledger::new(2);
+        [10.0, 10.0, 15.0, 10.0, 10.0, 11.0, 11.0, 11.0, 17.0].into_iter().for_each(|ms| ledger.add_yardstick(ms));
+        assert_eq!(ledger.drift(), 1.1);
     }
 }

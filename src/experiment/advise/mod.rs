@@ -44,7 +44,7 @@ use tuning::{Tuned, tune};
 pub const USUAL_SECONDS: f64 = 20.0;
 /// The share of the seconds that goes to the search, and the share of that which goes to one queue.
 const SEARCHING: f64 = 0.8;
-const ON_ONE_QUEUE: f64 = 0.12;
+const ON_ONE_QUEUE: f64 = 0.15;
 /// A patient search of frames that are longer than this takes as much longer, up to a point.
 const ORDINARY_FRAME_MS: f64 = 14.0;
 const MOST_STRETCH: f64 = 5.0;
@@ -171,6 +171,11 @@ impl Adviser<'_, '_> {
             measured: &fresh.variants[index],
             frame_ms: fresh.paired_ms(index),
         };
+        let pins_cost = is_pinned && ruling.against_one_queue.as_ref().is_some_and(|it| it.verdict == Verdict::Slower);
+        self.notes.extend(pins_cost.then(|| {
+            let ms = fresh.paired_ms(one);
+            format!("One queue is faster, at {ms:.3} ms, but a pass's `queue` pins it to another. Without that pin, the advice is free to choose.")
+        }));
         let mut explanation =
             explain::explain(&self.workbench, &tuned.contention, [one, given, chosen].map(finalist), ruling)?;
         let sentences = std::mem::take(&mut self.notes);

@@ -2,7 +2,7 @@
 //!
 //! A round glances at what the explorers found in the last one, and takes a longer look at what may be the best.
 
-use super::explorer::{Briefing, Explorer, Find};
+use super::explorer::{Briefing, Explorer};
 use super::ledger::Ledger;
 use super::space::ScheduleSpace;
 use super::stopwatch::{Gaze, Stopwatch, Thinker};
@@ -13,11 +13,12 @@ use crate::sync::model::fit::Reading;
 use crate::sync::model::simulation::{frame_ms, predict};
 use crate::sync::model::{Contention, FrameSchedule, MOST_MODELLED, moves, ordering};
 use fastrand::Rng;
+use rustc_hash::FxHashSet;
 
 /// A round has as many glances as there are frames in this time, within these limits.
 const ROUND_FRAMES_MS: f64 = 120.0;
 const GLANCES_A_ROUND: [usize; 2] = [8, 40];
-const GLANCES_A_LOOK: usize = 10;
+const GLANCES_A_LOOK: usize = 12;
 /// One glance in so many is at a small change to the best that no explorer chose, since a model has blind spots.
 const GLANCES_A_BLIND_ONE: usize = 6;
 /// So many changes are drawn for each of those, and one that is predicted to lose more than this share is passed over.
@@ -87,14 +88,16 @@ impl<'a> Search<'a> {
             starts.push(FrameSchedule { order: (0..model.passes.len()).collect(), ..start });
         }
         search.heads = starts.clone();
-        let glances = search.unseen(starts.into_iter().map(|start| Candidate::new(model, start)), usize::MAX);
+        let glances = search.unseen(starts.into_iter().map(|start| Candidate::new(model, start)));
         search.measure(stopwatch, Vec::new(), glances, true)?;
-        search.yardstick = Some(search.best().clone());
+        search.last_gain.1 = search.ledger.best_ms();
+        search.yardstick = Some(search.ledger.best().clone());
         Ok(search)
     }
 
-    fn best(&self) -> &FrameSchedule {
-        self.ledger.best().expect("the starts have been measured").0
+    /// Takes in a schedule that has done well elsewhere.
+    pub fn consider(&mut self, stopwatch: &mut dyn Stopwatch, schedule: FrameSchedule) -> Result<()> {
+        self.measure(stopwatch, vec![schedule; 2], Vec::new(), false)
     }
 
     /// One of the fits. A frame that is too large has none.
@@ -115,7 +118,7 @@ impl<'a> Search<'a> {
             self.empty_rounds = if glances.is_empty() { self.empty_rounds + 1 } else { 0 };
             self.measure(stopwatch, looks, glances, true)?;
 
-            let (rounds, best_ms) = (self.headway.rounds + 1, self.ledger.best().map_or(0.0, |(_, ms)| ms));
+            let (rounds, best_ms) = (self.headway.rounds + 1, self.ledger.best_ms());
             if best_ms < self.last_gain.1 * (1.0 - PROGRESS) {
                 self.last_gain = (rounds, best_ms);
             }
@@ -125,50 +128,55 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Looks at ever fewer of the best, as long as the stopwatch allows.
+    /// Looks at ever fewer of the best, as long as the stopwatch allows. The last round's glances always get one heat.
     pub fn hold_heats(&mut self, stopwatch: &mut dyn Stopwatch, until_seconds: f64) -> Result<()> {
         for count in HEATS {
-            let looks: Vec<_> = self.ledger.worth_a_look(1.0).take(count).cloned().collect();
-            if looks.len() > 1 && stopwatch.seconds() < until_seconds {
+            let is_last = stopwatch.seconds() >= until_seconds;
+            let looks: Vec<_> = self.ledger.worth_a_look(1.0).take(if is_last { 2 } else { count }).cloned().collect();
+            if looks.len() > 1 {
                 self.measure(stopwatch, looks, Vec::new(), false)?;
+            }
+            if is_last {
+                break;
             }
         }
         Ok(())
     }
 
-    /// The settings of the best schedule.
-    pub fn winner(&self) -> Settings {
-        self.space.settings(self.best())
+    /// Whether the explorers have finds, and expect next to nothing of any.
+    pub fn promises_nothing(&self) -> bool {
+        let promises = self.explorers.iter().flat_map(|explorer| &explorer.finds).map(|find| find.promise);
+        promises.reduce(f64::min).is_some_and(|best| best > 1.0 - PROGRESS)
     }
 
-    /// The first so many that have not been measured, each once.
-    fn unseen(&self, candidates: impl Iterator<Item = Candidate>, most: usize) -> Vec<Candidate> {
-        let mut unseen = Vec::<Candidate>::new();
-        for candidate in candidates.filter(|it| !self.ledger.has(&it.queued)) {
-            if unseen.len() < most && unseen.iter().all(|known| known.queued != candidate.queued) {
-                unseen.push(candidate);
-            }
-        }
-        unseen
+    /// The settings of the best schedule.
+    pub fn winner(&self) -> Settings {
+        self.space.settings(self.ledger.best())
+    }
+
+    /// Those that have not been measured, each once.
+    fn unseen(&self, candidates: impl Iterator<Item = Candidate>) -> Vec<Candidate> {
+        let mut met = FxHashSet::default();
+        candidates.filter(|it| !self.ledger.has(&it.queued) && met.insert(it.queued.clone())).collect()
     }
 
     /// Half go to the finds that promise most, and the rest to any finds and to blind changes.
     fn choose_glances(&mut self, size: usize) -> Vec<Candidate> {
         let mut finds: Vec<_> = self.explorers.iter_mut().flat_map(|it| std::mem::take(&mut it.finds)).collect();
         finds.sort_by(|one, other| one.promise.total_cmp(&other.promise));
-        let promising = finds.len().min(size / 2);
-        self.random.shuffle(&mut finds[promising..]);
-        let finds = finds.into_iter().map(|Find { candidate, .. }| candidate);
-        let found = self.unseen(finds, size - size / GLANCES_A_BLIND_ONE);
+        let (mut found, mut random) = (self.unseen(finds.into_iter().map(|find| find.candidate)), self.random.fork());
+        let promising = found.len().min(size / 2);
+        random.shuffle(&mut found[promising..]);
+        found.truncate(size - size / GLANCES_A_BLIND_ONE);
 
-        let (model, best, contention) = (&self.space.model, self.best().clone(), &self.explorers[0].fit.contention);
-        let most_ms = frame_ms(model, &best, contention) * (1.0 + BLIND_LOSS);
+        let (model, best, contention) = (&self.space.model, self.ledger.best(), self.contention());
+        let most_ms = frame_ms(model, best, contention) * (1.0 + BLIND_LOSS);
         let draws = (size - found.len()) * DRAWS_A_BLIND_GLANCE;
-        let changes = (0..draws).map(|_| Candidate::new(model, moves::neighbour(model, &best, &mut self.random)));
+        let changes = (0..draws).map(|_| Candidate::new(model, moves::neighbour(model, best, &mut random)));
         let is_near =
             |it: &Candidate| !self.ledger.has(&it.queued) && frame_ms(model, &it.schedule, contention) < most_ms;
         let blind: Vec<_> = changes.filter(is_near).take(size - found.len()).collect();
-        self.unseen(found.into_iter().chain(blind), size)
+        self.unseen(found.into_iter().chain(blind))
     }
 
     fn measure(
@@ -183,23 +191,26 @@ impl<'a> Search<'a> {
         let look = |schedule: FrameSchedule| {
             (Gaze::Look { predicted_ms: predicted(&schedule).frame_ms }, Candidate::new(model, schedule))
         };
-        let glance = |it: Candidate| (Gaze::Glance { frames_overlap: predicted(&it.schedule).frames_overlap() }, it);
-        let looks = self.yardstick.clone().into_iter().chain(looks).map(look);
+        // Of the starts, the model knows nothing yet.
+        let overlap = |it: &Candidate| self.yardstick.is_none() || predicted(&it.schedule).frames_overlap();
+        let glance = |it: Candidate| (Gaze::Glance { frames_overlap: overlap(&it) }, it);
+        let others = looks.into_iter().filter(|it| Some(it) != self.yardstick.as_ref());
+        let looks = self.yardstick.clone().into_iter().chain(others).map(look);
         let batch: Vec<_> = looks.chain(glances.into_iter().map(glance)).collect();
 
         let (heads, mean_pass) = (&self.heads, 1.0 / space.weighty_passes() as f64);
-        let briefing = &Briefing { model, ledger: &self.ledger, readings: &self.readings, heads, mean_pass };
+        let briefing =
+            &Briefing { model, ledger: &self.ledger, pending: &batch, readings: &self.readings, heads, mean_pass };
         let thinkers = self.explorers.iter_mut().filter(|_| thinks);
         let thinkers = thinkers.map(|explorer| Box::new(move || explorer.take_turn(briefing)) as Thinker).collect();
         let mut candidates = batch.iter().map(|(gaze, candidate)| (space.settings(&candidate.schedule), *gaze));
         let timings = stopwatch.watch(&mut candidates, thinkers)?;
 
-        let mut watched = batch.into_iter().map(|(_, candidate)| candidate).zip(timings);
-        if let Some((_, yardstick)) = self.yardstick.as_ref().and_then(|_| watched.next()) {
-            self.ledger.add_yardstick(yardstick.frame_ms);
+        if self.yardstick.is_some() {
+            self.ledger.add_yardstick(timings[0].frame_ms);
         }
         let drift = self.ledger.drift();
-        for (candidate, timing) in watched {
+        for ((_, candidate), timing) in batch.into_iter().zip(timings) {
             let reading = Reading::new(candidate.queued.clone(), timing.frame_ms, &timing.submits, drift);
             self.ledger.add(candidate, reading.frame_ms);
             self.readings.extend(reading.frame_ms.is_finite().then_some(reading));

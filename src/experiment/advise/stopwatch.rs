@@ -1,6 +1,6 @@
 //! Times candidates in one engine that switches between them in place.
 //!
-//! A block starts at rest, as in a trial. Glances and looks follow each other with no break, so the GPU never waits.
+//! A block starts at rest, as in a trial. Glances and looks follow each other with no break, which keeps the GPU busy.
 //! No checker runs meanwhile, since the host would then set the pace: the last trial checks the winners.
 
 pub use super::thinking::Thinker;
@@ -23,6 +23,7 @@ use std::time::{Duration, Instant};
 
 /// A search gains more from many readings than from long ones, so its blocks are this much shorter than a trial's.
 const BREVITY: f64 = 1.5;
+const SET_UP_FRAMES: usize = 2;
 
 /// How closely a candidate is watched.
 #[derive(Clone, Copy)]
@@ -105,16 +106,19 @@ impl<'a> BlockStopwatch<'a> {
         if *self.engine.settings() == timed {
             self.engine.apply(&Settings { seed: !timed.seed, ..timed.clone() })?;
         }
-        let old = self.engine.settings();
-        let needs_memory = (&old.concurrent, old.buffering) != (&timed.concurrent, timed.buffering);
+        let length = self.with_set_up(length, candidate);
         self.engine.apply(&timed)?;
-        if needs_memory {
-            // New memory is set up by frames of its own, which would use up the lead-in.
-            block::run(&mut self.engine, BlockLength { lead_in: 2, timed: 0, tail: 0 }, record)?;
-        }
         let sample = block::time(&mut self.engine, length, record)?;
         record.validation_errors = self.validation_errors().zip(errors_before).map(|(after, before)| after - before);
         Ok(sample.frame_ms)
+    }
+
+    /// New memory is set up by frames of its own, which would use up the lead-in.
+    fn with_set_up(&self, length: BlockLength, candidate: &Settings) -> BlockLength {
+        let old = self.engine.settings();
+        let is_new = self.engine.frames() == 0
+            || (&old.concurrent, old.buffering) != (&candidate.concurrent, candidate.buffering);
+        BlockLength { lead_in: length.lead_in + if is_new { SET_UP_FRAMES } else { 0 }, ..length }
     }
 
     fn validation_errors(&self) -> Option<u64> {
@@ -153,7 +157,7 @@ impl<'a> BlockStopwatch<'a> {
                 }
                 Gaze::Look { .. } => BlockLength::look(self.frame_ms, candidate.frames_in_flight),
             };
-            let errors_before = self.validation_errors();
+            let (length, errors_before) = (self.with_set_up(length, &candidate), self.validation_errors());
             let ended = self.engine.run_on(&as_timed(&candidate), length.frames());
             frames.extend(ended.map_err(|failure| failure.concerning(name(&candidate)))?);
             let validation_errors = self.validation_errors().zip(errors_before).map(|(after, before)| after - before);

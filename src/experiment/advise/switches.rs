@@ -67,7 +67,7 @@ impl Screening {
         };
         let groups = [
             ("these shortened the frame", timed(&|_, is_kept| is_kept)),
-            ("these gained too little", timed(&|percent, is_kept| !is_kept && percent < LEAST_GAIN_PERCENT)),
+            ("these made too little difference", timed(&|percent, is_kept| !is_kept && percent < LEAST_GAIN_PERCENT)),
             ("these were slower", timed(&|percent, is_kept| !is_kept && percent >= LEAST_GAIN_PERCENT)),
             (
                 "these change nothing in this frame",

@@ -44,6 +44,10 @@ impl<'a> ImaginedGpu<'a> {
         }
     }
 
+    fn drift(&self) -> f64 {
+        1.0 + self.drift_a_second * self.seconds
+    }
+
     fn true_ms(&self, settings: &Settings) -> f64 {
         let mut space = self.workbench.space(settings).unwrap();
         for pass in &mut space.model.passes {
@@ -59,8 +63,7 @@ impl Stopwatch for ImaginedGpu<'_> {
     fn time(&mut self, candidate: &Settings) -> Result<f64> {
         self.seconds += BLOCK_SECONDS;
         let stall = if self.noise.f64() < self.stalls { 1.1 } else { 1.0 };
-        let drift = 1.0 + self.drift_a_second * self.seconds;
-        Ok(self.true_ms(candidate) * stall * drift * (1.0 + 0.001 * (self.noise.f64() - 0.5)))
+        Ok(self.true_ms(candidate) * stall * self.drift() * (1.0 + 0.001 * (self.noise.f64() - 0.5)))
     }
 
     fn seconds(&self) -> f64 {
@@ -72,10 +75,9 @@ impl Stopwatch for ImaginedGpu<'_> {
         let timing = |(candidate, gaze): (Settings, Gaze)| {
             let space = self.workbench.space(&candidate)?;
             self.seconds -= if matches!(gaze, Gaze::Glance { .. }) { BLOCK_SECONDS / 2.0 } else { 0.0 };
-            Ok(CandidateTiming {
-                frame_ms: self.time(&candidate)?,
-                submits: timed_submits(&space.model, &space.start, &self.contention),
-            })
+            let mut submits = timed_submits(&space.model, &space.start, &self.contention);
+            submits.iter_mut().for_each(|submit| submit.span_ms = submit.span_ms.map(|ms| ms * self.drift()));
+            Ok(CandidateTiming { frame_ms: self.time(&candidate)?, submits })
         };
         candidates.map(timing).collect()
     }

@@ -24,7 +24,7 @@ pub struct Tuned {
     pub contention: Contention,
     /// What became of the switches.
     pub sentences: Vec<String>,
-    /// Absent if the frame is too large for any rounds.
+    /// Absent if the frame is too large for any rounds, or needed none.
     pub headway: Option<Headway>,
 }
 
@@ -73,7 +73,6 @@ pub fn tune(
     let mut contest = Contest::new(stopwatch, Some(plain), search.winner())?;
     let (mut screening, switched) = (Screening::default(), std::cell::OnceCell::new());
     screening.run(workbench, &mut contest)?;
-    // The frames in flight are a part of a schedule, and the search finds them itself.
     let (searched, mut switches) = (search.winner(), Settings::strategy_switches());
     if switches.any(|it| it.key != "frames_in_flight" && it.get(&contest.leader) != it.get(&searched)) {
         // Another frame, perhaps with other passes, in which all has to be measured anew.
@@ -82,9 +81,17 @@ pub fn tune(
         let new = switched.get_or_init(|| new);
         let starts = [led].into_iter().chain(search.heads.iter().filter(|_| has_same_passes).cloned());
         let starts = starts.map(|it| FrameSchedule { concurrent: new.model.shareable(), ..it }).collect();
+        let headway = search.headway;
         search = Search::begin(new, contest.stopwatch, starts, search.contention())?;
+        search.headway = headway;
+    } else if contest.leader != searched {
+        // The frames in flight are a part of a schedule, so all that has been measured still holds.
+        let (_, led) = space_around(workbench, &contest.leader, plain)?;
+        search.consider(contest.stopwatch, FrameSchedule { concurrent: space.model.shareable(), ..led })?;
     }
-    search.run(contest.stopwatch, LEAST_ROUNDS, latest_seconds)?;
+    // A fit that has been proved on several queues is believed about one, if time is short.
+    let is_settled = earlier.is_some() && search.promises_nothing();
+    search.run(contest.stopwatch, if is_settled { 0 } else { LEAST_ROUNDS }, latest_seconds)?;
     search.run(contest.stopwatch, usize::MAX, at(1.0 - LEFT_FOR_HEATS))?;
     search.hold_heats(contest.stopwatch, at(1.0 - LEFT_FOR_PLAINER))?;
 
@@ -93,10 +100,14 @@ pub fn tune(
     plainer::simplify(workbench, &mut contest, &contention)?;
     // How ownership is handed over matters only now that some resources are EXCLUSIVE again.
     screening.run(workbench, &mut contest)?;
-    let mut sentences = screening.sentences(if plain.use_async { "With async" } else { "On one queue" });
+    let mut sentences = screening.sentences(if plain.use_async {
+        "Against the best async schedule"
+    } else {
+        "Against the best on one queue"
+    });
     if plain.use_async {
         sentences.extend(switches::late_bloom(workbench, &mut contest, plain)?);
     }
-    let headway = (space.model.passes.len() <= MOST_MODELLED).then_some(search.headway);
+    let headway = (space.model.passes.len() <= MOST_MODELLED && !is_settled).then_some(search.headway);
     Ok(Tuned { headway, settings: contest.leader, contention, sentences })
 }

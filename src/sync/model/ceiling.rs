@@ -1,7 +1,7 @@
 //! What no schedule can beat: the frame time that its dependencies, or its busiest part of the GPU, allow at best.
 
 use super::frame::FrameModel;
-use super::roles::{MOST_THIN_AT_ONCE, THIN};
+use super::roles::MOST_THIN_AT_ONCE;
 use crate::spelling::{one_line, shortened};
 use crate::sync::graph::Bottleneck::*;
 
@@ -44,7 +44,7 @@ pub fn ceiling(model: &FrameModel, frames_in_flight: u32) -> Ceiling {
         (busy(&[DispatchBandwidth]), "the dispatches that are bound by bandwidth"),
         (busy(&[DrawArithmetic, DrawBandwidth, Fill]), "the draws that are bound by their pixels"),
         (busy(&[Vertices]), "the draws that are bound by their vertices"),
-        (busy(&THIN) / MOST_THIN_AT_ONCE as f64, &thin),
+        (busy(&[ThinDispatch, ThinDraw]) / MOST_THIN_AT_ONCE as f64, &thin),
         (busy(&[Copy]) / model.families.len() as f64, "the copies, taking each queue to make one at a time"),
         (dependency_limit_ms(model, frames_in_flight as usize), "the dependencies, once frames overlap"),
     ];

@@ -6,7 +6,7 @@
 use super::contention::Assumption::{self, *};
 use super::frame::FrameModel;
 use super::gradient::Number;
-use super::roles::{Arrival, Launcher, MOST_THIN_AT_ONCE, Pause, Role, THIN};
+use super::roles::{Arrival, Launcher, MOST_THIN_AT_ONCE, Pause, Role};
 use super::steps::{MOST_QUEUES, QueuedFrame, QueuedPass};
 use crate::sync::strategy::{GRAPHICS, MAX_FRAMES_IN_FLIGHT};
 
@@ -92,6 +92,8 @@ pub(super) struct Play<'a, A: Assumed> {
     cursors: [Cursor; MOST_QUEUES],
     /// In the order in which they were taken up.
     running: Vec<Running<A::Number>>,
+    /// The places among those of the passes that slow the others now.
+    slowing: Vec<usize>,
     /// By frame and then by pass.
     times: Vec<Times<A::Number>>,
     passes_left: [usize; FRAMES],
@@ -107,6 +109,7 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
             now: 0.0.into(),
             cursors: Default::default(),
             running: Vec::with_capacity(16),
+            slowing: Vec::with_capacity(8),
             times: Vec::with_capacity(FRAMES * model.passes.len()),
             passes_left: [model.passes.len(); FRAMES],
             completed_at: [f64::INFINITY.into(); FRAMES],
@@ -156,11 +159,9 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
                 pause = if end > last_end { Some(Pause::Wait) } else { pause };
             }
         }
-        let is_thin = |pass: usize| THIN.contains(&self.model.passes[pass].bottleneck);
-        if self.running.len() >= MOST_THIN_AT_ONCE
-            && is_thin(pass)
-            && self.running.iter().filter(|it| is_thin(it.pass)).count() >= MOST_THIN_AT_ONCE
-        {
+        let is_async = queue != GRAPHICS.index();
+        let (role, cost_ms) = (Role::of(own.bottleneck, is_async), own.cost_ms);
+        if role.is_thin() && self.running.iter().filter(|it| it.role.is_thin()).count() >= MOST_THIN_AT_ONCE {
             return None;
         }
         let mut host_ms = N::from(0.0);
@@ -171,9 +172,7 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
             host_ms = self.completed_at[earlier] + assumed.general(HostMs) - self.now;
         }
 
-        let (is_async, before) =
-            (queue != GRAPHICS.index(), passes[next.checked_sub(1).unwrap_or(passes.len() - 1)].pass);
-        let (role, cost_ms) = (Role::of(own.bottleneck, is_async), own.cost_ms);
+        let before = passes[next.checked_sub(1).unwrap_or(passes.len() - 1)].pass;
         let in_a_row = assumed.of_passes(InARow { passes: [before, pass], is_separated: pause.is_some() });
         let work_ms = N::from(cost_ms) + assumed.of_passes(CostOf { pass, is_async }) * cost_ms.into()
             - assumed.general(TimingMs(role))
@@ -280,40 +279,39 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
 
     /// Of all that slow a pass, the worst counts.
     fn speed(&self, index: usize) -> N {
-        let (it, assumed) = (&self.running[index], self.assumed);
-        let mut speed = None;
-        let has_company = self.cursors[it.queue].running > 1;
-        let others =
-            self.running.iter().enumerate().filter(|(place, other)| *place != index && other.phase == PassPhase::Work);
-        for (place, other) in others {
-            let beside = match it.phase {
-                PassPhase::Pause => {
-                    let role = pausing(it.queue);
-                    assumed.general(Speed([role, other.role])) + assumed.of_passes(SpeedBeside(role, other.pass))
-                }
-                PassPhase::Work => {
-                    let head_start =
-                        if index < place { assumed.general(HeadStart([it.role, other.role])) } else { 0.0.into() };
-                    assumed.general(Speed([it.role, other.role]))
-                        + head_start
-                        + if has_company && other.queue != it.queue {
-                            assumed.general(Company([it.role, other.role]))
-                        } else {
-                            0.0.into()
-                        }
-                        + assumed.of_passes(SpeedOf(it.pass, other.role))
-                        + assumed.of_passes(SpeedBeside(it.role, other.pass))
-                        + assumed.of_passes(SpeedInPair([it.pass, other.pass]))
-                }
-                _ => break,
-            };
-            speed = Some(speed.map_or(beside, |least: N| least.lesser(beside)));
-        }
+        let is_slowed = matches!(self.running[index].phase, PassPhase::Pause | PassPhase::Work);
+        let others = self.slowing.iter().filter(|&&other| is_slowed && other != index);
+        let speed = others.map(|&other| self.speed_beside(index, other)).reduce(N::lesser);
         speed.map_or(1.0.into(), |speed| speed.held_within(LEAST_SPEED, 1.0))
+    }
+
+    fn speed_beside(&self, index: usize, other_index: usize) -> N {
+        let (it, other, assumed) = (&self.running[index], &self.running[other_index], self.assumed);
+        let role = if it.phase == PassPhase::Pause { pausing(it.queue) } else { it.role };
+        let roles = [role, other.role];
+        let mut speed = assumed.general(Speed(roles)) + assumed.of_passes(SpeedBeside(role, other.pass));
+        if it.phase == PassPhase::Work {
+            speed = speed + assumed.of_passes(SpeedOf(it.pass, other.role));
+            speed = speed + assumed.of_passes(SpeedInPair([it.pass, other.pass]));
+            if index < other_index {
+                speed = speed + assumed.general(HeadStart(roles));
+            }
+            if self.cursors[it.queue].running > 1 && other.queue != it.queue {
+                speed = speed + assumed.general(Company(roles));
+            }
+        }
+        speed
     }
 
     /// Goes on to the next time at which a phase ends.
     fn advance(&mut self) {
+        // Two thin passes stand for all, which keeps many of them from costing their square.
+        let mut thin = 0;
+        self.slowing.clear();
+        for (index, it) in self.running.iter().enumerate().filter(|(_, it)| it.phase == PassPhase::Work) {
+            thin += usize::from(it.role.is_thin());
+            self.slowing.extend((!it.role.is_thin() || thin <= 2).then_some(index));
+        }
         let (mut step, mut draws) = (N::from(f64::INFINITY), false);
         for index in 0..self.running.len() {
             let speed = self.speed(index);

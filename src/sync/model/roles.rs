@@ -6,7 +6,6 @@ use strum::{EnumCount, EnumIter, IntoEnumIterator};
 /// A thin pass still fills a part of the GPU. How many fit at once is an assumption: so many of the lab's own
 /// have a workgroup for each of 128 cores.
 pub(super) const MOST_THIN_AT_ONCE: usize = 32;
-pub(super) const THIN: [Bottleneck; 2] = [Bottleneck::ThinDispatch, Bottleneck::ThinDraw];
 pub(super) const ROLES: usize = Role::COUNT;
 
 /// What a queue is busy with. GPUs tend to favour the graphics queue, so the queue is a part of it.
@@ -96,6 +95,10 @@ impl Role {
             (Bottleneck::Vertices, _) => Self::Vertices,
             (Bottleneck::ThinDraw, _) => Self::ThinDraw,
         }
+    }
+
+    pub fn is_thin(self) -> bool {
+        matches!(self, Self::ThinDispatch | Self::ThinDraw)
     }
 
     pub fn is_pause(self) -> bool {
