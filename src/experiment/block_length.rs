@@ -17,6 +17,8 @@ const LOOK_MS: f64 = 14.0;
 const MOST_CYCLES: usize = 10;
 /// So many frames hold whole cycles of two and of three frames.
 const WHOLE_CYCLES: usize = 6;
+/// One such cycle of frames this long is as steady as two of short ones.
+const LONG_FRAME_MS: f64 = 8.0;
 
 /// How many frames a block has. All variants of a trial share it, and so time the same steps of the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,10 +81,12 @@ impl BlockLength {
 
     /// For confirming a search, whose short blocks favour whatever is fast in just their frames. This starts timing
     /// after those, and times whole cycles. There is none if that takes more than `most_frames`.
-    pub fn thorough(self, most_frames: usize) -> Option<Self> {
+    pub fn thorough(self, frame_ms: f64, most_frames: usize) -> Option<Self> {
         let lead_in = self.lead_in.max(WHOLE_CYCLES);
-        let cycles =
-            (self.timed / WHOLE_CYCLES).max(2).min(most_frames.saturating_sub(lead_in + self.tail) / WHOLE_CYCLES);
+        let least_cycles = if frame_ms < LONG_FRAME_MS { 2 } else { 1 };
+        let cycles = (self.timed / WHOLE_CYCLES)
+            .max(least_cycles)
+            .min(most_frames.saturating_sub(lead_in + self.tail) / WHOLE_CYCLES);
         (cycles > 0).then_some(Self { lead_in, timed: cycles * WHOLE_CYCLES, ..self })
     }
 }
@@ -119,10 +123,11 @@ mod tests {
     fn a_thorough_block_times_whole_cycles_after_the_frames_of_a_search_if_there_is_time() {
         let least = BlockLength::least([Settings::default()].iter());
         let frames = |frame_ms, most_frames| {
-            least.fitted(frame_ms, 50.0, false).thorough(most_frames).map(|it| [it.lead_in, it.timed])
+            least.fitted(frame_ms, 50.0, false).thorough(frame_ms, most_frames).map(|it| [it.lead_in, it.timed])
         };
-        assert_eq!(frames(10.0, 40), Some([6, 12]));
-        assert_eq!(frames(10.0, 18), Some([6, 6]));
+        assert_eq!(frames(5.0, 40), Some([6, 12]));
+        assert_eq!(frames(5.0, 18), Some([6, 6]));
+        assert_eq!(frames(10.0, 40), Some([6, 6]));
         assert_eq!(frames(10.0, 12), None);
         assert_eq!(frames(1.0, 400), Some([12, 36]));
     }

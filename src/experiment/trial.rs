@@ -285,7 +285,7 @@ impl Trial {
         let waits = |arm: &Arm| arm.variant.settings.frames_in_flight == 1 || arm.variant.settings.serialize;
         self.length = self.length.fitted(frame_ms, block_ms, self.arms.iter().any(waits));
         let most_frames = 1000.0 * self.most_seconds / frame_ms / (FEWEST_PAIRS * self.arms.len()) as f64;
-        if let Some(length) = self.length.thorough(most_frames as usize).filter(|_| self.is_final) {
+        if let Some(length) = self.length.thorough(frame_ms, most_frames as usize).filter(|_| self.is_final) {
             (self.length, self.least_rounds, self.is_thorough) = (length, FEWEST_PAIRS, true);
         }
     }

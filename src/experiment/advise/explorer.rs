@@ -21,8 +21,8 @@ const NEAR_WALKS: [(usize, f64); 6] = [(1, 0.03), (3, 0.03), (3, 0.06), (10, 0.0
 const MOST_TURNS_NEAR: usize = 60;
 const COLD: f64 = 0.025;
 /// Walks that can end anywhere. Each is twice as long as the last, since the first should be of use early.
-const FAR_STEPS: [usize; 2] = [100, 3000];
-const FAR_TEMPERATURES: [f64; 2] = [0.35, 0.05];
+const FAR_STEPS: [usize; 2] = [100, 1500];
+const FAR_TEMPERATURES: [f64; 2] = [0.3, 0.06];
 /// A near walk's find that is predicted to lose by more than this share is not measured.
 const HOPELESS: f64 = 0.03;
 
@@ -37,6 +37,14 @@ pub struct Briefing<'a> {
     pub heads: &'a [FrameSchedule],
     /// The share of the frame that a mean pass takes, among those that matter.
     pub mean_pass: f64,
+    pub first_guess: &'a Contention,
+}
+
+impl Briefing<'_> {
+    fn estimate_ms(&self, contention: &Contention, candidate: &Candidate, most_ms: f64) -> f64 {
+        let handicap = self.ledger.handicap(&candidate.schedule);
+        searched_ms(self.model, &candidate.queued, contention, most_ms / handicap) * handicap
+    }
 }
 
 /// An annealing that goes on for a turn at a time.
@@ -44,6 +52,8 @@ struct Walk {
     at: FrameSchedule,
     cooling: Cooling,
     steps_done: usize,
+    /// It goes by the first guess. A fit can take one bad overlap for the rule, and so never try a good one.
+    is_naive: bool,
     /// The best that it has met, and the best of those that have not been measured.
     best: Option<Candidate>,
     find: Option<Candidate>,
@@ -126,24 +136,20 @@ impl Explorer {
         let (head, steps) = (self.any_head(briefing), self.far_steps);
         self.far_steps = (2 * steps).min(FAR_STEPS[1]);
         let [hot, cold] = FAR_TEMPERATURES;
-        match self.random.bool() {
-            true => {
-                Walk::new(moves::random_schedule(briefing.model, &head, &mut self.random), (steps, hot), cold, briefing)
-            }
-            false => Walk::new(head, (steps, hot / 2.0), cold, briefing),
+        let kind = self.random.u8(..6);
+        if kind < 2 {
+            return Walk::new(head, (steps, hot / 2.0), cold, briefing);
         }
-    }
-
-    fn estimate_ms(fit: &Fit, Briefing { model, ledger, .. }: &Briefing, candidate: &Candidate, most_ms: f64) -> f64 {
-        let handicap = ledger.handicap(&candidate.schedule);
-        searched_ms(model, &candidate.queued, &fit.contention, most_ms / handicap) * handicap
+        let anywhere = moves::random_schedule(briefing.model, &head, &mut self.random);
+        Walk { is_naive: kind == 2, ..Walk::new(anywhere, (steps, hot), cold, briefing) }
     }
 
     /// Returns how many steps it took, of `most_steps`.
     fn go_on(&mut self, walk: &mut Walk, briefing: &Briefing, most_steps: usize) -> usize {
         let steps = most_steps.min(walk.cooling.steps - walk.steps_done);
         let temperatures = [0, steps].map(|ahead| walk.cooling.temperature(walk.steps_done + ahead));
-        let estimate = |it: &Candidate, most_ms| Self::estimate_ms(&self.fit, briefing, it, most_ms);
+        let contention = walk.contention(&self.fit, briefing);
+        let estimate = |it: &Candidate, most_ms| briefing.estimate_ms(contention, it, most_ms);
         // The fit has changed since they were met.
         walk.best.iter_mut().chain(&mut walk.find).for_each(|known| known.ms = estimate(known, f64::INFINITY));
         let visit = |met: &Candidate| {
@@ -167,8 +173,9 @@ impl Explorer {
         if !walk.is_over() {
             return Some(walk);
         }
+        let contention = walk.contention(&self.fit, briefing);
         let (candidate, best) = (walk.find?, Candidate::new(briefing.model, briefing.heads[0].clone()));
-        let promise = candidate.ms / Self::estimate_ms(&self.fit, briefing, &best, f64::INFINITY);
+        let promise = candidate.ms / briefing.estimate_ms(contention, &best, f64::INFINITY);
         self.finds.extend((promise < worst_promise).then_some(Find { candidate, promise }));
         None
     }
@@ -181,9 +188,14 @@ impl Walk {
             cooling: Cooling { steps: steps * at.order.len(), temperatures },
             at,
             steps_done: 0,
+            is_naive: false,
             best: None,
             find: None,
         }
+    }
+
+    fn contention<'a>(&self, fit: &'a Fit, briefing: &Briefing<'a>) -> &'a Contention {
+        if self.is_naive { briefing.first_guess } else { &fit.contention }
     }
 
     fn is_over(&self) -> bool {

@@ -199,8 +199,15 @@ impl<'a> Search<'a> {
         let batch: Vec<_> = looks.chain(glances.into_iter().map(glance)).collect();
 
         let (heads, mean_pass) = (&self.heads, 1.0 / space.weighty_passes() as f64);
-        let briefing =
-            &Briefing { model, ledger: &self.ledger, pending: &batch, readings: &self.readings, heads, mean_pass };
+        let briefing = &Briefing {
+            model,
+            ledger: &self.ledger,
+            pending: &batch,
+            readings: &self.readings,
+            heads,
+            mean_pass,
+            first_guess: &self.first_guess,
+        };
         let thinkers = self.explorers.iter_mut().filter(|_| thinks);
         let thinkers = thinkers.map(|explorer| Box::new(move || explorer.take_turn(briefing)) as Thinker).collect();
         let mut candidates = batch.iter().map(|(gaze, candidate)| (space.settings(&candidate.schedule), *gaze));

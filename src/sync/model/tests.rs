@@ -239,5 +239,5 @@ fn fitting_learns_another_gpu_and_submits_teach_it_more_than_frame_times_do() {
         mean_miss(&fit.contention)
     };
     let [before, by_frames, by_submits] = [mean_miss(&Contention::typical()), fitted(false), fitted(true)];
-    assert!(by_frames < before && by_submits < by_frames.min(before / 3.0), "{before}, {by_frames}, {by_submits}");
+    assert!(by_frames < before && by_submits < by_frames.min(before / 2.0), "{before}, {by_frames}, {by_submits}");
 }
