@@ -76,7 +76,7 @@ impl Ledger {
         median(ratios.filter(|ratio| ratio.is_finite()).chain([1.0])).unwrap_or(1.0).max(1.0)
     }
 
-    /// Enters a glance at a new schedule, or a look at a known one.
+    /// A schedule's first time counts as a glance, and all later ones as looks.
     pub fn add(&mut self, Candidate { schedule, queued, .. }: Candidate, ms: f64) {
         let handicap = self.handicap(&schedule);
         let entry = self.entries.entry(queued).and_modify(|entry| entry.looks_ms.push(ms));

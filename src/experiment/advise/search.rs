@@ -88,8 +88,8 @@ impl<'a> Search<'a> {
             starts.push(FrameSchedule { order: (0..model.passes.len()).collect(), ..start });
         }
         search.heads = starts.clone();
-        let glances = search.unseen(starts.into_iter().map(|start| Candidate::new(model, start)));
-        search.measure(stopwatch, Vec::new(), glances, true)?;
+        let starts = search.unseen(starts.into_iter().map(|start| Candidate::new(model, start)));
+        search.measure(stopwatch, starts.into_iter().map(|start| start.schedule).collect(), Vec::new(), true)?;
         search.last_gain.1 = search.ledger.best_ms();
         search.yardstick = Some(search.ledger.best().clone());
         Ok(search)
@@ -191,9 +191,7 @@ impl<'a> Search<'a> {
         let look = |schedule: FrameSchedule| {
             (Gaze::Look { predicted_ms: predicted(&schedule).frame_ms }, Candidate::new(model, schedule))
         };
-        // Of the starts, the model knows nothing yet.
-        let overlap = |it: &Candidate| self.yardstick.is_none() || predicted(&it.schedule).frames_overlap();
-        let glance = |it: Candidate| (Gaze::Glance { frames_overlap: overlap(&it) }, it);
+        let glance = |it: Candidate| (Gaze::Glance { frames_overlap: predicted(&it.schedule).frames_overlap() }, it);
         let others = looks.into_iter().filter(|it| Some(it) != self.yardstick.as_ref());
         let looks = self.yardstick.clone().into_iter().chain(others).map(look);
         let batch: Vec<_> = looks.chain(glances.into_iter().map(glance)).collect();

@@ -193,6 +193,20 @@ fn no_challenger_has_to_gain_more_than_half_a_percent() {
 }
 
 #[test]
+fn a_stall_of_the_leader_seldom_lets_a_useless_switch_win() {
+    let (workbench, plain) = (workbench(), settings_of(TWO_READERS, &[]));
+    let mut gpu = ImaginedGpu { stalls: 0.1, ..ImaginedGpu::new(&workbench, Contention::free()) };
+    let mut contest = Contest::new(&mut gpu, Some(&plain), plain.clone()).unwrap();
+    let useless = settings_of(TWO_READERS, &["api=legacy"]);
+    let wins = |_: &usize| {
+        contest.replace_leader(plain.clone()).unwrap();
+        contest.meet(&useless).unwrap().has_won
+    };
+    let won = (0..300).filter(wins).count();
+    assert!(won < 15, "{won} of 300");
+}
+
+#[test]
 fn the_answer_names_what_to_change_and_why() {
     let (given, one_queue) = (["async=off"], ["async=off", "schedule=overlap"]);
     let settings = [&one_queue[..], &given, &["concurrent=depth"]].map(|it| settings_of(TWO_READERS, it));
