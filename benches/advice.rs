@@ -1,5 +1,5 @@
 //! Sets the advice for seeded random frames against a longer search that goes on from it:
-//! `cargo bench --bench advice`. It is meant for a real GPU, and prints the table of docs/performance.md.
+//! `cargo bench --bench advice`. It is meant for a real GPU, and prints a table like that of docs/performance.md.
 //!
 //! `SEEDS=101,102` picks other frames, `LONG=10` how many times the advice's seconds the longer search gets,
 //! `KEEP=FOLDER` where to keep the frames and their results, and `SYNCLAB` another binary to measure.

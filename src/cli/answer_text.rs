@@ -51,7 +51,7 @@ fn details(results: &Results, best: &[String]) -> String {
     }
     text.extend(results.comparisons.iter().map(|comparison| format!("\n{comparison}")));
     text.extend(results.answer.search.iter().map(candidates));
-    text += "\nThe switches, by single blocks of the search, which give no verdict:\n";
+    text += "\nThe switches, by a few blocks against the best schedule at the time, which give no verdict:\n";
     let rest = results.answer.details().skip(1 + usize::from(results.interrupted));
     text + &rest.map(|sentence| wrapped("", 2, sentence)).collect::<String>()
 }

@@ -18,7 +18,7 @@ const MANY_NAMES: f64 = 20.0;
 /// A difference of so many times the noise decides a meeting, and else so many pairs of blocks do.
 const SURE: f64 = 2.5;
 const MOST_PAIRS: usize = 5;
-/// One stall of the leader must not put a needless change into the advice.
+/// One stall of the leader must not let a slower challenger win.
 const LEAST_PAIRS_FOR_A_CHANGE: usize = 3;
 /// A doubt of less than this share of the frame is not worth another pair.
 const TRIFLE: f64 = 0.003;
@@ -130,7 +130,7 @@ impl<'a> Contest<'a> {
             ratios.push(self.stopwatch.time(challenger)? / against_ms);
             ratio = median(ratios.iter().copied()).expect("there is a pair");
             let doubt = SURE * self.noise() / (pairs as f64).sqrt();
-            let is_hasty = handicap > 1.0 && ratio * handicap < 1.0 && pairs < LEAST_PAIRS_FOR_A_CHANGE;
+            let is_hasty = ratio * handicap < 1.0 && ratio < 1.0 - TRIFLE && pairs < LEAST_PAIRS_FOR_A_CHANGE;
             if !is_hasty && self.wobbles.len() > 1 && doubt < (ratio * handicap - 1.0).abs().max(TRIFLE) {
                 break;
             }

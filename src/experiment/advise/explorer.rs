@@ -33,7 +33,7 @@ pub struct Briefing<'a> {
     /// What the GPU is measuring meanwhile.
     pub pending: &'a [(Gaze, Candidate)],
     pub readings: &'a [Reading],
-    /// There is at least one, and the first is the best.
+    /// There is at least one, and the first is likely to be the best.
     pub heads: &'a [FrameSchedule],
     /// The share of the frame that a mean pass takes, among those that matter.
     pub mean_pass: f64,
@@ -62,7 +62,7 @@ struct Walk {
 /// A schedule that is worth a glance.
 pub struct Find {
     pub candidate: Candidate,
-    /// Its predicted time over the best schedule's.
+    /// Its predicted time over the first head's.
     pub promise: f64,
 }
 

@@ -13,6 +13,8 @@ const FIRST_NOISE: f64 = 0.004;
 const LEAST_NOISE: f64 = 0.001;
 /// A glance is so many times as uncertain as a look.
 const GLANCE_NOISE: f64 = 1.5;
+/// Only glances that allow for their luck get looks, which then tell the luck. Without a limit that would feed itself.
+const MOST_LUCK: f64 = 1.015;
 /// The best is the fastest if each takes so many errors more than it was measured to.
 const SURE: f64 = 2.0;
 /// The looks at the yardstick that tell how fast the GPU is now.
@@ -73,7 +75,7 @@ impl Ledger {
     /// The factor by which a look has tended to be slower than the glance that earned it.
     fn luck(&self) -> f64 {
         let ratios = self.entries.values().filter_map(|entry| Some(entry.looks_ms.first()? / entry.glance_ms));
-        median(ratios.filter(|ratio| ratio.is_finite()).chain([1.0])).unwrap_or(1.0).max(1.0)
+        median(ratios.filter(|ratio| ratio.is_finite()).chain([1.0])).unwrap_or(1.0).clamp(1.0, MOST_LUCK)
     }
 
     /// A schedule's first time counts as a glance, and all later ones as looks.
@@ -113,7 +115,7 @@ impl Ledger {
         self.ranked(-errors).into_iter().take_while(move |(ms, ..)| *ms <= best_ms).map(|(.., entry)| &entry.schedule)
     }
 
-    /// The best of each family of schedules that still has a chance, and the best of all first.
+    /// The best of each family of schedules that still has a chance, with the most likely first.
     pub fn heads_of_families(&self) -> Vec<FrameSchedule> {
         let (ranked, mut heads) = (self.ranked(1.0), Vec::<(&QueuedFrame, &LedgerEntry)>::new());
         for &(_, queued, entry) in ranked.iter().take_while(|(ms, ..)| *ms <= ranked[0].0 * (1.0 + MOST_BEHIND)) {

@@ -171,7 +171,9 @@ impl Adviser<'_, '_> {
             measured: &fresh.variants[index],
             frame_ms: fresh.paired_ms(index),
         };
-        let pins_cost = is_pinned && ruling.against_one_queue.as_ref().is_some_and(|it| it.verdict == Verdict::Slower);
+        let pins_cost = is_pinned
+            && verdict != Verdict::Faulty
+            && ruling.against_one_queue.as_ref().is_some_and(|it| it.verdict == Verdict::Slower);
         self.notes.extend(pins_cost.then(|| {
             let ms = fresh.paired_ms(one);
             format!("One queue is faster, at {ms:.3} ms, but a pass's `queue` pins it to another. Without that pin, the advice is free to choose.")
@@ -181,7 +183,9 @@ impl Adviser<'_, '_> {
         let sentences = std::mem::take(&mut self.notes);
         explanation.topics.extend((!sentences.is_empty()).then(|| Topic { title: "Note".into(), sentences }));
         let told = explanation.topics.iter().flat_map(|topic| topic.sentences.clone());
-        self.answer.summary.splice(..0, [headline(verdict, &explanation, fresh.noise_percent)].into_iter().chain(told));
+        self.answer
+            .summary
+            .splice(..0, [headline(verdict, &explanation, fresh.noise_percent, pins_cost)].into_iter().chain(told));
         let settings = variants.swap_remove(chosen).settings;
         self.answer.advice = Some(Recommendation {
             best: settings.changes_from(&self.given),
@@ -194,7 +198,7 @@ impl Adviser<'_, '_> {
     }
 }
 
-fn headline(verdict: Verdict, explanation: &AdviceExplanation, noise_percent: f64) -> String {
+fn headline(verdict: Verdict, explanation: &AdviceExplanation, noise_percent: f64, pins_cost: bool) -> String {
     let AdviceExplanation { frame_ms, given_ms, one_queue_ms, against_given, against_one_queue, .. } = explanation;
     let digits = if *frame_ms < 1.0 { 3 } else { 2 };
     let against =
@@ -212,7 +216,10 @@ fn headline(verdict: Verdict, explanation: &AdviceExplanation, noise_percent: f6
             "No advice: the noise ({noise_percent:.2}%) could hide a gain. An idle machine helps, and so does `advise` with more --seconds. The given settings take {given_ms:.digits$} ms."
         ),
         _ => {
-            format!("Keep the given settings, at {given_ms:.digits$} ms a frame: nothing tried is better. {yardstick}")
+            let tried = if pins_cost { "that keeps the pins" } else { "tried" };
+            format!(
+                "Keep the given settings, at {given_ms:.digits$} ms a frame: nothing {tried} is better. {yardstick}"
+            )
         }
     }
 }

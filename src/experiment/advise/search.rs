@@ -95,6 +95,11 @@ impl<'a> Search<'a> {
         Ok(search)
     }
 
+    /// Counts the rounds of the search that this one replaces.
+    pub fn go_on_from(&mut self, headway: Headway) {
+        (self.headway, self.last_gain.0) = (headway, headway.rounds);
+    }
+
     /// Takes in a schedule that has done well elsewhere.
     pub fn consider(&mut self, stopwatch: &mut dyn Stopwatch, schedule: FrameSchedule) -> Result<()> {
         self.measure(stopwatch, vec![schedule; 2], Vec::new(), false)

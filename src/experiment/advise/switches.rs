@@ -32,7 +32,13 @@ impl Screening {
         let unchanged = fingerprint(&start)?;
         let switches = Settings::strategy_switches().filter(|switch| !NOT_SCREENED.contains(&switch.key));
         let values = switches.flat_map(|switch| switch.domain.choices().iter().map(move |&value| (switch, value)));
-        self.timed.retain(|&(_, percent, is_kept)| is_kept || percent > -LEAST_GAIN_PERCENT / 4.0);
+        // The search may since have chosen other frames in flight.
+        let is_thrown = |(key, value): Alternative| {
+            Settings::strategy_switches().any(|it| it.key == key && it.get(&start) == value)
+        };
+        self.timed.retain(|&(alternative, percent, is_kept)| {
+            is_kept == is_thrown(alternative) && (is_kept || percent > -LEAST_GAIN_PERCENT / 4.0)
+        });
         (self.idle, self.refused) = Default::default();
         for (switch, value) in values.filter(|(switch, value)| switch.get(&start) != *value) {
             let alternative = (switch.key, value);
@@ -46,14 +52,17 @@ impl Screening {
                 let thrown = thrown(workbench, &start, alternative)?;
                 match fingerprint(&thrown)? == unchanged {
                     true => self.idle.push(alternative),
-                    false => firsts.push((contest.stopwatch.time(&thrown)? / contest.leader_ms, alternative)),
+                    false => firsts.push((contest.stopwatch.time(&thrown)?, alternative)),
                 }
             }
         }
         firsts.sort_by(|one, other| one.0.total_cmp(&other.0));
-        for (ratio, alternative) in firsts {
+        let start_ms = contest.leader_ms;
+        for (first_ms, alternative) in firsts {
+            // A switch that has been kept meanwhile speeds this one up too.
+            let gained = Some(contest.leader_ms / start_ms).filter(|ratio| ratio.is_normal()).unwrap_or(1.0);
             let challenger = thrown(workbench, &contest.leader, alternative)?;
-            let outcome = contest.follow_up(&challenger, ratio * contest.leader_ms)?;
+            let outcome = contest.follow_up(&challenger, first_ms * gained)?;
             self.timed.push((alternative, 100.0 * (outcome.ms / outcome.against_ms - 1.0), outcome.has_won));
         }
         Ok(())
@@ -68,7 +77,18 @@ impl Screening {
         let groups = [
             ("these shortened the frame", timed(&|_, is_kept| is_kept)),
             ("these made too little difference", timed(&|percent, is_kept| !is_kept && percent < LEAST_GAIN_PERCENT)),
-            ("these were slower", timed(&|percent, is_kept| !is_kept && percent >= LEAST_GAIN_PERCENT)),
+            (
+                "these were slower",
+                timed(&|percent, is_kept| !is_kept && (LEAST_GAIN_PERCENT..f64::INFINITY).contains(&percent)),
+            ),
+            (
+                "these were faulty",
+                self.timed
+                    .iter()
+                    .filter(|it| !it.1.is_finite())
+                    .map(|((key, value), ..)| format!("{key}={value}"))
+                    .collect(),
+            ),
             (
                 "these change nothing in this frame",
                 self.idle.iter().map(|(key, value)| format!("{key}={value}")).collect(),

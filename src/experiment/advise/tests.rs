@@ -165,6 +165,10 @@ fn one_queue_gets_two_rounds_if_there_is_time_and_says_so_if_not() {
     assert_eq!(search([1.0, 16.0]).headway.unwrap().rounds, 2);
     let note = search([0.1; 2]).cut_short("one queue").unwrap();
     assert!(note.contains("cut short before its first round"), "{note}");
+
+    // A fit that has had no rounds excuses none.
+    let (unproved, mut gpu) = (search([0.1; 2]), ImaginedGpu::new(&workbench, Contention::typical()));
+    assert_eq!(tune(&workbench, &mut gpu, &plain, Some(&unproved), [1.0, 16.0]).unwrap().headway.unwrap().rounds, 2);
 }
 
 #[test]
@@ -193,17 +197,24 @@ fn no_challenger_has_to_gain_more_than_half_a_percent() {
 }
 
 #[test]
-fn a_stall_of_the_leader_seldom_lets_a_useless_switch_win() {
+fn a_stall_of_the_leader_seldom_lets_a_useless_switch_or_a_slower_form_win() {
     let (workbench, plain) = (workbench(), settings_of(TWO_READERS, &[]));
     let mut gpu = ImaginedGpu { stalls: 0.1, ..ImaginedGpu::new(&workbench, Contention::free()) };
     let mut contest = Contest::new(&mut gpu, Some(&plain), plain.clone()).unwrap();
     let useless = settings_of(TWO_READERS, &["api=legacy"]);
-    let wins = |_: &usize| {
-        contest.replace_leader(plain.clone()).unwrap();
-        contest.meet(&useless).unwrap().has_won
-    };
-    let won = (0..300).filter(wins).count();
-    assert!(won < 15, "{won} of 300");
+    let slower = settings_of(TWO_READERS, &["pass.gbuffer.cost_ms=3.2"]);
+    for is_switch in [true, false] {
+        let wins = |_: &usize| {
+            contest.replace_leader(plain.clone()).unwrap();
+            if is_switch {
+                contest.meet(&useless).unwrap().has_won
+            } else {
+                contest.take_unless_slower(&slower).unwrap()
+            }
+        };
+        let won = (0..300).filter(wins).count();
+        assert!(won < 15, "{won} of 300");
+    }
 }
 
 #[test]

@@ -83,14 +83,15 @@ pub fn tune(
         let starts = starts.map(|it| FrameSchedule { concurrent: new.model.shareable(), ..it }).collect();
         let headway = search.headway;
         search = Search::begin(new, contest.stopwatch, starts, search.contention())?;
-        search.headway = headway;
+        search.go_on_from(headway);
     } else if contest.leader != searched {
         // The frames in flight are a part of a schedule, so all that has been measured still holds.
         let (_, led) = space_around(workbench, &contest.leader, plain)?;
         search.consider(contest.stopwatch, FrameSchedule { concurrent: space.model.shareable(), ..led })?;
     }
     // A fit that has been proved on several queues is believed about one, if time is short.
-    let is_settled = earlier.is_some() && search.promises_nothing();
+    let is_proved = earlier.and_then(|it| it.headway).is_some_and(|it| it.rounds >= LEAST_ROUNDS);
+    let is_settled = is_proved && search.promises_nothing();
     search.run(contest.stopwatch, if is_settled { 0 } else { LEAST_ROUNDS }, latest_seconds)?;
     search.run(contest.stopwatch, usize::MAX, at(1.0 - LEFT_FOR_HEATS))?;
     search.hold_heats(contest.stopwatch, at(1.0 - LEFT_FOR_PLAINER))?;
@@ -100,14 +101,11 @@ pub fn tune(
     plainer::simplify(workbench, &mut contest, &contention)?;
     // How ownership is handed over matters only now that some resources are EXCLUSIVE again.
     screening.run(workbench, &mut contest)?;
-    let mut sentences = screening.sentences(if plain.use_async {
-        "Against the best async schedule"
-    } else {
-        "Against the best on one queue"
-    });
+    let mut sentences = screening.sentences(if plain.use_async { "With async" } else { "On one queue" });
     if plain.use_async {
         sentences.extend(switches::late_bloom(workbench, &mut contest, plain)?);
     }
-    let headway = (space.model.passes.len() <= MOST_MODELLED && !is_settled).then_some(search.headway);
+    let needed_none = is_settled && !search.headway.is_gaining;
+    let headway = (space.model.passes.len() <= MOST_MODELLED && !needed_none).then_some(search.headway);
     Ok(Tuned { headway, settings: contest.leader, contention, sentences })
 }
