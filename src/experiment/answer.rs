@@ -95,7 +95,7 @@ pub struct Audit {
     pub result: Contrast,
 }
 
-/// The single blocks that guide a search. They are no verdicts.
+/// The blocks and looks that guide a search. They are no verdicts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SearchLog {
     /// Each pass's time when it runs alone.
