@@ -160,9 +160,11 @@ impl Detectors {
         if number <= self.current.first_frame {
             self.current.unrelated_validation_errors = self.logged_validation_errors();
         }
+        if !self.is_checking {
+            return Ok(());
+        }
         let plan = &frame.planned.described;
         match &mut self.streak {
-            _ if !self.is_checking => return Ok(()),
             Some((last, repeats)) if Arc::ptr_eq(last, plan) && *repeats + 1 >= REPEATS_CHECKED => return Ok(()),
             Some((last, repeats)) if Arc::ptr_eq(last, plan) => *repeats += 1,
             streak => *streak = Some((plan.clone(), 0)),

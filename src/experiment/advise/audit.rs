@@ -56,7 +56,7 @@ pub fn search(
 ) -> Result<Settings> {
     let (space, mut random) = (workbench.space(&Settings { use_async: true, ..advised.clone() })?, Rng::new());
     let advised_schedule = workbench.space(advised)?.start;
-    let shared = FrameSchedule { concurrent: space.model.shareable(), ..space.start.clone() };
+    let shared = space.shared(space.start.clone());
     let queues = space.model.passes.iter().map(|pass| pass.allowed[0]).collect();
     let written = FrameSchedule { queues, order: (0..shared.order.len()).collect(), ..shared.clone() };
     let mut best = written.clone();

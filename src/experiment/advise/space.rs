@@ -47,6 +47,11 @@ impl ScheduleSpace {
         placement::spelled_out(&self.frame, schedule)
     }
 
+    /// `schedule` with all CONCURRENT that could cross, so that no change of queues or order needs new memory.
+    pub fn shared(&self, schedule: FrameSchedule) -> FrameSchedule {
+        FrameSchedule { concurrent: self.model.shareable(), ..schedule }
+    }
+
     pub fn pass_names(&self) -> Vec<String> {
         placement::pass_names(&self.frame)
     }

@@ -109,7 +109,7 @@ impl<'a> BlockStopwatch<'a> {
         let length = self.with_set_up(length, candidate);
         self.engine.apply(&timed)?;
         let sample = block::time(&mut self.engine, length, record)?;
-        record.validation_errors = self.validation_errors().zip(errors_before).map(|(after, before)| after - before);
+        record.validation_errors = self.validation_errors_since(errors_before);
         Ok(sample.frame_ms)
     }
 
@@ -123,6 +123,10 @@ impl<'a> BlockStopwatch<'a> {
 
     fn validation_errors(&self) -> Option<u64> {
         self.engine.device().instance.validation.verdict().errors
+    }
+
+    fn validation_errors_since(&self, before: Option<u64>) -> Option<u64> {
+        Some(self.validation_errors()? - before?)
     }
 
     fn show_progress(&self) -> Result<()> {
@@ -160,7 +164,7 @@ impl<'a> BlockStopwatch<'a> {
             let (length, errors_before) = (self.with_set_up(length, &candidate), self.validation_errors());
             let ended = self.engine.run_on(&as_timed(&candidate), length.frames());
             frames.extend(ended.map_err(|failure| failure.concerning(name(&candidate)))?);
-            let validation_errors = self.validation_errors().zip(errors_before).map(|(after, before)| after - before);
+            let validation_errors = self.validation_errors_since(errors_before);
             let is_faulty = self.is_faulty(&candidate, &Measured { validation_errors, ..Measured::default() });
             watched.push((candidate, gaze, length, is_faulty));
         }

@@ -4,7 +4,6 @@ use super::*;
 use crate::experiment::comparison::Measured;
 use crate::gpu::info::Capabilities;
 use crate::sync::model::Contention;
-use crate::sync::model::FrameSchedule;
 use crate::sync::model::annealing::{Cooling, best_met};
 use crate::sync::model::simulation::frame_ms;
 use crate::sync::model::tests::{
@@ -130,7 +129,7 @@ fn on_a_gpu_that_it_has_to_learn_it_comes_near_the_best_despite_stalls_and_drift
         let found = tune(&workbench, &mut gpu, &given, None, [12.0; 2]).unwrap();
         // A search that knows the GPU.
         let (space, random) = (workbench.space(&given).unwrap(), &mut Rng::with_seed(seed));
-        let start = FrameSchedule { concurrent: space.model.shareable(), ..space.start.clone() };
+        let start = space.shared(space.start.clone());
         let cooling = Cooling { steps: 6000, temperatures: [0.04, 0.002] };
         let best = best_met(&space.model, start, cooling, random, |it, _| {
             frame_ms(&space.model, &it.schedule, &gpu.contention)

@@ -58,13 +58,12 @@ pub fn tune(
 ) -> Result<Tuned> {
     let started = stopwatch.seconds();
     let at = |share: f64| started + share * (until_seconds - started);
-    let shared = |space: &ScheduleSpace| FrameSchedule { concurrent: space.model.shareable(), ..space.start.clone() };
     let space = workbench.space(plain)?;
-    let (mut starts, mut first_guess) = (vec![shared(&space)], Contention::typical());
+    let (mut starts, mut first_guess) = (vec![space.shared(space.start.clone())], Contention::typical());
     if let Some(earlier) = earlier {
         let found = workbench.space(&earlier.settings)?;
         let has_same_passes = found.pass_names() == space.pass_names();
-        starts.extend(has_same_passes.then(|| FrameSchedule { order: found.start.order, ..shared(&space) }));
+        starts.extend(has_same_passes.then(|| FrameSchedule { order: found.start.order, ..starts[0].clone() }));
         first_guess = earlier.contention.clone();
     }
     let mut search = Search::begin(&space, stopwatch, starts, &first_guess)?;
@@ -80,14 +79,14 @@ pub fn tune(
         let has_same_passes = new.pass_names() == space.pass_names();
         let new = switched.get_or_init(|| new);
         let starts = [led].into_iter().chain(search.heads.iter().filter(|_| has_same_passes).cloned());
-        let starts = starts.map(|it| FrameSchedule { concurrent: new.model.shareable(), ..it }).collect();
+        let starts = starts.map(|it| new.shared(it)).collect();
         let headway = search.headway;
         search = Search::begin(new, contest.stopwatch, starts, search.contention())?;
         search.go_on_from(headway);
     } else if contest.leader != searched {
         // The frames in flight are a part of a schedule, so all that has been measured still holds.
         let (_, led) = space_around(workbench, &contest.leader, plain)?;
-        search.consider(contest.stopwatch, FrameSchedule { concurrent: space.model.shareable(), ..led })?;
+        search.consider(contest.stopwatch, space.shared(led))?;
     }
     // A fit that has been proved on several queues is believed about one, if time is short.
     let is_proved = earlier.and_then(|it| it.headway).is_some_and(|it| it.rounds >= LEAST_ROUNDS);

@@ -20,9 +20,9 @@ const MOVES: [(u32, Move); 8] = [
 
 /// `schedule` with one random change of a queue, of the order or of the frames in flight. It may change nothing.
 pub fn neighbour(model: &FrameModel, schedule: &FrameSchedule, random: &mut Rng) -> FrameSchedule {
-    let (mut next, mut lot) = (schedule.clone(), random.u32(..MOVES.iter().map(|(lots, _)| lots).sum::<u32>()));
-    let drawn = MOVES.into_iter().find(|(lots, _)| lot.checked_sub(*lots).map(|rest| lot = rest).is_none());
-    let (_, change) = drawn.expect("the lot is one move's");
+    let (mut next, lot) = (schedule.clone(), random.u32(..MOVES.iter().map(|(lots, _)| lots).sum::<u32>()));
+    let mut lots = MOVES.into_iter().flat_map(|(lots, change)| std::iter::repeat_n(change, lots as usize));
+    let change = lots.nth(lot as usize).expect("the lot is one move's");
     change(model, &mut next, random.usize(..model.passes.len()), random);
     model.closed(next)
 }

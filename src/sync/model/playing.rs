@@ -60,7 +60,8 @@ struct Running<N> {
     has_met_draw: bool,
 }
 
-/// When a pass's queue got to it, when it began to work, and when it ended. What has yet to happen is at infinity.
+/// When a pass had all that it waits for, when the pause before it was over, when it began to work, and when it ended.
+/// What has yet to happen is at infinity.
 #[derive(Clone, Copy)]
 pub(super) struct Times<N> {
     pub ready: N,
