@@ -9,6 +9,7 @@ mod climb;
 mod contest;
 mod explain;
 mod explorer;
+mod knockout;
 mod ledger;
 mod plainer;
 mod ruling;
@@ -20,6 +21,7 @@ mod switches;
 mod tests;
 mod thinking;
 mod tuning;
+mod walk;
 
 use super::answer::{AdviceExplanation, Answer, Recommendation, Topic};
 use super::comparison::Purpose;

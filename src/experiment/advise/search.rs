@@ -2,10 +2,11 @@
 //!
 //! A round glances at what the explorers found in the last one, and takes a longer look at what may be the best.
 
-use super::explorer::{Briefing, Explorer};
+use super::explorer::{Explorer, Finds};
 use super::ledger::Ledger;
 use super::space::ScheduleSpace;
 use super::stopwatch::{Gaze, Stopwatch, Thinker};
+use super::walk::{Briefing, Find};
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::sync::model::annealing::Candidate;
@@ -46,6 +47,9 @@ pub struct Search<'a> {
     ledger: Ledger,
     readings: Vec<Reading>,
     explorers: Vec<Explorer>,
+    finds: Finds,
+    /// Too little time is left for a new family to catch up, so only the best that are known are searched on.
+    pub is_closing: bool,
     /// The best of the starts, which is looked at in every round.
     yardstick: Option<FrameSchedule>,
     /// The best of each family, from which the explorers set out.
@@ -74,6 +78,8 @@ impl<'a> Search<'a> {
             ledger: Ledger::new(space.start.frames_in_flight),
             readings: Vec::new(),
             explorers: (0..explorers).map(|_| Explorer::new(model, first_guess, random.fork())).collect(),
+            finds: Finds::default(),
+            is_closing: false,
             yardstick: None,
             heads: Vec::new(),
             first_guess: first_guess.clone(),
@@ -150,7 +156,7 @@ impl<'a> Search<'a> {
 
     /// Whether the explorers have finds, and expect next to nothing of any.
     pub fn promises_nothing(&self) -> bool {
-        let promises = self.explorers.iter().flat_map(|explorer| &explorer.finds).map(|find| find.promise);
+        let promises = self.finds.near.iter().chain(&self.finds.far).map(|find| find.promise);
         promises.reduce(f64::min).is_some_and(|best| best > 1.0 - PROGRESS)
     }
 
@@ -165,14 +171,22 @@ impl<'a> Search<'a> {
         candidates.filter(|it| !self.ledger.has(&it.queued) && met.insert(it.queued.clone())).collect()
     }
 
-    /// Half go to the finds that promise most, and the rest to any finds and to blind changes.
-    fn choose_glances(&mut self, size: usize) -> Vec<Candidate> {
-        let mut finds: Vec<_> = self.explorers.iter_mut().flat_map(|it| std::mem::take(&mut it.finds)).collect();
+    /// Those that have not been measured, with the most promising first.
+    fn by_promise(&self, mut finds: Vec<Find>) -> Vec<Candidate> {
         finds.sort_by(|one, other| one.promise.total_cmp(&other.promise));
-        let (mut found, mut random) = (self.unseen(finds.into_iter().map(|find| find.candidate)), self.random.fork());
-        let promising = found.len().min(size / 2);
-        random.shuffle(&mut found[promising..]);
-        found.truncate(size - size / GLANCES_A_BLIND_ONE);
+        self.unseen(finds.into_iter().map(|find| find.candidate))
+    }
+
+    /// Far finds get a share of their own: they seldom promise most, but the fit learns most from them. Of the near
+    /// ones, half are the most promising, and half any. The rest go to blind changes.
+    fn choose_glances(&mut self, size: usize) -> Vec<Candidate> {
+        let (Finds { near, far }, mut random) = (std::mem::take(&mut self.finds), self.random.fork());
+        let ([mut near, mut found], room) =
+            ([near, far].map(|it| self.by_promise(it)), size - size / GLANCES_A_BLIND_ONE);
+        found.truncate((room / 2).max(room.saturating_sub(near.len())));
+        let promising = near.len().min((room - found.len()).div_ceil(2));
+        random.shuffle(&mut near[promising..]);
+        found.extend(near.into_iter().take(room - found.len()));
 
         let (model, best, contention) = (&self.space.model, self.ledger.best(), self.contention());
         let most_ms = frame_ms(model, best, contention) * (1.0 + BLIND_LOSS);
@@ -210,11 +224,13 @@ impl<'a> Search<'a> {
             heads,
             mean_pass,
             first_guess: &self.first_guess,
+            is_closing: self.is_closing,
         };
         let thinkers = self.explorers.iter_mut().filter(|_| thinks);
         let thinkers = thinkers.map(|explorer| Box::new(move || explorer.take_turn(briefing)) as Thinker).collect();
         let mut candidates = batch.iter().map(|(gaze, candidate)| (space.settings(&candidate.schedule), *gaze));
         let timings = stopwatch.watch(&mut candidates, thinkers)?;
+        self.explorers.iter_mut().for_each(|explorer| explorer.hand_over(&mut self.finds));
 
         if self.yardstick.is_some() {
             self.ledger.add_yardstick(timings[0].frame_ms);

@@ -10,9 +10,10 @@ use crate::error::Result;
 use crate::settings::Settings;
 use crate::sync::model::{Contention, FrameSchedule, MOST_MODELLED};
 
-/// The share of the time after which the switches are tried, and the shares that are left when the heats and the
-/// plainer forms begin.
+/// The share of the time after which the switches are tried, and the shares that are left when the closing rounds, the
+/// heats and the plainer forms begin.
 const SWITCHES_AT: f64 = 0.2;
+const LEFT_FOR_CLOSING: f64 = 0.3;
 const LEFT_FOR_HEATS: f64 = 0.12;
 const LEFT_FOR_PLAINER: f64 = 0.06;
 /// The first round fits the model, so only the second can profit from it.
@@ -92,6 +93,8 @@ pub fn tune(
     let is_proved = earlier.and_then(|it| it.headway).is_some_and(|it| it.rounds >= LEAST_ROUNDS);
     let is_settled = is_proved && search.promises_nothing();
     search.run(contest.stopwatch, if is_settled { 0 } else { LEAST_ROUNDS }, latest_seconds)?;
+    search.run(contest.stopwatch, usize::MAX, at(1.0 - LEFT_FOR_CLOSING))?;
+    search.is_closing = true;
     search.run(contest.stopwatch, usize::MAX, at(1.0 - LEFT_FOR_HEATS))?;
     search.hold_heats(contest.stopwatch, at(1.0 - LEFT_FOR_PLAINER))?;
 
