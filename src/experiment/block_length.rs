@@ -13,7 +13,7 @@ const LEAD_IN_MS: f64 = 16.0;
 const MOST_TIMED: usize = 1500;
 /// How long the timed frames of a glance and of a look last at least.
 const GLANCE_MS: f64 = 1.5;
-const LOOK_MS: f64 = 14.0;
+const LOOK_MS: f64 = 24.0;
 const MOST_CYCLES: usize = 10;
 /// So many frames hold whole cycles of two and of three frames.
 const WHOLE_CYCLES: usize = 6;
@@ -31,11 +31,12 @@ pub struct BlockLength {
 
 impl BlockLength {
     /// For a run that follows another with no break, and is not checked. Where frames hardly overlap, the second
-    /// already takes what later ones do, unless it is so short that planning it sets the pace.
+    /// already takes what later ones do, unless it is so short that planning it sets the pace. Single frames differ by
+    /// a few percent, and where planning takes longer than a frame, a second one costs little.
     pub fn glance(frame_ms: f64, frames_in_flight: u32, frames_overlap: bool) -> Self {
         match frames_overlap || frame_ms < GLANCE_MS {
             true => Self::settled(GLANCE_MS / frame_ms, frames_in_flight),
-            false => Self { lead_in: 1, timed: 1, tail: 1 },
+            false => Self { lead_in: 1, timed: if frame_ms < LONG_FRAME_MS { 2 } else { 1 }, tail: 1 },
         }
     }
 
@@ -110,9 +111,10 @@ mod tests {
     }
 
     #[test]
-    fn a_glance_is_one_frame_unless_frames_overlap_or_are_short_and_then_it_is_whole_cycles() {
+    fn a_glance_is_a_frame_or_two_unless_frames_overlap_or_are_short_and_then_it_is_whole_cycles() {
         let frames = |BlockLength { lead_in, timed, tail }| [lead_in, timed, tail];
-        assert_eq!(frames(BlockLength::glance(4.0, 3, false)), [1, 1, 1]);
+        assert_eq!(frames(BlockLength::glance(10.0, 3, false)), [1, 1, 1]);
+        assert_eq!(frames(BlockLength::glance(4.0, 3, false)), [1, 2, 1]);
         assert_eq!(frames(BlockLength::glance(4.0, 2, true)), [3, 2, 1]);
         assert_eq!(frames(BlockLength::glance(4.0, 3, true)), [3, 3, 2]);
         assert_eq!(frames(BlockLength::glance(0.5, 1, false)), [3, 4, 1]);

@@ -17,7 +17,7 @@ impl Distribution {
         let mut sorted: Vec<_> = values.into_iter().collect();
         sorted.sort_by(f64::total_cmp);
         let (max, samples) = (*sorted.last()?, sorted.len());
-        let mean = sorted.iter().sum::<f64>() / samples as f64;
+        let mean = mean(sorted.iter().copied())?;
         Some(Self { median: quantile(&sorted, 0.5), mean, p95: quantile(&sorted, 0.95), max, samples })
     }
 }
@@ -56,6 +56,11 @@ impl Reservoir {
 
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     Distribution::of(values).map(|distribution| distribution.median)
+}
+
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (count, sum) = values.into_iter().fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
+    (count > 0.0).then_some(sum / count)
 }
 
 /// Interpolates in a sorted list that is not empty.

@@ -1,6 +1,7 @@
 //! Keeps the leader of a search. Most challengers lose by their first block, and the others meet the leader afresh.
 
 use super::stopwatch::Stopwatch;
+use super::tally::Tally;
 use crate::error::Result;
 use crate::measure::distribution::median;
 use crate::settings::{NameList, Settings};
@@ -15,10 +16,10 @@ const FOR_AN_ORDER: f64 = 0.001;
 const FOR_ALL_NAMES: f64 = 0.002;
 /// So many moved passes and CONCURRENT resources have half of that to gain.
 const MANY_NAMES: f64 = 20.0;
-/// A difference of so many times the noise decides a meeting, and else so many pairs of blocks do.
+/// A difference of so many errors decides a meeting, and else so many pairs of blocks do.
 const SURE: f64 = 2.5;
-const MOST_PAIRS: usize = 5;
-/// One stall of the leader must not let a slower challenger win.
+const MOST_PAIRS: usize = 7;
+/// Neither a stall of the leader nor a challenger's lucky frames must let a slower one win.
 const LEAST_PAIRS_FOR_A_CHANGE: usize = 3;
 /// A doubt of less than this share of the frame is not worth another pair.
 const TRIFLE: f64 = 0.003;
@@ -124,19 +125,20 @@ impl<'a> Contest<'a> {
         if *challenger == self.leader {
             return Ok(Challenge { ms: self.leader_ms, against_ms: self.leader_ms, has_won: true });
         }
-        let (mut ratios, mut ratio) = (Vec::new(), 1.0);
-        for pairs in 1..=MOST_PAIRS {
+        let mut ratios = Vec::new();
+        let (ratio, has_won) = loop {
             let against_ms = self.retime_leader()?;
             ratios.push(self.stopwatch.time(challenger)? / against_ms);
-            ratio = median(ratios.iter().copied()).expect("there is a pair");
-            let doubt = SURE * self.noise() / (pairs as f64).sqrt();
-            let is_hasty = ratio * handicap < 1.0 && ratio < 1.0 - TRIFLE && pairs < LEAST_PAIRS_FOR_A_CHANGE;
-            if !is_hasty && self.wobbles.len() > 1 && doubt < (ratio * handicap - 1.0).abs().max(TRIFLE) {
-                break;
+            let Tally { mean: ratio, error } = Tally::of(&ratios, self.noise());
+            let lead = 1.0 - ratio * handicap;
+            let is_hasty = lead > 0.0 && ratios.len() < LEAST_PAIRS_FOR_A_CHANGE;
+            let is_sure = !is_hasty && self.wobbles.len() > 1 && SURE * error < lead.abs().max(TRIFLE);
+            if is_sure || ratios.len() == MOST_PAIRS {
+                // The leader has the benefit of a doubt that is left.
+                break (ratio, lead > (error - TRIFLE / SURE).max(0.0));
             }
-        }
-        let outcome =
-            Challenge { ms: ratio * self.leader_ms, against_ms: self.leader_ms, has_won: ratio * handicap < 1.0 };
+        };
+        let outcome = Challenge { ms: ratio * self.leader_ms, against_ms: self.leader_ms, has_won };
         if outcome.has_won {
             (self.leader, self.leader_ms) = (challenger.clone(), outcome.ms);
         }

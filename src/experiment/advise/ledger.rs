@@ -1,7 +1,8 @@
 //! All that a search has measured, and which schedules that makes the best or worth another look.
 
 use super::contest::schedule_handicap;
-use crate::measure::distribution::median;
+use super::tally::{MOST_OFF, Tally};
+use crate::measure::distribution::{mean, median};
 use crate::sync::model::FrameSchedule;
 use crate::sync::model::annealing::Candidate;
 use crate::sync::model::steps::QueuedFrame;
@@ -11,10 +12,14 @@ use rustc_hash::FxBuildHasher;
 /// The share by which two looks are taken to differ until there are some, and the least that is believed.
 const FIRST_NOISE: f64 = 0.004;
 const LEAST_NOISE: f64 = 0.001;
+/// No schedule has a say in that with more pairs of looks.
+const PAIRS_FOR_NOISE: usize = 4;
 /// A glance is so many times as uncertain as a look.
 const GLANCE_NOISE: f64 = 1.5;
-/// Only glances that allow for their luck get looks, which then tell the luck. Without a limit that would feed itself.
-const MOST_LUCK: f64 = 1.015;
+/// Only glances that allow for their luck get looks, which then tell the luck. Without limits that would feed itself.
+const MOST_LUCK: Luck = Luck { of_all: 0.015, of_surprise: 0.7 };
+/// The share of a surprise that is taken for luck until looks tell, and the sum of squared surprises that it weighs.
+const FIRST_LUCK_OF_SURPRISE: (f64, f64) = (0.3, 0.0005);
 /// The best is the fastest if each takes so many errors more than it was measured to.
 const SURE: f64 = 2.0;
 /// The looks at the yardstick that tell how fast the GPU is now.
@@ -29,9 +34,21 @@ const MOST_BEHIND: f64 = 0.04;
 struct LedgerEntry {
     schedule: FrameSchedule,
     glance_ms: f64,
+    /// The share by which the glance beat the prediction.
+    surprise: f64,
     looks_ms: Vec<f64>,
     /// The factor by which it has to beat the plainest schedule.
     handicap: f64,
+}
+
+/// How much longer a look takes than the glance that earned it. Where frames differ much from each other, the model
+/// knows more than a glance does, and where they do not, it knows less.
+#[derive(Clone, Copy)]
+struct Luck {
+    /// As a share of the time.
+    of_all: f64,
+    /// As a share of the glance's surprise.
+    of_surprise: f64,
 }
 
 /// The measured schedules, of which a faulty one takes for ever.
@@ -66,30 +83,40 @@ impl Ledger {
         recent.zip(first).map_or(1.0, |(recent, first)| recent / first)
     }
 
-    /// The share by which two looks at one schedule usually differ.
+    /// The share by which two looks at one schedule usually differ. Good schedules have more races than the yardstick.
     fn noise(&self) -> f64 {
-        let wobbles = self.yardstick_ms.windows(2).map(|pair| (pair[0] / pair[1]).ln().abs());
-        median(wobbles.chain([FIRST_NOISE])).unwrap_or_default().max(LEAST_NOISE)
+        let pairs = self.entries.values().flat_map(|entry| entry.looks_ms.windows(2).take(PAIRS_FOR_NOISE));
+        let wobbles = pairs.map(|pair| (pair[0] / pair[1]).ln().abs()).filter(|wobble| wobble.is_finite());
+        mean(wobbles.map(|wobble| wobble.min(MOST_OFF)).chain([FIRST_NOISE])).unwrap_or_default().max(LEAST_NOISE)
     }
 
-    /// The factor by which a look has tended to be slower than the glance that earned it.
-    fn luck(&self) -> f64 {
-        let ratios = self.entries.values().filter_map(|entry| Some(entry.looks_ms.first()? / entry.glance_ms));
-        median(ratios.filter(|ratio| ratio.is_finite()).chain([1.0])).unwrap_or(1.0).clamp(1.0, MOST_LUCK)
+    /// The straight line that best tells the first looks' losses from the glances' surprises.
+    fn luck(&self) -> Luck {
+        let loss =
+            |entry: &LedgerEntry| Some((entry.looks_ms.first()? / entry.glance_ms).ln()).filter(|it| it.is_finite());
+        let points = self.entries.values().filter_map(|it| Some([it.surprise, loss(it)?.clamp(-MOST_OFF, MOST_OFF)]));
+        let points: Vec<_> = points.chain([[0.0; 2]]).collect();
+        let [surprise, loss] = [0, 1].map(|axis| mean(points.iter().map(|it| it[axis])).unwrap_or_default());
+        let (first, weight) = FIRST_LUCK_OF_SURPRISE;
+        let rise = points.iter().map(|it| (it[0] - surprise) * (it[1] - loss)).sum::<f64>() + first * weight;
+        let run = points.iter().map(|it| (it[0] - surprise).powi(2)).sum::<f64>() + weight;
+        let of_surprise = (rise / run).clamp(0.0, MOST_LUCK.of_surprise);
+        Luck { of_all: (loss - of_surprise * surprise).clamp(0.0, MOST_LUCK.of_all), of_surprise }
     }
 
     /// A schedule's first time counts as a glance, and all later ones as looks.
-    pub fn add(&mut self, Candidate { schedule, queued, .. }: Candidate, ms: f64) {
+    pub fn add(&mut self, Candidate { schedule, queued, ms: predicted_ms }: Candidate, ms: f64) {
+        let surprise = (predicted_ms / ms - 1.0).clamp(-MOST_OFF, MOST_OFF);
         let handicap = self.handicap(&schedule);
         let entry = self.entries.entry(queued).and_modify(|entry| entry.looks_ms.push(ms));
-        entry.or_insert(LedgerEntry { schedule, glance_ms: ms, looks_ms: Vec::new(), handicap });
+        entry.or_insert(LedgerEntry { schedule, glance_ms: ms, surprise, looks_ms: Vec::new(), handicap });
     }
 
     /// The fastest first, if each takes so many `errors` more than it was measured to.
     fn ranked(&self, errors: f64) -> Vec<(f64, &QueuedFrame, &LedgerEntry)> {
-        let (margin, luck) = (errors * self.noise(), self.luck());
+        let (noise, luck) = (self.noise(), self.luck());
         let mut ranked: Vec<_> =
-            self.entries.iter().map(|(queued, it)| (it.judged_ms(margin, luck), queued, it)).collect();
+            self.entries.iter().map(|(queued, it)| (it.judged_ms(errors, noise, luck), queued, it)).collect();
         ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
         ranked
     }
@@ -106,12 +133,12 @@ impl Ledger {
     }
 
     pub fn best_ms(&self) -> f64 {
-        self.surest().judged_ms(0.0, 1.0)
+        self.surest().judged_ms(0.0, self.noise(), self.luck())
     }
 
     /// Those that could turn out to be the fastest, by how much they could.
     pub fn worth_a_look(&self, errors: f64) -> impl Iterator<Item = &FrameSchedule> {
-        let best_ms = self.surest().judged_ms(SURE * self.noise(), self.luck()).min(f64::MAX);
+        let best_ms = self.surest().judged_ms(SURE, self.noise(), self.luck()).min(f64::MAX);
         self.ranked(-errors).into_iter().take_while(move |(ms, ..)| *ms <= best_ms).map(|(.., entry)| &entry.schedule)
     }
 
@@ -128,18 +155,19 @@ impl Ledger {
 }
 
 impl LedgerEntry {
-    /// `margin` is the share that is added for a single look, and more looks need less.
-    fn judged_ms(&self, margin: f64, luck: f64) -> f64 {
-        if self.glance_ms.is_infinite() || self.looks_ms.contains(&f64::INFINITY) {
+    /// Its time with so many `errors` added, and with its handicap.
+    fn judged_ms(&self, errors: f64, noise: f64, luck: Luck) -> f64 {
+        if self.glance_ms.is_infinite() {
             return f64::INFINITY;
         }
-        let looks = self.looks_ms.len() as f64;
         // A glance that has earned a look was partly lucky, so it does not count again.
-        let (ms, uncertainty) = match median(self.looks_ms.iter().copied()) {
-            Some(ms) => (ms, looks.sqrt().recip()),
-            None => (self.glance_ms * luck, GLANCE_NOISE),
+        let Tally { mean, error } = if self.looks_ms.is_empty() {
+            let mean = self.glance_ms * (1.0 + luck.of_all + luck.of_surprise * self.surprise);
+            Tally { mean, error: GLANCE_NOISE * noise }
+        } else {
+            Tally::of(&self.looks_ms, noise)
         };
-        ms * self.handicap * (margin * uncertainty).exp()
+        mean * self.handicap * (errors * error).exp()
     }
 }
 
@@ -165,6 +193,32 @@ mod tests {
         ledger.add(lucky, 11.0);
         ledger.add(good.clone(), 9.1);
         assert_eq!(ledger.best(), &good.schedule);
+    }
+
+    #[test]
+    fn a_glance_that_beats_its_prediction_is_believed_as_far_as_looks_have_borne_such_glances_out() {
+        let first_to_get_a_look = |is_borne_out: bool| {
+            let ([surprising, expected, earlier @ ..], mut ledger) = (candidates::<22>(), Ledger::new(2));
+            for (candidate, glance_ms) in earlier.into_iter().zip([11.8, 12.2].into_iter().cycle()) {
+                let candidate = Candidate { ms: 12.0, ..candidate };
+                ledger.add(candidate.clone(), glance_ms);
+                ledger.add(candidate, if is_borne_out { glance_ms } else { 12.0 });
+            }
+            ledger.add(Candidate { ms: 10.2, ..surprising.clone() }, 9.9);
+            ledger.add(Candidate { ms: 10.0, ..expected }, 10.0);
+            ledger.worth_a_look(1.0).next() == Some(&surprising.schedule)
+        };
+        assert_eq!([true, false].map(first_to_get_a_look), [true, false]);
+    }
+
+    #[test]
+    fn a_schedule_that_is_mostly_faster_but_often_slower_is_not_the_best() {
+        let ([calm, restless], mut ledger) = (candidates(), Ledger::new(2));
+        for ms in [9.95, 9.95, 10.25].repeat(3) {
+            ledger.add(restless.clone(), ms);
+            ledger.add(calm.clone(), 10.0);
+        }
+        assert_eq!(ledger.best(), &calm.schedule);
     }
 
     #[test]

@@ -17,6 +17,7 @@ mod search;
 mod space;
 mod stopwatch;
 mod switches;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod thinking;
@@ -46,15 +47,18 @@ use tuning::{Tuned, tune};
 pub const USUAL_SECONDS: f64 = 20.0;
 /// The share of the seconds that goes to the search, and the share of that which goes to one queue.
 const SEARCHING: f64 = 0.8;
-const ON_ONE_QUEUE: f64 = 0.15;
+const ON_ONE_QUEUE: f64 = 0.1;
 /// A patient search of frames that are longer than this takes as much longer, up to a point.
 const ORDINARY_FRAME_MS: f64 = 14.0;
 const MOST_STRETCH: f64 = 5.0;
 /// One of fewer weighty passes than these takes as much less, down to a point.
 const ORDINARY_PASSES: f64 = 18.0;
 const LEAST_STRETCH: f64 = 0.35;
-/// One of more than these takes as much longer.
-const MANY_PASSES: f64 = 28.0;
+/// The last trial shrinks with it, but needs this much of its time for whole blocks.
+const LEAST_FOR_CONFIRMING: f64 = 0.65;
+/// One of more than these takes its time once more for each so many further ones.
+const MANY_PASSES: f64 = 24.0;
+const FURTHER_PASSES: f64 = 16.0;
 
 /// What `advise` ends with.
 pub struct Advised {
@@ -81,7 +85,8 @@ pub fn run(series: &mut Series, seconds: f64, answer: &mut Answer) -> Result<Adv
     let workbench = Workbench { device: series.host.device().capabilities().clone(), pass_ms: isolated.pass_ms };
     let mut adviser = Adviser { series, answer, workbench, given, notes: Vec::new() };
     let winners = adviser.search(SEARCHING * seconds)?;
-    let settings = adviser.confirm(winners, (1.0 - SEARCHING) * seconds)?;
+    let stretch = winners.stretch.clamp(LEAST_FOR_CONFIRMING, 1.0);
+    let settings = adviser.confirm(winners, stretch * (1.0 - SEARCHING) * seconds)?;
     Ok(Advised { settings, workbench: adviser.workbench, seconds_taken: started.elapsed().as_secs_f64() })
 }
 
@@ -101,6 +106,8 @@ struct Winners {
     with_async: Option<Tuned>,
     /// The user has pinned a pass to another queue, so one queue is only a yardstick.
     is_pinned: bool,
+    /// How many times its seconds the search was given.
+    stretch: f64,
 }
 
 impl Adviser<'_, '_> {
@@ -125,7 +132,8 @@ impl Adviser<'_, '_> {
         let frame_ms = space.serial_ms();
         let stretches = self.series.is_patient && self.workbench.device.kind != DeviceKind::Software;
         let passes = space.weighty_passes() as f64;
-        let for_passes = (passes / ORDINARY_PASSES).clamp(LEAST_STRETCH, 1.0).max(passes / MANY_PASSES);
+        let for_passes =
+            (passes / ORDINARY_PASSES).clamp(LEAST_STRETCH, 1.0) + (passes - MANY_PASSES).max(0.0) / FURTHER_PASSES;
         let stretch =
             if stretches { (for_passes * (frame_ms / ORDINARY_FRAME_MS).max(1.0)).min(MOST_STRETCH) } else { 1.0 };
         let log = self.answer.search.insert(Default::default());
@@ -138,17 +146,17 @@ impl Adviser<'_, '_> {
             hindrance.is_none().then(|| tune(workbench, &mut stopwatch, &several, None, until)).transpose()?;
         stopwatch.stage = "Searching one queue";
         // It is the yardstick, so it gets its share even if the search before it ran late.
-        let until = [1.0, 2.0].map(|shares| end.max(stopwatch.seconds() + shares * ON_ONE_QUEUE * end));
+        let until = [1.0, 3.0].map(|shares| end.max(stopwatch.seconds() + shares * ON_ONE_QUEUE * end));
         let one_queue = tune(workbench, &mut stopwatch, &one, with_async.as_ref(), until)?;
         self.notes.extend(with_async.as_ref().and_then(|tuned| tuned.cut_short("all queues")));
         self.notes.extend(one_queue.cut_short("one queue"));
         drop(stopwatch);
         self.series.count_as_done(seconds);
-        Ok(Winners { one_queue, with_async, is_pinned })
+        Ok(Winners { one_queue, with_async, is_pinned, stretch })
     }
 
     /// Measures the winners and the given settings afresh, writes the answer, and returns the settings to run.
-    fn confirm(&mut self, Winners { one_queue, with_async, is_pinned }: Winners, seconds: f64) -> Result<Settings> {
+    fn confirm(&mut self, Winners { one_queue, with_async, is_pinned, .. }: Winners, seconds: f64) -> Result<Settings> {
         let mut variants: Vec<Variant> = Vec::new();
         let mut enter = |name: &str, settings: &Settings| -> Result<usize> {
             let settings = plainer::without_idle_changes(settings.clone(), &self.given, &self.workbench.device)?;

@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 /// A round has as many glances as there are frames in this time, within these limits.
 const ROUND_FRAMES_MS: f64 = 120.0;
 const GLANCES_A_ROUND: [usize; 2] = [8, 40];
-const GLANCES_A_LOOK: usize = 12;
+const GLANCES_A_LOOK: usize = 9;
 /// One glance in so many is at a small change to the best that no explorer chose, since a model has blind spots.
 const GLANCES_A_BLIND_ONE: usize = 6;
 /// So many changes are drawn for each of those, and one that is predicted to lose more than this share is passed over.
@@ -29,8 +29,8 @@ const BLIND_LOSS: f64 = 0.015;
 const MOST_EMPTY_ROUNDS: usize = 3;
 /// A round that gains less than this share has found nothing new.
 const PROGRESS: f64 = 0.005;
-/// How many of the best get a look in each of the last heats.
-const HEATS: [usize; 5] = [8, 5, 4, 3, 2];
+/// How many of the best get a look in each of the last heats, as shares of a round's glances.
+const HEATS: [f64; 8] = [0.5, 0.3, 0.2, 0.15, 0.12, 0.1, 0.1, 0.06];
 
 /// How far a search has come.
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,9 +116,13 @@ impl<'a> Search<'a> {
         self.explorers.first().map_or(&self.first_guess, |explorer| &explorer.fit.contention)
     }
 
+    fn glances_a_round(&self) -> usize {
+        ((ROUND_FRAMES_MS / self.space.serial_ms()) as usize).clamp(GLANCES_A_ROUND[0], GLANCES_A_ROUND[1])
+    }
+
     /// Runs rounds until nothing is left to try, it has had `most_rounds` in all, or the stopwatch shows these seconds.
     pub fn run(&mut self, stopwatch: &mut dyn Stopwatch, most_rounds: usize, until_seconds: f64) -> Result<()> {
-        let size = ((ROUND_FRAMES_MS / self.space.serial_ms()) as usize).clamp(GLANCES_A_ROUND[0], GLANCES_A_ROUND[1]);
+        let size = self.glances_a_round();
         while !self.explorers.is_empty()
             && self.empty_rounds < MOST_EMPTY_ROUNDS
             && self.headway.rounds < most_rounds
@@ -141,7 +145,8 @@ impl<'a> Search<'a> {
 
     /// Looks at ever fewer of the best, as long as the stopwatch allows. The last round's glances always get one heat.
     pub fn hold_heats(&mut self, stopwatch: &mut dyn Stopwatch, until_seconds: f64) -> Result<()> {
-        for count in HEATS {
+        for share in HEATS {
+            let count = ((share * self.glances_a_round() as f64) as usize).max(2);
             let is_last = stopwatch.seconds() >= until_seconds;
             let looks: Vec<_> = self.ledger.worth_a_look(1.0).take(if is_last { 2 } else { count }).cloned().collect();
             if looks.len() > 1 {
@@ -206,11 +211,15 @@ impl<'a> Search<'a> {
         thinks: bool,
     ) -> Result<()> {
         let (space, model) = (self.space, &self.space.model);
-        let predicted = |it: &FrameSchedule| predict(model, it, self.contention());
         let look = |schedule: FrameSchedule| {
-            (Gaze::Look { predicted_ms: predicted(&schedule).frame_ms }, Candidate::new(model, schedule))
+            let ms = frame_ms(model, &schedule, self.contention());
+            (Gaze::Look { predicted_ms: ms }, Candidate { ms, ..Candidate::new(model, schedule) })
         };
-        let glance = |it: Candidate| (Gaze::Glance { frames_overlap: predicted(&it.schedule).frames_overlap() }, it);
+        // A find suits the errors of the fit that found it, so it is predicted anew.
+        let glance = |it: Candidate| {
+            let prediction = predict(model, &it.schedule, self.contention());
+            (Gaze::Glance { frames_overlap: prediction.frames_overlap() }, Candidate { ms: prediction.frame_ms, ..it })
+        };
         let others = looks.into_iter().filter(|it| Some(it) != self.yardstick.as_ref());
         let looks = self.yardstick.clone().into_iter().chain(others).map(look);
         let batch: Vec<_> = looks.chain(glances.into_iter().map(glance)).collect();

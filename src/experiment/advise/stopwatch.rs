@@ -15,6 +15,7 @@ use crate::experiment::series::Series;
 use crate::experiment::variant::Variant;
 use crate::gpu::info::DeviceKind;
 use crate::interrupt;
+use crate::measure::distribution::mean;
 use crate::measure::timeline::FrameTiming;
 use crate::settings::Settings;
 use crate::sync::model::fit::TimedSubmit;
@@ -40,7 +41,7 @@ pub type Candidates<'a> = &'a mut dyn Iterator<Item = (Settings, Gaze)>;
 pub struct CandidateTiming {
     /// Infinite if the candidate is faulty.
     pub frame_ms: f64,
-    /// Those of one frame, if the device can time them.
+    /// Those of a mean frame, if the device can time them.
     pub submits: Vec<TimedSubmit>,
 }
 
@@ -180,7 +181,7 @@ impl<'a> BlockStopwatch<'a> {
             }
             // lavapipe takes its timestamps when it next rasterizes.
             let has_times = self.engine.device().info().kind != DeviceKind::Software;
-            let submits = if has_times { timed_submits(&own[length.lead_in]) } else { Vec::new() };
+            let submits = if has_times { timed_submits(&own[length.lead_in..][..length.timed]) } else { Vec::new() };
             timings.push(CandidateTiming { frame_ms: if is_faulty { f64::INFINITY } else { ms }, submits });
         }
         Ok(timings)
@@ -191,15 +192,17 @@ fn name(candidate: &Settings) -> String {
     format!("variant `{}`", candidate.strategy_label())
 }
 
-fn timed_submits(frame: &FrameTiming) -> Vec<TimedSubmit> {
-    let submits = frame.plan.submits.iter().zip(&frame.submits);
-    submits
-        .map(|(submit, span)| TimedSubmit {
-            queue: submit.queue,
-            passes: submit.passes().count(),
-            span_ms: [span.start, span.end],
-        })
-        .collect()
+/// The means of those `frames` that are cut into submits as the last one is.
+fn timed_submits(frames: &[FrameTiming]) -> Vec<TimedSubmit> {
+    let cut = |frame: &FrameTiming| Vec::from_iter(frame.plan.submits.iter().map(|it| (it.queue, it.passes().count())));
+    let steady = cut(frames.last().expect("a frame is timed"));
+    let alike: Vec<_> = frames.iter().filter(|frame| cut(frame) == steady).collect();
+    let timed = |(index, (queue, passes))| {
+        let spans = || alike.iter().filter_map(|frame| frame.submits.get::<usize>(index));
+        let span_ms = [mean(spans().map(|span| span.start))?, mean(spans().map(|span| span.end))?];
+        Some(TimedSubmit { queue, passes, span_ms })
+    };
+    steady.into_iter().enumerate().filter_map(timed).collect()
 }
 
 impl Stopwatch for BlockStopwatch<'_> {

@@ -35,8 +35,8 @@ impl Thinking {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let is_beside =
             cores >= LEAST_CORES_FOR_BESIDE && !matches!(device, DeviceKind::Integrated | DeviceKind::Software);
-        // Cores often come in pairs that slow each other, and the thread that submits needs a pair to itself.
-        Self { threads: if is_beside { cores / 2 - 1 } else { cores }.min(MOST_THREADS), is_beside }
+        // The thread that submits and the driver's must never have to wait for a core.
+        Self { threads: if is_beside { cores - (cores / 4).max(2) } else { cores }.min(MOST_THREADS), is_beside }
     }
 
     /// Lets the thinkers run while it measures, or else afterwards.

@@ -13,8 +13,8 @@ use crate::sync::model::{Contention, FrameSchedule, MOST_MODELLED};
 /// The share of the time after which the switches are tried, and the shares that are left when the closing rounds, the
 /// heats and the plainer forms begin.
 const SWITCHES_AT: f64 = 0.2;
-const LEFT_FOR_CLOSING: f64 = 0.3;
-const LEFT_FOR_HEATS: f64 = 0.12;
+const LEFT_FOR_CLOSING: f64 = 0.35;
+const LEFT_FOR_HEATS: f64 = 0.14;
 const LEFT_FOR_PLAINER: f64 = 0.06;
 /// The first round fits the model, so only the second can profit from it.
 const LEAST_ROUNDS: usize = 2;

@@ -12,6 +12,8 @@ pub(super) enum Assumption {
     HeadStart([Role; 2]),
     /// What it gains if the second is another queue's, and its own queue has further work running.
     Company([Role; 2]),
+    /// What the first takes more if two queues begin the two at once, as a share of the second's cost.
+    DeadHeat([Role; 2]),
     /// How long a pass waits for room beside a dispatch of another queue, as a share of that one's cost.
     Room(Arrival, Role),
     /// The share of a dispatch that is left once all its workgroups have been launched.
@@ -32,6 +34,7 @@ pub(super) enum Assumption {
     SpeedBeside(Role, usize),
     SpeedInPair([usize; 2]),
     RoomInPair([usize; 2]),
+    DeadHeatInPair([usize; 2]),
     /// What the second costs more after the first, as a share of the shorter.
     InARow {
         passes: [usize; 2],
@@ -40,9 +43,9 @@ pub(super) enum Assumption {
 }
 
 /// The figures that hold for any frame.
-const GENERAL: usize = ROLES * (3 * ROLES + Arrival::COUNT + 2 + Pause::COUNT) + 1;
+const GENERAL: usize = ROLES * (4 * ROLES + Arrival::COUNT + 2 + Pause::COUNT) + 1;
 const OF_A_PASS: usize = 3 + 2 * ROLES;
-const OF_A_PAIR: usize = 4;
+const OF_A_PAIR: usize = 5;
 
 impl Assumption {
     /// Where it is kept. Those of passes come last, and a frame has so many `passes`.
@@ -56,17 +59,19 @@ impl Assumption {
             Self::Speed([slowed, by]) => of_role(slowed as usize, by),
             Self::HeadStart([slowed, by]) => of_role(ROLES + slowed as usize, by),
             Self::Company([slowed, by]) => of_role(2 * ROLES + slowed as usize, by),
-            Self::Tail(role) => of_role(3 * ROLES, role),
-            Self::TimingMs(role) => of_role(3 * ROLES + 1, role),
-            Self::Room(arrival, by) => of_role(3 * ROLES + 2 + arrival as usize, by),
-            Self::PauseMs(pause, role) => of_role(3 * ROLES + 2 + Arrival::COUNT + pause as usize, role),
+            Self::DeadHeat([slowed, by]) => of_role(3 * ROLES + slowed as usize, by),
+            Self::Tail(role) => of_role(4 * ROLES, role),
+            Self::TimingMs(role) => of_role(4 * ROLES + 1, role),
+            Self::Room(arrival, by) => of_role(4 * ROLES + 2 + arrival as usize, by),
+            Self::PauseMs(pause, role) => of_role(4 * ROLES + 2 + Arrival::COUNT + pause as usize, role),
             Self::CostOf { pass, is_async } => of_pass(pass, usize::from(is_async)),
             Self::TailOf(pass) => of_pass(pass, 2),
             Self::SpeedOf(pass, by) => of_pass(pass, 3 + by as usize),
             Self::SpeedBeside(slowed, pass) => of_pass(pass, 3 + ROLES + slowed as usize),
             Self::SpeedInPair(passes) => of_pair(passes, 0),
             Self::RoomInPair(passes) => of_pair(passes, 1),
-            Self::InARow { passes, is_separated } => of_pair(passes, 2 + usize::from(is_separated)),
+            Self::DeadHeatInPair(passes) => of_pair(passes, 2),
+            Self::InARow { passes, is_separated } => of_pair(passes, 3 + usize::from(is_separated)),
         }
     }
 
@@ -76,6 +81,7 @@ impl Assumption {
             Self::Speed(_) => 0.25,
             Self::HeadStart(_) => 0.1,
             Self::Company(_) => 0.15,
+            Self::DeadHeat(_) => 0.2,
             Self::Room(..) => 0.1,
             Self::Tail(_) => 0.05,
             Self::TimingMs(_) | Self::PauseMs(..) => 0.002,
@@ -85,6 +91,7 @@ impl Assumption {
             Self::SpeedOf(..) | Self::SpeedBeside(..) => 0.08,
             Self::SpeedInPair(_) => 0.08,
             Self::RoomInPair(_) => 0.06,
+            Self::DeadHeatInPair(_) => 0.1,
             Self::InARow { .. } => 0.06,
         }
     }

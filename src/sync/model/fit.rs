@@ -22,8 +22,6 @@ const STEPS_REMEMBERED: f64 = 50.0;
 const SLIGHT_SLOPE: f64 = 0.004;
 /// The share of a step that leads back to the first guess, for each spread that an assumption is away from it.
 const PULL: f64 = 0.02;
-/// A miss of more than this share of the frame counts for ever less, since it may be a race that went the other way.
-const LARGE_MISS: f64 = 0.01;
 /// From the timestamp at the start of a submit to its first work.
 const STAMP_MS: f64 = 0.002;
 
@@ -154,10 +152,10 @@ impl Fit {
 fn miss<'a>(play: &mut Play<Taped<'a>>, reading: &Reading) -> Traced<'a> {
     let off = |modelled: Traced<'a>, measured_ms: f64, Term { weight, small_ms }: Term| {
         let off_ms = modelled.value() - measured_ms;
-        let doubt = 1.0 + off_ms.abs() / (LARGE_MISS * reading.frame_ms);
-        modelled * (weight * off_ms / off_ms.hypot(small_ms) / doubt).into()
+        modelled * (weight * off_ms / off_ms.hypot(small_ms)).into()
     };
-    let of_frame = Term { weight: 4.0, small_ms: 0.005 * reading.frame_ms };
+    // Races make some frames of a schedule much longer than the rest, and those count too.
+    let of_frame = Term { weight: 8.0, small_ms: 0.015 * reading.frame_ms };
     let of_submit = Term { weight: 1.0, small_ms: 0.002 * reading.frame_ms };
     let (of_pause, of_interval) = (Term { weight: 1.0, small_ms: 0.002 }, Term { weight: 0.5, ..of_submit });
 

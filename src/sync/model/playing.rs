@@ -17,7 +17,9 @@ const FRAMES: usize = LAST_FRAME + MAX_FRAMES_IN_FLIGHT as usize;
 /// Work that has less than this left is done.
 const INSTANT_MS: f64 = 1e-9;
 /// A dispatch that began so shortly before does not yet keep another queue's out.
-const DEAD_HEAT_MS: f64 = 0.002;
+const LAUNCH_MS: f64 = 0.002;
+/// Passes of two queues that are due within this time race for the cores, and within twice the time they may.
+const DEAD_HEAT_MS: f64 = 0.006;
 const LEAST_SPEED: f64 = 0.02;
 /// A phase that took no time at all would have no slope, and could never be fitted to take some.
 const LEAST_SHARE: f64 = 1e-6;
@@ -238,7 +240,8 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
                 }
                 PassPhase::Pause => {
                     self.times[place].due = self.now;
-                    (PassPhase::Room, self.room_ms(it))
+                    self.race(index);
+                    (PassPhase::Room, self.room_ms(&self.running[index]))
                 }
                 PassPhase::Room => {
                     launches = role.lets_launch();
@@ -260,10 +263,33 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
         }
     }
 
+    /// A signal often lets two queues go on at once. Some workgroups can then be stuck behind the other queue's work.
+    fn race(&mut self, index: usize) -> Option<()> {
+        let (queue, passes) = (self.running[index].queue, &self.model.passes);
+        let is_rival = |it: &Running<N>| it.queue != queue && matches!(it.phase, PassPhase::Room | PassPhase::Work);
+        let rival = self.running.iter().rposition(is_rival)?;
+        let due = self.times[self.running[rival].frame * passes.len() + self.running[rival].pass].due;
+        let likelihood = Some(2.0 - (self.now.value() - due.value()) / DEAD_HEAT_MS).filter(|it| *it > 0.0)?.min(1.0);
+        for [slowed, by] in [[index, rival], [rival, index]] {
+            let (&Running { pass, role, .. }, it) = (&self.running[by], &self.running[slowed]);
+            let share = self.assumed.general(DeadHeat([it.role, role]))
+                + self.assumed.of_passes(DeadHeatInPair([it.pass, pass]));
+            let it = &mut self.running[slowed];
+            let last_ms = match it.phase {
+                _ if it.role.tail().is_some() => &mut it.tail_ms,
+                PassPhase::Work => &mut it.left_ms,
+                _ => &mut it.work_ms,
+            };
+            let more_ms = share.held_within(0.0, 1.0) * (likelihood * passes[pass].cost_ms).into();
+            *last_ms = *last_ms + more_ms;
+        }
+        Some(())
+    }
+
     fn room_ms(&self, due: &Running<N>) -> N {
         let Some(filling) = self.filling(due.queue) else { return 0.0.into() };
         let began = self.times[filling.frame * self.model.passes.len() + filling.pass].start;
-        if due.queue != GRAPHICS.index() && (self.now - began).value() < DEAD_HEAT_MS {
+        if due.queue != GRAPHICS.index() && (self.now - began).value() < LAUNCH_MS {
             return 0.0.into();
         }
         let arrival = match Launcher::of(self.model.passes[due.pass].bottleneck) {
