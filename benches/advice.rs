@@ -1,7 +1,7 @@
-//! Sets the advice for seeded random frames against a longer search that goes on from it:
+//! Sets the advice for two realistic frames and ten seeded random ones against a longer search that goes on from it:
 //! `cargo bench --bench advice`. It is meant for a real GPU, and prints a table like that of docs/performance.md.
 //!
-//! `SEEDS=101,102` picks other frames, `LONG=10` how many times the advice's seconds the longer search gets,
+//! `FRAMES=101,my.toml` picks other seeds or configs, `LONG=10` how many times the advice's seconds the longer search gets,
 //! `KEEP=FOLDER` where to keep the frames and their results, and `SYNCLAB` another binary to measure.
 
 use fastrand::Rng;
@@ -12,8 +12,9 @@ use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
-const SEEDS: &str = "301,302,303,304,305,306,307,308,309,310";
-const TIMES_AS_LONG: &str = "5";
+const FRAMES: &str =
+    "tests/frames/hoisted-shadows.toml,tests/frames/deferred-engine.toml,311,312,313,314,315,316,317,318,319,320";
+const TIMES_AS_LONG: &str = "3";
 /// Long enough for the GPU, and not the host, to set the pace.
 const LEAST_FRAME_MS: f64 = 2.5;
 const MEAN_PASS_MS: f64 = 0.1;
@@ -22,14 +23,16 @@ fn main() {
     let option = |name, default: &str| env::var(name).unwrap_or(default.into());
     let scratch = tempfile::tempdir().expect("a temporary folder");
     let folder = env::var_os("KEEP").map_or(scratch.path().into(), PathBuf::from);
-    println!(
-        "| Seed | Passes | As written, ms | One queue, ms | Advised, ms | Time, s | Longer search against the advice |"
-    );
-    println!("|---|---|---|---|---|---|---|");
-    for seed in option("SEEDS", SEEDS).split(',') {
-        let seed = seed.trim().parse().expect("SEEDS is a list of whole numbers");
-        let row = measure(seed, &folder, option("LONG", TIMES_AS_LONG).parse().expect("LONG is a number"));
-        println!("| {seed} | {} | {} |", passes(seed), row.unwrap_or_else(|why| format!("not measured: {why}")));
+    println!("| Frame | As written, ms | One queue, ms | Advised, ms | Time, s | Longer search against the advice |");
+    println!("|---|---|---|---|---|---|");
+    for frame in option("FRAMES", FRAMES).split(',') {
+        let (title, text) = match frame.parse() {
+            Ok(seed) => (format!("Seed {seed}, {} passes", passes(seed)), random_frame(seed)),
+            Err(_) => (format!("`{frame}`"), fs::read_to_string(frame).expect("FRAMES has seeds and configs")),
+        };
+        let stem = folder.join(Path::new(frame).file_name().expect("a frame has a name"));
+        let row = measure(&text, &stem, option("LONG", TIMES_AS_LONG).parse().expect("LONG is a number"));
+        println!("| {title} | {} |", row.unwrap_or_else(|why| format!("not measured: {why}")));
     }
 }
 
@@ -38,10 +41,9 @@ fn passes(seed: u64) -> usize {
     10 + ((seed + 9) % 10 * 50 / 9) as usize
 }
 
-fn measure(seed: u64, folder: &Path, times_as_long: f64) -> Result<String, String> {
-    let [config, first, second] =
-        ["toml", "json", "long.json"].map(|ending| folder.join(format!("frame-{seed}.{ending}")));
-    fs::write(&config, random_frame(seed)).map_err(|cause| cause.to_string())?;
+fn measure(text: &str, stem: &Path, times_as_long: f64) -> Result<String, String> {
+    let [config, first, second] = ["toml", "json", "long.json"].map(|ending| stem.with_extension(ending));
+    fs::write(&config, text).map_err(|cause| cause.to_string())?;
     let started = Instant::now();
     let advice = advise(&config, &first, [])?;
     let seconds = started.elapsed().as_secs_f64();
