@@ -25,7 +25,7 @@ fn main() {
     let folder = env::var_os("KEEP").map_or(scratch.path().into(), PathBuf::from);
     println!("| Frame | As written, ms | One queue, ms | Advised, ms | Time, s | Longer search against the advice |");
     println!("|---|---|---|---|---|---|");
-    for frame in option("FRAMES", FRAMES).split(',') {
+    for frame in option("FRAMES", FRAMES).split(',').map(str::trim) {
         let (title, text) = match frame.parse() {
             Ok(seed) => (format!("Seed {seed}, {} passes", passes(seed)), random_frame(seed)),
             Err(_) => (format!("`{frame}`"), fs::read_to_string(frame).expect("FRAMES has seeds and configs")),

@@ -12,11 +12,12 @@ const CAVEATS_SHOWN: usize = 3;
 
 /// `saved` is where the config went, if it was asked for.
 pub fn of_advice(results: &Results, is_verbose: bool, saved: Option<String>) -> String {
-    let advice = results.answer.advice.as_ref();
-    let Some((advice, explanation)) = advice.and_then(|it| Some((it, it.explanation.as_ref()?))) else {
-        return results.to_string() + &results.answer.search.as_ref().map(candidates).unwrap_or_default();
+    let (mut text, advice) =
+        (format!("{} ({})\n\n", results.device.name, results.device.driver), &results.answer.advice);
+    let Some((advice, explanation)) = advice.as_ref().and_then(|it| Some((it, it.explanation.as_ref()?))) else {
+        text.extend(results.answer.summary.iter().map(|sentence| wrapped("", 0, sentence)));
+        return text + &warnings(results, is_verbose) + &tables(results);
     };
-    let mut text = format!("{} ({})\n\n", results.device.name, results.device.driver);
     for sentence in results.answer.summary.iter().take(1 + usize::from(results.interrupted)) {
         text += &wrapped("", 0, sentence);
     }
@@ -25,15 +26,7 @@ pub fn of_advice(results: &Results, is_verbose: bool, saved: Option<String>) -> 
         let titles = [topic.title.as_str()].into_iter().chain(std::iter::repeat(""));
         text.extend(titles.zip(&topic.sentences).map(|(title, sentence)| wrapped(title, INDENT, sentence)));
     }
-    let caveats: Vec<_> = match is_verbose {
-        true => results.caveats().into_iter().cloned().collect(),
-        false => caveats::grouped(results.caveats()).iter().map(|group| caveats::folded(group)).collect(),
-    };
-    let shown = if is_verbose { caveats.len() } else { caveats.len().min(CAVEATS_SHOWN) };
-    text.extend(caveats[..shown].iter().map(|caveat| wrapped("!", INDENT, caveat)));
-    if shown < caveats.len() {
-        text += &wrapped("!", INDENT, &format!("and {}", counted((caveats.len() - shown) as u64, "more warning")));
-    }
+    text += &warnings(results, is_verbose);
     text += &match saved {
         Some(path) if advice.confirmed => format!("\nSaved as {path}."),
         Some(path) => format!("\nSaved the given settings as {path}."),
@@ -43,14 +36,30 @@ pub fn of_advice(results: &Results, is_verbose: bool, saved: Option<String>) -> 
     if is_verbose { text + &details(results, &advice.best) } else { text + "\n--verbose shows all that was measured." }
 }
 
+fn warnings(results: &Results, is_verbose: bool) -> String {
+    let mut caveats: Vec<_> = match is_verbose {
+        true => results.caveats().into_iter().cloned().collect(),
+        false => caveats::grouped(results.caveats()).iter().map(|group| caveats::folded(group)).collect(),
+    };
+    if !is_verbose && caveats.len() > CAVEATS_SHOWN {
+        let more = caveats.drain(CAVEATS_SHOWN..).count();
+        caveats.push(format!("and {}", counted(more as u64, "more warning")));
+    }
+    caveats.iter().map(|caveat| wrapped("!", INDENT, caveat)).collect()
+}
+
+fn tables(results: &Results) -> String {
+    let trials = results.comparisons.iter().map(|comparison| format!("\n{comparison}"));
+    trials.chain(results.answer.search.iter().map(candidates)).collect()
+}
+
 fn details(results: &Results, best: &[String]) -> String {
     let mut text = String::from("\n");
     if !best.is_empty() {
         let options = best.iter().map(|assignment| ("--set", assignment.clone()));
         _ = writeln!(text, "\n{}", spelling::command_line("The advice as options:".into(), options));
     }
-    text.extend(results.comparisons.iter().map(|comparison| format!("\n{comparison}")));
-    text.extend(results.answer.search.iter().map(candidates));
+    text += &tables(results);
     text += "\nThe switches, by a few blocks against the best schedule at the time, which give no verdict:\n";
     let rest = results.answer.details().skip(1 + usize::from(results.interrupted));
     text + &rest.map(|sentence| wrapped("", 2, sentence)).collect::<String>()

@@ -147,6 +147,9 @@ pub fn advise(AdviseOptions { save, verbose, audit, measure }: &AdviseOptions) -
             }
             audit.map_or(Ok(()), |seconds| advised.audit(series, seconds, answer))
         })?;
+    if let Some(path) = save.as_ref().filter(|_| saved.is_none() && measurement.results.interrupted) {
+        terminal::warn(format!("there is no advice yet, so nothing was written to {}", files::shown(path)));
+    }
     measurement.deliver(&[], |results| answer_text::of_advice(results, *verbose, saved))
 }
 

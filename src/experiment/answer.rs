@@ -104,7 +104,7 @@ pub struct SearchLog {
     /// How many schedules it glanced at. Only those that earned a longer look are among the `tried`.
     #[serde(default)]
     pub glances: usize,
-    /// What validation held against any candidate.
+    /// What validation held against the first few faulty candidates.
     pub faults: Vec<String>,
 }
 

@@ -205,6 +205,19 @@ fn a_signal_during_calibration_ends_every_command_and_spares_the_old_file() {
 }
 
 #[test]
+fn a_signal_during_a_search_says_that_no_advice_was_saved_and_shows_the_best_so_far() {
+    let folder = TempDir::new().unwrap();
+    let [config, saved] = ["frame.toml", "advised.toml"].map(|name| path_in(&folder, name));
+    let pass = |index| format!("[[pass]]\nname = 'p{index}'\nkind = 'compute'\nwork = 1\n");
+    fs::write(&config, format!("scene = 'none'\nsize = '32x32'\n{}", (0..8).map(pass).collect::<String>())).unwrap();
+    let run = synclab().args(["advise", "--seconds", "600", "--config", &config, "--save", &saved]);
+    let outcome = signalled(run, "INT", "", 2000).exits(0);
+    assert_mentions(&outcome.stderr, &["nothing was written to", "advised.toml"]);
+    assert_mentions(&outcome.stdout, &["The fastest of", "unconfirmed"]);
+    assert!(!fs::exists(saved).unwrap());
+}
+
+#[test]
 fn a_lost_device_keeps_what_was_measured_and_names_the_variant() {
     let folder = TempDir::new().unwrap();
     for (command, first_try) in [("compare async=off async=on", 150), ("sweep lights=1,2,3", 400), ("advise", 1500)] {

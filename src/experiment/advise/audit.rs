@@ -36,8 +36,10 @@ pub fn run(
     series.count_as_done(seconds);
 
     let assignments = best.changes_from(series.host.settings());
-    let pair = vec![Variant::new("the advice", advised.clone()), Variant::new("the best of the audit", best)];
-    let result = series.compare(Purpose::Audit, "The audit against the advice", pair, TRIAL_SECONDS)?.results.remove(0);
+    let name = if advised == series.host.settings() { "the given settings" } else { "the advice" };
+    let pair = vec![Variant::new(name, advised.clone()), Variant::new("the best of the audit", best)];
+    let result =
+        series.compare(Purpose::Audit, &format!("The audit against {name}"), pair, TRIAL_SECONDS)?.results.remove(0);
     let sentence = format!("After {seconds:.0} s of search with no model, {result}");
     answer.summary.push(sentence.clone());
     if let Some(Recommendation { audit, explanation: Some(explanation), .. }) = &mut answer.advice {

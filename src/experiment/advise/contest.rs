@@ -19,8 +19,9 @@ const MANY_NAMES: f64 = 20.0;
 /// A difference of so many errors decides a meeting, and else so many pairs of blocks do.
 const SURE: f64 = 2.5;
 const MOST_PAIRS: usize = 7;
-/// Neither a stall of the leader nor a challenger's lucky frames must let a slower one win.
-const LEAST_PAIRS_FOR_A_CHANGE: usize = 3;
+/// Neither a stall nor a few lucky frames must decide a meeting, least of all for the challenger.
+const LEAST_PAIRS_FOR_A_LOSS: usize = 2;
+const LEAST_PAIRS_FOR_A_WIN: usize = 3;
 /// A doubt of less than this share of the frame is not worth another pair.
 const TRIFLE: f64 = 0.003;
 
@@ -111,8 +112,8 @@ impl<'a> Contest<'a> {
         self.meet_with(challenger, self.handicap_against_leader(challenger))
     }
 
-    /// For a challenger that is plainer in a way that no handicap sees: it wins unless it is slower.
-    pub fn take_unless_slower(&mut self, challenger: &Settings) -> Result<bool> {
+    /// For a challenger that is plainer in a way that no handicap sees: it wins if it is shown to be as fast.
+    pub fn take_if_as_fast(&mut self, challenger: &Settings) -> Result<bool> {
         Ok(self.meet_with(challenger, 1.0 - FOR_AN_ORDER)?.has_won)
     }
 
@@ -126,19 +127,22 @@ impl<'a> Contest<'a> {
             return Ok(Challenge { ms: self.leader_ms, against_ms: self.leader_ms, has_won: true });
         }
         let mut ratios = Vec::new();
-        let (ratio, has_won) = loop {
-            let against_ms = self.retime_leader()?;
-            ratios.push(self.stopwatch.time(challenger)? / against_ms);
+        let (ms, has_won) = loop {
+            let (against_ms, ms) = (self.retime_leader()?, self.stopwatch.time(challenger)?);
+            if against_ms.is_infinite() || ms.is_infinite() {
+                break (ms, ms < against_ms);
+            }
+            ratios.push(ms / against_ms);
             let Tally { mean: ratio, error } = Tally::of(&ratios, self.noise());
             let lead = 1.0 - ratio * handicap;
-            let is_hasty = lead > 0.0 && ratios.len() < LEAST_PAIRS_FOR_A_CHANGE;
-            let is_sure = !is_hasty && self.wobbles.len() > 1 && SURE * error < lead.abs().max(TRIFLE);
+            let least_pairs = if lead > 0.0 { LEAST_PAIRS_FOR_A_WIN } else { LEAST_PAIRS_FOR_A_LOSS };
+            let is_sure = ratios.len() >= least_pairs && SURE * error < lead.abs().max(TRIFLE);
             if is_sure || ratios.len() == MOST_PAIRS {
                 // The leader has the benefit of a doubt that is left.
-                break (ratio, lead > (error - TRIFLE / SURE).max(0.0));
+                break (ratio * against_ms, lead > (error - TRIFLE / SURE).max(0.0));
             }
         };
-        let outcome = Challenge { ms: ratio * self.leader_ms, against_ms: self.leader_ms, has_won };
+        let outcome = Challenge { ms, against_ms: self.leader_ms, has_won };
         if outcome.has_won {
             (self.leader, self.leader_ms) = (challenger.clone(), outcome.ms);
         }

@@ -40,9 +40,9 @@ pub struct Finds {
 }
 
 impl Explorer {
-    pub fn new(model: &FrameModel, first_guess: &Contention, random: Rng) -> Self {
+    pub fn new(model: &FrameModel, first_guess: &Contention, mut random: Rng) -> Self {
         let fit = Fit::new(model, first_guess);
-        Self { fit, near: None, near_finds: Vec::new(), knockout: Knockout::default(), turns: 0, random }
+        Self { fit, near: None, near_finds: Vec::new(), knockout: Knockout::new(&mut random), turns: 0, random }
     }
 
     /// Learns, walks near, or walks far, by turns.
@@ -87,7 +87,7 @@ impl Explorer {
     fn next_near_walk(&mut self, briefing: &Briefing) -> Walk {
         let head = briefing.heads[self.random.u32(..).trailing_zeros() as usize % briefing.heads.len()].clone();
         let (steps_a_pass, hot) = NEAR_WALKS[self.random.usize(..NEAR_WALKS.len())];
-        let most_steps = (MOST_TURNS_NEAR * PASSES_A_TURN).div_ceil(head.order.len().pow(2));
-        Walk::new(head, Course { steps_a_pass: steps_a_pass.min(most_steps), temperatures: [hot, COLD] }, briefing)
+        let most_a_pass = (MOST_TURNS_NEAR * PASSES_A_TURN).div_ceil(head.order.len().pow(2));
+        Walk::new(head, Course { steps_a_pass: steps_a_pass.min(most_a_pass), temperatures: [hot, COLD] }, briefing)
     }
 }

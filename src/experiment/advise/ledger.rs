@@ -167,7 +167,14 @@ impl LedgerEntry {
         } else {
             Tally::of(&self.looks_ms, noise)
         };
-        mean * self.handicap * (errors * error).exp()
+        // It takes three looks to tell a stall, so until then there is hope.
+        let hope_ms = match self.looks_ms[..] {
+            _ if errors >= 0.0 || mean.is_infinite() => f64::INFINITY,
+            [_] => self.glance_ms * (1.0 + MOST_OFF),
+            [one, other] => one.min(other),
+            _ => f64::INFINITY,
+        };
+        hope_ms.min(mean * (errors * error).exp()) * self.handicap
     }
 }
 
@@ -219,6 +226,20 @@ mod tests {
             ledger.add(calm.clone(), 10.0);
         }
         assert_eq!(ledger.best(), &calm.schedule);
+    }
+
+    #[test]
+    fn a_stall_in_one_of_its_first_looks_does_not_lose_the_best_schedule() {
+        for stalled in 0..2 {
+            let ([leader, better], mut ledger) = (candidates(), Ledger::new(2));
+            [9.4; 6].into_iter().for_each(|ms| ledger.add(leader.clone(), ms));
+            ledger.add(better.clone(), 9.0);
+            for look in 0..4 {
+                assert!(ledger.worth_a_look(1.0).any(|it| *it == better.schedule), "look {look}");
+                ledger.add(better.clone(), if look == stalled { 12.0 } else { 9.0 });
+            }
+            assert_eq!(ledger.best(), &better.schedule);
+        }
     }
 
     #[test]

@@ -54,11 +54,11 @@ const MOST_STRETCH: f64 = 5.0;
 /// One of fewer weighty passes than these takes as much less, down to a point.
 const ORDINARY_PASSES: f64 = 18.0;
 const LEAST_STRETCH: f64 = 0.35;
-/// The last trial shrinks with it, but needs this much of its time for whole blocks.
-const LEAST_FOR_CONFIRMING: f64 = 0.65;
 /// One of more than these takes its time once more for each so many further ones.
 const MANY_PASSES: f64 = 24.0;
 const FURTHER_PASSES: f64 = 16.0;
+/// The last trial shrinks with the search, but needs this much of its time for whole blocks.
+const LEAST_FOR_CONFIRMING: f64 = 0.65;
 
 /// What `advise` ends with.
 pub struct Advised {
@@ -176,16 +176,18 @@ impl Adviser<'_, '_> {
 
         let ruling = AdviceRuling::of(&fresh, Lineup { one_queue: one, with_async: several, given, is_pinned });
         let AdviceRuling { verdict, chosen, .. } = ruling;
+        // Told through its change from the given settings, a time agrees with the percentage beside it.
+        let ratio = |index| fresh.contrast(given, index).map_or(1.0, |change| change.ratio());
         let finalist = |index: usize| Finalist {
             settings: &variants[index].settings,
             measured: &fresh.variants[index],
-            frame_ms: fresh.paired_ms(index),
+            frame_ms: fresh.paired_ms(given) * ratio(index),
         };
         let pins_cost = is_pinned
             && verdict != Verdict::Faulty
             && ruling.against_one_queue.as_ref().is_some_and(|it| it.verdict == Verdict::Slower);
         self.notes.extend(pins_cost.then(|| {
-            let ms = fresh.paired_ms(one);
+            let ms = finalist(one).frame_ms;
             format!("One queue is faster, at {ms:.3} ms, but a pass's `queue` pins it to another. Without that pin, the advice is free to choose.")
         }));
         let mut explanation =

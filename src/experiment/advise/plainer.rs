@@ -26,7 +26,7 @@ pub fn simplify(workbench: &Workbench, contest: &mut Contest, contention: &Conte
     contest.leader = space.settings(&schedule);
     for concurrent in [BTreeSet::new(), needed_concurrent(&space, schedule.clone(), contention)] {
         let plainer = FrameSchedule { concurrent, ..schedule.clone() };
-        if contest.take_unless_slower(&space.settings(&plainer))? {
+        if contest.take_if_as_fast(&space.settings(&plainer))? {
             schedule = plainer;
             break;
         }
@@ -41,7 +41,7 @@ pub fn simplify(workbench: &Workbench, contest: &mut Contest, contention: &Conte
     }
 
     let tidy = space.settings(&nearer_to_written(&space, schedule, contention));
-    contest.take_unless_slower(&tidy)?;
+    contest.take_if_as_fast(&tidy)?;
     for schedule in [Schedule::Overlap, Schedule::Declared] {
         let unordered = Settings { order: NameList::AUTO, schedule, ..contest.leader.clone() };
         if contest.challenge(&unordered)?.has_won {

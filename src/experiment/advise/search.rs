@@ -69,13 +69,14 @@ impl<'a> Search<'a> {
         stopwatch: &mut dyn Stopwatch,
         mut starts: Vec<FrameSchedule>,
         first_guess: &Contention,
+        plain: &Settings,
     ) -> Result<Self> {
         let (model, mut random) = (&space.model, Rng::with_seed(0));
         let explorers = if model.passes.len() <= MOST_MODELLED { stopwatch.thinkers() } else { 0 };
         let mut search = Self {
             space,
             headway: Headway::default(),
-            ledger: Ledger::new(space.start.frames_in_flight),
+            ledger: Ledger::new(plain.frames_in_flight),
             readings: Vec::new(),
             explorers: (0..explorers).map(|_| Explorer::new(model, first_guess, random.fork())).collect(),
             finds: Finds::default(),
@@ -232,7 +233,6 @@ impl<'a> Search<'a> {
             readings: &self.readings,
             heads,
             mean_pass,
-            first_guess: &self.first_guess,
             is_closing: self.is_closing,
         };
         let thinkers = self.explorers.iter_mut().filter(|_| thinks);

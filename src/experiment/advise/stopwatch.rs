@@ -25,6 +25,8 @@ use std::time::{Duration, Instant};
 /// A search gains more from many readings than from long ones, so its blocks are this much shorter than a trial's.
 const BREVITY: f64 = 1.5;
 const SET_UP_FRAMES: usize = 2;
+/// A fault of the frame itself shows in each of a thousand candidates, and further lines would tell nothing.
+const MOST_FAULTS: usize = 20;
 
 /// How closely a candidate is watched.
 #[derive(Clone, Copy)]
@@ -148,7 +150,7 @@ impl<'a> BlockStopwatch<'a> {
     /// Whether `record` has a fault, which it then writes down.
     fn is_faulty(&mut self, candidate: &Settings, record: &Measured) -> bool {
         let fault = record.fault().map(|fault| format!("{} is {fault}", name(candidate)));
-        self.log.faults.extend(fault.clone());
+        self.log.faults.extend(fault.clone().filter(|_| self.log.faults.len() < MOST_FAULTS));
         fault.is_some()
     }
 

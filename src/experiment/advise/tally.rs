@@ -2,6 +2,7 @@
 //!
 //! Where two queues race, a schedule is slower now and then, and a median would hide that. A stall of the machine is
 //! larger and no fault of the schedule. So this is a mean, in which no reading counts for more than a race can cost.
+//! That takes three readings.
 
 use crate::measure::distribution::{mean, median};
 
@@ -18,10 +19,10 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// There must be a reading. One that tells of a fault, by being infinite or nothing, stands for all.
+    /// There must be a reading. One that is infinite tells of a fault, and stands for all.
     pub fn of(readings: &[f64], usual_noise: f64) -> Self {
-        if let Some(&fault) = readings.iter().find(|reading| !reading.is_normal()) {
-            return Self { mean: fault, error: 0.0 };
+        if readings.contains(&f64::INFINITY) {
+            return Self { mean: f64::INFINITY, error: 0.0 };
         }
         let (middle, count) = (median(readings.iter().copied()).expect("there is a reading"), readings.len() as f64);
         let held = || readings.iter().map(|it| it.clamp(middle * (1.0 - MOST_OFF), middle * (1.0 + MOST_OFF)));

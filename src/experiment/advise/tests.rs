@@ -26,6 +26,7 @@ struct ImaginedGpu<'a> {
     stalls: f64,
     /// The share by which it slows down.
     drift_a_second: f64,
+    faulty: Option<Settings>,
     seconds: f64,
     noise: Rng,
 }
@@ -38,6 +39,7 @@ impl<'a> ImaginedGpu<'a> {
             concurrent_cost: 0.0,
             stalls: 0.0,
             drift_a_second: 0.0,
+            faulty: None,
             seconds: 0.0,
             noise: Rng::with_seed(4),
         }
@@ -61,6 +63,9 @@ impl<'a> ImaginedGpu<'a> {
 impl Stopwatch for ImaginedGpu<'_> {
     fn time(&mut self, candidate: &Settings) -> Result<f64> {
         self.seconds += BLOCK_SECONDS;
+        if self.faulty.as_ref() == Some(candidate) {
+            return Ok(f64::INFINITY);
+        }
         let stall = if self.noise.f64() < self.stalls { 1.1 } else { 1.0 };
         Ok(self.true_ms(candidate) * stall * self.drift() * (1.0 + 0.001 * (self.noise.f64() - 0.5)))
     }
@@ -205,15 +210,21 @@ fn a_stall_of_the_leader_seldom_lets_a_useless_switch_or_a_slower_form_win() {
     for is_switch in [true, false] {
         let wins = |_: &usize| {
             contest.replace_leader(plain.clone()).unwrap();
-            if is_switch {
-                contest.meet(&useless).unwrap().has_won
-            } else {
-                contest.take_unless_slower(&slower).unwrap()
-            }
+            if is_switch { contest.meet(&useless).unwrap().has_won } else { contest.take_if_as_fast(&slower).unwrap() }
         };
         let won = (0..300).filter(wins).count();
         assert!(won < 15, "{won} of 300");
     }
+}
+
+#[test]
+fn a_healthy_challenger_takes_over_from_a_faulty_leader_with_its_own_time() {
+    let (workbench, plain) = (workbench(), settings_of(TWO_READERS, &[]));
+    let mut gpu = ImaginedGpu { faulty: Some(plain.clone()), ..ImaginedGpu::new(&workbench, Contention::free()) };
+    let mut contest = Contest::new(&mut gpu, Some(&plain), plain.clone()).unwrap();
+    assert!(contest.challenge(&settings_of(TWO_READERS, &["api=legacy"])).unwrap().has_won);
+    assert!(contest.leader_ms.is_normal() && !contest.meet(&plain).unwrap().has_won);
+    assert!(contest.challenge(&settings_of(TWO_READERS, &["concurrent=depth"])).unwrap().has_won);
 }
 
 #[test]

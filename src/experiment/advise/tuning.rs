@@ -67,7 +67,7 @@ pub fn tune(
         starts.extend(has_same_passes.then(|| FrameSchedule { order: found.start.order, ..starts[0].clone() }));
         first_guess = earlier.contention.clone();
     }
-    let mut search = Search::begin(&space, stopwatch, starts, &first_guess)?;
+    let mut search = Search::begin(&space, stopwatch, starts, &first_guess, plain)?;
     search.run(stopwatch, usize::MAX, at(SWITCHES_AT))?;
 
     let mut contest = Contest::new(stopwatch, Some(plain), search.winner())?;
@@ -82,7 +82,7 @@ pub fn tune(
         let starts = [led].into_iter().chain(search.heads.iter().filter(|_| has_same_passes).cloned());
         let starts = starts.map(|it| new.shared(it)).collect();
         let headway = search.headway;
-        search = Search::begin(new, contest.stopwatch, starts, search.contention())?;
+        search = Search::begin(new, contest.stopwatch, starts, search.contention(), plain)?;
         search.go_on_from(headway);
     } else if contest.leader != searched {
         // The frames in flight are a part of a schedule, so all that has been measured still holds.

@@ -19,7 +19,6 @@ pub struct Briefing<'a> {
     pub heads: &'a [FrameSchedule],
     /// The share of the frame that a mean pass takes, among those that matter.
     pub mean_pass: f64,
-    pub first_guess: &'a Contention,
     /// Too little time is left for a new family to catch up.
     pub is_closing: bool,
 }
@@ -81,6 +80,7 @@ impl Walk {
         let steps = most_steps.min(self.cooling.steps - self.steps_done);
         let temperatures = [0, steps].map(|ahead| self.cooling.temperature(self.steps_done + ahead));
         let estimate = |it: &Candidate, most_ms| briefing.estimate_ms(contention, it, most_ms);
+        self.best_new.take_if(|it| !briefing.is_new(it));
         // The fit has changed since they were met.
         self.best_new.iter_mut().chain([&mut self.best]).for_each(|known| known.ms = estimate(known, f64::INFINITY));
         let visit = |met: &Candidate| {

@@ -220,6 +220,29 @@ fn a_wait_is_for_the_whole_submit_and_not_for_the_pass_that_it_needs() {
 }
 
 #[test]
+fn a_dead_heat_holds_a_dispatch_up_and_a_clear_lead_does_not() {
+    let config = "scene = 'none'
+        frames_in_flight = 1
+        schedule = 'declared'
+        pass = [
+            { name = 'depth', kind = 'raster', cost_ms = 1, writes = 'depth' },
+            { name = 'ssao', kind = 'compute', cost_ms = 0.5, async = true, reads = 'depth', writes = 'occlusion' },
+            { name = 'lead', kind = 'raster', bound = 'vertices', cost_ms = 0.1, writes = 'shadows' },
+            { name = 'sky', kind = 'raster', bound = 'fill', cost_ms = 2, writes = 'color' },
+        ]";
+    let mut gpu = Contention::free();
+    gpu.set(Assumption::DeadHeat([Role::AsyncArithmetic, Role::Fill]), 0.5);
+    let ssao_ms = |order: [usize; 2]| {
+        let (model, mut schedule, _) = modelled(config, &[]);
+        schedule.order[2..4].copy_from_slice(&order);
+        let [start, end] = predict(&model, &schedule, &gpu).spans[1];
+        end - start
+    };
+    assert_near(ssao_ms([3, 2]), 1.5);
+    assert_near(ssao_ms([2, 3]), 0.5);
+}
+
+#[test]
 fn fitting_learns_another_gpu_and_submits_teach_it_more_than_frame_times_do() {
     let (model, written, _) = modelled(DEFERRED_ENGINE, &["image_sharing=concurrent"]);
     let (truth, random) = (untypical_gpu(), &mut Rng::with_seed(2));
