@@ -74,8 +74,7 @@ impl Knockout {
 
     /// The last entrant meets one with as many wins, if there is one. Each win doubles the walks.
     fn hold_match(&mut self, briefing: &Briefing, fitted: &Contention, random: &mut Rng) {
-        let estimate_ms =
-            |it: &Candidate| briefing.estimate_ms(self.typical.as_ref().unwrap_or(fitted), it, f64::INFINITY);
+        let estimate_ms = |it: &Candidate| briefing.estimate_ms(self.typical.as_ref().unwrap_or(fitted), it);
         match &mut self.entrants[..] {
             [winner] if winner.wins == if self.typical.is_some() { NAIVE_WINS } else { WINS } => {
                 self.parting_finds.extend(self.entrants.drain(..).filter_map(|winner| winner.find));
@@ -118,7 +117,7 @@ mod tests {
             "{times_ms:?}"
         );
         let finds: Vec<_> = knockout.take_finds().collect();
-        let found_ms = briefing.estimate_ms(&gpu, &finds[0].candidate, f64::INFINITY);
+        let found_ms = briefing.estimate_ms(&gpu, &finds[0].candidate);
         assert!(finds.len() == 1 && found_ms <= times_ms[6] && finds[0].promise < 1.0);
     }
 }

@@ -136,9 +136,8 @@ fn on_a_gpu_that_it_has_to_learn_it_comes_near_the_best_despite_stalls_and_drift
         let (space, random) = (workbench.space(&given).unwrap(), &mut Rng::with_seed(seed));
         let start = space.shared(space.start.clone());
         let cooling = Cooling { steps: 6000, temperatures: [0.04, 0.002] };
-        let best = best_met(&space.model, start, cooling, random, |it, _| {
-            frame_ms(&space.model, &it.schedule, &gpu.contention)
-        });
+        let best =
+            best_met(&space.model, start, cooling, random, |it| frame_ms(&space.model, &it.schedule, &gpu.contention));
         100.0 * (gpu.true_ms(&found.settings) / best.ms - 1.0)
     };
     let regrets: Vec<_> = (1..=4).map(regret_percent).collect();

@@ -4,7 +4,7 @@ use super::ledger::Ledger;
 use super::stopwatch::Gaze;
 use crate::sync::model::annealing::{Candidate, Cooling, anneal};
 use crate::sync::model::fit::Reading;
-use crate::sync::model::simulation::searched_ms;
+use crate::sync::model::simulation::{Estimate, searched};
 use crate::sync::model::{Contention, FrameModel, FrameSchedule};
 use fastrand::Rng;
 
@@ -24,9 +24,14 @@ pub struct Briefing<'a> {
 }
 
 impl Briefing<'_> {
-    pub fn estimate_ms(&self, contention: &Contention, candidate: &Candidate, most_ms: f64) -> f64 {
+    fn estimate(&self, contention: &Contention, candidate: &Candidate, most_ms: f64) -> Estimate {
         let handicap = self.ledger.handicap(&candidate.schedule);
-        searched_ms(self.model, &candidate.queued, contention, most_ms / handicap) * handicap
+        let plain = searched(self.model, &candidate.queued, contention, most_ms / handicap);
+        Estimate { ms: plain.ms * handicap, ..plain }
+    }
+
+    pub fn estimate_ms(&self, contention: &Contention, candidate: &Candidate) -> f64 {
+        self.estimate(contention, candidate, f64::INFINITY).ms
     }
 
     fn is_new(&self, candidate: &Candidate) -> bool {
@@ -79,10 +84,13 @@ impl Walk {
     ) -> usize {
         let steps = most_steps.min(self.cooling.steps - self.steps_done);
         let temperatures = [0, steps].map(|ahead| self.cooling.temperature(self.steps_done + ahead));
-        let estimate = |it: &Candidate, most_ms| briefing.estimate_ms(contention, it, most_ms);
+        let estimate = |it: &Candidate, most_ms| briefing.estimate(contention, it, most_ms);
         self.best_new.take_if(|it| !briefing.is_new(it));
         // The fit has changed since they were met.
-        self.best_new.iter_mut().chain([&mut self.best]).for_each(|known| known.ms = estimate(known, f64::INFINITY));
+        self.best_new
+            .iter_mut()
+            .chain([&mut self.best])
+            .for_each(|known| known.ms = briefing.estimate_ms(contention, known));
         let visit = |met: &Candidate| {
             if met.ms < self.best.ms {
                 self.best = met.clone();
@@ -100,7 +108,7 @@ impl Walk {
     /// The best that it met, and its find.
     pub fn end(self, briefing: &Briefing, contention: &Contention) -> (Candidate, Option<Find>) {
         let head = Candidate::new(briefing.model, briefing.heads[0].clone());
-        let head_ms = briefing.estimate_ms(contention, &head, f64::INFINITY);
+        let head_ms = briefing.estimate_ms(contention, &head);
         (self.best, self.best_new.map(|candidate| Find { promise: candidate.ms / head_ms, candidate }))
     }
 }

@@ -41,7 +41,7 @@ impl ScheduleJudge<'_> {
         let mut random = fastrand::Rng::with_seed(1);
         let mut best = [TEMPERATURE, TEMPERATURE / 4.0].into_iter().fold(start, |start, temperature| {
             let cooling = Cooling { steps, temperatures: [temperature, LAST_TEMPERATURE] };
-            best_met(model, start, cooling, &mut random, |it, _| self.score(&it.schedule)).schedule
+            best_met(model, start, cooling, &mut random, |it| self.score(&it.schedule)).schedule
         });
 
         // The plainer of two schedules that do as well is easier to follow.

@@ -1,9 +1,13 @@
 //! Simulated annealing of a schedule, by any estimate of its time.
 
 use super::frame::{FrameModel, FrameSchedule};
-use super::moves::neighbour;
+use super::simulation::Estimate;
 use super::steps::{QueuedFrame, queue_up};
+use super::{moves, retiming};
 use fastrand::Rng;
+
+/// The share of the steps that go by a timetable, where there is one.
+const RETIMED: f64 = 0.55;
 
 /// A schedule, with what it comes to and the time that it is thought to take.
 #[derive(Clone)]
@@ -43,24 +47,29 @@ pub fn anneal(
     start: FrameSchedule,
     cooling: Cooling,
     random: &mut Rng,
-    estimate: impl Fn(&Candidate, f64) -> f64,
+    estimate: impl Fn(&Candidate, f64) -> Estimate,
     mut visit: impl FnMut(&Candidate),
 ) -> Candidate {
     let mut current = Candidate::new(model, start);
-    current.ms = estimate(&current, f64::INFINITY);
+    let Estimate { ms, mut timetable } = estimate(&current, f64::INFINITY);
+    current.ms = ms;
     visit(&current);
     for step in 0..cooling.steps {
         let most_ms = current.ms * (1.0 - cooling.temperature(step) * random.f64().ln());
-        let mut next = Candidate::new(model, neighbour(model, &current.schedule, random));
+        let changed = match timetable.as_ref().filter(|_| random.f64() < RETIMED) {
+            Some(timetable) => retiming::neighbour(model, &current.schedule, timetable, random),
+            None => moves::neighbour(model, &current.schedule, random),
+        };
+        let next = Candidate::new(model, changed);
         if next.queued == current.queued {
             // Another interleaving of the same queues, from which other changes are near.
             current.schedule = next.schedule;
             continue;
         }
-        next.ms = estimate(&next, most_ms);
-        if next.ms <= most_ms {
-            visit(&next);
-            current = next;
+        let estimated = estimate(&next, most_ms);
+        if estimated.ms <= most_ms {
+            (current, timetable) = (Candidate { ms: estimated.ms, ..next }, estimated.timetable);
+            visit(&current);
         }
     }
     current
@@ -72,9 +81,10 @@ pub fn best_met(
     start: FrameSchedule,
     cooling: Cooling,
     random: &mut Rng,
-    estimate: impl Fn(&Candidate, f64) -> f64,
+    estimate_ms: impl Fn(&Candidate) -> f64,
 ) -> Candidate {
     let mut best = Candidate::new(model, start.clone());
+    let estimate = |it: &Candidate, _| Estimate { ms: estimate_ms(it), timetable: None };
     anneal(model, start, cooling, random, estimate, |met| {
         if met.ms < best.ms {
             best = met.clone();

@@ -160,7 +160,7 @@ impl FrameModel {
     }
 
     /// The passes of its own frame that `pass` needs directly.
-    pub fn producers(&self, pass: usize) -> impl Iterator<Item = usize> {
+    pub fn producers(&self, pass: usize) -> impl DoubleEndedIterator<Item = usize> {
         self.passes[pass].needs.iter().filter(|need| need.frames_ago == 0).map(|need| need.pass)
     }
 
@@ -173,6 +173,12 @@ impl FrameModel {
     /// The passes that have more than one queue to choose from.
     pub fn movable(&self) -> impl Iterator<Item = usize> {
         (0..self.passes.len()).filter(|&pass| self.passes[pass].allowed.len() > 1)
+    }
+
+    /// Whether each of the two may be on the queue that the other has.
+    pub(super) fn can_trade_queues(&self, schedule: &FrameSchedule, [one, other]: [usize; 2]) -> bool {
+        let fits = |pass: usize, other: usize| self.passes[pass].allowed.contains(&schedule.queues[other]);
+        fits(one, other) && fits(other, one)
     }
 
     /// For each pass, the last of the queues that it may be given.

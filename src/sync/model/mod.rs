@@ -4,7 +4,7 @@
 //! works out the submits and barriers of the two, `playing` runs those under some [`Contention`] between `roles`, and
 //! `simulation` makes a prediction of that. `fit` takes the `typical` contention towards measurements, along a
 //! `gradient`. `ceiling` says what no schedule can beat, `ordering` finds the default order, and `annealing` searches
-//! by `moves`.
+//! by `moves` and `retiming`.
 
 pub mod annealing;
 pub mod ceiling;
@@ -15,6 +15,7 @@ mod gradient;
 pub mod moves;
 pub mod ordering;
 mod playing;
+pub mod retiming;
 mod roles;
 pub mod simulation;
 pub mod steps;

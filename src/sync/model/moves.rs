@@ -20,11 +20,16 @@ const MOVES: [(u32, Move); 8] = [
 
 /// `schedule` with one random change of a queue, of the order or of the frames in flight. It may change nothing.
 pub fn neighbour(model: &FrameModel, schedule: &FrameSchedule, random: &mut Rng) -> FrameSchedule {
-    let (mut next, lot) = (schedule.clone(), random.u32(..MOVES.iter().map(|(lots, _)| lots).sum::<u32>()));
-    let mut lots = MOVES.into_iter().flat_map(|(lots, change)| std::iter::repeat_n(change, lots as usize));
-    let change = lots.nth(lot as usize).expect("the lot is one move's");
-    change(model, &mut next, random.usize(..model.passes.len()), random);
+    let mut next = schedule.clone();
+    drawn(&MOVES, random)(model, &mut next, random.usize(..model.passes.len()), random);
     model.closed(next)
+}
+
+/// Each choice has so many lots.
+pub(super) fn drawn<T: Copy>(choices: &[(u32, T)], random: &mut Rng) -> T {
+    let lot = random.u32(..choices.iter().map(|(lots, _)| lots).sum::<u32>());
+    let mut lots = choices.iter().flat_map(|&(lots, choice)| std::iter::repeat_n(choice, lots as usize));
+    lots.nth(lot as usize).expect("the lot is one choice's")
 }
 
 /// Any queues in any order.
@@ -97,8 +102,7 @@ fn shift_within_slack(model: &FrameModel, schedule: &mut FrameSchedule, pass: us
 /// With another pass, and their queues too if both may.
 fn trade_places(model: &FrameModel, schedule: &mut FrameSchedule, pass: usize, random: &mut Rng) {
     let (places, other) = (schedule.places(), schedule.order[place_around(schedule, pass, random)]);
-    let fits = |pass: usize, other: usize| model.passes[pass].allowed.contains(&schedule.queues[other]);
-    if fits(pass, other) && fits(other, pass) {
+    if model.can_trade_queues(schedule, [pass, other]) {
         schedule.queues.swap(pass, other);
     }
     shift_to(model, schedule, pass, places[other]);

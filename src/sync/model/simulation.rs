@@ -3,10 +3,21 @@
 use super::contention::{Assumption, Contention};
 use super::frame::{FrameModel, FrameSchedule};
 use super::playing::{Assumed, Play, STEADY_FRAME};
+use super::retiming::Timetable;
 use super::steps::{QueuedFrame, queue_up};
 
 /// A frame whose passes span more than so many frame times overlaps its neighbours for a good part.
 pub(super) const OVERLAPPING: f64 = 1.25;
+
+/// Passes of one queue that start at once are taken to be this far apart.
+const IN_TURN_MS: f64 = 1e-4;
+
+/// What a search thinks of a schedule.
+pub struct Estimate {
+    pub ms: f64,
+    /// With one, the search can make changes that go by it.
+    pub timetable: Option<Timetable>,
+}
 
 /// When the passes of a steady frame run.
 pub struct Prediction {
@@ -46,12 +57,20 @@ pub fn frame_ms_range(model: &FrameModel, schedule: &FrameSchedule) -> [f64; 2] 
 }
 
 /// The frame time as a search takes it: the second frame's or the steady one, whichever is longer. Most candidates are
-/// over `most_ms` by the first of these, which takes less than half the time to find and is then the answer.
-pub fn searched_ms(model: &FrameModel, queued: &QueuedFrame, contention: &Contention, most_ms: f64) -> f64 {
+/// over `most_ms` by the first of these, which takes less than half the time to find and is then the whole answer.
+pub fn searched(model: &FrameModel, queued: &QueuedFrame, contention: &Contention, most_ms: f64) -> Estimate {
     let assumed = Plain::new(model, contention);
     let mut play = Play::new(model, queued, &assumed);
     let second_ms = play.second_ms();
-    if second_ms > most_ms { second_ms } else { play.steady_ms().max(second_ms) }
+    if second_ms > most_ms {
+        return Estimate { ms: second_ms, timetable: None };
+    }
+    let (frame_ms, times) = (play.steady_ms(), play.times(STEADY_FRAME));
+    let mut starts_ms: Vec<_> = times.iter().map(|it| it.start).collect();
+    for pair in queued.queues.iter().flat_map(|queue| queue.windows(2).rev()) {
+        starts_ms[pair[0].pass] = starts_ms[pair[0].pass].min(starts_ms[pair[1].pass] - IN_TURN_MS);
+    }
+    Estimate { ms: frame_ms.max(second_ms), timetable: Some(Timetable { starts_ms, frame_ms }) }
 }
 
 /// The assumptions as plain numbers.

@@ -2,7 +2,7 @@ use super::ceiling::ceiling;
 use super::contention::Assumption;
 use super::fit::{Fit, Reading, TimedSubmit};
 use super::roles::{Pause, Role};
-use super::simulation::{frame_ms, frame_ms_range, predict};
+use super::simulation::{frame_ms, frame_ms_range, predict, searched};
 use super::steps::queue_up;
 use super::*;
 use crate::engine::planning::steady_state;
@@ -263,4 +263,21 @@ fn fitting_learns_another_gpu_and_submits_teach_it_more_than_frame_times_do() {
     };
     let [before, by_frames, by_submits] = [mean_miss(&Contention::typical()), fitted(false), fitted(true)];
     assert!(by_frames < before && by_submits < by_frames.min(before / 2.0), "{before}, {by_frames}, {by_submits}");
+}
+
+#[test]
+fn retiming_keeps_every_dependency_and_pin_and_mostly_changes_something() {
+    let (model, written, _) = modelled(DEFERRED_ENGINE, &["pass.taa.queue=graphics", "pass.ssao.queue=compute"]);
+    let (gpu, random) = (Contention::typical(), &mut Rng::with_seed(1));
+    let mut schedule = FrameSchedule { concurrent: model.shareable(), ..written };
+    let mut met = BTreeSet::new();
+    for _ in 0..500 {
+        let timetable = searched(&model, &queue_up(&model, &schedule), &gpu, f64::INFINITY).timetable.unwrap();
+        schedule = retiming::neighbour(&model, &schedule, &timetable, random);
+        assert_eq!(ordering::first_violation(&model, &schedule.order), None);
+        assert!(model.passes.iter().zip(&schedule.queues).all(|(pass, queue)| pass.allowed.contains(queue)));
+        assert_eq!(schedule.order.last(), Some(&(model.passes.len() - 1)));
+        met.insert(steps::signature(&model, &schedule));
+    }
+    assert!(met.len() > 250, "{}", met.len());
 }
