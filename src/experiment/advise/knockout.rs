@@ -7,7 +7,7 @@ use crate::sync::model::{Contention, moves};
 use fastrand::Rng;
 
 const FROM_ANYWHERE: Course = Course { steps_a_pass: 120, temperatures: [0.4, 0.08] };
-const FURTHER: Course = Course { steps_a_pass: 100, temperatures: [0.2, 0.05] };
+const FURTHER: Course = Course { steps_a_pass: 100, temperatures: [0.18, 0.025] };
 /// The wins that end a knockout.
 const WINS: u32 = 4;
 /// One knockout in so many is short, and goes by the typical GPU. A fit can take one bad overlap for the rule, and so
