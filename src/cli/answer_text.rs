@@ -16,7 +16,8 @@ pub fn of_advice(results: &Results, is_verbose: bool, saved: Option<String>) -> 
         (format!("{} ({})\n\n", results.device.name, results.device.driver), &results.answer.advice);
     let Some((advice, explanation)) = advice.as_ref().and_then(|it| Some((it, it.explanation.as_ref()?))) else {
         text.extend(results.answer.summary.iter().map(|sentence| wrapped("", 0, sentence)));
-        return text + &warnings(results, is_verbose) + &tables(results);
+        // Faults come last, and there is no answer that they could crowd off the screen.
+        return text + &warnings(results, is_verbose, usize::MAX) + &tables(results);
     };
     for sentence in results.answer.summary.iter().take(1 + usize::from(results.interrupted)) {
         text += &wrapped("", 0, sentence);
@@ -26,7 +27,7 @@ pub fn of_advice(results: &Results, is_verbose: bool, saved: Option<String>) -> 
         let titles = [topic.title.as_str()].into_iter().chain(std::iter::repeat(""));
         text.extend(titles.zip(&topic.sentences).map(|(title, sentence)| wrapped(title, INDENT, sentence)));
     }
-    text += &warnings(results, is_verbose);
+    text += &warnings(results, is_verbose, CAVEATS_SHOWN);
     text += &match saved {
         Some(path) if advice.confirmed => format!("\nSaved as {path}."),
         Some(path) => format!("\nSaved the given settings as {path}."),
@@ -36,13 +37,14 @@ pub fn of_advice(results: &Results, is_verbose: bool, saved: Option<String>) -> 
     if is_verbose { text + &details(results, &advice.best) } else { text + "\n--verbose shows all that was measured." }
 }
 
-fn warnings(results: &Results, is_verbose: bool) -> String {
+/// Unless it is verbose, like ones are folded, and the first so many shown.
+fn warnings(results: &Results, is_verbose: bool, most: usize) -> String {
     let mut caveats: Vec<_> = match is_verbose {
         true => results.caveats().into_iter().cloned().collect(),
         false => caveats::grouped(results.caveats()).iter().map(|group| caveats::folded(group)).collect(),
     };
-    if !is_verbose && caveats.len() > CAVEATS_SHOWN {
-        let more = caveats.drain(CAVEATS_SHOWN..).count();
+    if !is_verbose && caveats.len() > most {
+        let more = caveats.drain(most..).count();
         caveats.push(format!("and {}", counted(more as u64, "more warning")));
     }
     caveats.iter().map(|caveat| wrapped("!", INDENT, caveat)).collect()

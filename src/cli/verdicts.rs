@@ -147,10 +147,12 @@ pub fn advise(AdviseOptions { save, verbose, audit, measure }: &AdviseOptions) -
             }
             audit.map_or(Ok(()), |seconds| advised.audit(series, seconds, answer))
         })?;
-    if let Some(path) = save.as_ref().filter(|_| saved.is_none() && measurement.results.interrupted) {
+    let unwritten = save.as_ref().filter(|_| measurement.results.answer.advice.is_none());
+    let outcome = measurement.deliver(&[], |results| answer_text::of_advice(results, *verbose, saved));
+    if let Some(path) = unwritten {
         terminal::warn(format!("there is no advice yet, so nothing was written to {}", files::shown(path)));
     }
-    measurement.deliver(&[], |results| answer_text::of_advice(results, *verbose, saved))
+    outcome
 }
 
 pub fn sweep(SweepOptions { range, measure }: &SweepOptions) -> Result<Outcome> {

@@ -16,12 +16,12 @@ const FOR_AN_ORDER: f64 = 0.001;
 const FOR_ALL_NAMES: f64 = 0.002;
 /// So many moved passes and CONCURRENT resources have half of that to gain.
 const MANY_NAMES: f64 = 20.0;
-/// A difference of so many errors decides a meeting, and else so many pairs of blocks do.
+/// A lead of so many errors decides a meeting for the challenger or for the leader, and else so many pairs of blocks do.
 const SURE: f64 = 2.5;
+const SURE_OF_THE_LEADER: f64 = 1.5;
 const MOST_PAIRS: usize = 7;
-/// Neither a stall nor a few lucky frames must decide a meeting, least of all for the challenger.
-const LEAST_PAIRS_FOR_A_LOSS: usize = 2;
-const LEAST_PAIRS_FOR_A_WIN: usize = 3;
+/// Neither a stall nor a few lucky frames must decide a meeting. One pair less will do if the challenger lost all.
+const LEAST_PAIRS: usize = 3;
 /// A doubt of less than this share of the frame is not worth another pair.
 const TRIFLE: f64 = 0.003;
 
@@ -135,8 +135,9 @@ impl<'a> Contest<'a> {
             ratios.push(ms / against_ms);
             let Tally { mean: ratio, error } = Tally::of(&ratios, self.noise());
             let lead = 1.0 - ratio * handicap;
-            let least_pairs = if lead > 0.0 { LEAST_PAIRS_FOR_A_WIN } else { LEAST_PAIRS_FOR_A_LOSS };
-            let is_sure = ratios.len() >= least_pairs && SURE * error < lead.abs().max(TRIFLE);
+            let least_pairs = LEAST_PAIRS - usize::from(ratios.iter().all(|ratio| ratio * handicap > 1.0));
+            let sure = if lead > 0.0 { SURE } else { SURE_OF_THE_LEADER };
+            let is_sure = ratios.len() >= least_pairs && sure * error < lead.abs().max(TRIFLE);
             if is_sure || ratios.len() == MOST_PAIRS {
                 // The leader has the benefit of a doubt that is left.
                 break (ratio * against_ms, lead > (error - TRIFLE / SURE).max(0.0));

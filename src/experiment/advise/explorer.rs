@@ -40,9 +40,9 @@ pub struct Finds {
 }
 
 impl Explorer {
-    pub fn new(model: &FrameModel, first_guess: &Contention, mut random: Rng) -> Self {
+    pub fn new(model: &FrameModel, first_guess: &Contention, random: Rng) -> Self {
         let fit = Fit::new(model, first_guess);
-        Self { fit, near: None, near_finds: Vec::new(), knockout: Knockout::new(&mut random), turns: 0, random }
+        Self { fit, near: None, near_finds: Vec::new(), knockout: Knockout::default(), turns: 0, random }
     }
 
     /// Learns, walks near, or walks far, by turns.

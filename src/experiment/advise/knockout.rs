@@ -24,7 +24,8 @@ struct Entrant {
     find: Option<Find>,
 }
 
-/// One knockout after another.
+/// One knockout after another. The first goes by the fit, which is still close to the first guess.
+#[derive(Default)]
 pub struct Knockout {
     /// Those with the most wins first. The last is the one that walks, if it has walks left.
     entrants: Vec<Entrant>,
@@ -36,11 +37,6 @@ pub struct Knockout {
 }
 
 impl Knockout {
-    pub fn new(random: &mut Rng) -> Self {
-        let typical = (random.u8(..KNOCKOUTS_A_NAIVE_ONE) == 0).then(Contention::typical);
-        Self { entrants: Vec::new(), walk: None, typical, parting_finds: Vec::new() }
-    }
-
     pub fn go_on(&mut self, most_steps: usize, briefing: &Briefing, fitted: &Contention, random: &mut Rng) {
         let mut walk = self.walk.take().unwrap_or_else(|| self.next_walk(briefing, random));
         let contention = self.typical.as_ref().unwrap_or(fitted);
@@ -78,7 +74,7 @@ impl Knockout {
         match &mut self.entrants[..] {
             [winner] if winner.wins == if self.typical.is_some() { NAIVE_WINS } else { WINS } => {
                 self.parting_finds.extend(self.entrants.drain(..).filter_map(|winner| winner.find));
-                self.typical = Self::new(random).typical;
+                self.typical = (random.u8(..KNOCKOUTS_A_NAIVE_ONE) == 0).then(Contention::typical);
             }
             [.., waiting, last] if waiting.wins == last.wins => {
                 if estimate_ms(&last.best) < estimate_ms(&waiting.best) {
@@ -104,14 +100,13 @@ mod tests {
         let (gpu, ledger, heads) = (Contention::typical(), &Ledger::new(2), &[written]);
         let briefing =
             Briefing { model: &model, ledger, pending: &[], readings: &[], heads, mean_pass: 0.1, is_closing: false };
-        let (mut knockout, mut times_ms) =
-            (Knockout { typical: Some(gpu.clone()), ..Knockout::new(random) }, Vec::new());
-        while knockout.parting_finds.is_empty() {
+        let (mut knockout, mut times_ms) = (Knockout { typical: Some(gpu.clone()), ..Knockout::default() }, Vec::new());
+        // Four entrants, a further walk for each of two, and two more for the winner.
+        for _ in 0..8 {
             knockout.go_on(usize::MAX, &briefing, &Contention::shared(), random);
             times_ms.push(knockout.entrants.iter().map(|it| it.best.ms).fold(f64::INFINITY, f64::min));
         }
-        // Four entrants, a further walk for each of two, and two more for the winner.
-        assert_eq!((times_ms.len(), knockout.entrants.len()), (8, 0));
+        assert!(knockout.entrants.is_empty());
         assert!(
             times_ms[..7].is_sorted_by(|earlier, later| later <= earlier) && times_ms[6] < times_ms[0],
             "{times_ms:?}"

@@ -161,16 +161,15 @@ impl LedgerEntry {
             return f64::INFINITY;
         }
         // A glance that has earned a look was partly lucky, so it does not count again.
-        let Tally { mean, error } = if self.looks_ms.is_empty() {
-            let mean = self.glance_ms * (1.0 + luck.of_all + luck.of_surprise * self.surprise);
-            Tally { mean, error: GLANCE_NOISE * noise }
-        } else {
-            Tally::of(&self.looks_ms, noise)
+        let by_glance_ms = self.glance_ms * (1.0 + luck.of_all + luck.of_surprise * self.surprise);
+        let Tally { mean, error } = match self.looks_ms.is_empty() {
+            true => Tally { mean: by_glance_ms, error: GLANCE_NOISE * noise },
+            false => Tally::of(&self.looks_ms, noise),
         };
         // It takes three looks to tell a stall, so until then there is hope.
         let hope_ms = match self.looks_ms[..] {
             _ if errors >= 0.0 || mean.is_infinite() => f64::INFINITY,
-            [_] => self.glance_ms * (1.0 + MOST_OFF),
+            [only] if only > by_glance_ms * (1.0 + MOST_OFF) => by_glance_ms,
             [one, other] => one.min(other),
             _ => f64::INFINITY,
         };
@@ -232,9 +231,9 @@ mod tests {
     fn a_stall_in_one_of_its_first_looks_does_not_lose_the_best_schedule() {
         for stalled in 0..2 {
             let ([leader, better], mut ledger) = (candidates(), Ledger::new(2));
-            [9.4; 6].into_iter().for_each(|ms| ledger.add(leader.clone(), ms));
+            [9.18; 6].into_iter().for_each(|ms| ledger.add(leader.clone(), ms));
             ledger.add(better.clone(), 9.0);
-            for look in 0..4 {
+            for look in 0..6 {
                 assert!(ledger.worth_a_look(1.0).any(|it| *it == better.schedule), "look {look}");
                 ledger.add(better.clone(), if look == stalled { 12.0 } else { 9.0 });
             }

@@ -53,7 +53,7 @@ const ORDINARY_FRAME_MS: f64 = 14.0;
 const MOST_STRETCH: f64 = 5.0;
 /// One of fewer weighty passes than these takes as much less, down to a point.
 const ORDINARY_PASSES: f64 = 18.0;
-const LEAST_STRETCH: f64 = 0.35;
+const LEAST_STRETCH: f64 = 0.3;
 /// One of more than these takes its time once more for each so many further ones.
 const MANY_PASSES: f64 = 24.0;
 const FURTHER_PASSES: f64 = 16.0;
@@ -176,7 +176,7 @@ impl Adviser<'_, '_> {
 
         let ruling = AdviceRuling::of(&fresh, Lineup { one_queue: one, with_async: several, given, is_pinned });
         let AdviceRuling { verdict, chosen, .. } = ruling;
-        // Told through its change from the given settings, a time agrees with the percentage beside it.
+        // Told through its change from the given settings, the saving agrees with the percentage beside it.
         let ratio = |index| fresh.contrast(given, index).map_or(1.0, |change| change.ratio());
         let finalist = |index: usize| Finalist {
             settings: &variants[index].settings,

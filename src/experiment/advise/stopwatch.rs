@@ -150,7 +150,8 @@ impl<'a> BlockStopwatch<'a> {
     /// Whether `record` has a fault, which it then writes down.
     fn is_faulty(&mut self, candidate: &Settings, record: &Measured) -> bool {
         let fault = record.fault().map(|fault| format!("{} is {fault}", name(candidate)));
-        self.log.faults.extend(fault.clone().filter(|_| self.log.faults.len() < MOST_FAULTS));
+        let faults = &mut self.log.faults;
+        faults.extend(fault.clone().filter(|fault| faults.len() < MOST_FAULTS && !faults.contains(fault)));
         fault.is_some()
     }
 

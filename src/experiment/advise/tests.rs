@@ -217,6 +217,20 @@ fn a_stall_of_the_leader_seldom_lets_a_useless_switch_or_a_slower_form_win() {
 }
 
 #[test]
+fn a_stall_of_a_faster_challenger_seldom_makes_it_lose() {
+    let (workbench, plain) = (workbench(), settings_of(TWO_READERS, &[]));
+    let mut gpu = ImaginedGpu { stalls: 0.1, ..ImaginedGpu::new(&workbench, Contention::free()) };
+    let mut contest = Contest::new(&mut gpu, Some(&plain), plain.clone()).unwrap();
+    let faster = settings_of(TWO_READERS, &["pass.gbuffer.cost_ms=2.88"]);
+    let loses = |_: &usize| {
+        contest.replace_leader(plain.clone()).unwrap();
+        !contest.meet(&faster).unwrap().has_won
+    };
+    let lost = (0..300).filter(loses).count();
+    assert!(lost < 15, "{lost} of 300");
+}
+
+#[test]
 fn a_healthy_challenger_takes_over_from_a_faulty_leader_with_its_own_time() {
     let (workbench, plain) = (workbench(), settings_of(TWO_READERS, &[]));
     let mut gpu = ImaginedGpu { faulty: Some(plain.clone()), ..ImaginedGpu::new(&workbench, Contention::free()) };

@@ -14,6 +14,9 @@ const LONGEST_ADJACENT: f64 = 0.4;
 const LONGEST_DISTANT: f64 = 0.15;
 /// A pass trades with the likest of so many.
 const DRAWS_FOR_A_LIKE: usize = 4;
+/// A start a whole frame away, and another bottleneck, are as unlike as a cost that is off by so many mean passes.
+const FOR_A_FRAME_AWAY: f64 = 2.0;
+const FOR_ANOTHER_KIND: f64 = 0.7;
 /// A pass with nothing before or after it can go this share of the frame beyond the others.
 const BEYOND_THE_ENDS: f64 = 0.1;
 
@@ -75,13 +78,13 @@ impl Retimed<'_> {
         (frames - frames.floor()) * self.frame_ms
     }
 
-    /// From a mean pass's time to the `longest` share of the frame, and more often short than long.
+    /// Between a mean pass's time and the `longest` share of the frame, and more often short than long.
     fn any_length_ms(&self, longest: f64, random: &mut Rng) -> f64 {
         let count = self.starts_ms.len() as f64;
         self.frame_ms / count * (longest * count).powf(random.f64())
     }
 
-    /// Both stretches end where a pass of the graphics queue starts.
+    /// Both stretches end a moment before a pass of the graphics queue starts, which so belongs to the next.
     fn trade_adjacent_stretches(&mut self, pass: usize, random: &mut Rng) {
         let mut length_from = |from_ms: f64| {
             let least_ms = self.any_length_ms(LONGEST_ADJACENT, random);
@@ -116,8 +119,9 @@ impl Retimed<'_> {
         let (passes, count) = (&self.model.passes, self.starts_ms.len());
         let unlikeness = |&other: &usize| {
             let costs = (passes[other].cost_ms - passes[pass].cost_ms).abs() * count as f64;
-            let starts = (self.starts_ms[other] - self.starts_ms[pass]).abs() * 2.0;
-            (costs + starts) / self.frame_ms + 0.7 * f64::from(passes[other].bottleneck != passes[pass].bottleneck)
+            let starts = (self.starts_ms[other] - self.starts_ms[pass]).abs() * FOR_A_FRAME_AWAY;
+            (costs + starts) / self.frame_ms
+                + FOR_ANOTHER_KIND * f64::from(passes[other].bottleneck != passes[pass].bottleneck)
         };
         let others = (0..DRAWS_FOR_A_LIKE).map(|_| random.usize(..count));
         let others =
