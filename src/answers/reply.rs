@@ -104,9 +104,15 @@ impl Reply {
         let advice = results.answer.advice.as_ref().expect("advise ends with advice");
         let explanation = advice.explanation.as_ref().expect("only old files lack it");
         let (given_ms, frame_ms) = (explanation.given_ms, explanation.frame_ms);
-        let summary = results.answer.summary[0].as_str();
+        let (summary, mut topics) = (results.answer.summary[0].as_str(), explanation.topics.clone());
+        // The card's headline tells the gain, so its text is for what to change.
+        let change = topics.first_mut().filter(|topic| topic.title == Topic::CHANGE).map(|topic| {
+            std::mem::replace(topic, Topic { title: "Gain".into(), sentences: vec![summary.into()] })
+                .sentences
+                .join(" ")
+        });
         let (tone, headline, why) = match advice.verdict {
-            Some(Verdict::Faster) => (Tone::Better, gain(frame_ms / given_ms), summary),
+            Some(Verdict::Faster) => (Tone::Better, gain(frame_ms / given_ms), change.as_deref().unwrap_or(summary)),
             Some(Verdict::NoDifference) => (Tone::Even, "Keep these settings".into(), summary),
             Some(Verdict::Faulty) => (Tone::Open, "No advice".into(), "A fault kept the candidates from a verdict."),
             _ => (Tone::Open, "No advice".into(), "The noise could hide a gain. Ask again on an idle machine."),
@@ -117,7 +123,7 @@ impl Reply {
             times: if advice.confirmed { times([given_ms, frame_ms]) } else { String::new() },
             why: why.into(),
             caveats: caveats_of(results),
-            topics: explanation.topics.clone(),
+            topics,
             offers: advice.confirmed.then(|| NextStep::Apply(advice.best.clone())).into_iter().collect(),
         }
     }

@@ -4,6 +4,7 @@ use super::planning::UneditedPlan;
 use crate::error::{Error, Result};
 use crate::gpu::info::Capabilities;
 use crate::scene::breakage::Breakage;
+use crate::scene::{self, Output, placement};
 use crate::settings::Settings;
 use crate::settings::config::Config;
 use crate::spelling::one_line;
@@ -18,14 +19,28 @@ pub fn configure(
     defaults: Settings,
     device: &Capabilities,
 ) -> Result<(Settings, Vec<Edit>)> {
+    let choose = |base| as_assigned(config, base, device);
     if !breakages.is_empty() {
-        return break_with(breakages, defaults, |base| config.over(base), device);
+        return break_with(breakages, defaults, choose, device);
     }
     let refusal = |index: usize, why: String| {
         let (line, edit) = &config.edits()[index];
         refusal_in(config, *line, format!("the edit `{edit}` does not apply: {why}. It can be changed, or taken out"))
     };
-    resolve(&breakages_of(config)?, defaults, |base| config.over(base), device, refusal)
+    resolve(&breakages_of(config)?, defaults, choose, device, refusal)
+}
+
+/// A switch of the command line comes later than the file's lists, and can take passes out of the frame that they name.
+fn as_assigned(config: &Config, base: Settings, device: &Capabilities) -> Settings {
+    let (written, assigned) = (config.file_over(base.clone()), config.over(base));
+    if written == assigned || written.name_lists().iter().all(|(_, list)| list.names().is_none()) {
+        return assigned;
+    }
+    match [&assigned, &written].map(|it| scene::declare(&it.clone().in_effect(device).0, device, &Output::default())) {
+        [Ok(frame), Ok(earlier)] => placement::without_removed_names(&frame, &earlier, assigned),
+        // What is wrong with the frame that runs is told when it is declared for that.
+        _ => assigned,
+    }
 }
 
 /// A config's own edits, checked as far as they can be without a frame.

@@ -73,6 +73,11 @@ pub struct Topic {
     pub sentences: Vec<String>,
 }
 
+impl Topic {
+    /// The title of the first topic of any advice.
+    pub const CHANGE: &str = "Change";
+}
+
 /// One frame of a schedule. The frame time is measured, and the model places the passes within it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SchedulePicture {

@@ -213,7 +213,7 @@ impl Comparison {
 }
 
 impl Contrast {
-    fn between(
+    pub(super) fn between(
         baseline: &Measured,
         variant: &Measured,
         control: &Measured,

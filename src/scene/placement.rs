@@ -169,6 +169,20 @@ pub(super) fn share_resources(frame: &mut Frame) {
     }
 }
 
+/// The `settings` that gave `frame`, less the names that only an `earlier` frame had, in the lists that it had too.
+pub fn without_removed_names(frame: &Frame, earlier: &Frame, mut settings: Settings) -> Settings {
+    let Settings { on_compute, on_transfer, order, concurrent, .. } = &mut settings;
+    for (list, (key, old)) in
+        [on_compute, on_transfer, order, concurrent].into_iter().zip(earlier.settings.name_lists())
+    {
+        let Some(names) = old.names().filter(|_| list == old) else { continue };
+        let names_in = if key == "concurrent" { resource_names } else { pass_names };
+        let [now, before] = [frame, earlier].map(|it| HashSet::<_>::from_iter(names_in(it)));
+        *list = names.iter().filter(|name| now.contains(*name) || !before.contains(*name)).collect();
+    }
+    settings
+}
+
 /// Refuses a name that the frame lacks, a pass that cannot go where it is sent, and an order that breaks a dependency.
 pub fn verify(frame: &Frame) -> Result<()> {
     let (passes, resources, tables) = (pass_names(frame), resource_names(frame), tables(frame));

@@ -177,6 +177,24 @@ fn advice_fits_a_screen_and_is_saved_as_a_config_with_the_users_comments() {
 }
 
 #[test]
+fn a_saved_schedule_outlives_a_switch_that_takes_its_passes_away_but_a_misspelt_one_does_not() {
+    let folder = TempDir::new().unwrap();
+    let config = path_in(&folder, "advised.toml");
+    let plan = |lists: &str, assignments: &[&str]| {
+        fs::write(&config, lists).unwrap();
+        let options = assignments.iter().flat_map(|it| ["--set", it]);
+        synclab().without_driver().args(["plan", "--config", &config]).args(options).run()
+    };
+    let lists = "on_compute = ['light 4', 'downsample 0']\norder = ['downsample 0']\nconcurrent = ['bloom']";
+    assert_mentions(plan(lists, &["bloom=off"]).exits(0).stdout, &["light 4"]);
+    assert_mentions(
+        plan(lists, &["bloom=off", "order=downsample 1"]).exits(2).stderr,
+        &["unknown pass `downsample 1`"],
+    );
+    assert_mentions(plan("order = ['downsampel 0']", &["bloom=off"]).exits(2).stderr, &["unknown pass `downsampel 0`"]);
+}
+
+#[test]
 fn plan_gives_the_ceiling_with_no_gpu() {
     let config = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frames/hoisted-shadows.toml");
     let plan = |options: &[&str]| synclab().without_driver().args(["plan", "--config", config]).args(options).run();

@@ -38,9 +38,11 @@ pub fn run(
     let assignments = best.changes_from(series.host.settings());
     let name = if advised == series.host.settings() { "the given settings" } else { "the advice" };
     let pair = vec![Variant::new(name, advised.clone()), Variant::new("the best of the audit", best)];
+    let is_the_same = pair[0].fingerprint(&workbench.device)? == pair[1].fingerprint(&workbench.device)?;
     let result =
         series.compare(Purpose::Audit, &format!("The audit against {name}"), pair, TRIAL_SECONDS)?.results.remove(0);
-    let sentence = format!("After {seconds:.0} s of search with no model, {result}");
+    let outcome = if is_the_same { format!("nothing had beaten {name}.") } else { result.to_string() };
+    let sentence = format!("After {seconds:.0} s of search with no model, {outcome}");
     answer.summary.push(sentence.clone());
     if let Some(Recommendation { audit, explanation: Some(explanation), .. }) = &mut answer.advice {
         explanation.topics.push(Topic { title: "Audit".into(), sentences: vec![sentence] });

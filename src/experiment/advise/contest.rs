@@ -35,6 +35,16 @@ pub struct Contest<'a> {
     plain: Option<Settings>,
     /// How far each reading of a leader was from its last, as a share.
     wobbles: Vec<f64>,
+    /// Once the stopwatch shows this, a challenger that has to be faster gets only the fewest pairs.
+    pub late_seconds: f64,
+}
+
+/// What a challenger has to do in a meeting.
+struct Terms {
+    handicap: f64,
+    /// By how many errors it has to lead if the pairs run out.
+    errors: f64,
+    most_pairs: usize,
 }
 
 /// How a challenger did.
@@ -57,7 +67,14 @@ impl<'a> Contest<'a> {
         // The first block warms up the memory and the clocks.
         stopwatch.time(&leader)?;
         let leader_ms = stopwatch.time(&leader)?;
-        Ok(Self { stopwatch, leader, leader_ms, plain: plain.cloned(), wobbles: Vec::new() })
+        Ok(Self {
+            stopwatch,
+            leader,
+            leader_ms,
+            plain: plain.cloned(),
+            wobbles: Vec::new(),
+            late_seconds: f64::INFINITY,
+        })
     }
 
     /// Of two candidates that are about as fast, this makes the plainer one win.
@@ -109,12 +126,18 @@ impl<'a> Contest<'a> {
 
     /// For a challenger that has earned a meeting, whatever a first block would say.
     pub fn meet(&mut self, challenger: &Settings) -> Result<Challenge> {
-        self.meet_with(challenger, self.handicap_against_leader(challenger))
+        let most_pairs = if self.stopwatch.seconds() < self.late_seconds { MOST_PAIRS } else { LEAST_PAIRS };
+        self.meet_with(
+            challenger,
+            Terms { handicap: self.handicap_against_leader(challenger), errors: SURE, most_pairs },
+        )
     }
 
     /// For a challenger that is plainer in a way that no handicap sees: it wins if it is shown to be as fast.
     pub fn take_if_as_fast(&mut self, challenger: &Settings) -> Result<bool> {
-        Ok(self.meet_with(challenger, 1.0 - FOR_AN_ORDER)?.has_won)
+        Ok(self
+            .meet_with(challenger, Terms { handicap: 1.0 - FOR_AN_ORDER, errors: 1.0, most_pairs: MOST_PAIRS })?
+            .has_won)
     }
 
     fn handicap_against_leader(&self, challenger: &Settings) -> f64 {
@@ -122,7 +145,7 @@ impl<'a> Contest<'a> {
     }
 
     /// The two take blocks in turn, until noise can no longer explain the difference or no longer matters.
-    fn meet_with(&mut self, challenger: &Settings, handicap: f64) -> Result<Challenge> {
+    fn meet_with(&mut self, challenger: &Settings, Terms { handicap, errors, most_pairs }: Terms) -> Result<Challenge> {
         if *challenger == self.leader {
             return Ok(Challenge { ms: self.leader_ms, against_ms: self.leader_ms, has_won: true });
         }
@@ -138,9 +161,9 @@ impl<'a> Contest<'a> {
             let least_pairs = LEAST_PAIRS - usize::from(ratios.iter().all(|ratio| ratio * handicap > 1.0));
             let sure = if lead > 0.0 { SURE } else { SURE_OF_THE_LEADER };
             let is_sure = ratios.len() >= least_pairs && sure * error < lead.abs().max(TRIFLE);
-            if is_sure || ratios.len() == MOST_PAIRS {
+            if is_sure || ratios.len() == most_pairs {
                 // The leader has the benefit of a doubt that is left.
-                break (ratio * against_ms, lead > (error - TRIFLE / SURE).max(0.0));
+                break (ratio * against_ms, lead > errors * (error - TRIFLE / SURE).max(0.0));
             }
         };
         let outcome = Challenge { ms, against_ms: self.leader_ms, has_won };

@@ -56,7 +56,8 @@ pub fn explain(
     let (saved_ms, possible_ms) = (one_queue.frame_ms - chosen.frame_ms, one_queue.frame_ms - limits.least_ms);
     // Times that were not good enough for a verdict are not good enough to say what overlap gains.
     let is_measured = matches!(verdict, Verdict::Faster | Verdict::NoDifference);
-    let reached = (is_measured && possible_ms > WORTH_SAYING * chosen.frame_ms)
+    let is_shown = is_measured && against_one_queue.as_ref().is_none_or(|it| it.verdict != Verdict::Inconclusive);
+    let reached = (is_shown && possible_ms > WORTH_SAYING * chosen.frame_ms)
         .then(|| (100.0 * saved_ms / possible_ms).clamp(0.0, 100.0));
     let mut ceiling_sentences = vec![limits.critical_path_sentence(&subject.names)];
     ceiling_sentences.push(match reached {
@@ -64,7 +65,7 @@ pub fn explain(
             "This reaches {percent:.0}% of the possible overlap, from {:.2} ms on one queue to the {:.2} ms set by {}.",
             one_queue.frame_ms, limits.least_ms, limits.limit
         ),
-        None if !is_measured => format!("No schedule can beat the {:.2} ms set by {}.", limits.least_ms, limits.limit),
+        None if !is_shown => format!("No schedule can beat the {:.2} ms set by {}.", limits.least_ms, limits.limit),
         None => format!("There is nothing to overlap: one queue already takes the time set by {}.", limits.limit),
     });
 
@@ -72,12 +73,15 @@ pub fn explain(
     let extra_latency_ms = chosen.measured.latency_ms - given.measured.latency_ms;
     let (mib, latency_ms) = (chosen.measured.scene_mib(), chosen.measured.latency_ms);
     let price = format!(
-        "{:+.1} MiB of memory ({mib:.0} in all), and {extra_latency_ms:+.2} ms of latency ({latency_ms:.2} ms from recording a frame to its completion).",
+        "{:+.1} MiB of memory ({mib:.1} in all), and {extra_latency_ms:+.2} ms of latency ({latency_ms:.2} ms from recording a frame to its completion).",
         mib - given.measured.scene_mib()
     );
     let why = [subject.overlaps(limits.serial_ms - chosen.frame_ms), subject.ownership_waits()].concat();
     let topics = [
-        ("Change", if is_advised { subject.changes(&before, chosen.settings, given.settings) } else { Vec::new() }),
+        (
+            Topic::CHANGE,
+            if is_advised { subject.changes(&before, chosen.settings, given.settings) } else { Vec::new() },
+        ),
         ("Why", if is_measured { why } else { Vec::new() }),
         ("Price", Vec::from_iter(is_advised.then_some(price))),
         ("Ceiling", ceiling_sentences),

@@ -51,12 +51,11 @@ const ON_ONE_QUEUE: f64 = 0.1;
 /// A patient search of frames that are longer than this takes as much longer, up to a point.
 const ORDINARY_FRAME_MS: f64 = 14.0;
 const MOST_STRETCH: f64 = 5.0;
-/// One of fewer weighty passes than these takes as much less, down to a point.
-const ORDINARY_PASSES: f64 = 18.0;
-const LEAST_STRETCH: f64 = 0.3;
-/// One of more than these takes its time once more for each so many further ones.
-const MANY_PASSES: f64 = 24.0;
+/// It takes its seconds for a frame of this many weighty passes, and once more or less for so many beyond or short of
+/// that, down to a point.
+const ORDINARY_PASSES: [f64; 2] = [18.0, 24.0];
 const FURTHER_PASSES: f64 = 16.0;
+const LEAST_STRETCH: f64 = 0.2;
 /// The last trial shrinks with the search, but needs this much of its time for whole blocks.
 const LEAST_FOR_CONFIRMING: f64 = 0.65;
 
@@ -132,8 +131,8 @@ impl Adviser<'_, '_> {
         let frame_ms = space.serial_ms();
         let stretches = self.series.is_patient && self.workbench.device.kind != DeviceKind::Software;
         let passes = space.weighty_passes() as f64;
-        let for_passes =
-            (passes / ORDINARY_PASSES).clamp(LEAST_STRETCH, 1.0) + (passes - MANY_PASSES).max(0.0) / FURTHER_PASSES;
+        let further = passes - passes.clamp(ORDINARY_PASSES[0], ORDINARY_PASSES[1]);
+        let for_passes = (1.0 + further / FURTHER_PASSES).max(LEAST_STRETCH);
         let stretch =
             if stretches { (for_passes * (frame_ms / ORDINARY_FRAME_MS).max(1.0)).min(MOST_STRETCH) } else { 1.0 };
         let log = self.answer.search.insert(Default::default());
@@ -176,16 +175,15 @@ impl Adviser<'_, '_> {
 
         let ruling = AdviceRuling::of(&fresh, Lineup { one_queue: one, with_async: several, given, is_pinned });
         let AdviceRuling { verdict, chosen, .. } = ruling;
-        // Told through its change from the given settings, the saving agrees with the percentage beside it.
-        let ratio = |index| fresh.contrast(given, index).map_or(1.0, |change| change.ratio());
+        // Told through the chosen one's change from it, each time agrees with the percentage beside it.
+        let ratio = |index| fresh.contrast(index, chosen).map_or(1.0, |change| change.ratio());
         let finalist = |index: usize| Finalist {
             settings: &variants[index].settings,
             measured: &fresh.variants[index],
-            frame_ms: fresh.paired_ms(given) * ratio(index),
+            frame_ms: fresh.paired_ms(given) * ratio(given) / ratio(index),
         };
-        let pins_cost = is_pinned
-            && verdict != Verdict::Faulty
-            && ruling.against_one_queue.as_ref().is_some_and(|it| it.verdict == Verdict::Slower);
+        let is_slower = |index| fresh.contrast(one, index).is_some_and(|it| it.verdict == Verdict::Slower);
+        let pins_cost = is_pinned && verdict != Verdict::Faulty && several.is_some_and(is_slower) && is_slower(chosen);
         self.notes.extend(pins_cost.then(|| {
             let ms = finalist(one).frame_ms;
             format!("One queue is faster, at {ms:.3} ms, but a pass's `queue` pins it to another. Without that pin, the advice is free to choose.")
@@ -225,7 +223,7 @@ fn headline(verdict: Verdict, explanation: &AdviceExplanation, noise_percent: f6
         ),
         (Verdict::Faulty, _) => "No advice: a fault kept the candidates from getting a verdict.".into(),
         (Verdict::Inconclusive, _) => format!(
-            "No advice: the noise ({noise_percent:.2}%) could hide a gain. An idle machine helps, and so does `advise` with more --seconds. The given settings take {given_ms:.digits$} ms."
+            "No advice: the noise ({noise_percent:.2}%) could hide a gain. An idle machine helps, and so does a longer search (advise --seconds). The given settings take {given_ms:.digits$} ms."
         ),
         _ => {
             let tried = if pins_cost { "that keeps the pins" } else { "tried" };

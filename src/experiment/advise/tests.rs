@@ -1,7 +1,7 @@
 //! The search on an imagined GPU, which is the model under other assumptions than the search starts from.
 
 use super::*;
-use crate::experiment::comparison::Measured;
+use crate::experiment::comparison::{Contrast, Measured};
 use crate::gpu::info::Capabilities;
 use crate::sync::model::Contention;
 use crate::sync::model::annealing::{Cooling, best_met};
@@ -260,6 +260,13 @@ fn the_answer_names_what_to_change_and_why() {
             unsure.overlap_reached_percent.is_none() && !told.any(|it| it.contains("overlap") || it.contains("about"))
         );
     }
+    let noisy = |ms: [f64; 6]| Measured { samples_ms: ms.into(), frame_ms: ms[0], ..Measured::default() };
+    let [one, advised] = [[6.0; 6], [4.0, 7.0, 4.0, 7.0, 4.0, 7.0]].map(noisy);
+    let against_one_queue = Contrast::between(&one, &advised, &one, 0.0, &[]);
+    let ruling = AdviceRuling { verdict: Verdict::Faster, chosen: 2, against_given: None, against_one_queue };
+    let unshown = explain::explain(&workbench(), &Contention::free(), finalists, ruling).unwrap();
+    assert_eq!(unshown.overlap_reached_percent, None);
+
     let explanation = explained(Verdict::Faster);
     let told: Vec<_> = explanation.topics.iter().flat_map(|topic| topic.sentences.clone()).collect();
     assert_eq!(told[..2], ["Move culling to the compute queue.", "Make depth CONCURRENT."]);

@@ -38,7 +38,9 @@ impl Tuned {
             Headway { is_gaining: true, .. } => "while it was still gaining",
             _ => return None,
         };
-        Some(format!("The search of {subject} was cut short {how}; more --seconds may find a faster schedule."))
+        Some(format!(
+            "The search of {subject} was cut short {how}; a longer one (advise --seconds) may find a faster schedule."
+        ))
     }
 }
 
@@ -71,6 +73,7 @@ pub fn tune(
     search.run(stopwatch, usize::MAX, at(SWITCHES_AT))?;
 
     let mut contest = Contest::new(stopwatch, Some(plain), search.winner())?;
+    contest.late_seconds = until_seconds;
     let (mut screening, switched) = (Screening::default(), std::cell::OnceCell::new());
     screening.run(workbench, &mut contest)?;
     let (searched, mut switches) = (search.winner(), Settings::strategy_switches());

@@ -278,7 +278,8 @@ fn advice_shows_its_progress_and_is_applied_in_one_click() {
     let mut advised = Results { command: Question::Advise, ..results(Verdict::Faster, -10.0, 0.1) };
     let explanation = serde_json::json!({
         "frame_ms": 1.8, "given_ms": 2.0, "one_queue_ms": 3.0, "extra_bytes": 0, "extra_latency_ms": 0.0,
-        "critical_path": [], "critical_path_ms": 1.0, "least_ms": 1.0, "topics": [], "pictures": [],
+        "critical_path": [], "critical_path_ms": 1.0, "least_ms": 1.0, "pictures": [],
+        "topics": [{"title": "Change", "sentences": ["Move simulate to the compute queue."]}],
     });
     advised.answer.advice = Some(Recommendation {
         best: vec!["frames_in_flight=3".into(), "on_compute=simulate".into()],
@@ -288,7 +289,7 @@ fn advice_shows_its_progress_and_is_applied_in_one_click() {
         audit: None,
     });
     finish(&mut panel, advised);
-    assert!(shows(&panel, "10.0% faster"));
+    assert!(shows(&panel, "10.0% faster") && shows(&panel, "Move simulate to the compute queue."));
     let applied = click(&mut panel, "Apply the advice");
     assert_eq!(applied, [Action::set("frames_in_flight", 3), Action::set("on_compute", "simulate")]);
     click(&mut panel, "Schedule by name");
