@@ -185,7 +185,7 @@ fn a_saved_schedule_outlives_a_switch_that_takes_its_passes_away_but_a_misspelt_
         let options = assignments.iter().flat_map(|it| ["--set", it]);
         synclab().without_driver().args(["plan", "--config", &config]).args(options).run()
     };
-    let lists = "on_compute = ['light 4', 'downsample 0']\norder = ['downsample 0']\nconcurrent = ['bloom']";
+    let lists = "on_compute = ['light 4', 'downsample 0']\norder = ['downsample 0']\nconcurrent = ['bloom down']";
     assert_mentions(plan(lists, &["bloom=off"]).exits(0).stdout, &["light 4"]);
     assert_mentions(
         plan(lists, &["bloom=off", "order=downsample 1"]).exits(2).stderr,
