@@ -1,7 +1,7 @@
 //! Keeps the leader of a search. Most challengers lose by their first block, and the others meet the leader afresh.
 
+use super::steady_mean::SteadyMean;
 use super::stopwatch::Stopwatch;
-use super::tally::Tally;
 use crate::error::Result;
 use crate::measure::distribution::median;
 use crate::settings::{NameList, Settings};
@@ -156,7 +156,7 @@ impl<'a> Contest<'a> {
                 break (ms, ms < against_ms);
             }
             ratios.push(ms / against_ms);
-            let Tally { mean: ratio, error } = Tally::of(&ratios, self.noise());
+            let SteadyMean { mean: ratio, error } = SteadyMean::of(&ratios, self.noise());
             let lead = 1.0 - ratio * handicap;
             let least_pairs = LEAST_PAIRS - usize::from(ratios.iter().all(|ratio| ratio * handicap > 1.0));
             let sure = if lead > 0.0 { SURE } else { SURE_OF_THE_LEADER };

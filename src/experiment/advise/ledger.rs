@@ -1,7 +1,7 @@
 //! All that a search has measured, and which schedules that makes the best or worth another look.
 
 use super::contest::schedule_handicap;
-use super::tally::{MOST_OFF, Tally};
+use super::steady_mean::{MOST_OFF, SteadyMean};
 use crate::measure::distribution::{mean, median};
 use crate::sync::model::FrameSchedule;
 use crate::sync::model::annealing::Candidate;
@@ -162,9 +162,9 @@ impl LedgerEntry {
         }
         // A glance that has earned a look was partly lucky, so it does not count again.
         let by_glance_ms = self.glance_ms * (1.0 + luck.of_all + luck.of_surprise * self.surprise);
-        let Tally { mean, error } = match self.looks_ms.is_empty() {
-            true => Tally { mean: by_glance_ms, error: GLANCE_NOISE * noise },
-            false => Tally::of(&self.looks_ms, noise),
+        let SteadyMean { mean, error } = match self.looks_ms.is_empty() {
+            true => SteadyMean { mean: by_glance_ms, error: GLANCE_NOISE * noise },
+            false => SteadyMean::of(&self.looks_ms, noise),
         };
         // It takes three looks to tell a stall, so until then there is hope.
         let hope_ms = match self.looks_ms[..] {

@@ -15,9 +15,9 @@ mod plainer;
 mod ruling;
 mod search;
 mod space;
+mod steady_mean;
 mod stopwatch;
 mod switches;
-mod tally;
 #[cfg(test)]
 mod tests;
 mod thinking;

@@ -11,14 +11,15 @@ pub const MOST_OFF: f64 = 0.03;
 /// The usual noise weighs as much as so many readings, since a few say little about their own.
 const READINGS_OF_USUAL_NOISE: f64 = 2.0;
 
+/// A mean that stalls do not sway.
 #[derive(Clone, Copy, Debug)]
-pub struct Tally {
+pub struct SteadyMean {
     pub mean: f64,
     /// The standard error, as a share of the mean.
     pub error: f64,
 }
 
-impl Tally {
+impl SteadyMean {
     /// There must be a reading. One that is infinite tells of a fault, and stands for all.
     pub fn of(readings: &[f64], usual_noise: f64) -> Self {
         if readings.contains(&f64::INFINITY) {
@@ -40,7 +41,7 @@ mod tests {
 
     #[test]
     fn races_count_in_full_and_a_stall_only_as_one_of_them() {
-        let mean = |readings: &[f64]| (100.0 * Tally::of(readings, 0.0).mean).round();
+        let mean = |readings: &[f64]| (100.0 * SteadyMean::of(readings, 0.0).mean).round();
         assert_eq!(mean(&[10.0, 10.2, 10.0, 10.3, 10.0]), 1010.0);
         assert_eq!(mean(&[10.0, 10.0, 10.0, 25.0, 10.0]), 1006.0);
         assert_eq!(mean(&[10.0, 10.0, f64::INFINITY]), f64::INFINITY);
@@ -48,8 +49,8 @@ mod tests {
 
     #[test]
     fn the_error_is_the_usual_noise_at_first_and_then_that_of_the_readings() {
-        assert_eq!(Tally::of(&[10.0], 0.004).error, 0.004);
-        let [calm, restless] = [0.0, 0.2].map(|off| Tally::of(&[10.0 - off, 10.0 + off].repeat(8), 0.004).error);
+        assert_eq!(SteadyMean::of(&[10.0], 0.004).error, 0.004);
+        let [calm, restless] = [0.0, 0.2].map(|off| SteadyMean::of(&[10.0 - off, 10.0 + off].repeat(8), 0.004).error);
         assert!(calm < 0.0004 && (0.004..0.006).contains(&restless), "{calm}, {restless}");
     }
 }
