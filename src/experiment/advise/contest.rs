@@ -1,6 +1,6 @@
 //! Keeps the leader of a search. Most challengers lose by their first block, and the others meet the leader afresh.
 
-use super::steady_mean::SteadyMean;
+use super::steady_mean::{SteadyMean, wobble};
 use super::stopwatch::Stopwatch;
 use crate::error::Result;
 use crate::measure::distribution::median;
@@ -100,7 +100,7 @@ impl<'a> Contest<'a> {
     /// Takes a new reading of the leader, since a GPU's speed drifts.
     pub fn retime_leader(&mut self) -> Result<f64> {
         let ms = self.stopwatch.time(&self.leader)?;
-        self.wobbles.extend(Some((ms / self.leader_ms).ln().abs()).filter(|wobble| wobble.is_finite()));
+        self.wobbles.extend(wobble(ms, self.leader_ms));
         self.leader_ms = ms;
         Ok(ms)
     }

@@ -1,4 +1,4 @@
-//! Looks for new families of schedules. Annealings of a large frame end several percent apart however long they are,
+//! Looks for new families of schedules. Even long annealings of a large frame can end several percent apart,
 //! so many short ones start from anywhere and meet in pairs, and each winner is annealed further.
 
 use super::walk::{Briefing, Course, Find, Walk};

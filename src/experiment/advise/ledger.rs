@@ -1,7 +1,7 @@
 //! All that a search has measured, and which schedules that makes the best or worth another look.
 
 use super::contest::schedule_handicap;
-use super::steady_mean::{MOST_OFF, SteadyMean};
+use super::steady_mean::{MOST_OFF, SteadyMean, wobble};
 use crate::measure::distribution::{mean, median};
 use crate::sync::model::FrameSchedule;
 use crate::sync::model::annealing::Candidate;
@@ -86,7 +86,7 @@ impl Ledger {
     /// The share by which two looks at one schedule usually differ. Good schedules have more races than the yardstick.
     fn noise(&self) -> f64 {
         let pairs = self.entries.values().flat_map(|entry| entry.looks_ms.windows(2).take(PAIRS_FOR_NOISE));
-        let wobbles = pairs.map(|pair| (pair[0] / pair[1]).ln().abs()).filter(|wobble| wobble.is_finite());
+        let wobbles = pairs.filter_map(|pair| wobble(pair[0], pair[1]));
         mean(wobbles.map(|wobble| wobble.min(MOST_OFF)).chain([FIRST_NOISE])).unwrap_or_default().max(LEAST_NOISE)
     }
 

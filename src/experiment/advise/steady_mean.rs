@@ -35,6 +35,11 @@ impl SteadyMean {
     }
 }
 
+/// The share by which two readings differ, unless one tells of a fault.
+pub fn wobble(one: f64, other: f64) -> Option<f64> {
+    Some((one / other).ln().abs()).filter(|wobble| wobble.is_finite())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -107,8 +107,7 @@ impl Walk {
 
     /// The best that it met, and its find.
     pub fn end(self, briefing: &Briefing, contention: &Contention) -> (Candidate, Option<Find>) {
-        let head = Candidate::new(briefing.model, briefing.heads[0].clone());
-        let head_ms = briefing.estimate_ms(contention, &head);
-        (self.best, self.best_new.map(|candidate| Find { promise: candidate.ms / head_ms, candidate }))
+        let head_ms = || briefing.estimate_ms(contention, &Candidate::new(briefing.model, briefing.heads[0].clone()));
+        (self.best, self.best_new.map(|candidate| Find { promise: candidate.ms / head_ms(), candidate }))
     }
 }

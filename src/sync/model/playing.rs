@@ -212,6 +212,11 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
         Some(())
     }
 
+    /// Where the pass has its `times`.
+    fn place(&self, it: &Running<N>) -> usize {
+        it.frame * self.model.passes.len() + it.pass
+    }
+
     /// A dispatch of another queue that fills the GPU.
     fn filling(&self, queue: usize) -> Option<&Running<N>> {
         self.running.iter().find(|it| it.queue != queue && it.phase == PassPhase::Work && it.role.tail().is_some())
@@ -231,7 +236,7 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
             if !is_over {
                 return false;
             }
-            let (place, queue, mut role) = (it.frame * self.model.passes.len() + it.pass, it.queue, it.role);
+            let (place, queue, mut role) = (self.place(it), it.queue, it.role);
             let mut launches = false;
             let (phase, left_ms) = match it.phase {
                 PassPhase::Host => {
@@ -268,7 +273,7 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
         let (queue, passes) = (self.running[index].queue, &self.model.passes);
         let is_rival = |it: &Running<N>| it.queue != queue && matches!(it.phase, PassPhase::Room | PassPhase::Work);
         let rival = self.running.iter().rposition(is_rival)?;
-        let due = self.times[self.running[rival].frame * passes.len() + self.running[rival].pass].due;
+        let due = self.times[self.place(&self.running[rival])].due;
         let likelihood = Some(2.0 - (self.now.value() - due.value()) / DEAD_HEAT_MS).filter(|it| *it > 0.0)?.min(1.0);
         for [slowed, by] in [[index, rival], [rival, index]] {
             let (&Running { pass, role, .. }, it) = (&self.running[by], &self.running[slowed]);
@@ -288,7 +293,7 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
 
     fn room_ms(&self, due: &Running<N>) -> N {
         let Some(filling) = self.filling(due.queue) else { return 0.0.into() };
-        let began = self.times[filling.frame * self.model.passes.len() + filling.pass].start;
+        let began = self.times[self.place(filling)].start;
         if due.queue != GRAPHICS.index() && (self.now - began).value() < LAUNCH_MS {
             return 0.0.into();
         }
@@ -368,8 +373,9 @@ impl<'a, N: Number, A: Assumed<Number = N>> Play<'a, A> {
     }
 
     fn end(&mut self, index: usize) {
-        let Running { frame, pass, queue, role, .. } = self.running.remove(index);
-        self.times[frame * self.model.passes.len() + pass].end = self.now;
+        let place = self.place(&self.running[index]);
+        let Running { frame, queue, role, .. } = self.running.remove(index);
+        self.times[place].end = self.now;
         let cursor = &mut self.cursors[queue];
         (cursor.running, cursor.last_end) = (cursor.running - 1, self.now.value());
         cursor.is_held &= role.lets_launch();
