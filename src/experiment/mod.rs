@@ -1,8 +1,8 @@
 //! Questions that take many frames to answer, and their results.
 //!
-//! A `block` of frames is one sample of one `variant`. A `trial` interleaves blocks and ends in a `comparison`.
-//! `advise` and `sweep` run a `series` of trials and draw an `answer` from it. `results` saves all that, and `report`
-//! draws it. `fault_table` tries the named faults.
+//! A `block` of frames is one sample of one `variant`. A `trial` interleaves blocks until `stopping` ends it, and
+//! gives a `comparison`. `advise` and `sweep` run a `series` of trials and draw an `answer` from it. `results` saves
+//! all that, and `report` draws it. `fault_table` tries the named faults.
 
 pub mod advise;
 pub mod answer;
@@ -18,6 +18,7 @@ pub mod report;
 pub mod results;
 pub mod series;
 pub mod soak;
+mod stopping;
 pub mod sweep;
 pub mod trial;
 pub mod variant;

@@ -8,6 +8,7 @@ use super::block::{self, Sample};
 use super::block_length::BlockLength;
 use super::comparison::{Comparison, Measured};
 use super::emulation::{self, EmulatedUse};
+use super::stopping::Stopping;
 use super::variant::Variant;
 use crate::engine::Engine;
 use crate::engine::prewarm::prewarm;
@@ -15,24 +16,18 @@ use crate::error::Result;
 use crate::gpu::info::DeviceKind;
 use crate::gpu::memory::{self, Description, Memory, MemoryLocation};
 use crate::measure::distribution::median;
-use crate::measure::statistics::{AMPLE_PAIRS, FEWEST_PAIRS, Look, NOISE_GOAL_PERCENT, PairedChange};
 use crate::settings::Settings;
 use crate::sync::edit::Edit;
 use std::time::Instant;
 
 /// Blocks are sized for this many rounds: enough for ranks to shrug off a few stalls, while most frames are timed.
 const ROUNDS_AIMED_AT: f64 = 20.0;
-const MOST_ROUNDS: usize = 1000;
 /// Longer blocks would let drift into a round, and keep Ctrl-C waiting.
 const LONGEST_BLOCK_MS: f64 = 250.0;
 /// Every arm runs as many frames, so those of a far slower one set their number: it gets this many blocks' time.
 const SLOWEST_BLOCK: f64 = 2.0;
 /// A fifth of the measuring time, within these seconds.
 const WARM_UP: [f64; 2] = [0.25, 2.0];
-/// A patient trial that is not sure when its seconds are over goes on to this multiple of them.
-const PATIENCE: f64 = 3.0;
-/// A final comes on top of a search, so it has less.
-const PATIENCE_OF_A_FINAL: f64 = 2.5;
 /// The timed rounds from one proving round to the next. Races come and go, so a long trial looks more than once.
 const ROUNDS_A_PROOF: usize = 10;
 
@@ -70,18 +65,7 @@ pub struct Trial {
     title: String,
     /// The variants, and then the control: the first of them once more.
     arms: Vec<Arm>,
-    /// What the blocks are sized for.
-    seconds: f64,
-    /// Unless it is sure before, the trial ends once it has spent these seconds and has these rounds.
-    most_seconds: f64,
-    least_rounds: usize,
-    /// The variants whose verdicts against each other have to be sure.
-    pairs: Vec<[usize; 2]>,
-    /// It is between the winners of a search, and drops none.
-    is_final: bool,
-    /// It is a final with long blocks, which make up for fewer rounds.
-    is_thorough: bool,
-    is_sure: bool,
+    stopping: Stopping,
     length: BlockLength,
     /// Whether the variants can take turns in the same memory.
     shares_memory: bool,
@@ -94,9 +78,6 @@ pub struct Trial {
     round_kind: RoundKind,
     /// The seconds of warming up that remain.
     warm_up_left: f64,
-    /// How many timed ones are complete.
-    rounds: usize,
-    spent: f64,
     caveats: Vec<String>,
 }
 
@@ -129,14 +110,8 @@ impl Trial {
         Ok(Self {
             title: title.into(),
             length: BlockLength::least(variants.iter().map(|variant| &variant.settings)),
-            pairs: (1..variants.len() - 1).map(|variant| [0, variant]).collect(),
+            stopping: Stopping::new(seconds, variants.len() - 1),
             arms: variants.into_iter().zip(&fingerprints).map(arm).collect(),
-            seconds,
-            most_seconds: seconds,
-            least_rounds: FEWEST_PAIRS,
-            is_final: false,
-            is_thorough: false,
-            is_sure: false,
             shares_memory,
             times_without_instruments,
             engine: None,
@@ -144,37 +119,28 @@ impl Trial {
             due: Vec::new(),
             round_kind: RoundKind::Compiling,
             warm_up_left,
-            rounds: 0,
-            spent: 0.0,
             caveats: device_caveats(host),
         })
     }
 
     /// For seconds that the user did not choose: the trial goes past them for ample rounds, and while it is not sure.
     pub fn be_patient(&mut self, device: DeviceKind) {
-        self.least_rounds = AMPLE_PAIRS;
-        // No time makes a software device steady.
-        if device != DeviceKind::Software {
-            self.most_seconds = PATIENCE * self.seconds;
-        }
+        self.stopping.be_patient(device);
     }
 
     /// For the winners of a search, which has warmed the GPU up: each is judged against each other one.
     pub fn be_a_final(&mut self) {
-        self.pairs = (1..self.arms.len() - 1).flat_map(|after| (0..after).map(move |before| [before, after])).collect();
-        (self.is_final, self.warm_up_left) = (true, 0.0);
-        self.most_seconds = self.most_seconds.min(PATIENCE_OF_A_FINAL * self.seconds);
+        self.stopping.be_a_final(self.arms.len() - 1);
+        self.warm_up_left = 0.0;
     }
 
     /// How much of the trial is done, from 0 to 1, if it does not become sure before its time is over.
     pub fn progress(&self) -> f64 {
-        let rounds = (self.rounds + 1) as f64 - self.due.len() as f64 / self.arms.len() as f64;
-        (self.spent / self.most_seconds).min(rounds / (self.least_rounds + 1) as f64).min(1.0)
+        self.stopping.progress(1.0 - self.due.len() as f64 / self.arms.len() as f64)
     }
 
     pub fn is_done(&self) -> bool {
-        let is_over = self.spent >= self.most_seconds && self.rounds >= self.least_rounds;
-        self.due.is_empty() && (self.is_sure || is_over || self.rounds == MOST_ROUNDS)
+        self.due.is_empty() && self.stopping.is_over()
     }
 
     /// Takes one arm's turn, which is one block once all is compiled. The host must have no frame in flight.
@@ -197,7 +163,7 @@ impl Trial {
         match self.round_kind {
             RoundKind::Compiling => {}
             RoundKind::WarmingUp => self.warm_up_left -= seconds,
-            RoundKind::Proving | RoundKind::Timing => self.spent += seconds,
+            RoundKind::Proving | RoundKind::Timing => self.stopping.spent_seconds += seconds,
         }
         if self.due.is_empty() {
             self.end_round();
@@ -208,14 +174,11 @@ impl Trial {
     fn end_round(&mut self) {
         match self.round_kind {
             RoundKind::WarmingUp => self.fit_blocks(),
-            RoundKind::Timing => {
-                self.rounds += 1;
-                self.look();
-            }
+            RoundKind::Timing => self.look(),
             RoundKind::Compiling | RoundKind::Proving => {}
         }
         let lacks_tags = |arm: &Arm| arm.variant.settings.tags && !arm.timed.tags;
-        let proof_is_due = self.rounds.is_multiple_of(ROUNDS_A_PROOF) && self.arms.iter().any(lacks_tags);
+        let proof_is_due = self.stopping.rounds.is_multiple_of(ROUNDS_A_PROOF) && self.arms.iter().any(lacks_tags);
         self.round_kind = match self.round_kind {
             RoundKind::Compiling => RoundKind::WarmingUp,
             RoundKind::WarmingUp if self.warm_up_left > 0.0 => RoundKind::WarmingUp,
@@ -227,23 +190,9 @@ impl Trial {
     fn look(&mut self) {
         let times: Vec<_> = self.arms.iter().map(Arm::times_ms).collect();
         let (control, variants) = times.split_last().expect("there is a control");
-        let Look { is_sure, is_steady, losers } =
-            Look::at(&variants.iter().map(Vec::as_slice).collect::<Vec<_>>(), control, &self.pairs);
-        self.is_sure = is_sure;
-        // Which of two close winners is ahead is not worth waiting for. Too much noise is.
-        if (is_steady && self.is_final) || self.has_ample_frames() {
-            self.most_seconds = self.seconds;
+        for loser in self.stopping.end_round(&variants.iter().map(Vec::as_slice).collect::<Vec<_>>(), control) {
+            self.arms[loser].has_lost = true;
         }
-        losers.into_iter().for_each(|loser| self.arms[loser].has_lost = !self.is_final);
-    }
-
-    /// Whether long blocks have made the control steady, in however few rounds.
-    fn has_ample_frames(&self) -> bool {
-        let [baseline, control] = [0, self.arms.len() - 1].map(|arm| self.arms[arm].times_ms());
-        let is_steady = |change: PairedChange| change.noise() <= NOISE_GOAL_PERCENT;
-        self.is_thorough
-            && self.rounds >= FEWEST_PAIRS
-            && PairedChange::between(&baseline, &control).is_some_and(is_steady)
     }
 
     fn run_arm(&mut self, host: &Engine, index: usize) -> Result<()> {
@@ -281,27 +230,23 @@ impl Trial {
     fn fit_blocks(&mut self) {
         let times: Vec<_> = self.arms.iter_mut().flat_map(|arm| arm.samples.drain(..)).map(|it| it.frame_ms).collect();
         let frame_ms = times.iter().map(|ms| ms / SLOWEST_BLOCK).fold(median(times.clone()).unwrap_or(0.0), f64::max);
-        let block_ms = (1000.0 * self.seconds / ROUNDS_AIMED_AT / self.arms.len() as f64).min(LONGEST_BLOCK_MS);
+        let block_ms =
+            (1000.0 * self.stopping.seconds / ROUNDS_AIMED_AT / self.arms.len() as f64).min(LONGEST_BLOCK_MS);
         let waits = |arm: &Arm| arm.variant.settings.frames_in_flight == 1 || arm.variant.settings.serialize;
         self.length = self.length.fitted(frame_ms, block_ms, self.arms.iter().any(waits));
-        let most_frames = 1000.0 * self.most_seconds / frame_ms / (FEWEST_PAIRS * self.arms.len()) as f64;
-        if let Some(length) = self.length.thorough(frame_ms, most_frames as usize).filter(|_| self.is_final) {
-            (self.length, self.least_rounds, self.is_thorough) = (length, FEWEST_PAIRS, true);
+        let most_frames = self.stopping.longest_thorough_round_ms().map(|ms| ms / frame_ms / self.arms.len() as f64);
+        if let Some(length) = most_frames.and_then(|frames| self.length.thorough(frame_ms, frames as usize)) {
+            self.length = length;
+            self.stopping.be_thorough();
         }
     }
 
     /// What the whole rounds so far show, if there is one.
     pub fn conclude(self) -> Option<Comparison> {
-        let has_ample_frames = self.has_ample_frames();
-        let Self { title, arms, length, shares_memory, times_without_instruments, rounds, mut caveats, .. } = self;
-        if rounds < FEWEST_PAIRS {
-            caveats.push(format!("stopped after {rounds} of the {FEWEST_PAIRS} rounds that a verdict needs"));
-        } else if rounds < AMPLE_PAIRS && !has_ample_frames {
-            caveats
-                .push(format!("thin data: under {AMPLE_PAIRS} rounds can miss a real difference; allow more seconds"));
-        }
+        let Self { title, arms, length, shares_memory, times_without_instruments, stopping, mut caveats, .. } = self;
+        caveats.extend(stopping.caveat());
         let measured = |Arm { mut record, samples, .. }| {
-            let samples: &[Sample] = &samples[..rounds.min(samples.len())];
+            let samples: &[Sample] = &samples[..stopping.rounds.min(samples.len())];
             let typical = |time: fn(&Sample) -> f64| median(samples.iter().map(time));
             record.samples_ms = samples.iter().map(|sample| sample.frame_ms).collect();
             record.frame_ms = typical(|sample| sample.frame_ms)?;

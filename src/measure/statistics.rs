@@ -87,8 +87,6 @@ impl PairedChange {
 pub struct Look {
     /// Every verdict is sure, and the noise is low enough.
     pub is_sure: bool,
-    /// The noise is low enough.
-    pub is_steady: bool,
     /// The variants that are surely slower than the first, and need no more samples.
     pub losers: Vec<usize>,
 }
@@ -107,7 +105,6 @@ impl Look {
         };
         Self {
             is_sure: noise <= NOISE_GOAL_PERCENT && pairs.iter().all(|pair| verdict(pair) != Verdict::Inconclusive),
-            is_steady: noise <= NOISE_GOAL_PERCENT,
             losers: (1..variants.len()).filter(|&variant| verdict(&[0, variant]) == Verdict::Slower).collect(),
         }
     }

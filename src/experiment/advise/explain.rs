@@ -60,6 +60,9 @@ pub fn explain(
     let reached = (is_shown && possible_ms > WORTH_SAYING * chosen.frame_ms)
         .then(|| (100.0 * saved_ms / possible_ms).clamp(0.0, 100.0));
     let mut ceiling_sentences = vec![limits.critical_path_sentence(&subject.names)];
+    if subject.prediction.frames_overlap() && limits.critical_path_ms > chosen.frame_ms {
+        ceiling_sentences[0] += " A frame takes less, since each begins before the last has ended.";
+    }
     ceiling_sentences.push(match reached {
         Some(percent) => format!(
             "This reaches {percent:.0}% of the possible overlap, from {:.2} ms on one queue to the {:.2} ms set by {}.",

@@ -42,7 +42,7 @@ pub fn ceiling(model: &FrameModel, frames_in_flight: u32) -> Ceiling {
     let limits: [(f64, &str); 7] = [
         (busy(&[DispatchArithmetic]), "the dispatches that are bound by arithmetic"),
         (busy(&[DispatchBandwidth]), "the dispatches that are bound by bandwidth"),
-        (busy(&[DrawArithmetic, DrawBandwidth, Fill]), "the draws that are bound by their pixels"),
+        (busy(&[DrawArithmetic, DrawBandwidth, Fill]), "the draws that are bound by shading or filling pixels"),
         (busy(&[Vertices]), "the draws that are bound by their vertices"),
         (busy(&[ThinDispatch, ThinDraw]) / MOST_THIN_AT_ONCE as f64, &thin),
         (busy(&[Copy]) / model.families.len() as f64, "the copies, taking each queue to make one at a time"),
