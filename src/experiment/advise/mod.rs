@@ -2,9 +2,12 @@
 //!
 //! `tuning` searches several queues and then one, by short runs of a `stopwatch`. Among many candidates the one that
 //! looks best has partly been lucky, so both winners and the given settings then meet afresh in a trial, and only that
-//! gives a `ruling`. `explain` puts it in the user's words, and `audit` checks it against a search with no model.
+//! gives a `ruling`. `explain` puts it in the user's words, as `changes` and their `causes`, and `audit` checks it
+//! against a search with no model.
 
 mod audit;
+mod causes;
+mod changes;
 mod climb;
 mod contest;
 mod explain;
@@ -17,6 +20,7 @@ mod search;
 mod space;
 mod steady_mean;
 mod stopwatch;
+mod subject;
 mod switches;
 #[cfg(test)]
 mod tests;
@@ -188,8 +192,9 @@ impl Adviser<'_, '_> {
             let ms = finalist(one).frame_ms;
             format!("One queue is faster, at {ms:.3} ms, but a pass's `queue` pins it to another. Without that pin, the advice is free to choose.")
         }));
-        let mut explanation =
-            explain::explain(&self.workbench, &tuned.contention, [one, given, chosen].map(finalist), ruling)?;
+        let screening = if several == Some(chosen) { &tuned.screening } else { &one_queue.screening };
+        let finalists = [one, given, chosen].map(finalist);
+        let mut explanation = explain::explain(&self.workbench, &tuned.contention, screening, finalists, ruling)?;
         let sentences = std::mem::take(&mut self.notes);
         explanation.topics.extend((!sentences.is_empty()).then(|| Topic { title: "Note".into(), sentences }));
         let told = explanation.topics.iter().flat_map(|topic| topic.sentences.clone());

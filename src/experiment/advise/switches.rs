@@ -68,6 +68,12 @@ impl Screening {
         Ok(())
     }
 
+    /// What a switch gains by its `new` value, if that was kept or its `old` one was tried against it.
+    pub fn gain_percent(&self, key: &str, [old, new]: [&str; 2]) -> Option<f64> {
+        let percent = |value, is_kept| Some(self.timed.iter().find(|it| (it.0, it.2) == ((key, value), is_kept))?.1);
+        percent(new, true).map(|change| -change).or(percent(old, false)).filter(|gain| gain.is_finite())
+    }
+
     /// A sentence for each fate that any switch had.
     pub fn sentences(&self, title: &str) -> Vec<String> {
         let timed = |belongs: &dyn Fn(f64, bool) -> bool| -> Vec<_> {

@@ -1,7 +1,7 @@
 //! The search on an imagined GPU, which is the model under other assumptions than the search starts from.
 
 use super::*;
-use crate::experiment::comparison::{Contrast, Measured};
+use crate::experiment::comparison::{Bar, Contrast, Measured};
 use crate::gpu::info::Capabilities;
 use crate::sync::model::Contention;
 use crate::sync::model::annealing::{Cooling, best_met};
@@ -252,7 +252,7 @@ fn the_answer_names_what_to_change_and_why() {
     });
     let explained = |verdict| {
         let ruling = AdviceRuling { verdict, chosen: 2, against_given: None, against_one_queue: None };
-        explain::explain(&workbench(), &Contention::free(), finalists, ruling).unwrap()
+        explain::explain(&workbench(), &Contention::free(), &Default::default(), finalists, ruling).unwrap()
     };
     for unsure in [Verdict::Inconclusive, Verdict::Faulty].map(explained) {
         let mut told = unsure.topics.iter().flat_map(|topic| &topic.sentences);
@@ -264,7 +264,7 @@ fn the_answer_names_what_to_change_and_why() {
     let [one, advised] = [[6.0; 6], [4.0, 7.0, 4.0, 7.0, 4.0, 7.0]].map(noisy);
     let against_one_queue = Contrast::between(&one, &advised, &one, 0.0, &[]);
     let ruling = AdviceRuling { verdict: Verdict::Faster, chosen: 2, against_given: None, against_one_queue };
-    let unshown = explain::explain(&workbench(), &Contention::free(), finalists, ruling).unwrap();
+    let unshown = explain::explain(&workbench(), &Contention::free(), &Default::default(), finalists, ruling).unwrap();
     assert_eq!(unshown.overlap_reached_percent, None);
 
     let explanation = explained(Verdict::Faster);
@@ -275,5 +275,57 @@ fn the_answer_names_what_to_change_and_why() {
     assert_eq!(
         (explanation.critical_path, explanation.overlap_reached_percent),
         (vec!["prepass".into(), "gbuffer".into()], Some(100.0))
+    );
+}
+
+/// The sentences on why the second of two settings took 4 ms and the first 5, with these times for one submit.
+fn why(frame: &str, settings: [&[&str]; 2], submit_ms: [f64; 2], screening: &switches::Screening) -> Vec<String> {
+    let submit =
+        |end_ms| Bar { frame: 0, queue: 1, queue_name: "compute".into(), start_ms: 0.0, end_ms, passes: "ssao".into() };
+    let measured = submit_ms.map(|ms| Measured { timeline: vec![submit(ms)], ..Measured::default() });
+    let settings = settings.map(|it| settings_of(frame, it));
+    let finalists = [(0, 5.0), (0, 5.0), (1, 4.0)].map(|(index, frame_ms)| Finalist {
+        settings: &settings[index],
+        measured: &measured[index],
+        frame_ms,
+    });
+    let ruling = AdviceRuling { verdict: Verdict::Faster, chosen: 2, against_given: None, against_one_queue: None };
+    let explanation = explain::explain(&workbench(), &Contention::free(), screening, finalists, ruling).unwrap();
+    explanation.topics.into_iter().find(|topic| topic.title == "Why").unwrap().sentences
+}
+
+#[test]
+fn a_switch_is_explained_by_the_submit_that_it_shortens_only_if_nothing_else_changes() {
+    let first =
+        |given, submit_ms| why(HOISTED_SHADOWS, [given, &["barriers=full"]], submit_ms, &Default::default()).remove(0);
+    assert_eq!(first(&[], [2.25, 1.0]), "The submit of ssao then takes 1.00 ms, where it took 2.25.");
+    assert!(first(&[], [1.1, 1.0]).starts_with("Run ssao beside"));
+    assert!(first(&["async=off"], [2.25, 1.0]).starts_with("Run ssao beside"));
+}
+
+#[test]
+fn a_switch_among_other_changes_is_told_with_what_it_gained_when_it_was_tried() {
+    let (workbench, chosen) = (workbench(), settings_of(HOISTED_SHADOWS, &[]));
+    let mut gpu = ImaginedGpu::new(&workbench, Contention::free());
+    let (mut contest, mut screening) =
+        (Contest::new(&mut gpu, Some(&chosen), chosen.clone()).unwrap(), switches::Screening::default());
+    screening.run(&workbench, &mut contest).unwrap();
+    let lost = gpu.true_ms(&settings_of(HOISTED_SHADOWS, &["frames_in_flight=1"])) / gpu.true_ms(&chosen) - 1.0;
+    let told = why(HOISTED_SHADOWS, [&["async=off", "frames_in_flight=1"], &[]], [1.0; 2], &screening);
+    assert_eq!(told[0], format!("frames_in_flight=2 gained {:.2} ms when it was tried.", 4.0 * lost));
+}
+
+#[test]
+fn a_gain_that_is_owed_to_the_labs_own_pass_or_to_nothing_known_is_said_to_be() {
+    let frame = "scene = 'none'\npass = [{ name = 'sim', kind = 'compute', cost_ms = 5, writes = ['state'] }]";
+    let told = |chosen| why(frame, [&["async=off"], chosen], [1.0; 2], &Default::default());
+    assert!(
+        told(&["on_compute=sim"])[0].starts_with("Run sim beside blank (the lab's own pass)"),
+        "{:?}",
+        told(&["on_compute=sim"])
+    );
+    assert_eq!(
+        told(&["async=off", "api=legacy"]),
+        ["The gain is measured, but the model of this frame does not show its cause."]
     );
 }

@@ -23,7 +23,8 @@ const LEAST_ROUNDS: usize = 2;
 pub struct Tuned {
     pub settings: Settings,
     pub contention: Contention,
-    /// What became of the switches.
+    /// What became of the switches, and the same in words.
+    pub screening: Screening,
     pub sentences: Vec<String>,
     /// Absent if the frame is too large for any rounds, or needed none.
     pub headway: Option<Headway>,
@@ -112,5 +113,5 @@ pub fn tune(
     }
     let needed_none = is_settled && !search.headway.is_gaining;
     let headway = (space.model.passes.len() <= MOST_MODELLED && !needed_none).then_some(search.headway);
-    Ok(Tuned { headway, settings: contest.leader, contention, sentences })
+    Ok(Tuned { headway, settings: contest.leader, contention, screening, sentences })
 }
