@@ -1,6 +1,7 @@
 //! The answer of `advise` as a terminal shows it: one screen, or with `--verbose` the tables behind it too.
 
 use crate::experiment::answer::SearchLog;
+use crate::experiment::candidate_rows::{self, CandidateRow};
 use crate::experiment::caveats;
 use crate::experiment::results::Results;
 use crate::spelling::{self, counted, one_line};
@@ -70,17 +71,11 @@ fn details(results: &Results, best: &[String]) -> String {
 /// The fastest that the search met.
 fn candidates(log: &SearchLog) -> String {
     let mut text = format!("\nThe fastest of {}, unconfirmed:\n", log.extent());
-    text += "   measured  predicted  blocks  how they differ\n";
-    let fastest = log.fastest();
-    let differs = |assignment: &&String| fastest.iter().any(|(_, other)| !other.assignments.contains(assignment));
-    for (ms, tried) in &fastest {
-        let predicted = tried.predicted_ms.map(|ms| format!("{ms:.3}")).unwrap_or_default();
-        let own: Vec<_> = tried.assignments.iter().filter(differs).collect();
-        // A long list must not crowd out the other assignments.
-        let fitted: Vec<_> =
-            own.iter().map(|it| spelling::shortened(&one_line(it), ((COLUMNS - 32) / own.len()).max(20) - 1)).collect();
-        let changes = spelling::shortened(&fitted.join(","), COLUMNS - 32);
-        _ = writeln!(text, "  {ms:>9.3}  {predicted:>9}  {:>6}  {changes}", tried.samples_ms.len());
+    text += "   measured  predicted  blocks  against the first\n";
+    for CandidateRow { ms, predicted_ms, blocks, difference } in candidate_rows::of(log) {
+        let predicted = predicted_ms.map(|ms| format!("{ms:.3}")).unwrap_or_default();
+        let difference = spelling::shortened(&one_line(&difference), COLUMNS - 32);
+        _ = writeln!(text, "  {ms:>9.3}  {predicted:>9}  {blocks:>6}  {difference}");
     }
     text
 }

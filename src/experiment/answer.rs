@@ -2,7 +2,6 @@
 
 use super::comparison::{Bar, Contrast};
 use super::curve::Sweep;
-use crate::measure::distribution::median;
 use crate::measure::statistics::Verdict;
 use crate::spelling::counted;
 use indexmap::IndexMap;
@@ -114,15 +113,6 @@ pub struct SearchLog {
 }
 
 impl SearchLog {
-    /// The ten fastest candidates, each with its median time.
-    pub fn fastest(&self) -> Vec<(f64, &Tried)> {
-        let mut timed: Vec<_> =
-            self.tried.iter().filter_map(|it| Some((median(it.samples_ms.iter().copied())?, it))).collect();
-        timed.sort_by(|one, other| one.0.total_cmp(&other.0));
-        timed.truncate(10);
-        timed
-    }
-
     /// How much was tried, in words.
     pub fn extent(&self) -> String {
         let candidates = counted(self.tried.len() as u64, "candidate");

@@ -8,6 +8,7 @@ pub mod advise;
 pub mod answer;
 mod block;
 mod block_length;
+pub mod candidate_rows;
 pub mod caveats;
 pub mod comparison;
 mod curve;

@@ -4,6 +4,7 @@ mod charts;
 mod schedule;
 
 use super::answer::AdviceExplanation;
+use super::candidate_rows;
 use super::caveats;
 use super::comparison::{Comparison, Contrast, Measured, Purpose};
 use super::results::Results;
@@ -167,13 +168,13 @@ fn search(results: &Results) -> Markup {
             }
             @for sentence in answer.details().skip(headline(results).count()) { p { (sentence) } }
             table.candidates {
-                tr { th { "Measured, ms" } th { "Predicted, ms" } th { "Blocks" } th { "Changes" } }
-                @for (ms, tried) in log.fastest() {
+                tr { th { "Measured, ms" } th { "Predicted, ms" } th { "Blocks" } th { "Against the first" } }
+                @for row in candidate_rows::of(log) {
                     tr {
-                        td { (format!("{ms:.3}")) }
-                        td { @if let Some(ms) = tried.predicted_ms { (format!("{ms:.3}")) } }
-                        td { (tried.samples_ms.len()) }
-                        td { (shortened(&tried.assignments.join(", "), 200)) }
+                        td { (format!("{:.3}", row.ms)) }
+                        td { @if let Some(ms) = row.predicted_ms { (format!("{ms:.3}")) } }
+                        td { (row.blocks) }
+                        td { (shortened(&row.difference, 200)) }
                     }
                 }
             }
