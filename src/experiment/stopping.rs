@@ -1,14 +1,16 @@
 //! Decides when a trial ends: once its verdicts are sure, or else once it has had its seconds and its rounds.
 
 use crate::gpu::info::DeviceKind;
-use crate::measure::statistics::{AMPLE_PAIRS, FEWEST_PAIRS, Look, NOISE_GOAL_PERCENT, PairedChange};
+use crate::measure::statistics::{
+    AMPLE_PAIRS, FEWEST_PAIRS, Look, MARGIN_PERCENT, NOISE_GOAL_PERCENT, PairedChange, Verdict,
+};
 
 const MOST_ROUNDS: usize = 1000;
 /// A patient trial that is not sure when its seconds are over goes on to this multiple of them.
 const PATIENCE: f64 = 3.0;
 /// A final comes on top of a search, so it has less.
 const PATIENCE_OF_A_FINAL: f64 = 2.5;
-/// With fewer rounds, a single stall reaches into the control's interval.
+/// With fewer rounds, a single stall reaches into an interval.
 const ROUNDS_PAST_A_STALL: usize = 12;
 
 /// What a trial may spend, and what it has spent.
@@ -23,7 +25,7 @@ pub struct Stopping {
     least_rounds: usize,
     /// The variants whose verdicts against each other have to be sure.
     pairs: Vec<[usize; 2]>,
-    /// It goes on while its control is noisy, until a stall can no longer be the cause.
+    /// It goes on while its control is noisy or a verdict is blurred, until a stall can no longer be the cause.
     outlasts_a_stall: bool,
     /// It is between the winners of a search, and drops none.
     is_final: bool,
@@ -75,7 +77,7 @@ impl Stopping {
 
     /// From 0 to 1, if it does not become sure before its time is over. `of_the_round` is done of the present one.
     pub fn progress(&self, of_the_round: f64) -> f64 {
-        let rounds = (self.rounds as f64 + of_the_round) / (self.least_rounds + 1) as f64;
+        let rounds = (self.rounds as f64 + of_the_round) / self.least_rounds as f64;
         (self.spent_seconds / self.most_seconds).min(rounds).min(1.0)
     }
 
@@ -87,13 +89,20 @@ impl Stopping {
     /// Takes all samples so far, after a timed round. Returns the variants that need no more.
     pub fn end_round(&mut self, variants: &[&[f64]], control: &[f64]) -> Vec<usize> {
         let Look { is_sure, losers } = Look::at(variants, control, &self.pairs);
-        self.is_steady = PairedChange::between(variants[0], control).is_some_and(|it| it.noise() <= NOISE_GOAL_PERCENT);
-        (self.rounds, self.is_sure) = (self.rounds + 1, is_sure);
+        let noise = PairedChange::between(variants[0], control).map_or(f64::INFINITY, PairedChange::noise);
+        (self.rounds, self.is_sure, self.is_steady) = (self.rounds + 1, is_sure, noise <= NOISE_GOAL_PERCENT);
         // Which of two close winners is ahead is not worth waiting for. Too much noise is.
         if self.is_final && self.is_steady && self.has_ample_data() {
             self.most_seconds = self.seconds;
         }
-        if self.outlasts_a_stall && !self.is_steady && self.rounds < ROUNDS_PAST_A_STALL {
+        let is_blurred = |&[before, after]: &[usize; 2]| {
+            PairedChange::between(variants[before], variants[after]).is_some_and(|change| {
+                change.verdict(noise) == Verdict::Inconclusive
+                    && change.interval[1] - change.interval[0] > MARGIN_PERCENT
+            })
+        };
+        let may_have_stalled = !self.is_steady || self.pairs.iter().any(is_blurred);
+        if self.outlasts_a_stall && may_have_stalled && self.rounds < ROUNDS_PAST_A_STALL {
             self.least_rounds = self.least_rounds.max(self.rounds + 1);
         }
         if self.is_final { Vec::new() } else { losers }
@@ -128,16 +137,24 @@ mod tests {
         stopping
     }
 
-    /// The rounds, whether the noise met its goal, and whether there is a caveat, if the control stalls in these rounds.
-    fn ending(mut stopping: Stopping, seconds_a_round: f64, stalls: impl Fn(usize) -> bool) -> (usize, bool, bool) {
+    /// The rounds, whether the noise met its goal and the gain was shown, and whether there is a caveat. `stalls` is
+    /// asked for each round and arm.
+    fn ending(
+        mut stopping: Stopping,
+        seconds_a_round: f64,
+        stalls: impl Fn([usize; 2]) -> bool,
+    ) -> (usize, bool, bool) {
         let (mut times, mut random) = ([const { Vec::new() }; 3], fastrand::Rng::with_seed(1));
         while !stopping.is_over() {
-            let usual_ms = [4.0, 3.0, if stalls(stopping.rounds) { 4.4 } else { 4.0 }];
-            times.iter_mut().zip(usual_ms).for_each(|(times, ms)| times.push(ms + 0.004 * random.f64()));
+            for (arm, ms) in [4.0, 3.8, 4.0].into_iter().enumerate() {
+                times[arm].push(ms + 0.004 * random.f64() + 0.4 * f64::from(stalls([stopping.rounds, arm])));
+            }
             stopping.spent_seconds += seconds_a_round;
             stopping.end_round(&[&times[0], &times[1]], &times[2]);
         }
-        (stopping.rounds, stopping.is_steady, stopping.caveat().is_some())
+        let [change, control] = [1, 2].map(|arm| PairedChange::between(&times[0], &times[arm]).unwrap());
+        let is_shown = change.verdict(control.noise()) == Verdict::Faster;
+        (stopping.rounds, stopping.is_steady && is_shown, stopping.caveat().is_some())
     }
 
     #[test]
@@ -146,20 +163,22 @@ mod tests {
     }
 
     #[test]
-    fn one_stall_in_any_round_leaves_neither_noise_nor_thin_data_however_long_the_rounds_are() {
-        for (seconds_a_round, stalled) in [0.5, 1.2, 9.0].into_iter().flat_map(|it| (0..12).map(move |at| (it, at))) {
+    fn one_stall_anywhere_leaves_a_verdict_with_neither_noise_nor_thin_data_however_long_the_rounds_are() {
+        for (seconds_a_round, stalled) in
+            [0.5, 1.2, 9.0].into_iter().flat_map(|it| (0..36).map(move |at| (it, [at / 3, at % 3])))
+        {
             let mut comparison = Stopping::new(4.0, 2);
             comparison.be_patient(DeviceKind::Discrete);
             for stopping in [comparison, patient_final(DeviceKind::Discrete)] {
-                let (rounds, is_steady, has_caveat) = ending(stopping, seconds_a_round, |round| round == stalled);
-                assert!(rounds <= 14 && is_steady && !has_caveat, "{seconds_a_round} s, round {stalled}: {rounds}");
+                let (rounds, is_clear, has_caveat) = ending(stopping, seconds_a_round, |block| block == stalled);
+                assert!(rounds <= 14 && is_clear && !has_caveat, "{seconds_a_round} s, {stalled:?}: {rounds}");
             }
         }
     }
 
     #[test]
     fn lasting_noise_ends_a_trial_all_the_same_and_chosen_seconds_are_kept() {
-        let noisy = |stopping| ending(stopping, 1.2, |round| round % 2 == 0);
+        let noisy = |stopping| ending(stopping, 1.2, |[round, arm]| round % 2 == 0 && arm == 2);
         assert_eq!(noisy(patient_final(DeviceKind::Discrete)), (ROUNDS_PAST_A_STALL, false, false));
         assert_eq!(noisy(patient_final(DeviceKind::Software)), (FEWEST_PAIRS, false, true));
         assert_eq!(noisy(Stopping::new(9.0, 2)), (8, false, true));

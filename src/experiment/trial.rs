@@ -66,6 +66,8 @@ pub struct Trial {
     /// The variants, and then the control: the first of them once more.
     arms: Vec<Arm>,
     stopping: Stopping,
+    /// It never falls, though the trial may turn out to need more rounds.
+    progress: f64,
     length: BlockLength,
     /// Whether the variants can take turns in the same memory.
     shares_memory: bool,
@@ -112,6 +114,7 @@ impl Trial {
             length: BlockLength::least(variants.iter().map(|variant| &variant.settings)),
             stopping: Stopping::new(seconds, variants.len() - 1),
             arms: variants.into_iter().zip(&fingerprints).map(arm).collect(),
+            progress: 0.0,
             shares_memory,
             times_without_instruments,
             engine: None,
@@ -136,7 +139,7 @@ impl Trial {
 
     /// How much of the trial is done, from 0 to 1, if it does not become sure before its time is over.
     pub fn progress(&self) -> f64 {
-        self.stopping.progress(1.0 - self.due.len() as f64 / self.arms.len() as f64)
+        self.progress
     }
 
     pub fn is_done(&self) -> bool {
@@ -168,6 +171,9 @@ impl Trial {
         if self.due.is_empty() {
             self.end_round();
         }
+        let is_under_way = self.round_kind == RoundKind::Timing && !self.due.is_empty();
+        let of_the_round = if is_under_way { 1.0 - self.due.len() as f64 / self.arms.len() as f64 } else { 0.0 };
+        self.progress = self.progress.max(self.stopping.progress(of_the_round));
         Ok(())
     }
 

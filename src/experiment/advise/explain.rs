@@ -40,8 +40,8 @@ pub fn explain(
     // Times that were not good enough for a verdict are not good enough to say what overlap gains.
     let is_measured = matches!(verdict, Verdict::Faster | Verdict::NoDifference);
     let is_shown = is_measured && against_one_queue.as_ref().is_none_or(|it| it.verdict != Verdict::Inconclusive);
-    let reached = (is_shown && possible_ms > WORTH_SAYING * chosen.frame_ms)
-        .then(|| (100.0 * saved_ms / possible_ms).clamp(0.0, 100.0));
+    let can_overlap = possible_ms > WORTH_SAYING * chosen.frame_ms;
+    let reached = (is_shown && can_overlap).then(|| (100.0 * saved_ms / possible_ms).clamp(0.0, 100.0));
     let mut ceiling_sentences = vec![limits.critical_path_sentence(&subject.names)];
     if subject.prediction.frames_overlap() && limits.critical_path_ms > chosen.frame_ms {
         ceiling_sentences[0] += " A frame takes less, since each begins before the last has ended.";
@@ -51,7 +51,9 @@ pub fn explain(
             "This reaches {percent:.0}% of the possible overlap, from {:.2} ms on one queue to the {:.2} ms set by {}.",
             one_queue.frame_ms, limits.least_ms, limits.limit
         ),
-        None if !is_shown => format!("No schedule can beat the {:.2} ms set by {}.", limits.least_ms, limits.limit),
+        None if !is_measured || can_overlap => {
+            format!("No schedule can beat the {:.2} ms set by {}.", limits.least_ms, limits.limit)
+        }
         None => format!("There is nothing to overlap: one queue already takes the time set by {}.", limits.limit),
     });
 

@@ -68,10 +68,13 @@ impl Screening {
         Ok(())
     }
 
-    /// What a switch gains by its `new` value, if that was kept or its `old` one was tried against it.
+    /// How much longer a frame takes without the `new` value of a switch, if that was kept or the `old` one was tried.
     pub fn gain_percent(&self, key: &str, [old, new]: [&str; 2]) -> Option<f64> {
         let percent = |value, is_kept| Some(self.timed.iter().find(|it| (it.0, it.2) == ((key, value), is_kept))?.1);
-        percent(new, true).map(|change| -change).or(percent(old, false)).filter(|gain| gain.is_finite())
+        percent(new, true)
+            .map(|change| -change / (1.0 + change / 100.0))
+            .or(percent(old, false))
+            .filter(|gain| gain.is_finite())
     }
 
     /// A sentence for each fate that any switch had.

@@ -313,6 +313,13 @@ fn a_switch_among_other_changes_is_told_with_what_it_gained_when_it_was_tried() 
     let lost = gpu.true_ms(&settings_of(HOISTED_SHADOWS, &["frames_in_flight=1"])) / gpu.true_ms(&chosen) - 1.0;
     let told = why(HOISTED_SHADOWS, [&["async=off", "frames_in_flight=1"], &[]], [1.0; 2], &screening);
     assert_eq!(told[0], format!("frames_in_flight=2 gained {:.2} ms when it was tried.", 4.0 * lost));
+
+    // From the other side the switch is kept, and gains as much.
+    let (waiting, mut kept) = (settings_of(HOISTED_SHADOWS, &["frames_in_flight=1"]), switches::Screening::default());
+    let mut contest = Contest::new(&mut gpu, Some(&waiting), waiting.clone()).unwrap();
+    kept.run(&workbench, &mut contest).unwrap();
+    let gain = kept.gain_percent("frames_in_flight", ["1", &contest.leader.frames_in_flight.to_string()]).unwrap();
+    assert!((gain - 100.0 * lost).abs() < 0.1, "{gain}% against {lost}");
 }
 
 #[test]
