@@ -13,6 +13,8 @@ const PASSES_A_TURN: usize = 6000;
 const STEPS_A_LESSON: usize = 7;
 /// Half of the lessons are from so many of the latest readings.
 const LATEST_READINGS: usize = 100;
+/// A doubted fit agrees with the readings again after about so many.
+const LESSONS_AFTER_DOUBT: usize = 300;
 /// The steps for each pass and the first temperature of the walks near a measured schedule.
 const NEAR_WALKS: [(usize, f64); 6] = [(1, 0.03), (3, 0.03), (3, 0.06), (10, 0.06), (30, 0.1), (100, 0.17)];
 /// In a large frame they are cut down to so many turns, or the GPU would get no finds for seconds.
@@ -27,6 +29,8 @@ pub struct Explorer {
     near_finds: Vec<Find>,
     knockout: Knockout,
     turns: usize,
+    /// The lessons that it has to take before it walks again.
+    lessons_due: usize,
     random: Rng,
 }
 
@@ -42,7 +46,15 @@ pub struct Finds {
 impl Explorer {
     pub fn new(model: &FrameModel, first_guess: &Contention, random: Rng) -> Self {
         let fit = Fit::new(model, first_guess);
-        Self { fit, near: None, near_finds: Vec::new(), knockout: Knockout::default(), turns: 0, random }
+        Self {
+            fit,
+            near: None,
+            near_finds: Vec::new(),
+            knockout: Knockout::default(),
+            turns: 0,
+            lessons_due: 0,
+            random,
+        }
     }
 
     /// Learns, walks near, or walks far, by turns.
@@ -50,10 +62,16 @@ impl Explorer {
         let steps = PASSES_A_TURN.div_ceil(briefing.model.passes.len());
         self.turns += 1;
         match self.turns % 5 {
-            1 => self.learn(steps.div_ceil(STEPS_A_LESSON), briefing),
+            turn if turn == 1 || self.lessons_due > 0 => self.learn(steps.div_ceil(STEPS_A_LESSON), briefing),
             turn if turn == 2 || briefing.is_closing => self.walk_near(steps, briefing),
             _ => self.knockout.go_on(steps, briefing, &self.fit.contention, &mut self.random),
         }
+    }
+
+    /// For when nothing is expected of any schedule, which may be because all fits have made one mistake.
+    pub fn doubt_its_fit(&mut self) {
+        self.fit.doubt(self.random.fork());
+        self.lessons_due = LESSONS_AFTER_DOUBT;
     }
 
     pub fn hand_over(&mut self, finds: &mut Finds) {
@@ -62,6 +80,7 @@ impl Explorer {
     }
 
     fn learn(&mut self, lessons: usize, Briefing { model, readings, .. }: &Briefing) {
+        self.lessons_due = self.lessons_due.saturating_sub(lessons);
         for _ in 0..lessons {
             let skipped = if self.random.bool() { readings.len().saturating_sub(LATEST_READINGS) } else { 0 };
             if let Some(reading) = self.random.choice(&readings[skipped..]) {

@@ -29,6 +29,9 @@ const BLIND_LOSS: f64 = 0.015;
 const MOST_EMPTY_ROUNDS: usize = 3;
 /// A round that gains less than this share has found nothing new.
 const PROGRESS: f64 = 0.005;
+/// After so many such rounds the search may be stuck, and some explorers then doubt their fits once in so many.
+const ROUNDS_UNTIL_STUCK: usize = 3;
+const ROUNDS_A_DOUBT: u8 = 4;
 /// How many of the best get a look in each of the last heats, as shares of a round's glances.
 const HEATS: [f64; 8] = [0.5, 0.3, 0.2, 0.15, 0.12, 0.1, 0.1, 0.06];
 
@@ -132,6 +135,11 @@ impl<'a> Search<'a> {
             let looks = self.ledger.worth_a_look(2.0).take(size.div_ceil(GLANCES_A_LOOK)).cloned().collect();
             let glances = self.choose_glances(size);
             self.empty_rounds = if glances.is_empty() { self.empty_rounds + 1 } else { 0 };
+            if self.is_stuck(&glances) {
+                // Half of them never doubt, among them the first, whose fit predicts and explains.
+                let doubters = self.explorers.iter_mut().skip(1).step_by(2);
+                doubters.filter(|_| self.random.u8(..ROUNDS_A_DOUBT) == 0).for_each(Explorer::doubt_its_fit);
+            }
             self.measure(stopwatch, looks, glances, true)?;
 
             let (rounds, best_ms) = (self.headway.rounds + 1, self.ledger.best_ms());
@@ -142,6 +150,15 @@ impl<'a> Search<'a> {
             self.headway = Headway { rounds, is_gaining };
         }
         Ok(())
+    }
+
+    /// Whether the last rounds have gained nothing, and nothing is expected of these `glances` either.
+    fn is_stuck(&self, glances: &[Candidate]) -> bool {
+        let expected_ms = |schedule| frame_ms(&self.space.model, schedule, self.contention());
+        self.headway.rounds >= self.last_gain.0 + ROUNDS_UNTIL_STUCK && {
+            let worth_ms = expected_ms(self.ledger.best()) * (1.0 - PROGRESS);
+            glances.iter().all(|it| expected_ms(&it.schedule) > worth_ms)
+        }
     }
 
     /// Looks at ever fewer of the best, as long as the stopwatch allows. The last round's glances always get one heat.

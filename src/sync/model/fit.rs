@@ -10,6 +10,7 @@ use super::playing::{Assumed, Play, STEADY_FRAME};
 use super::simulation::OVERLAPPING;
 use super::steps::{MOST_QUEUES, QueuedFrame};
 use crate::sync::plan::QueueId;
+use fastrand::Rng;
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -22,6 +23,8 @@ const STEPS_REMEMBERED: f64 = 50.0;
 const SLIGHT_SLOPE: f64 = 0.004;
 /// The share of a step that leads back to the first guess, for each spread that an assumption is away from it.
 const PULL: f64 = 0.02;
+/// The spreads by which a doubted figure is moved at most.
+const DOUBT: f64 = 2.0;
 /// From the timestamp at the start of a submit to its first work.
 const STAMP_MS: f64 = 0.002;
 
@@ -95,6 +98,8 @@ pub struct Fit {
     first_guess: Vec<f64>,
     /// For each figure, the mean square of its recent slopes, by which its steps are sized, and their number.
     history: Vec<(f64, f64)>,
+    /// With it, each figure that has no history is moved at random when a reading first depends on it.
+    doubt: Option<Rng>,
 }
 
 /// The assumptions as numbers on a tape.
@@ -123,7 +128,14 @@ impl Fit {
     pub fn new(model: &FrameModel, first_guess: &Contention) -> Self {
         let contention = first_guess.for_frame_of(model.passes.len());
         let history = vec![(0.0, 0.0); contention.figures.len()];
-        Self { first_guess: contention.figures.clone(), contention, history }
+        Self { first_guess: contention.figures.clone(), contention, history, doubt: None }
+    }
+
+    /// Readings leave open which of several figures is to blame for a loss, and fits that start alike blame alike. So this
+    /// unsettles the figures, and further lessons bring them to agree with the readings in another way.
+    pub fn doubt(&mut self, random: Rng) {
+        self.history.fill((0.0, 0.0));
+        self.doubt = Some(random);
     }
 
     pub fn learn(&mut self, model: &FrameModel, reading: &Reading) {
@@ -138,6 +150,9 @@ impl Fit {
             // By the spread, and as a share of the frame.
             let slope = uses.iter().map(|(.., slope)| slope).sum::<f64>() * spread / reading.frame_ms;
             let (square, steps) = &mut self.history[place];
+            if let Some(random) = self.doubt.as_mut().filter(|_| *steps == 0.0) {
+                self.contention.figures[place] += DOUBT * spread * (2.0 * random.f64() - 1.0);
+            }
             *steps += 1.0;
             *square += (slope * slope - *square) / steps.min(STEPS_REMEMBERED);
             let figure = &mut self.contention.figures[place];

@@ -266,6 +266,31 @@ fn fitting_learns_another_gpu_and_submits_teach_it_more_than_frame_times_do() {
 }
 
 #[test]
+fn doubted_fits_agree_with_the_readings_again_and_differ_more_on_what_has_not_been_measured() {
+    let ((model, written, _), truth) = (modelled(DEFERRED_ENGINE, &[]), untypical_gpu());
+    let shared = FrameSchedule { concurrent: model.shareable(), ..written };
+    let unseen = FrameSchedule { queues: model.all_moved(), ..shared.clone() };
+    let true_ms = frame_ms(&model, &shared, &truth);
+    let reading = Reading::new(queue_up(&model, &shared), true_ms, &timed_submits(&model, &shared, &truth), 1.0);
+    let learned = |mut fit: Fit| {
+        (0..300).for_each(|_| fit.learn(&model, &reading));
+        fit
+    };
+    let settled = learned(Fit::new(&model, &Contention::typical()));
+    let doubted = |seed| {
+        let mut fit = settled.clone();
+        fit.doubt(Rng::with_seed(seed));
+        learned(fit).contention
+    };
+    let fits: Vec<_> = (0..6).map(doubted).collect();
+    let [seen_miss, unseen_scatter] = [(&shared, &truth), (&unseen, &settled.contention)].map(|(schedule, against)| {
+        let off = |fit| (frame_ms(&model, schedule, fit) / frame_ms(&model, schedule, against) - 1.0).abs();
+        fits.iter().map(off).sum::<f64>() / fits.len() as f64
+    });
+    assert!(seen_miss < 0.003 && unseen_scatter > 0.01, "{seen_miss}, {unseen_scatter}");
+}
+
+#[test]
 fn retiming_keeps_every_dependency_and_pin_and_mostly_changes_something() {
     let (model, written, _) = modelled(DEFERRED_ENGINE, &["pass.taa.queue=graphics", "pass.ssao.queue=compute"]);
     let (gpu, random) = (Contention::typical(), &mut Rng::with_seed(1));
