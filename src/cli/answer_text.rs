@@ -71,11 +71,11 @@ fn details(results: &Results, best: &[String]) -> String {
 /// The fastest that the search met.
 fn candidates(log: &SearchLog) -> String {
     let mut text = format!("\nThe fastest of {}, unconfirmed:\n", log.extent());
-    text += "   measured  predicted  blocks  against the first\n";
+    text += "   measured  predicted  blocks  how they differ\n";
     for CandidateRow { ms, predicted_ms, blocks, difference } in candidate_rows::of(log) {
         let predicted = predicted_ms.map(|ms| format!("{ms:.3}")).unwrap_or_default();
-        let difference = spelling::shortened(&one_line(&difference), COLUMNS - 32);
-        _ = writeln!(text, "  {ms:>9.3}  {predicted:>9}  {blocks:>6}  {difference}");
+        let figures = format!("  {ms:>9.3}  {predicted:>9}  {blocks:>6}  ");
+        text += &wrapped(&figures, figures.len(), &spelling::shortened(&difference, 3 * COLUMNS));
     }
     text
 }

@@ -26,7 +26,10 @@ pub fn switch_gains(screening: &Screening, given: Finalist, chosen: Finalist) ->
         Some((ms, format!("{key}={new} gained {ms:.2} ms when it was tried.")))
     };
     let gains = thrown_switches(chosen.settings, given.settings).into_iter().filter_map(describe);
-    largest(gains.collect(), chosen.frame_ms)
+    // The search never tries it.
+    let idle = given.settings.serialize && !chosen.settings.serialize;
+    let of_idle = idle.then(|| "While serialize is on, the host waits for each submit, and none overlap.".to_string());
+    of_idle.into_iter().chain(largest(gains.collect(), chosen.frame_ms)).collect()
 }
 
 /// The submit that has become shorter by most, if that is at least half of the gain. It shows where switches act only

@@ -3,6 +3,7 @@
 use super::subject::Subject;
 use crate::settings::Settings;
 use crate::spelling::{counted, listed};
+use crate::sync::model::ordering::displaced_places;
 use crate::sync::strategy::GRAPHICS;
 
 /// The most names in a list, and the most passes whose new places are told.
@@ -63,9 +64,9 @@ impl Subject<'_> {
         for queue in self.space.model.families.indices() {
             let passes: Vec<_> =
                 schedule.order.iter().copied().filter(|&pass| schedule.queues[pass] == queue).collect();
-            let staying = longest_rising(&passes);
-            displaced.extend((0..passes.len()).filter(|place| !staying.contains(place)).map(|place| {
-                let neighbour = place.checked_sub(1).map(|place| format!("after {}", self.named([passes[place]], 1)));
+            displaced.extend(displaced_places(&passes).map(|place| {
+                let neighbour =
+                    place.checked_sub(1).map(|place| format!("right after {}", self.named([passes[place]], 1)));
                 (passes[place], neighbour.unwrap_or("first on its queue".into()))
             }));
         }
@@ -81,15 +82,4 @@ impl Subject<'_> {
         };
         (!told.is_empty()).then(|| format!("Record {}{rest}.", told.join("; ")))
     }
-}
-
-/// The places of as many of `values` as can be found in rising order.
-fn longest_rising(values: &[usize]) -> Vec<usize> {
-    // For each place, the length of the longest such run that ends there, and the place before it in that run.
-    let mut runs: Vec<(usize, Option<usize>)> = Vec::new();
-    for (place, value) in values.iter().enumerate() {
-        let before = (0..place).filter(|&earlier| values[earlier] < *value).max_by_key(|&earlier| runs[earlier].0);
-        runs.push((before.map_or(1, |earlier| runs[earlier].0 + 1), before));
-    }
-    std::iter::successors((0..values.len()).max_by_key(|&place| runs[place].0), |&place| runs[place].1).collect()
 }

@@ -52,7 +52,10 @@ pub fn explain(
             one_queue.frame_ms, limits.least_ms, limits.limit
         ),
         None if !is_measured || can_overlap => {
-            format!("No schedule can beat the {:.2} ms set by {}.", limits.least_ms, limits.limit)
+            format!(
+                "By the passes' own times, no schedule beats the {:.2} ms set by {}.",
+                limits.least_ms, limits.limit
+            )
         }
         None => format!("There is nothing to overlap: one queue already takes the time set by {}.", limits.limit),
     });
@@ -66,7 +69,7 @@ pub fn explain(
     );
     // lavapipe takes its timestamps when it next rasterizes.
     let has_times = workbench.device.kind != DeviceKind::Software;
-    let only_switches = is_advised && has_times && subject.schedule() == before.schedule();
+    let only_switches = is_advised && has_times && !given.settings.serialize && subject.schedule() == before.schedule();
     let of_switches = match only_switches.then(|| causes::shortened_submit(given, chosen)).flatten() {
         Some(sentence) => vec![sentence],
         None => causes::switch_gains(screening, given, chosen),

@@ -59,7 +59,7 @@ const MOST_STRETCH: f64 = 5.0;
 /// that, down to a point.
 const ORDINARY_PASSES: [f64; 2] = [18.0, 24.0];
 const FURTHER_PASSES: f64 = 16.0;
-const LEAST_STRETCH: f64 = 0.2;
+const LEAST_STRETCH: f64 = 0.3;
 /// The last trial shrinks with the search, but needs this much of its time for whole blocks.
 const LEAST_FOR_CONFIRMING: f64 = 0.65;
 

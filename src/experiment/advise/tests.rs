@@ -300,6 +300,7 @@ fn a_switch_is_explained_by_the_submit_that_it_shortens_only_if_nothing_else_cha
         |given, submit_ms| why(HOISTED_SHADOWS, [given, &["barriers=full"]], submit_ms, &Default::default()).remove(0);
     assert_eq!(first(&[], [2.25, 1.0]), "The submit of ssao then takes 1.00 ms, where it took 2.25.");
     assert!(first(&[], [1.1, 1.0]).starts_with("Run ssao beside"));
+    assert!(first(&["serialize=on"], [2.25, 1.0]).starts_with("While serialize is on"));
     assert!(first(&["async=off"], [2.25, 1.0]).starts_with("Run ssao beside"));
 }
 

@@ -168,13 +168,13 @@ fn search(results: &Results) -> Markup {
             }
             @for sentence in answer.details().skip(headline(results).count()) { p { (sentence) } }
             table.candidates {
-                tr { th { "Measured, ms" } th { "Predicted, ms" } th { "Blocks" } th { "Against the first" } }
+                tr { th { "Measured, ms" } th { "Predicted, ms" } th { "Blocks" } th { "How they differ" } }
                 @for row in candidate_rows::of(log) {
                     tr {
                         td { (format!("{:.3}", row.ms)) }
                         td { @if let Some(ms) = row.predicted_ms { (format!("{ms:.3}")) } }
                         td { (row.blocks) }
-                        td { (shortened(&row.difference, 200)) }
+                        td { (shortened(&row.difference, 400)) }
                     }
                 }
             }

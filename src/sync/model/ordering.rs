@@ -111,3 +111,16 @@ fn list_schedule(model: &FrameModel, start: &FrameSchedule, priorities: &[f64]) 
         order.push(pass);
     }
 }
+
+/// The places of the fewest of `values` without which the rest would rise.
+pub fn displaced_places(values: &[usize]) -> impl Iterator<Item = usize> + use<> {
+    // For each place, the length of the longest rising run that ends there, and the place before it in that run.
+    let mut runs: Vec<(usize, Option<usize>)> = Vec::new();
+    for (place, value) in values.iter().enumerate() {
+        let before = (0..place).filter(|&earlier| values[earlier] < *value).max_by_key(|&earlier| runs[earlier].0);
+        runs.push((before.map_or(1, |earlier| runs[earlier].0 + 1), before));
+    }
+    let last = (0..values.len()).max_by_key(|&place| runs[place].0);
+    let staying: Vec<_> = std::iter::successors(last, |&place| runs[place].1).collect();
+    (0..values.len()).filter(move |place| !staying.contains(place))
+}
