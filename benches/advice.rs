@@ -1,4 +1,4 @@
-//! Sets the advice for two realistic frames and ten seeded random ones against a longer search that goes on from it:
+//! Sets the advice for two realistic frames and twelve seeded random ones against a longer search that goes on from it:
 //! `cargo bench --bench advice`. It is meant for a real GPU, and prints a table like that of docs/performance.md.
 //!
 //! `FRAMES=101,my.toml` picks other seeds or configs, `LONG=10` how many times the advice's seconds the longer search gets,
@@ -12,8 +12,7 @@ use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
-const FRAMES: &str =
-    "tests/frames/hoisted-shadows.toml,tests/frames/deferred-engine.toml,311,312,313,314,315,316,317,318,319,320";
+const FRAMES: &str = "tests/frames/hoisted-shadows.toml,tests/frames/deferred-engine.toml,311,312,313,314,315,316,317,318,319,320,323,325";
 const TIMES_AS_LONG: &str = "3";
 /// Long enough for the GPU, and not the host, to set the pace.
 const LEAST_FRAME_MS: f64 = 2.5;

@@ -68,6 +68,27 @@ impl Screening {
         Ok(())
     }
 
+    /// A switch was kept on an early schedule, and as the luckiest of many. So its `plain` value meets the leader once
+    /// more, and that gives its figure.
+    pub fn try_taking_back(&mut self, workbench: &Workbench, contest: &mut Contest, plain: &Settings) -> Result<()> {
+        for switch in Settings::strategy_switches().filter(|it| it.key != "frames_in_flight") {
+            let [kept, former] = [&contest.leader, plain].map(|it| switch.get(it));
+            let choice = |value: String| switch.domain.choices().iter().copied().find(|it| *it == value);
+            if let (true, Some(kept), Some(former)) = (kept != former, choice(kept), choice(former))
+                && !NOT_SCREENED.contains(&switch.key)
+            {
+                let outcome = contest.meet(&thrown(workbench, &contest.leader, (switch.key, former))?)?;
+                self.timed.retain(|(alternative, ..)| *alternative != (switch.key, kept));
+                self.timed.push((
+                    (switch.key, kept),
+                    100.0 * (outcome.against_ms / outcome.ms - 1.0),
+                    !outcome.has_won,
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// How much longer a frame takes without the `new` value of a switch, if that was kept or the `old` one was tried.
     pub fn gain_percent(&self, key: &str, [old, new]: [&str; 2]) -> Option<f64> {
         let percent = |value, is_kept| Some(self.timed.iter().find(|it| (it.0, it.2) == ((key, value), is_kept))?.1);

@@ -324,6 +324,21 @@ fn a_switch_among_other_changes_is_told_with_what_it_gained_when_it_was_tried() 
 }
 
 #[test]
+fn a_kept_switch_is_taken_back_unless_it_still_pays() {
+    let (workbench, plain) = (workbench(), settings_of(HOISTED_SHADOWS, &[]));
+    for is_needed in [false, true] {
+        let (lucky, mut screening) = (settings_of(HOISTED_SHADOWS, &["api=legacy"]), switches::Screening::default());
+        let faulty = is_needed.then(|| plain.clone());
+        let mut gpu = ImaginedGpu { faulty, ..ImaginedGpu::new(&workbench, Contention::free()) };
+        let mut contest = Contest::new(&mut gpu, Some(&plain), lucky.clone()).unwrap();
+        screening.try_taking_back(&workbench, &mut contest, &plain).unwrap();
+        assert_eq!(&contest.leader, if is_needed { &lucky } else { &plain });
+        let fate = if is_needed { "shortened the frame: api=legacy" } else { "too little difference: api=legacy" };
+        assert!(screening.sentences("").concat().contains(fate), "{:?}", screening.sentences(""));
+    }
+}
+
+#[test]
 fn a_gain_that_is_owed_to_the_labs_own_pass_or_to_nothing_known_is_said_to_be() {
     let frame = "scene = 'none'\npass = [{ name = 'sim', kind = 'compute', cost_ms = 5, writes = ['state'] }]";
     let told = |chosen| why(frame, [&["async=off"], chosen], [1.0; 2], &Default::default());

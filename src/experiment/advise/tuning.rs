@@ -103,6 +103,7 @@ pub fn tune(
     search.hold_heats(contest.stopwatch, at(1.0 - LEFT_FOR_PLAINER))?;
 
     contest.replace_leader(search.winner())?;
+    screening.try_taking_back(workbench, &mut contest, plain)?;
     let contention = search.contention().clone();
     plainer::simplify(workbench, &mut contest, &contention)?;
     // How ownership is handed over matters only now that some resources are EXCLUSIVE again.
