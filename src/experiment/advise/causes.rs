@@ -2,7 +2,7 @@
 //! gains is measured, since the model knows few of them.
 
 use super::changes::thrown_switches;
-use super::explain::Finalist;
+use super::ruling::Finalist;
 use super::subject::Subject;
 use super::switches::Screening;
 use crate::experiment::comparison::Bar;

@@ -1,26 +1,16 @@
 //! Says of a measured schedule what to change, why it is faster, what it costs and how far it is from the ceiling.
 
 use super::causes::{self, WORTH_SAYING};
-use super::ruling::AdviceRuling;
+use super::ruling::{AdviceRuling, Finalist};
 use super::space::Workbench;
 use super::subject::Subject;
 use super::switches::Screening;
 use crate::error::Result;
 use crate::experiment::answer::{AdviceExplanation, Topic};
-use crate::experiment::comparison::Measured;
 use crate::gpu::info::DeviceKind;
 use crate::measure::statistics::Verdict;
-use crate::settings::Settings;
 use crate::sync::model::Contention;
 use crate::sync::model::ceiling::ceiling;
-
-/// Settings as they did in the last trial.
-#[derive(Clone, Copy)]
-pub struct Finalist<'a> {
-    pub settings: &'a Settings,
-    pub measured: &'a Measured,
-    pub frame_ms: f64,
-}
 
 /// `chosen` is what the user is told to run, which may be what was `given`. `screening` is of the search that found it.
 pub fn explain(

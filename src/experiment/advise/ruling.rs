@@ -1,8 +1,9 @@
 //! Decides by the last trial which of the finalists to advise, if any.
 
 use super::contest::LEAST_GAIN_PERCENT;
-use crate::experiment::comparison::{Comparison, Contrast};
+use crate::experiment::comparison::{Comparison, Contrast, Measured};
 use crate::measure::statistics::{MARGIN_PERCENT, Verdict};
+use crate::settings::Settings;
 
 /// The places of the finalists among the last trial's variants. Those with the same settings have the same place.
 #[derive(Clone, Copy)]
@@ -12,6 +13,14 @@ pub struct Lineup {
     pub given: usize,
     /// The user has pinned a pass to another queue, so one queue is only a yardstick.
     pub is_pinned: bool,
+}
+
+/// Settings as they did in the last trial.
+#[derive(Clone, Copy)]
+pub struct Finalist<'a> {
+    pub settings: &'a Settings,
+    pub measured: &'a Measured,
+    pub frame_ms: f64,
 }
 
 /// What the last trial shows.
@@ -72,7 +81,6 @@ fn could_hide_a_gain(result: &Contrast) -> bool {
 mod tests {
     use super::*;
     use crate::experiment::block_length::BlockLength;
-    use crate::experiment::comparison::Measured;
 
     /// Its rounds take turns at the two times.
     fn taking(ms: [f64; 2]) -> Measured {
