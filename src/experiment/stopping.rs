@@ -2,7 +2,7 @@
 
 use crate::gpu::info::DeviceKind;
 use crate::measure::statistics::{
-    AMPLE_PAIRS, FEWEST_PAIRS, Look, MARGIN_PERCENT, NOISE_GOAL_PERCENT, PairedChange, Verdict,
+    AMPLE_PAIRS, FEWEST_PAIRS, Look, MARGIN_PERCENT, NOISE_GOAL_PERCENT, PairedChange, Verdict, noise_of,
 };
 
 const MOST_ROUNDS: usize = 1000;
@@ -89,8 +89,16 @@ impl Stopping {
     /// Takes all samples so far, after a timed round. Returns the variants that need no more.
     pub fn end_round(&mut self, variants: &[&[f64]], control: &[f64]) -> Vec<usize> {
         let Look { is_sure, losers } = Look::at(variants, control, &self.pairs);
-        let noise = PairedChange::between(variants[0], control).map_or(f64::INFINITY, PairedChange::noise);
-        (self.rounds, self.is_sure, self.is_steady) = (self.rounds + 1, is_sure, noise <= NOISE_GOAL_PERCENT);
+        (self.rounds, self.is_sure) = (self.rounds + 1, is_sure);
+        // An interval's work grows with the square of the rounds, and later only a final depends on these.
+        if self.is_final || self.rounds <= ROUNDS_PAST_A_STALL {
+            self.allow_for_noise(variants, noise_of(variants[0], control));
+        }
+        if self.is_final { Vec::new() } else { losers }
+    }
+
+    fn allow_for_noise(&mut self, variants: &[&[f64]], noise: f64) {
+        self.is_steady = noise <= NOISE_GOAL_PERCENT;
         // Which of two close winners is ahead is not worth waiting for. Too much noise is.
         if self.is_final && self.is_steady && self.has_ample_data() {
             self.most_seconds = self.seconds;
@@ -101,11 +109,10 @@ impl Stopping {
                     && change.interval[1] - change.interval[0] > MARGIN_PERCENT
             })
         };
-        let may_have_stalled = !self.is_steady || self.pairs.iter().any(is_blurred);
-        if self.outlasts_a_stall && may_have_stalled && self.rounds < ROUNDS_PAST_A_STALL {
+        let may_have_stalled = || !self.is_steady || self.pairs.iter().any(is_blurred);
+        if self.outlasts_a_stall && self.rounds < ROUNDS_PAST_A_STALL && may_have_stalled() {
             self.least_rounds = self.least_rounds.max(self.rounds + 1);
         }
-        if self.is_final { Vec::new() } else { losers }
     }
 
     fn has_ample_data(&self) -> bool {

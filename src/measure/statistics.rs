@@ -98,7 +98,7 @@ impl Look {
         if looks.find(|&rounds| rounds >= control.len()) != Some(control.len()) {
             return Self::default();
         }
-        let noise = PairedChange::between(variants[0], control).map_or(f64::INFINITY, PairedChange::noise);
+        let noise = noise_of(variants[0], control);
         let verdict = |&[before, after]: &[usize; 2]| {
             PairedChange::within(STOPPING_DEVIATIONS, variants[before], variants[after])
                 .map_or(Verdict::Inconclusive, |change| change.verdict(noise))
@@ -108,6 +108,11 @@ impl Look {
             losers: (1..variants.len()).filter(|&variant| verdict(&[0, variant]) == Verdict::Slower).collect(),
         }
     }
+}
+
+/// That of a control against its baseline, which is infinite until there are samples.
+pub fn noise_of(baseline: &[f64], control: &[f64]) -> f64 {
+    PairedChange::between(baseline, control).map_or(f64::INFINITY, PairedChange::noise)
 }
 
 /// Whether an interval and the noise beside it rule out a difference that matters.
