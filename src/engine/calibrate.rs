@@ -145,8 +145,7 @@ impl Calibrator<'_> {
         probe.set_settings(settings)?;
         let timeline = probe.run(FRAMES_MEASURED + 2)?;
         let recent = timeline.frames().iter().rev().take(FRAMES_MEASURED);
-        // lavapipe takes its timestamps when it next rasterizes, so only the time between frames means anything there.
-        if self.context.device().info().kind == DeviceKind::Software {
+        if !self.context.device().info().kind.times_submits() {
             return Ok((median(recent.filter_map(|frame| frame.interval_ms)).unwrap_or(0.0), None));
         }
         let frame_ms = median(recent.filter_map(|frame| frame.gpu_ms.or(frame.interval_ms))).unwrap_or(0.0);

@@ -42,6 +42,13 @@ pub enum DeviceKind {
     Software,
 }
 
+impl DeviceKind {
+    /// lavapipe takes its timestamps when it next rasterizes, so only the time between frames means anything there.
+    pub fn times_submits(self) -> bool {
+        self != Self::Software
+    }
+}
+
 /// A queue family.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Family {

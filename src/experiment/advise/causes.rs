@@ -19,22 +19,29 @@ const MOST_OF_A_KIND: usize = 2;
 /// A cause of less than this share of the frame is not worth a sentence.
 pub const WORTH_SAYING: f64 = 0.003;
 
-/// What the switches that are to be thrown gained when the search tried them.
-pub fn switch_gains(screening: &Screening, given: Finalist, chosen: Finalist) -> Vec<String> {
+/// Why the switches that are to be thrown help. The two finalists' `submits_compare` only if nothing else changes.
+pub fn of_switches(screening: &Screening, given: Finalist, chosen: Finalist, submits_compare: bool) -> Vec<String> {
+    let gains = switch_gains(screening, given, chosen);
+    if given.settings.serialize && !chosen.settings.serialize {
+        // The search never tries it, and its waits lie between the submits.
+        return [vec!["While serialize is on, the host waits for each submit, and none overlap.".into()], gains]
+            .concat();
+    }
+    shortened_submit(given, chosen).filter(|_| submits_compare).map_or(gains, |sentence| vec![sentence])
+}
+
+/// What they gained when the search tried them.
+fn switch_gains(screening: &Screening, given: Finalist, chosen: Finalist) -> Vec<String> {
     let describe = |(key, [old, new]): (&str, [String; 2])| {
         let ms = chosen.frame_ms * screening.gain_percent(key, [&old, &new])? / 100.0;
         Some((ms, format!("{key}={new} gained {ms:.2} ms when it was tried.")))
     };
     let gains = thrown_switches(chosen.settings, given.settings).into_iter().filter_map(describe);
-    // The search never tries it.
-    let idle = given.settings.serialize && !chosen.settings.serialize;
-    let of_idle = idle.then(|| "While serialize is on, the host waits for each submit, and none overlap.".to_string());
-    of_idle.into_iter().chain(largest(gains.collect(), chosen.frame_ms)).collect()
+    largest(gains.collect(), chosen.frame_ms, MOST_OF_A_KIND)
 }
 
-/// The submit that has become shorter by most, if that is at least half of the gain. It shows where switches act only
-/// if they are all that has changed.
-pub fn shortened_submit(given: Finalist, chosen: Finalist) -> Option<String> {
+/// The submit that has become shorter by most, if that is at least half of the gain.
+fn shortened_submit(given: Finalist, chosen: Finalist) -> Option<String> {
     let ms = |finalist: Finalist, submit: &Bar| {
         let alike =
             finalist.measured.timeline.iter().filter(|it| (it.queue, &it.passes) == (submit.queue, &submit.passes));
@@ -49,10 +56,10 @@ pub fn shortened_submit(given: Finalist, chosen: Finalist) -> Option<String> {
 }
 
 /// The sentences of the largest gains, of those that matter in a frame of `frame_ms`.
-fn largest(mut gains: Vec<(f64, String)>, frame_ms: f64) -> Vec<String> {
+fn largest(mut gains: Vec<(f64, String)>, frame_ms: f64, most: usize) -> Vec<String> {
     gains.sort_by(|one, other| other.0.total_cmp(&one.0));
     let worth = gains.into_iter().filter(|(ms, _)| *ms > WORTH_SAYING * frame_ms);
-    worth.take(MOST_OF_A_KIND).map(|(_, sentence)| sentence).collect()
+    worth.take(most).map(|(_, sentence)| sentence).collect()
 }
 
 impl Subject<'_> {
@@ -123,10 +130,9 @@ impl Subject<'_> {
                 ),
             )
         }));
-        runs.sort_by(|one, other| other.0.total_cmp(&one.0));
         let scale = (saved_ms / runs.iter().map(|(ms, _)| ms).sum::<f64>()).min(1.0);
-        let worth = runs.into_iter().filter(|(ms, _)| ms * scale > WORTH_SAYING * self.prediction.frame_ms);
-        worth.take(MOST_OVERLAPS).map(|(ms, words)| format!("{words}: about {:.2} ms.", ms * scale)).collect()
+        let gains = runs.into_iter().map(|(ms, words)| (ms * scale, format!("{words}: about {:.2} ms.", ms * scale)));
+        largest(gains.collect(), self.prediction.frame_ms, MOST_OVERLAPS)
     }
 
     /// Who would wait for whom, if a CONCURRENT resource were not.
@@ -148,6 +154,10 @@ impl Subject<'_> {
             let name = listed([&resources[resource.index()]], 1);
             Some((lost_ms, format!("While {name} is EXCLUSIVE, {reader} waits for {awaited}: about {lost_ms:.2} ms.")))
         };
-        largest(self.schedule().concurrent.iter().filter_map(describe).collect(), self.prediction.frame_ms)
+        largest(
+            self.schedule().concurrent.iter().filter_map(describe).collect(),
+            self.prediction.frame_ms,
+            MOST_OF_A_KIND,
+        )
     }
 }

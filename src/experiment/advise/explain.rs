@@ -7,7 +7,6 @@ use super::subject::Subject;
 use super::switches::Screening;
 use crate::error::Result;
 use crate::experiment::answer::{AdviceExplanation, Topic};
-use crate::gpu::info::DeviceKind;
 use crate::measure::statistics::Verdict;
 use crate::sync::model::Contention;
 use crate::sync::model::ceiling::ceiling;
@@ -57,13 +56,9 @@ pub fn explain(
         "{:+.1} MiB of memory ({mib:.1} in all), and {extra_latency_ms:+.2} ms of latency ({latency_ms:.2} ms from recording a frame to its completion).",
         mib - given.measured.scene_mib()
     );
-    // lavapipe takes its timestamps when it next rasterizes.
-    let has_times = workbench.device.kind != DeviceKind::Software;
-    let only_switches = is_advised && has_times && !given.settings.serialize && subject.schedule() == before.schedule();
-    let of_switches = match only_switches.then(|| causes::shortened_submit(given, chosen)).flatten() {
-        Some(sentence) => vec![sentence],
-        None => causes::switch_gains(screening, given, chosen),
-    };
+    let submits_compare =
+        is_advised && workbench.device.kind.times_submits() && subject.schedule() == before.schedule();
+    let of_switches = causes::of_switches(screening, given, chosen, submits_compare);
     let mut why =
         [of_switches, subject.overlaps(limits.serial_ms - chosen.frame_ms), subject.ownership_waits()].concat();
     if is_advised && why.is_empty() {

@@ -13,7 +13,6 @@ use crate::experiment::block_length::BlockLength;
 use crate::experiment::comparison::Measured;
 use crate::experiment::series::Series;
 use crate::experiment::variant::Variant;
-use crate::gpu::info::DeviceKind;
 use crate::interrupt;
 use crate::measure::distribution::mean;
 use crate::measure::timeline::FrameTiming;
@@ -182,8 +181,7 @@ impl<'a> BlockStopwatch<'a> {
                 Gaze::Glance { .. } => self.log.glances += 1,
                 Gaze::Look { predicted_ms } => self.write_down(&candidate, Some(predicted_ms), ms),
             }
-            // lavapipe takes its timestamps when it next rasterizes.
-            let has_times = self.engine.device().info().kind != DeviceKind::Software;
+            let has_times = self.engine.device().info().kind.times_submits();
             let submits = if has_times { timed_submits(&own[length.lead_in..][..length.timed]) } else { Vec::new() };
             timings.push(CandidateTiming { frame_ms: if is_faulty { f64::INFINITY } else { ms }, submits });
         }

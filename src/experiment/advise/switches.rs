@@ -4,7 +4,7 @@ use super::contest::{Contest, LEAST_GAIN_PERCENT};
 use super::space::Workbench;
 use crate::error::{Error, Result};
 use crate::experiment::variant::Variant;
-use crate::settings::{AsyncWork, NameList, Settings, why_unsupported};
+use crate::settings::{AsyncWork, Declaration, NameList, Settings, why_unsupported};
 
 /// The first four are searched pass by pass and resource by resource. `serialize` is a diagnosis, a steady frame has
 /// no uploads, and a late bloom is another picture, and the user's choice.
@@ -30,8 +30,7 @@ impl Screening {
         let fingerprint = |settings: &Settings| Variant::new("", settings.clone()).fingerprint(&workbench.device);
         let (start, mut firsts) = (contest.leader.clone(), Vec::new());
         let unchanged = fingerprint(&start)?;
-        let switches = Settings::strategy_switches().filter(|switch| !NOT_SCREENED.contains(&switch.key));
-        let values = switches.flat_map(|switch| switch.domain.choices().iter().map(move |&value| (switch, value)));
+        let values = screened().flat_map(|switch| switch.domain.choices().iter().map(move |&value| (switch, value)));
         // The search may since have chosen other frames in flight.
         let is_thrown = |(key, value): Alternative| {
             Settings::strategy_switches().any(|it| it.key == key && it.get(&start) == value)
@@ -71,20 +70,15 @@ impl Screening {
     /// A switch was kept on an early schedule, and as the luckiest of many. So its `plain` value meets the leader once
     /// more, and that gives its figure.
     pub fn try_taking_back(&mut self, workbench: &Workbench, contest: &mut Contest, plain: &Settings) -> Result<()> {
-        for switch in Settings::strategy_switches().filter(|it| it.key != "frames_in_flight") {
-            let [kept, former] = [&contest.leader, plain].map(|it| switch.get(it));
-            let choice = |value: String| switch.domain.choices().iter().copied().find(|it| *it == value);
-            if let (true, Some(kept), Some(former)) = (kept != former, choice(kept), choice(former))
-                && !NOT_SCREENED.contains(&switch.key)
-            {
-                let outcome = contest.meet(&thrown(workbench, &contest.leader, (switch.key, former))?)?;
-                self.timed.retain(|(alternative, ..)| *alternative != (switch.key, kept));
-                self.timed.push((
-                    (switch.key, kept),
-                    100.0 * (outcome.against_ms / outcome.ms - 1.0),
-                    !outcome.has_won,
-                ));
-            }
+        // The frames in flight are a part of the schedule, and have been searched with it.
+        for switch in screened().filter(|it| it.key != "frames_in_flight") {
+            let value_in = |settings| switch.domain.choices().iter().copied().find(|it| *it == switch.get(settings));
+            let values = value_in(&contest.leader).zip(value_in(plain));
+            let Some((kept, former)) = values.filter(|(kept, former)| kept != former) else { continue };
+            let outcome = contest.meet(&thrown(workbench, &contest.leader, (switch.key, former))?)?;
+            let percent = 100.0 * (outcome.against_ms / outcome.ms - 1.0);
+            self.timed.retain(|(alternative, ..)| *alternative != (switch.key, kept));
+            self.timed.push(((switch.key, kept), percent, !outcome.has_won));
         }
         Ok(())
     }
@@ -131,6 +125,10 @@ impl Screening {
         let groups = groups.into_iter().filter(|(_, names)| !names.is_empty());
         groups.map(|(what, names)| format!("{title}, {what}: {}.", names.join(", "))).collect()
     }
+}
+
+fn screened() -> impl Iterator<Item = &'static Declaration> {
+    Settings::strategy_switches().filter(|switch| !NOT_SCREENED.contains(&switch.key))
 }
 
 /// `settings` with the switch thrown. That can add passes or take resources away, so the lists are written anew.
